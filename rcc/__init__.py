@@ -1,0 +1,1 @@
+"""Restricted-control competence for soft-robot co-design."""

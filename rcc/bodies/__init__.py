@@ -1,0 +1,1 @@
+"""Voxel bodies, their geometry and the files that hold them."""

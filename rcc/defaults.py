@@ -1,0 +1,20 @@
+"""Defaults shared by the library, the commands and study files. Light enough for `rcc --help`."""
+
+TASK = "Walker-v0"
+BACKEND = "auto"
+SEED = 0
+
+FAMILY = "C2"
+BUDGET = 48
+RESTARTS = 3
+SAMPLER = "random"
+HELD_OUT_FAMILIES = ("C3", "C3p")
+
+PPO_STEPS = 600_000
+RECIPE = "tuned"
+
+SELECTION = "reward"
+POPULATION = 12
+GENERATIONS = 8
+SHAPE = (5, 5)
+MUTATION_RATE = 0.1

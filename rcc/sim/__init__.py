@@ -1,0 +1,1 @@
+"""EvoGym tasks on two backends: the compiled engine and EvoGym itself."""
