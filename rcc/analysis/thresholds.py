@@ -1,0 +1,59 @@
+"""Every bar that a verdict is held to, fixed before the data. Light enough for `rcc --help`."""
+
+import math
+from dataclasses import dataclass, fields
+
+from rcc.errors import InputError, require_at_least
+
+_IN_REWARD_UNITS = ("competence_floor", "retention_floor")
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """The paper's values, except where a field says that the paper gives none."""
+
+    band: float = 0.05
+    """A design is in the band when its reward is at least best - band * |best|."""
+    icc_floor: float = 0.80
+    """The least ICC(2,k) of a reliable score."""
+    convergence_gain: float = 0.05
+    """Doubling the budget must raise the median design by less than this share of the score range."""
+    convergence_rho: float = 0.90
+    """The least Spearman correlation between the scores at Q and at 2Q."""
+    family_agreement: float = 0.70
+    """The least Spearman correlation between C2 and C2x."""
+    win_share: float = 0.80
+    """The share of paired searches that an arm must win: 4 of 5."""
+    pairs_needed: int = 5
+    """The design experiment gives no verdict on fewer paired searches."""
+    noninferiority_margin: float = 0.05
+    """The share of the reward-only arm's best reward that another arm may lose."""
+    matched_reward: float = 0.01
+    """Two rewards match when they differ by at most this share of the larger magnitude."""
+    competence_floor: float = 0.5
+    """A design under this competence is at the floor."""
+    floor_share: float = 0.5
+    """A score discriminates when less than this share of designs is at the floor. The paper gives none."""
+    retention_floor: float = 0.5
+    """A ratio is undefined where its denominator is nearer to zero than this."""
+    reward_ceiling: float = 0.01
+    """A design within this share of its task's best reward is at the ceiling. The paper gives none."""
+    significance: float = 0.05
+    """The level of every test."""
+
+    def __post_init__(self) -> None:
+        require_at_least("pairs_needed", self.pairs_needed, 2)
+        for name in (field.name for field in fields(self) if field.name != "pairs_needed"):
+            value = getattr(self, name)
+            is_number = isinstance(value, int | float) and not isinstance(value, bool)
+            if name in _IN_REWARD_UNITS:
+                if not (is_number and 0 < value < math.inf):
+                    raise InputError(f"{name} is {value!r}; give a reward above 0")
+            elif not (is_number and 0 <= value <= 1):
+                raise InputError(f"{name} is {value!r}; give a number from 0 to 1, like 0.05 for 5%")
+        if self.significance in (0, 1):
+            raise InputError(f"significance is {self.significance!r}; give a level between 0 and 1")
+
+    def band_edge(self, best_reward: float) -> float:
+        """The lowest reward inside the band under `best_reward`."""
+        return best_reward - self.band * abs(best_reward)

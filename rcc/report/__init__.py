@@ -1,0 +1,1 @@
+"""Sentences, tables, figures, GIFs and the HTML page, from results and rollouts."""
