@@ -1,0 +1,1 @@
+"""The evolutionary search over bodies: sampling, mutation and selection rules."""

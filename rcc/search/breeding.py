@@ -1,0 +1,76 @@
+"""pymoo operators that make bodies. An individual's X is its grid."""
+
+from typing import Any
+
+import numpy as np
+from pymoo.core.duplicate import DuplicateElimination
+from pymoo.core.infill import InfillCriterion
+from pymoo.core.mutation import Mutation
+from pymoo.core.population import Population
+from pymoo.core.problem import Problem
+from pymoo.core.sampling import Sampling
+from pymoo.operators.selection.rnd import RandomSelection
+
+from rcc.bodies.body import Body
+from rcc.search.variation import Grid, mutate, random_body
+
+# Rounds of redrawing duplicates before the bodies count as used up.
+_ROUNDS = 1000
+
+
+class BodySampling(Sampling):
+    def __init__(self, shape: tuple[int, int]) -> None:
+        super().__init__()
+        self.shape = shape
+
+    def _do(self, problem: Problem, n_samples: int, *_: Any, random_state: Any = None, **__: Any) -> Grid:
+        return np.array([random_body(random_state, self.shape).grid for _ in range(n_samples)])
+
+
+class VoxelMutation(Mutation):
+    def __init__(self, rate: float) -> None:
+        super().__init__()
+        self.rate = rate
+
+    def _do(self, problem: Problem, X: Grid, *_: Any, random_state: Any = None, **__: Any) -> Grid:
+        return np.array([mutate(random_state, grid, self.rate).grid for grid in X])
+
+
+class NewToSearch(DuplicateElimination):
+    """Lets each grid through once. pymoo's own check forgets those that left the population."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.seen: set[bytes] = set()
+
+    def _do(self, pop: Population, other: Population | None, is_duplicate: Any) -> Any:
+        # pymoo calls this first for the newcomers alone, then against populations that we have already seen.
+        if other is None:
+            for index, individual in enumerate(pop):
+                cells = individual.X.astype(np.uint8).tobytes()
+                is_duplicate[index] = cells in self.seen
+                self.seen.add(cells)
+        return is_duplicate
+
+
+class Breeding(InfillCriterion):
+    """New bodies: mutants of random survivors, or random bodies while there is no population yet.
+
+    This replaces pymoo's `Mating`, which without a crossover mutates the parents in place.
+    """
+
+    def __init__(self, shape: tuple[int, int], mutation_rate: float) -> None:
+        super().__init__(eliminate_duplicates=NewToSearch(), n_max_iterations=_ROUNDS)
+        self.sampling = BodySampling(shape)
+        self.selection = RandomSelection()
+        self.mutation = VoxelMutation(mutation_rate)
+
+    def _do(
+        self, problem: Problem, pop: Population, n_offsprings: int, random_state: Any = None, **_: Any
+    ) -> Population:
+        if not len(pop):
+            return self.sampling.do(problem, n_offsprings, random_state=random_state)
+        chosen = self.selection.do(problem, pop, n_offsprings, 1, to_pop=False, random_state=random_state)
+        grids = pop[chosen[:, 0]].get("X")
+        copies = Population.new(X=grids, parent=[Body(grid).id for grid in grids])
+        return self.mutation.do(problem, copies, random_state=random_state)

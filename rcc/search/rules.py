@@ -1,0 +1,33 @@
+"""The names and arithmetic of a search. Light enough for `rcc --help`."""
+
+import math
+from collections.abc import Sequence
+
+from rcc.errors import InputError, require_at_least
+
+SELECTIONS = ("reward", "competence", "weighted", "constrained", "nsga2")
+
+
+def child_count(population: int) -> int:
+    """The new designs in each generation after the first. Survivors get an odd population's spare place."""
+    require_at_least("population", population, 2)
+    return population // 2
+
+
+def design_count(population: int, generations: int) -> int:
+    """The designs in generation 0 and the `generations` that follow it."""
+    require_at_least("generations", generations, 0)
+    return generations * child_count(population) + population
+
+
+def percentile_floor(rewards_by_generation: Sequence[Sequence[float]], percentile: float) -> float:
+    """A percentile (0 to 100) of the rewards in the last half of the generations, the middle one included."""
+    import numpy as np
+
+    if not 0 <= percentile <= 100:
+        raise InputError(f"the floor's percentile is {percentile}; give a number from 0 to 100")
+    late = rewards_by_generation[len(rewards_by_generation) // 2 :]
+    rewards = [reward for generation in late for reward in generation if math.isfinite(reward)]
+    if not rewards:
+        raise InputError("the late generations have no reward to take a floor from; give it as a number")
+    return float(np.percentile(rewards, percentile))
