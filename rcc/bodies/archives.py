@@ -1,0 +1,40 @@
+"""Someone's finished search, as one record for each distinct body."""
+
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+from rcc.bodies.readers import read_records
+from rcc.bodies.records import ArchivedDesign
+from rcc.bodies.runs import generation_number
+from rcc.errors import InputError
+
+__all__ = ["ArchivedDesign", "read_archive"]
+
+
+def read_archive(path: str | Path) -> list[ArchivedDesign]:
+    """The designs in anything that `read_bodies` takes: one for each body and task, in file order.
+
+    A body that appears several times gets its earliest generation and its highest reward. EvoGym records a
+    crash as exactly 0.0, so that value stands only where the body has no other.
+    """
+    records = read_records(Path(path))
+    _require_one_run(records, path)
+    appearances = defaultdict(list)
+    for record in records:
+        appearances[record.body, record.task].append(record)
+    return [_merged(group) for group in appearances.values()]
+
+
+def _merged(appearances: list[ArchivedDesign]) -> ArchivedDesign:
+    first = min(appearances, key=lambda record: record.generation)
+    rewards = [record.reward for record in appearances if record.reward is not None]
+    return replace(first, reward=max(rewards, key=lambda reward: (reward != 0, reward), default=None))
+
+
+def _require_one_run(records: list[ArchivedDesign], path: str | Path) -> None:
+    """Runs do not name their task, so the rewards of two may not be comparable."""
+    folders = {Path(source).parent.parent for source in {record.source for record in records}}
+    runs = sorted({folder.parent for folder in folders if generation_number(folder) is not None})
+    if len(runs) > 1:
+        raise InputError(f"{path}: the folder holds {len(runs)} runs; import one at a time, like {runs[0]}")

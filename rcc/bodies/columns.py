@@ -1,0 +1,30 @@
+"""The design table's columns and their kinds."""
+
+import re
+from typing import Literal
+
+REQUIRED = ("design", "task", "arm", "seed", "generation", "body", "task_reward")
+
+Kind = Literal["text", "whole", "number"]
+
+# A name that ends in a dot stands for one column a family.
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("design", "task", "arm", "body", "cuts", "search", "parent", "selection"), "text"),
+    **dict.fromkeys(("selected_on", "status", "recipe", "run_id", "error", "declaration."), "text"),
+    **dict.fromkeys(("seed", "generation"), "whole"),
+    **dict.fromkeys(("task_reward", "retrained_reward"), "number"),
+    **dict.fromkeys(("competence.", "fresh.", "restart_sd.", "unstable."), "number"),
+}
+
+
+def kind_of(column: str) -> Kind | None:
+    """None for a column of the user's own."""
+    name, dot, _ = column.partition(".")
+    return _KINDS.get(name + dot)
+
+
+def column_name(heading: str) -> str:
+    """Our spelling of a heading like 'Task Reward'. Families and the user's own columns keep theirs."""
+    name, dot, family = heading.strip().partition(".")
+    name = re.sub(r"[\s-]+", "_", name.lower())
+    return name + dot + family if name + dot in _KINDS else heading.strip()

@@ -1,0 +1,55 @@
+"""The designs in a table: our own, or one laid out like the EvoGym/robots data set."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rcc.bodies.body import Body
+from rcc.bodies.cells import typed_table
+from rcc.bodies.files import located
+from rcc.bodies.numerals import parse_number
+from rcc.bodies.parquet import read_parquet
+from rcc.bodies.records import ArchivedDesign
+
+
+def parquet_records(path: Path) -> list[ArchivedDesign]:
+    cells, _ = read_parquet(path)
+    if "body" in cells and any(isinstance(body, np.ndarray) for body in cells["body"]):
+        return _robot_records(cells, path)
+    return design_records(typed_table(cells), path)
+
+
+def design_records(table: pd.DataFrame, path: Path) -> list[ArchivedDesign]:
+    records = []
+    for row in table.to_dict("records"):
+        with located(f"design {row['design']!r}"):
+            body = Body.from_text(row["body"], row.get("cuts", ""))
+        records.append(
+            ArchivedDesign(body, row["generation"], _reward(row["task_reward"]), row["task"], str(path))
+        )
+    return records
+
+
+def _robot_records(cells: pd.DataFrame, path: Path) -> list[ArchivedDesign]:
+    records = []
+    for number, row in enumerate(cells.to_dict("records"), start=1):
+        with located(f"row {number}"):
+            body = Body(_rows(row["body"]), _rows(row.get("connections")))
+            reward = _reward(parse_number(str(row.get("reward"))))
+        task = row.get("env_name")
+        records.append(
+            ArchivedDesign(body, 0, reward, task if task and isinstance(task, str) else None, str(path))
+        )
+    return records
+
+
+def _rows(nested: Any) -> Any:
+    """Arrow gives a nested list as an array of arrays, which NumPy does not take for a matrix."""
+    return list(nested) if isinstance(nested, np.ndarray) else nested
+
+
+def _reward(value: float) -> float | None:
+    return None if math.isnan(value) else value
