@@ -10,6 +10,7 @@ from rcc.bodies.files import MAX_TABLE_BYTES, MAX_UNPACKED_TABLE_BYTES, require_
 from rcc.errors import InputError
 
 _BYTES_PER_VALUE = 8
+_BATCH_ROWS = 1024
 
 
 def read_parquet(path: Path) -> tuple[pd.DataFrame, dict[bytes, bytes]]:
@@ -17,10 +18,9 @@ def read_parquet(path: Path) -> tuple[pd.DataFrame, dict[bytes, bytes]]:
     require_file(path, MAX_TABLE_BYTES)
     with path.open("rb") as stream:
         try:
-            file = pq.ParquetFile(stream)
-            require_size(_unpacked_size(file.metadata), MAX_UNPACKED_TABLE_BYTES, "the unpacked file")
-            table = file.read()
-            cells = table.to_pandas(ignore_metadata=True)
+            table = _unpack(pq.ParquetFile(stream))
+            # pandas' own metadata would turn columns into an index.
+            cells = table.replace_schema_metadata().to_pandas()
         except (pa.ArrowException, OSError, UnicodeDecodeError):
             raise InputError("the file is damaged or is not Parquet; save or download it again") from None
     return cells.drop(columns="__index_level_0__", errors="ignore"), table.schema.metadata or {}
@@ -36,8 +36,15 @@ def parquet_bytes(table: pd.DataFrame, metadata: dict[bytes, bytes]) -> bytes:
     return sink.getvalue().to_pybytes()
 
 
-def _unpacked_size(metadata: pq.FileMetaData) -> int:
-    groups = map(metadata.row_group, range(metadata.num_row_groups))
-    chunks = (group.column(at) for group in groups for at in range(group.num_columns))
-    # Repeated values are tiny even when "uncompressed", so count the values too.
-    return sum(max(chunk.total_uncompressed_size, _BYTES_PER_VALUE * chunk.num_values) for chunk in chunks)
+def _unpack(file: pq.ParquetFile) -> pa.Table:
+    # Only whole row groups are asked their size: Arrow aborts the process on a damaged column's metadata.
+    stated = sum(file.metadata.row_group(at).total_byte_size for at in range(file.num_row_groups))
+    # Repeated values are stated as tiny, so count the cells too, and then the bytes as they come.
+    counted = _BYTES_PER_VALUE * file.metadata.num_rows * file.metadata.num_columns
+    require_size(max(stated, counted), MAX_UNPACKED_TABLE_BYTES, "the unpacked file")
+    batches, unpacked = [], 0
+    for batch in file.iter_batches(_BATCH_ROWS):
+        batches.append(batch)
+        unpacked += batch.nbytes
+        require_size(unpacked, MAX_UNPACKED_TABLE_BYTES, "the part unpacked so far")
+    return pa.Table.from_batches(batches, file.schema_arrow)

@@ -140,6 +140,9 @@ def test_size_limits_apply_before_reading(tmp_path, table, monkeypatch):
     monkeypatch.setattr(parquet, "MAX_UNPACKED_TABLE_BYTES", 1_000_000)
     with pytest.raises(InputError, match="the unpacked file is"):
         read_table(tmp_path / "repeats.parquet")
+    table.assign(error="long" * 250).loc[[0] * 2000].to_parquet(tmp_path / "strings.parquet", index=False)
+    with pytest.raises(InputError, match="unpacked so far"):
+        read_table(tmp_path / "strings.parquet")
 
 
 def test_spreadsheets_see_formulas_as_text_and_numbers_as_numbers():
