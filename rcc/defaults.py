@@ -2,6 +2,7 @@
 
 TASK = "Walker-v0"
 BACKEND = "auto"
+BACKENDS = ("auto", "compiled", "evogym")
 SEED = 0
 
 FAMILY = "C2"

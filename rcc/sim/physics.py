@@ -1,0 +1,49 @@
+"""The physical constants that a user may vary."""
+
+import math
+from dataclasses import asdict, dataclass, fields
+
+from rcc.errors import InputError
+
+
+@dataclass(frozen=True)
+class Physics:
+    """Defaults are EvoGym's, in its units."""
+
+    gravity: float = 110.0
+    stiffness: float = 3e8
+    """Every spring's constant is a fixed share of this."""
+    friction: float = 1200.0
+    """Friction force per unit of sliding speed at a contact."""
+    mass: float = 1.0
+    """Of each point."""
+    drag: float = 0.1
+
+    def __post_init__(self) -> None:
+        for name, value in asdict(self).items():
+            must_be_positive = name in ("stiffness", "mass")
+            if not math.isfinite(value) or value < 0 or (must_be_positive and value == 0):
+                least = "above 0" if must_be_positive else "of 0 or more"
+                raise InputError(f"{name} is {value}; give a finite number {least}")
+            # 80 and 80.0 must make the same declaration.
+            object.__setattr__(self, name, float(value))
+
+    @classmethod
+    def parse(cls, text: str) -> "Physics":
+        """Read changes such as 'gravity=80,mass=2'."""
+        names = [field.name for field in fields(cls)]
+        changes = {}
+        for item in filter(None, map(str.strip, text.split(","))):
+            name, _, value = map(str.strip, item.partition("="))
+            if name not in names:
+                raise InputError(f"unknown physical constant {name!r}; choose from {', '.join(names)}")
+            try:
+                changes[name] = float(value)
+            except ValueError:
+                raise InputError(f"{item!r} gives no number; write it like gravity=80") from None
+        return cls(**changes)
+
+    def __str__(self) -> str:
+        stock = asdict(Physics())
+        changes = [f"{name}={value:g}" for name, value in asdict(self).items() if value != stock[name]]
+        return ",".join(changes) or "stock physics"
