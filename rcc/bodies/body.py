@@ -53,7 +53,7 @@ class Body:
         """Rebuild a body from its `text` and `cuts`, as the design table holds them."""
         if not re.fullmatch(r"[0-9]+(/[0-9]+)*", text):
             raise InputError(f"{text[:40]!r} is not a body; write rows of digits joined by '/', like 333/303")
-        if not re.fullmatch(r"([0-9]+\|[0-9]+ *)*", cuts):
+        if not re.fullmatch(r"([0-9]+\|[0-9]+( +|\Z))*", cuts):
             raise InputError(f"{cuts[:40]!r} is not a list of cuts; write pairs of cells, like 3|4 7|12")
         grid = _checked_grid([[int(digit) for digit in row] for row in text.split("/")])
         removed = _checked_links(

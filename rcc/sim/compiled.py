@@ -45,7 +45,7 @@ class CompiledBatch:
 
     def observe(self, which: Indices) -> Floats:
         observations = np.empty((len(which), self.observation_size))
-        observe(self._world, self._states, which, observations)
+        observe(self._world, self._work, self._states, which, observations)
         return observations
 
     def points(self, index: int) -> Floats:

@@ -41,7 +41,7 @@ def advance(
             unstable[slot] = not (stable >> lane & 1 and _is_finite(world, work, lane))
             if not unstable[slot]:
                 _save_lane(work, lane, state)
-            rewards[slot], ended[slot] = judge_step(world, state, before, unstable[slot])
+            rewards[slot], ended[slot] = judge_step(world, work, state, before, unstable[slot])
 
 
 @kernel

@@ -106,6 +106,7 @@ class Work(NamedTuple):
     """(LANES, capacity)"""
     order: Any
     strained: Any
+    terms: Any
 
 
 def make_work(world: World) -> Work:
@@ -123,6 +124,7 @@ def make_work(world: World) -> Work:
         contacts=np.zeros((LANES, capacity), CONTACT),
         order=np.zeros(capacity, _INDEX),
         strained=np.zeros(settings["moving_springs"] + 1, _INDEX),
+        terms=np.zeros((3, settings["robot_points"])),
     )
     work.points["position"] = work.points["previous"] = world.start.T[:, :, None]
     work.pulls["goal"] = world.springs["rest"][: len(work.pulls), None]

@@ -6,8 +6,9 @@ what it senses. So these follow its rounding too.
 
 import math
 
-from rcc.sim.engine.compilation import entry_point, inlined, kernel
-from rcc.sim.engine.records import Record, World
+from rcc.sim.engine.compilation import entry_point, kernel
+from rcc.sim.engine.orientation import orientation
+from rcc.sim.engine.records import Record, Work, World
 from rcc.sim.tasks import VOXEL_SIZE
 
 POSITION, VELOCITY, PREVIOUS = range(3)
@@ -17,8 +18,6 @@ SIGHT = 5
 _PENALTY = 3.0
 _DROPPED_HEIGHT = 3.0 * VOXEL_SIZE
 _DROP_WEIGHT = 10.0
-_NEARLY_ONE = 0.99999
-_STOCK_PI = 3.1415926
 
 
 @kernel
@@ -30,7 +29,7 @@ def progress(world: World, state: Record) -> tuple[float, float, float]:
 
 
 @kernel
-def judge_step(world: World, state: Record, before: tuple[float, float, float], unstable: bool) -> tuple[float, bool]:
+def judge_step(world: World, work: Work, state: Record, before: tuple[float, float, float], unstable: bool) -> tuple[float, bool]:
     """The step's reward, and whether it ends the episode."""
     settings = world.settings[0]
     x, box_x, box_y = progress(world, state)
@@ -43,13 +42,13 @@ def judge_step(world: World, state: Record, before: tuple[float, float, float], 
         reward -= _PENALTY
     if x > settings.finish_line:
         reward, ended = reward + settings.finish_bonus, True
-    if settings.on_stairs and math.pi / 2 < _orientation(world, state) < 3 * math.pi / 2:
+    if settings.on_stairs and math.pi / 2 < orientation(state[POSITION], world.start, work.terms) < 3 * math.pi / 2:
         reward, ended = reward - _PENALTY, True
     return reward, ended
 
 
 @entry_point
-def observe(world: World, states: Record, which: Record, observations: Record) -> None:
+def observe(world: World, work: Work, states: Record, which: Record, observations: Record) -> None:
     settings = world.settings[0]
     robot, moving = settings.robot_points, settings.moving_points
     for slot in range(len(which)):
@@ -67,7 +66,7 @@ def observe(world: World, states: Record, which: Record, observations: Record) -
             for point in range(robot):
                 out[filled + axis * robot + point] = (positions[point] / VOXEL_SIZE - centre[axis]) * VOXEL_SIZE
         if settings.on_stairs:
-            out[2] = _orientation(world, state)
+            out[2] = orientation(state[POSITION], world.start, work.terms)
             _sense_floor(world, centre, out[filled + 2 * robot :])
 
 
@@ -96,38 +95,3 @@ def _sense_floor(world: World, centre: tuple[float, float], out: Record) -> None
     for strip in range(len(out)):
         height = out[strip] if out[strip] > -math.inf else y - SIGHT
         out[strip] = min(y - height, SIGHT) * VOXEL_SIZE
-
-
-@kernel
-def _orientation(world: World, state: Record) -> float:
-    """The mean angle, weighted by radius, through which the robot's points have turned about its centre."""
-    count, now, start = world.settings[0].robot_points, state[POSITION], world.start
-    centre = (_stock_sum(now[0], count) / count, _stock_sum(now[1], count) / count)
-    origin = (_stock_sum(start[0], count) / count, _stock_sum(start[1], count) / count)
-    turned = radii = crossed = 0.0
-    for point in range(count):
-        x, y, radius = _polar(now[0, point] - centre[0], now[1, point] - centre[1])
-        old_x, old_y, old_radius = _polar(start[0, point] - origin[0], start[1, point] - origin[1])
-        cosine = x * old_x + y * old_y
-        if radius * old_radius < 1e-7 or cosine > 1:
-            cosine = _NEARLY_ONE
-        elif cosine < -1:
-            cosine = -_NEARLY_ONE
-        turned += math.acos(cosine) * old_radius
-        radii += old_radius
-        crossed += x * old_y - y * old_x
-    return 2 * _STOCK_PI - turned / radii if crossed > 0 else turned / radii
-
-
-@inlined
-def _polar(x: float, y: float) -> tuple[float, float, float]:
-    radius = math.sqrt(x * x + y * y)
-    return (x / radius, y / radius, radius) if radius > 0 else (x, y, radius)
-
-
-@kernel
-def _stock_sum(values: Record, count: int) -> float:
-    total = 0.0
-    for index in range(count):
-        total += values[index]
-    return total
