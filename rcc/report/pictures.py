@@ -47,7 +47,7 @@ def voxel_colour(kind: int, stretch: float = 1.0) -> Colour:
     """`stretch` is an actuator's length over its rest length."""
     if kind in _PASSIVE:
         return _PASSIVE[kind]
-    red, green, blue = (round(np.interp(stretch, _STRETCHES, tones)) for tones in np.transpose(_RAMPS[kind]))
+    red, green, blue = (int(np.interp(stretch, _STRETCHES, tones)) for tones in np.transpose(_RAMPS[kind]))
     return red, green, blue
 
 

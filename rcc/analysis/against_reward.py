@@ -1,0 +1,101 @@
+"""What task reward says about competence. Each function takes one task's distinct designs."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from rcc.analysis.results import Estimate, computed, known, require
+from rcc.analysis.statistics import LEAST_DESIGNS, correlation
+from rcc.analysis.table import REWARD
+from rcc.analysis.thresholds import Thresholds
+
+MIDDLE_DECILE = (0.45, 0.55)
+
+
+@dataclass(frozen=True)
+class Share:
+    count: int
+    total: int
+    share: float
+
+
+@dataclass(frozen=True)
+class Explained:
+    pearson: Estimate
+    variance: float
+    """The share of the variance of competence that a line through reward accounts for."""
+
+
+@dataclass(frozen=True)
+class MiddleDecile:
+    """The designs from the 45th to the 55th percentile of reward."""
+
+    rewards: tuple[float, ...]
+    scores: tuple[float, ...]
+    reward_span: float
+    competence_span: float
+
+
+@dataclass(frozen=True)
+class Retention:
+    """Competence over task reward: reported, never compared on."""
+
+    median: float
+    quartiles: tuple[float, float]
+    defined: int
+    undefined: int
+
+
+@dataclass(frozen=True)
+class Ceiling:
+    """The designs so near the task's best reward that reward no longer tells them apart."""
+
+    best_reward: float
+    designs: Share
+
+
+def share_of(flags: pd.Series) -> Share:
+    return Share(int(flags.sum()), len(flags), float(flags.mean()))
+
+
+@computed
+def explained(designs: pd.DataFrame, column: str) -> Explained:
+    pearson = known(correlation(designs[REWARD], designs[column], designs["lineage"], "pearson"))
+    return Explained(pearson, pearson.value**2)
+
+
+@computed
+def middle_decile(designs: pd.DataFrame, column: str) -> MiddleDecile:
+    scored = designs.dropna(subset=[REWARD, column])
+    middle = scored[scored[REWARD].between(*scored[REWARD].quantile(MIDDLE_DECILE))]
+    require(len(middle), 2, "designs in the middle decile of reward")
+    rewards, scores = tuple(middle[REWARD].tolist()), tuple(middle[column].tolist())
+    return MiddleDecile(rewards, scores, max(rewards) - min(rewards), max(scores) - min(scores))
+
+
+@computed
+def at_floor(designs: pd.DataFrame, column: str, thresholds: Thresholds) -> Share:
+    scores = designs[column].dropna()
+    require(len(scores), LEAST_DESIGNS, "measured designs")
+    return share_of(scores < thresholds.competence_floor)
+
+
+@computed
+def at_ceiling(designs: pd.DataFrame, thresholds: Thresholds) -> Ceiling:
+    rewards = designs[REWARD].dropna()
+    require(len(rewards), LEAST_DESIGNS, "trained designs")
+    best = float(rewards.max())
+    return Ceiling(best, share_of(rewards >= best - thresholds.reward_ceiling * abs(best)))
+
+
+def retention_ratios(competence: pd.Series, reward: pd.Series, thresholds: Thresholds) -> pd.Series:
+    return competence / reward.where(reward.abs() >= thresholds.retention_floor)
+
+
+@computed
+def retention(designs: pd.DataFrame, column: str, thresholds: Thresholds) -> Retention:
+    scored = designs.dropna(subset=[REWARD, column])
+    ratios = retention_ratios(scored[column], scored[REWARD], thresholds).dropna()
+    require(len(ratios), 1, f"measured design with |reward| of {thresholds.retention_floor:g} or more")
+    low, median, high = ratios.quantile([0.25, 0.5, 0.75]).tolist()
+    return Retention(median, (low, high), len(ratios), len(scored) - len(ratios))

@@ -1,0 +1,105 @@
+"""Whether the budget is enough: the best-of-Q curve, and other samplers at the same budget.
+
+`returns` is (designs, restarts, trials) throughout, in trial order.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from rcc.analysis.results import Estimate, Maybe, NotComputable, Unsupported, computed, known, require
+from rcc.analysis.statistics import LEAST_DESIGNS, Floats, correlation, is_constant
+from rcc.analysis.thresholds import Thresholds
+
+
+@dataclass(frozen=True)
+class Doubling:
+    """What going from `budget` to twice as many trials does."""
+
+    budget: int
+    gain: float
+    """The median design's rise, as a share of the range of the scores at the doubled budget."""
+    rho: Estimate
+    passed: bool
+
+
+@dataclass(frozen=True)
+class Convergence:
+    at_budget: Doubling
+    smallest_budget: Maybe[int]
+    """The least budget that passes, along with every larger one up to the declared budget."""
+    doublings: tuple[Maybe[Doubling], ...]
+    """From a budget of 1 up to the declared one."""
+    median_scores: tuple[float, ...]
+    """From a budget of 1 up to twice the declared one, as are `gaps`."""
+    gaps: tuple[float, ...]
+    """The median shortfall from the score at twice the declared budget, as a share of that score's range."""
+
+
+@dataclass(frozen=True)
+class SamplerComparison:
+    """Another sampler against the declared one, on the same designs at the same budget."""
+
+    designs: int
+    median_scores: tuple[float, ...]
+    median_gain: float
+    share_higher: float
+    rho: Maybe[Estimate]
+    design_level_p: Maybe[float]
+    """Wilcoxon's signed-rank test."""
+
+
+def best_so_far(returns: Floats) -> Floats:
+    """(designs, trials): the score that each budget would have given."""
+    return np.maximum.accumulate(returns, axis=2).mean(axis=1)
+
+
+@computed
+def convergence(returns: Floats, budget: int, thresholds: Thresholds) -> Convergence:
+    require(len(returns), LEAST_DESIGNS, "designs")
+    require(returns.shape[2], 2 * budget, "trials a restart")
+    curves = best_so_far(returns[:, :, : 2 * budget])
+    doublings = tuple(_doubling(curves, trials, thresholds) for trials in range(1, budget + 1))
+    at_budget = known(doublings[-1])
+    failing = [q for q, step in enumerate(doublings, 1) if not (isinstance(step, Doubling) and step.passed)]
+    smallest = max(failing, default=0) + 1
+    gaps = np.median(curves[:, -1:] - curves, axis=0) / np.ptp(curves[:, -1])
+    return Convergence(
+        at_budget,
+        smallest if at_budget.passed else NotComputable(f"the declared budget of {budget} does not pass"),
+        doublings,
+        tuple(np.median(curves, axis=0).tolist()),
+        tuple(gaps.tolist()),
+    )
+
+
+@computed
+def _doubling(curves: Floats, budget: int, thresholds: Thresholds) -> Doubling:
+    before, after = curves[:, budget - 1], curves[:, 2 * budget - 1]
+    rho = known(correlation(before, after))
+    gain = float(np.median(after - before) / np.ptp(after))
+    passed = gain < thresholds.convergence_gain and rho.value >= thresholds.convergence_rho
+    return Doubling(budget, gain, rho, passed)
+
+
+def compare_samplers(other: Floats, declared: Floats) -> SamplerComparison:
+    """Both hold the same designs in the same order, and the same number of trials."""
+    curves, reference = best_so_far(other), best_so_far(declared)[:, -1]
+    gains = curves[:, -1] - reference
+    return SamplerComparison(
+        len(gains),
+        tuple(np.median(curves, axis=0).tolist()),
+        float(np.median(gains)),
+        float((gains > 0).mean()),
+        correlation(curves[:, -1], reference),
+        _signed_rank_p(gains),
+    )
+
+
+@computed
+def _signed_rank_p(gains: Floats) -> float:
+    require(len(gains), LEAST_DESIGNS, "designs")
+    if is_constant(np.append(gains, 0)):
+        raise Unsupported("the two samplers give the same scores")
+    return float(stats.wilcoxon(gains[gains != 0]).pvalue)

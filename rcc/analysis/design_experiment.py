@@ -1,0 +1,249 @@
+"""Whether selecting on competence finds bodies that a reward-only search of the same seed misses."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from rcc.analysis.declarations import Declarations
+from rcc.analysis.endpoints import (
+    Ceilings,
+    Contest,
+    Endpoint,
+    NonInferiority,
+    Searches,
+    bands,
+    ceilings,
+    endpoint,
+    non_inferiority,
+)
+from rcc.analysis.hitting import Hitting, hitting
+from rcc.analysis.results import Estimate, Maybe, Unsupported, computed, known
+from rcc.analysis.statistics import correlation
+from rcc.analysis.table import REWARD, Pairing, competence, fresh, pairings, prepared, scores
+from rcc.analysis.thresholds import Thresholds
+from rcc.defaults import HELD_OUT_FAMILIES
+
+RETRAINED = "retrained_reward"
+
+
+@dataclass(frozen=True)
+class CensoredSearch:
+    """A search that ended outside the band. Its reward-only partner must be extended along with it."""
+
+    task: str
+    arm: str
+    seed: int
+    search: str
+    generations: int
+    """The number of its last generation."""
+    reference: str
+
+
+@dataclass(frozen=True)
+class FrontPoint:
+    design: str
+    reward: float
+    score: float
+    origin: Literal["arm", "reference", "both"]
+
+
+@dataclass(frozen=True)
+class Union:
+    """The designs of all the paired searches that no other beats on both reward and competence."""
+
+    column: str
+    points: tuple[FrontPoint, ...]
+
+
+@dataclass(frozen=True)
+class Retraining:
+    """The endpoint again, on the archive alone, with its rewards at twice the training budget."""
+
+    designs: int
+    endpoint: Endpoint
+    ceilings: dict[int, Maybe[Ceilings]]
+    largest_ceiling_shift: float
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The endpoint again, under a family that no search selected on."""
+
+    endpoint: Endpoint
+    rho: Maybe[Estimate]
+    """With the declared family, over the designs in the bands."""
+    compared: int
+    same_sign: int
+
+
+@dataclass(frozen=True)
+class DesignExperiment:
+    task: str
+    arm: str
+    reference: str
+    pairs: int
+    remeasured: bool
+    """Whether every design in the bands has a score at fresh restarts, which the endpoint then uses."""
+    endpoint: Maybe[Endpoint]
+    non_inferiority: Maybe[NonInferiority]
+    hitting: Maybe[Hitting]
+    union: Maybe[Union]
+    retraining: Maybe[Retraining]
+    held_out: dict[str, Maybe[HeldOut]]
+    censored: tuple[CensoredSearch, ...]
+
+
+def band_rows(table: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:
+    """The rows of paired searches that need fresh restarts and the held-out families."""
+    return _rows_at(table, [_bands(pairing.searches, thresholds) for pairing in pairings(prepared(table))])
+
+
+def archive_rows(table: pd.DataFrame, family: str, thresholds: Thresholds) -> pd.DataFrame:
+    """The rows of paired searches to retrain. Add the bands' fresh scores first: they name the winners."""
+    return _rows_at(table, [_archives(pairing, family, thresholds) for pairing in pairings(prepared(table))])
+
+
+def design_experiment(
+    pairing: Pairing, family: str, declarations: Declarations, thresholds: Thresholds
+) -> DesignExperiment:
+    rows, searches = pairing.rows, pairing.searches
+    in_band = _joined(_bands(searches, thresholds))
+    archives = _archives(pairing, family, thresholds)
+
+    @computed
+    def endpoint_under(column: str) -> Endpoint:
+        declarations.require_uniform(rows, REWARD)
+        declarations.require_uniform(in_band, column)
+        return endpoint(searches, column, thresholds)
+
+    @computed
+    def held_out(other: str) -> HeldOut:
+        if other in set(rows.loc[rows["arm"] == pairing.arm, "selected_on"]):
+            raise Unsupported(f"the search selected on {other}, so it is not held out")
+        return _held_out(known(primary), known(endpoint_under(competence(other))), in_band)
+
+    primary = endpoint_under(_best_column(in_band, family))
+    refusal = computed(declarations.require_uniform)(rows, REWARD)
+    hits = refusal or hitting(searches, thresholds)
+    return DesignExperiment(
+        pairing.task,
+        pairing.arm,
+        pairing.reference,
+        len(searches),
+        _best_column(in_band, family) == fresh(family),
+        primary,
+        refusal or non_inferiority(searches, thresholds),
+        hits,
+        _union(pairing, _joined(archives), family, declarations),
+        _retraining(archives, family, declarations, thresholds),
+        {other: held_out(other) for other in HELD_OUT_FAMILIES if other != family},
+        _censored(pairing, hits) if isinstance(hits, Hitting) else (),
+    )
+
+
+def non_dominated(rows: pd.DataFrame, column: str) -> pd.DataFrame:
+    """The rows that no other beats on one of reward and `column` and matches on the other."""
+    points = pd.DataFrame({"reward": rows[REWARD], "score": scores(rows, column)}).dropna()
+    best = points.groupby("reward")["score"].max().iloc[::-1]
+    front = best[best > best.cummax().shift(fill_value=-np.inf)]
+    on_front = points[points["score"] == front.reindex(points["reward"]).to_numpy()]
+    return rows.loc[on_front.sort_values("reward", ascending=False, kind="stable").index]
+
+
+def _bands(searches: Searches, thresholds: Thresholds) -> Searches:
+    return {seed: bands(*pair, thresholds) for seed, pair in searches.items()}
+
+
+def _joined(searches: Searches) -> pd.DataFrame:
+    return pd.concat([rows for pair in searches.values() for rows in pair])
+
+
+def _rows_at(table: pd.DataFrame, chosen: list[Searches]) -> pd.DataFrame:
+    return table.iloc[sorted({position for searches in chosen for position in _joined(searches).index})]
+
+
+def _best_column(rows: pd.DataFrame, family: str) -> str:
+    """Fresh scores only if all the rows have one: those that selection saw are biased upwards."""
+    return fresh(family) if len(rows) and scores(rows, fresh(family)).notna().all() else competence(family)
+
+
+def _archives(pairing: Pairing, family: str, thresholds: Thresholds) -> Searches:
+    """Each search's non-dominated designs, its highest reward, and the best design of its band."""
+    in_band = _bands(pairing.searches, thresholds)
+    column = _best_column(_joined(in_band), family)
+
+    def archive(search: pd.DataFrame, band: pd.DataFrame) -> pd.DataFrame:
+        leaders = [values.dropna().nlargest(1).index for values in (search[REWARD], scores(band, column))]
+        return search.loc[non_dominated(search, competence(family)).index.union(leaders[0].union(leaders[1]))]
+
+    return {
+        seed: (archive(ours, in_band[seed][0]), archive(theirs, in_band[seed][1]))
+        for seed, (ours, theirs) in pairing.searches.items()
+    }
+
+
+def _held_out(primary: Endpoint, other: Endpoint, in_band: pd.DataFrame) -> HeldOut:
+    gains = [
+        (first.gain, second.gain)
+        for first, second in zip(primary.contests.values(), other.contests.values(), strict=True)
+        if isinstance(first, Contest) and isinstance(second, Contest)
+    ]
+    agree = [bool(np.sign(a) == np.sign(b)) for a, b in gains if a is not None and b is not None]
+    designs = in_band.drop_duplicates("design")
+    rho = correlation(designs[primary.column], designs[other.column], designs["seed"])
+    return HeldOut(other, rho, len(agree), sum(agree))
+
+
+@computed
+def _union(pairing: Pairing, archive: pd.DataFrame, family: str, declarations: Declarations) -> Union:
+    rows, column = pairing.rows, _best_column(archive, family)
+    declarations.require_uniform(rows, REWARD)
+    declarations.require_uniform(archive if column == fresh(family) else rows, column)
+    if archive.dropna(subset=[REWARD, column])["arm"].nunique() < 2:
+        raise Unsupported(f"one of the arms has no design with a reward and {column}")
+    shared = rows.groupby("design")["arm"].nunique() > 1
+    points = []
+    for _, row in non_dominated(archive, column).drop_duplicates("design").iterrows():
+        origin: Literal["arm", "reference", "both"] = (
+            "both" if shared[row["design"]] else "arm" if row["arm"] == pairing.arm else "reference"
+        )
+        points.append(FrontPoint(row["design"], float(row[REWARD]), float(row[column]), origin))
+    return Union(column, tuple(points))
+
+
+@computed
+def _retraining(
+    archives: Searches, family: str, declarations: Declarations, thresholds: Thresholds
+) -> Retraining:
+    archive = _joined(archives)
+    missing = int(scores(archive, RETRAINED).isna().sum())
+    if missing:
+        raise Unsupported(f"{missing} of the {len(archive)} archive designs have not been retrained")
+    declarations.require_uniform(archive, REWARD, RETRAINED)
+    in_band = pd.concat([band for pair in archives.values() for band in bands(*pair, thresholds, RETRAINED)])
+    column = _best_column(in_band, family)
+    declarations.require_uniform(in_band, column)
+    best = archive.groupby(["arm", "seed"])[[REWARD, RETRAINED]].max()
+    return Retraining(
+        len(archive),
+        endpoint(archives, column, thresholds, RETRAINED),
+        {seed: ceilings(*pair, thresholds, RETRAINED) for seed, pair in archives.items()},
+        float((best[RETRAINED] - best[REWARD]).abs().max()),
+    )
+
+
+def _censored(pairing: Pairing, found: Hitting) -> tuple[CensoredSearch, ...]:
+    return tuple(
+        CensoredSearch(
+            pairing.task,
+            pairing.arm,
+            seed,
+            pairing.searches[seed][0]["search"].iloc[0],
+            hit.generation,
+            pairing.reference,
+        )
+        for seed, (hit, _) in found.hits.items()
+        if not hit.reached
+    )

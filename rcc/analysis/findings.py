@@ -1,0 +1,121 @@
+"""Everything that a design table says: the measurement's results and its two uses in design."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import combinations
+from typing import TypeVar
+
+import pandas as pd
+
+from rcc.analysis import against_reward
+from rcc.analysis.against_reward import Ceiling, Explained, MiddleDecile, Retention, Share
+from rcc.analysis.declarations import Declarations, Declared
+from rcc.analysis.design_experiment import CensoredSearch, DesignExperiment, design_experiment
+from rcc.analysis.matched_pairs import MatchedPair, Reversals, reversals, widest_pair
+from rcc.analysis.matched_reward import ArmAtMatchedReward, at_matched_reward
+from rcc.analysis.prediction import Prediction, predict_from_geometry
+from rcc.analysis.results import Estimate, Maybe, NotComputable, computed, known
+from rcc.analysis.screening import Screening, screen_rows
+from rcc.analysis.statistics import correlation
+from rcc.analysis.table import (
+    REWARD,
+    REWARD_ONLY,
+    SEARCH,
+    competence,
+    distinct_designs,
+    measured_families,
+    pairings,
+    prepared,
+)
+from rcc.analysis.thresholds import Thresholds
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class FamilyPair:
+    first: str
+    second: str
+    rho: Maybe[Estimate]
+    reversals: Maybe[Reversals]
+
+
+@dataclass(frozen=True)
+class TaskFindings:
+    task: str
+    searches: int
+    designs: int
+    """Distinct bodies."""
+    without_reward: int
+    ceiling: Maybe[Ceiling]
+    at_floor: Maybe[Share]
+    explained: Maybe[Explained]
+    middle_decile: Maybe[MiddleDecile]
+    retention: Maybe[Retention]
+    matched_pair: Maybe[MatchedPair]
+    family_pairs: tuple[FamilyPair, ...]
+    geometry: Maybe[Prediction]
+    arms: tuple[ArmAtMatchedReward, ...]
+
+
+@dataclass(frozen=True)
+class Findings:
+    family: str
+    thresholds: Thresholds
+    tasks: tuple[TaskFindings, ...]
+    experiments: tuple[DesignExperiment, ...]
+    censored: tuple[CensoredSearch, ...]
+    screening: Maybe[Screening]
+    declarations: Declared
+    """By column of the table."""
+
+
+def analyze(table: pd.DataFrame, *, family: str, thresholds: Thresholds) -> Findings:
+    declarations, rows = Declarations(table), prepared(table)
+    tasks = tuple(
+        _task(task, found, family, declarations, thresholds) for task, found in rows.groupby("task")
+    )
+    experiments = tuple(design_experiment(each, family, declarations, thresholds) for each in pairings(rows))
+    reward_only = rows[rows["selection"] == REWARD_ONLY]
+    screening: Maybe[Screening] = NotComputable("the table has no reward-only search")
+    if len(reward_only):
+        screening = screen_rows(reward_only, declarations, [family], thresholds)
+    censored = tuple(search for experiment in experiments for search in experiment.censored)
+    return Findings(family, thresholds, tasks, experiments, censored, screening, declarations.behind(rows))
+
+
+def _task(
+    task: str, rows: pd.DataFrame, family: str, declarations: Declarations, thresholds: Thresholds
+) -> TaskFindings:
+    designs, score = distinct_designs(rows), competence(family)
+
+    def on(columns: list[str], statistic: Callable[..., Maybe[T]], *arguments: object) -> Maybe[T]:
+        """The statistic of the designs, unless one of the columns it reads is empty or mixed."""
+        return computed(declarations.require_uniform)(rows, *columns) or statistic(designs, *arguments)
+
+    def family_pair(first: str, second: str) -> FamilyPair:
+        columns = [competence(first), competence(second)]
+        rho = on(columns, _rank_agreement, *columns)
+        return FamilyPair(first, second, rho, on([REWARD, *columns], reversals, *columns, thresholds))
+
+    both = [REWARD, score]
+    return TaskFindings(
+        task,
+        rows.groupby(SEARCH).ngroups,
+        len(designs),
+        int(designs[REWARD].isna().sum()),
+        on([REWARD], against_reward.at_ceiling, thresholds),
+        on([score], against_reward.at_floor, score, thresholds),
+        on(both, against_reward.explained, score),
+        on(both, against_reward.middle_decile, score),
+        on(both, against_reward.retention, score, thresholds),
+        on(both, widest_pair, score, thresholds),
+        tuple(family_pair(*pair) for pair in combinations(measured_families(rows), 2)),
+        on(both, predict_from_geometry, score),
+        tuple(at_matched_reward(pairing, declarations, thresholds) for pairing in pairings(rows)),
+    )
+
+
+@computed
+def _rank_agreement(designs: pd.DataFrame, first: str, second: str) -> Estimate:
+    return known(correlation(designs[first], designs[second], designs["lineage"]))

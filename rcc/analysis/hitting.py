@@ -1,0 +1,102 @@
+"""When each search first reached the band. One that never did is censored at its last generation."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+from scipy import stats
+
+from rcc.analysis.endpoints import Searches, bands
+from rcc.analysis.results import Maybe, Unsupported, computed, require
+from rcc.analysis.table import REWARD
+from rcc.analysis.thresholds import Thresholds
+
+
+@dataclass(frozen=True)
+class Hit:
+    generation: int
+    """The first generation with a design in the band, or the last one run if `reached` is false."""
+    reached: bool
+    jump: float | None
+    """How far the best reward rose in that generation; None if not reached, or reached at the start."""
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Kaplan and Meier's share of searches that have not reached the band, after each generation listed."""
+
+    generations: tuple[int, ...]
+    waiting: tuple[float, ...]
+    censored_at: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Race:
+    """Over the pairs that did not start in the band. Each tuple is (the arm, the reward-only arm)."""
+
+    pairs: int
+    reached: tuple[int, int]
+    reached_a_generation_earlier: tuple[int, int]
+    fisher_p: Maybe[float]
+    """One-sided, and descriptive: the reward-only arm sets the threshold, so it always reaches it."""
+    curves: tuple[Curve, Curve]
+
+
+@dataclass(frozen=True)
+class Hitting:
+    hits: dict[int, tuple[Hit, Hit]]
+    """By seed: (the arm, the reward-only arm)."""
+    started_in_band: tuple[int, ...]
+    race: Maybe[Race]
+
+
+@computed
+def hitting(searches: Searches, thresholds: Thresholds) -> Hitting:
+    hits, last = {}, {}
+    for seed, (ours, theirs) in searches.items():
+        if ours["generation"].isna().any() or theirs["generation"].isna().any():
+            raise Unsupported("some designs have no generation")
+        if ours[REWARD].count() and theirs[REWARD].count():
+            arm_band, reference_band = bands(ours, theirs, thresholds)
+            hits[seed] = _hit(ours, arm_band), _hit(theirs, reference_band)
+            last[seed] = int(ours["generation"].max()), int(theirs["generation"].max())
+    require(len(hits), 1, "pair of searches with task rewards")
+    started = tuple(seed for seed, pair in hits.items() if any(h.reached and not h.generation for h in pair))
+    racing = [seed for seed in hits if seed not in started]
+    return Hitting(hits, started, _race([hits[seed] for seed in racing], [last[seed] for seed in racing]))
+
+
+def _hit(search: pd.DataFrame, band: pd.DataFrame) -> Hit:
+    if band.empty:
+        return Hit(int(search["generation"].max()), False, None)
+    generation = int(band["generation"].min())
+    before = search.loc[search["generation"] < generation, REWARD].dropna()
+    after = band.loc[band["generation"] == generation, REWARD].max()
+    return Hit(generation, True, float(after - before.max()) if len(before) else None)
+
+
+@computed
+def _race(hits: list[tuple[Hit, Hit]], last: list[tuple[int, int]]) -> Race:
+    require(len(hits), 1, "pair of searches that started outside the band")
+    arm, reference = ([pair[side] for pair in hits] for side in (0, 1))
+    reached = sum(hit.reached for hit in arm), sum(hit.reached for hit in reference)
+
+    def earlier(side: int) -> int:
+        pairs = zip(hits, last, strict=True)
+        return sum(pair[side].reached and pair[side].generation < ends[side] for pair, ends in pairs)
+
+    curves = _curve(arm), _curve(reference)
+    return Race(len(hits), reached, (earlier(0), earlier(1)), _fisher_p(reached, len(hits)), curves)
+
+
+@computed
+def _fisher_p(reached: tuple[int, int], pairs: int) -> float:
+    require(pairs, 2, "pairs of searches that started outside the band")
+    return float(stats.fisher_exact([[count, pairs - count] for count in reached], "less").pvalue)
+
+
+def _curve(hits: list[Hit]) -> Curve:
+    censored = sorted(hit.generation for hit in hits if not hit.reached)
+    times = stats.CensoredData([hit.generation for hit in hits if hit.reached], right=censored)
+    survival = stats.ecdf(times).sf
+    generations = tuple(survival.quantiles.astype(int).tolist())
+    return Curve(generations, tuple(survival.probabilities.tolist()), tuple(censored))

@@ -1,0 +1,78 @@
+"""Pairs of designs that task reward cannot tell apart. Each function takes one task's distinct designs."""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from rcc.analysis.results import Unsupported, computed, require
+from rcc.analysis.statistics import Floats
+from rcc.analysis.table import REWARD
+from rcc.analysis.thresholds import Thresholds
+
+REVERSALS_KEPT = 24
+
+
+@dataclass(frozen=True)
+class Reversals:
+    matched: int
+    reversed: int
+    """The matched pairs that two families put in opposite orders."""
+    widest: tuple[tuple[str, str], ...]
+    """Design ids of the reversals that are widest in percentile rank under both families."""
+
+
+@dataclass(frozen=True)
+class MatchedPair:
+    """An extreme case, not a typical one. The more competent design comes first."""
+
+    designs: tuple[str, str]
+    rewards: tuple[float, float]
+    scores: tuple[float, float]
+
+
+@computed
+def reversals(designs: pd.DataFrame, first: str, second: str, thresholds: Thresholds) -> Reversals:
+    scored = designs.dropna(subset=[REWARD, first, second]).sort_values([REWARD, "design"])
+    require(len(scored), 2, "designs with a reward and both scores")
+    x, y = scored[[first, second]].rank(pct=True).to_numpy().T
+    matched, flipped, widest = 0, 0, []
+    for one, others in _matches(scored[REWARD].to_numpy(), thresholds.matched_reward):
+        across, up = x[others] - x[one], y[others] - y[one]
+        widths = np.minimum(np.abs(across), np.abs(up)) * (across * up < 0)
+        matched += len(widths)
+        if widths.any():
+            flipped += int(np.count_nonzero(widths))
+            widest.append((widths.max(), one, others.start + widths.argmax()))
+    names = scored["design"].tolist()
+    kept = heapq.nlargest(REVERSALS_KEPT, widest)
+    return Reversals(matched, flipped, tuple((names[one], names[other]) for _, one, other in kept))
+
+
+@computed
+def widest_pair(designs: pd.DataFrame, column: str, thresholds: Thresholds) -> MatchedPair:
+    """The matched pair furthest apart in competence, from the upper half of reward if it has one."""
+    scored = designs.dropna(subset=[REWARD, column]).sort_values([REWARD, "design"])
+    working = scored[scored[REWARD] >= thresholds.retention_floor]
+    for pool in (working.iloc[len(working) // 2 :], working):
+        scores = pool[column].to_numpy()
+        candidates = []
+        for one, others in _matches(pool[REWARD].to_numpy(), thresholds.matched_reward):
+            gaps = np.abs(scores[others] - scores[one])
+            candidates.append((gaps.max(), one, others.start + gaps.argmax()))
+        if candidates:
+            pair = pool.iloc[list(max(candidates)[1:])].sort_values(column, ascending=False)
+            return MatchedPair(*(tuple(pair[name].tolist()) for name in ("design", REWARD, column)))
+    raise Unsupported(
+        f"no two measured designs with a reward of {thresholds.retention_floor:g} or more "
+        f"are within {100 * thresholds.matched_reward:g}% of each other"
+    )
+
+
+def _matches(rewards: Floats, tolerance: float) -> Iterator[tuple[int, slice]]:
+    """For ascending rewards, each position with the later ones that match it: no table of all pairs."""
+    kept = max(1 - tolerance, 1e-12)
+    ends = np.searchsorted(rewards, np.where(rewards > 0, rewards / kept, rewards * kept), side="right")
+    return ((one, slice(one + 1, end)) for one, end in enumerate(ends.tolist()) if end > one + 1)

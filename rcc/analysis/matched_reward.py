@@ -1,0 +1,115 @@
+"""Arms compared at matched task reward: within each pair of searches, and then across the pairs."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from statsmodels.regression.linear_model import OLS
+
+from rcc.analysis.declarations import Declarations
+from rcc.analysis.results import Estimate, Maybe, NotComputable, Unsupported, computed, known, require
+from rcc.analysis.statistics import LEAST_DESIGNS, across_searches, holm, is_constant, p_of, t_test
+from rcc.analysis.table import REWARD, Pairing, competence, measured_families, unshared
+from rcc.analysis.thresholds import Thresholds
+
+BINS = 5
+
+
+@dataclass(frozen=True)
+class PairEffect:
+    """The arm's competence minus the reward-only arm's, at equal reward."""
+
+    designs: int
+    by_bins: float
+    by_regression: float
+    design_level_p: Maybe[float]
+
+
+@dataclass(frozen=True)
+class Effect:
+    pairs: dict[int, Maybe[PairEffect]]
+    """By seed."""
+    by_bins: Estimate
+    by_regression: Estimate
+    """The mean over pairs, as is `by_bins`."""
+    sd: Maybe[float]
+    methods_agree: bool
+    p: Maybe[float]
+    """A t-test of the pairs' regression effects, Holm-corrected over the families."""
+    established: bool
+
+
+@dataclass(frozen=True)
+class ArmAtMatchedReward:
+    arm: str
+    reference: str
+    selected_on: tuple[str, ...]
+    effects: dict[str, Maybe[Effect]]
+    """By family."""
+
+
+def at_matched_reward(
+    pairing: Pairing, declarations: Declarations, thresholds: Thresholds
+) -> ArmAtMatchedReward:
+    rows = pairing.rows
+    searches = {seed: unshared(*pair) for seed, pair in pairing.searches.items()}
+    effects = {
+        family: _effect(rows, searches, competence(family), declarations)
+        for family in measured_families(rows)
+    }
+    tested = {family: effect for family, effect in effects.items() if isinstance(effect, Effect)}
+    for (family, effect), p in zip(tested.items(), holm([e.p for e in tested.values()]), strict=True):
+        established = effect.methods_agree and isinstance(p, float) and p < thresholds.significance
+        effects[family] = replace(effect, p=p, established=established)
+    selected_on = set(rows.loc[rows["arm"] == pairing.arm, "selected_on"]) - {""}
+    return ArmAtMatchedReward(pairing.arm, pairing.reference, tuple(sorted(selected_on)), effects)
+
+
+@computed
+def _effect(
+    rows: pd.DataFrame,
+    searches: dict[int, tuple[pd.DataFrame, pd.DataFrame]],
+    column: str,
+    declarations: Declarations,
+) -> Effect:
+    declarations.require_uniform(rows, REWARD, column)
+    pairs = {seed: pair_effect(ours, theirs, column) for seed, (ours, theirs) in searches.items()}
+    usable = [pair for pair in pairs.values() if isinstance(pair, PairEffect)]
+    if not usable:
+        known(next(iter(pairs.values())))
+    slopes = [pair.by_regression for pair in usable]
+    by_bins = known(across_searches([pair.by_bins for pair in usable], np.mean))
+    by_regression = known(across_searches(slopes, np.mean))
+    sd = float(np.std(slopes, ddof=1)) if len(slopes) > 1 else NotComputable("one pair has no spread")
+    agree = by_bins.value * by_regression.value > 0
+    return Effect(pairs, by_bins, by_regression, sd, agree, p_of(t_test(slopes)), established=False)
+
+
+@computed
+def pair_effect(ours: pd.DataFrame, theirs: pd.DataFrame, column: str) -> PairEffect:
+    arm, reference = (rows[[REWARD, column]].dropna().to_numpy() for rows in (ours, theirs))
+    require(min(len(arm), len(reference)), LEAST_DESIGNS, "measured designs of its own in each search")
+    reward, score = np.concatenate([arm, reference]).T
+    in_arm = np.arange(len(reward)) < len(arm)
+    if is_constant(score):
+        raise Unsupported("every design has the same score")
+    if arm[:, 0].min() > reference[:, 0].max() or reference[:, 0].min() > arm[:, 0].max():
+        raise Unsupported("the two searches' rewards do not overlap")
+    by_bins = _binned_effect(reward, score, in_arm)
+    # A constant reward is already matched, and would only duplicate the intercept.
+    covariates = [] if is_constant(reward) else [reward]
+    fit = OLS(score, np.column_stack([in_arm, np.ones(len(score)), *covariates])).fit()
+    p = NotComputable("the fit is exact") if is_constant(fit.resid) else float(fit.pvalues[0])
+    return PairEffect(len(score), by_bins, float(fit.params[0]), p)
+
+
+def _binned_effect(reward: np.ndarray, score: np.ndarray, in_arm: np.ndarray) -> float:
+    bins = np.searchsorted(np.quantile(reward, np.arange(1, BINS) / BINS), reward)
+    differences, weights = [], []
+    for number in range(BINS):
+        ours, theirs = score[(bins == number) & in_arm], score[(bins == number) & ~in_arm]
+        if len(ours) and len(theirs):
+            differences.append(ours.mean() - theirs.mean())
+            weights.append(1 / (1 / len(ours) + 1 / len(theirs)))
+    require(len(differences), 1, "reward bin with designs of both arms")
+    return float(np.average(differences, weights=weights))

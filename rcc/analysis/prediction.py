@@ -1,0 +1,75 @@
+"""Whether competence can be read off a body's geometry, on lineages that the model has not seen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.linear_model import RidgeCV
+from sklearn.metrics import r2_score
+from sklearn.model_selection import GroupKFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from rcc.analysis.results import Unsupported, computed, require
+from rcc.analysis.statistics import SEED, is_constant
+from rcc.analysis.table import REWARD
+from rcc.bodies.body import Body
+from rcc.bodies.geometry import geometry_of
+from rcc.errors import InputError
+
+MOST_FOLDS = 5
+LEAST_DESIGNS = 20
+LEAST_TRAINING_DESIGNS = 10
+TREES = 50
+# Keeps the forest's cost flat however large the study.
+MOST_DESIGNS_A_TREE = 2000
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """R squared of the pooled out-of-fold predictions. Below zero is worse than predicting the mean."""
+
+    designs: int
+    folds: int
+    ridge: float
+    forest: float
+    ridge_with_reward: float
+    forest_with_reward: float
+
+
+@computed
+def predict_from_geometry(designs: pd.DataFrame, column: str) -> Prediction:
+    """`designs` is one task's distinct designs, so that no body stands on both sides of a fold."""
+    scored = designs.dropna(subset=[REWARD, column])
+    lineages = scored["lineage"].nunique()
+    require(lineages, 2, "searches that do not share a starting population")
+    require(len(scored), LEAST_DESIGNS, "designs with a reward and a score")
+    target = scored[column].to_numpy()
+    if is_constant(target):
+        raise Unsupported("every design has the same score")
+    folds = list(GroupKFold(min(lineages, MOST_FOLDS)).split(target, groups=scored["lineage"]))
+    training = min(len(train) for train, _ in folds)
+    require(training, LEAST_TRAINING_DESIGNS, "designs outside the largest search")
+    geometry = np.array([geometry_of(body_of(row)) for _, row in scored[["design", "body"]].iterrows()])
+    ridge = make_pipeline(StandardScaler(), RidgeCV(alphas=np.logspace(-2, 4, 13)))
+    forest = RandomForestRegressor(
+        TREES,
+        min_samples_leaf=3,
+        max_features=0.5,
+        max_samples=MOST_DESIGNS_A_TREE if training > MOST_DESIGNS_A_TREE else None,
+        random_state=SEED,
+    )
+    fits = [
+        float(r2_score(target, cross_val_predict(model, features, target, cv=folds)))
+        for features in (geometry, np.column_stack([geometry, scored[REWARD]]))
+        for model in (ridge, forest)
+    ]
+    return Prediction(len(scored), len(folds), *fits)
+
+
+def body_of(row: pd.Series) -> Body:
+    try:
+        return Body.from_text(row["body"], row.get("cuts", ""))
+    except InputError as cause:
+        raise Unsupported(f"design {row['design']}: {cause}") from None

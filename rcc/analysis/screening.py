@@ -1,0 +1,256 @@
+"""Choosing, among the designs that reward cannot separate, the one that needs its controller least."""
+
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from rcc.analysis.declarations import Declarations, Declared
+from rcc.analysis.results import Estimate, Maybe, NotComputable, Unsupported, computed, known, require
+from rcc.analysis.statistics import SignTest, across_searches, sign_test
+from rcc.analysis.table import REWARD, SEARCH, competence, fresh, prepared, scores
+from rcc.analysis.thresholds import Thresholds
+from rcc.defaults import HELD_OUT_FAMILIES
+from rcc.errors import InputError
+
+Rejected = Set[tuple[str, str, int, str]]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    design: str
+    body: str
+    reward: float
+    profile: dict[str, float]
+    """Competence by family."""
+
+
+@dataclass(frozen=True)
+class Noise:
+    margin: float
+    """The largest gain that restarts alone would plausibly give: a two-sided t-test's critical difference."""
+    within: bool
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A row of Table II. Gains are the pick's score minus the highest-reward design's."""
+
+    highest_reward: Candidate
+    pick: Candidate
+    reward_given_up: float
+    gains: dict[str, Maybe[float]]
+    """By family: the choosing ones, then the held-out ones."""
+    fresh_gain: Maybe[float]
+    """Under the first choosing family, at restarts that played no part in the choice."""
+    noise: Maybe[Noise]
+    """Of the fresh gain, or without one, of the gain under the first choosing family."""
+
+    @property
+    def changed(self) -> bool:
+        return self.pick.design != self.highest_reward.design
+
+
+@dataclass(frozen=True)
+class ScreenedSearch:
+    task: str
+    arm: str
+    seed: int
+    search: str
+    band_size: int
+    unmeasured: int
+    """Designs in the band that lack a choosing score, and so could not be picked."""
+    rejected: tuple[str, ...]
+    choice: Maybe[Choice]
+
+
+@dataclass(frozen=True)
+class GainSummary:
+    median: Estimate
+    signs: SignTest | None
+    """None under a choosing family, where the gain is there by construction."""
+
+
+@dataclass(frozen=True)
+class Screening:
+    families: tuple[str, ...]
+    held_out: tuple[str, ...]
+    thresholds: Thresholds
+    searches: tuple[ScreenedSearch, ...]
+    offering_choice: int
+    """The searches with a pick from a band of several designs; the summaries below are over these."""
+    changed: int
+    gains: dict[str, Maybe[GainSummary]]
+    fresh_gain: Maybe[GainSummary]
+    median_reward_given_up: Maybe[Estimate]
+    declarations: Declared
+
+
+def band_of(search_rows: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:
+    """One search's rows within the band of its best reward, the highest reward first."""
+    return search_rows.iloc[_band(prepared(search_rows), thresholds).index]
+
+
+def ranked_band(search_rows: pd.DataFrame, families: Sequence[str], thresholds: Thresholds) -> pd.DataFrame:
+    """The band's rows that have every family's score, the best pick first.
+
+    The order is by worst rank over the families, then mean rank, then reward, generation and id.
+    """
+    return search_rows.iloc[_ranked(_band(prepared(search_rows), thresholds), families).index]
+
+
+def screen(
+    table: pd.DataFrame, *, families: Sequence[str], thresholds: Thresholds, rejected: Rejected = frozenset()
+) -> Screening:
+    """`rejected` holds the (task, arm, seed, design) that must not be picked."""
+    return screen_rows(prepared(table), Declarations(table), families, thresholds, rejected)
+
+
+def screen_rows(
+    rows: pd.DataFrame,
+    declarations: Declarations,
+    families: Sequence[str],
+    thresholds: Thresholds,
+    rejected: Rejected = frozenset(),
+) -> Screening:
+    """`screen`, for rows that are already prepared."""
+    _check(families)
+    held_out = tuple(family for family in HELD_OUT_FAMILIES if family not in families)
+    searches, compared = [], []
+    for (task, arm, seed), search in rows.groupby(SEARCH):
+        band = _band(search, thresholds)
+        ranked = _ranked(band, families)
+        refused = tuple(design for design in band["design"] if (task, arm, seed, design) in rejected)
+        choice = _choice(search, band, ranked, refused, families, held_out, declarations, thresholds)
+        unmeasured, name = len(band) - len(ranked), search["search"].iloc[0]
+        searches.append(ScreenedSearch(task, arm, int(seed), name, len(band), unmeasured, refused, choice))
+        if isinstance(choice, Choice) and len(band) > 1:
+            compared.append((searches[-1], choice, band))
+    # Paired arms share bodies; the very same comparison, met in both, is one piece of evidence.
+    choices = list({(found.task, found.seed, repr(choice)): choice for found, choice, _ in compared}.values())
+    in_bands = pd.concat([band for _, _, band in compared]) if compared else rows.iloc[:0]
+
+    @computed
+    def pooled(column: str, gains: list[Maybe[float]]) -> list[float]:
+        require(len(choices), 1, "search with a pick from a band of several designs")
+        for _, task_rows in in_bands[scores(in_bands, column).notna()].groupby("task"):
+            declarations.require_uniform(task_rows, REWARD, column)
+        return [gain for gain in gains if not isinstance(gain, NotComputable)] or [known(gains[0])]
+
+    return Screening(
+        tuple(families),
+        held_out,
+        thresholds,
+        tuple(searches),
+        len(compared),
+        sum(choice.changed for _, choice, _ in compared),
+        {
+            family: _summary(
+                pooled(competence(family), [c.gains[family] for c in choices]), family in held_out
+            )
+            for family in (*families, *held_out)
+        },
+        _summary(pooled(fresh(families[0]), [choice.fresh_gain for choice in choices]), tested=True),
+        _median(pooled(REWARD, [choice.reward_given_up for choice in choices])),
+        declarations.behind(rows),
+    )
+
+
+def _check(families: Sequence[str]) -> None:
+    if isinstance(families, str) or not families:
+        raise InputError(f"families is {families!r}; give a list of at least one family, like ['C2']")
+
+
+def _band(search: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:
+    band = search[search[REWARD] >= thresholds.band_edge(search[REWARD].max())]
+    return band.sort_values(REWARD, ascending=False, kind="stable")
+
+
+def _ranked(band: pd.DataFrame, families: Sequence[str]) -> pd.DataFrame:
+    _check(families)
+    measured = band.reindex(columns=[competence(family) for family in families]).dropna()
+    ranks = measured.rank(ascending=False, method="min").to_numpy()
+    return band.loc[measured.index[np.lexsort((ranks.sum(axis=1), ranks.max(axis=1)))]]
+
+
+@computed
+def _choice(
+    search: pd.DataFrame,
+    band: pd.DataFrame,
+    ranked: pd.DataFrame,
+    refused: tuple[str, ...],
+    families: Sequence[str],
+    held_out: Sequence[str],
+    declarations: Declarations,
+    thresholds: Thresholds,
+) -> Choice:
+    declarations.require_uniform(search, REWARD)
+    if ranked.empty:
+        raise Unsupported(f"no design in the band is measured under {' and '.join(families)}")
+    declarations.require_uniform(ranked, *map(competence, families))
+    allowed = ranked[~ranked["design"].isin(refused)]
+    if allowed.empty:
+        raise Unsupported("every measured design in the band failed retraining")
+    pair = band.loc[[allowed.index[0], band.index[0]]]
+    pick, highest = pair.iloc[0], pair.iloc[1]
+    gains = {family: _gain(pair, competence(family), declarations) for family in (*families, *held_out)}
+    fresh_gain = _gain(pair, fresh(families[0]), declarations)
+    column, gain = fresh(families[0]), fresh_gain
+    if isinstance(fresh_gain, NotComputable):
+        column, gain = competence(families[0]), gains[families[0]]
+    noise = _noise(pair, families[0], column, gain, declarations, thresholds)
+    given_up = float(highest[REWARD] - pick[REWARD])
+    return Choice(_candidate(highest), _candidate(pick), given_up, gains, fresh_gain, noise)
+
+
+def _candidate(row: pd.Series) -> Candidate:
+    profile = {
+        column.removeprefix("competence."): float(value)
+        for column, value in row.items()
+        if column.startswith("competence.") and not np.isnan(value)
+    }
+    return Candidate(row["design"], row["body"], float(row[REWARD]), profile)
+
+
+@computed
+def _gain(pair: pd.DataFrame, column: str, declarations: Declarations) -> float:
+    if pair.index[0] == pair.index[1]:
+        return 0.0
+    pick, highest = scores(pair, column)
+    if np.isnan(pick - highest):
+        raise Unsupported(f"the pick or the highest-reward design has no {column}")
+    declarations.require_uniform(pair, column)
+    return float(pick - highest)
+
+
+@computed
+def _noise(
+    pair: pd.DataFrame,
+    family: str,
+    column: str,
+    gain: Maybe[float],
+    declarations: Declarations,
+    thresholds: Thresholds,
+) -> Noise:
+    if pair.index[0] == pair.index[1]:
+        raise Unsupported("the pick is the highest-reward design")
+    difference, deviations = known(gain), scores(pair, f"restart_sd.{family}")
+    if deviations.isna().any():
+        raise Unsupported(f"the pick or the highest-reward design has no restart_sd.{family}")
+    behind_deviation = declarations.restart_count(pair.iloc[0], competence(family))
+    require(behind_deviation, 2, "restarts")
+    error = np.sqrt((deviations**2).sum() / declarations.restart_count(pair.iloc[0], column))
+    margin = float(stats.t.isf(thresholds.significance / 2, 2 * (behind_deviation - 1)) * error)
+    return Noise(margin, abs(difference) <= margin)
+
+
+@computed
+def _median(values: Maybe[list[float]]) -> Estimate:
+    return known(across_searches(known(values)))
+
+
+@computed
+def _summary(gains: Maybe[list[float]], tested: bool) -> GainSummary:
+    return GainSummary(known(_median(gains)), sign_test(known(gains)) if tested else None)

@@ -1,0 +1,133 @@
+"""Small statistics on arrays. Each refuses data that cannot support it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+from rcc.analysis.results import Estimate, Interval, Maybe, NotComputable, Unsupported, computed, require
+
+Floats = NDArray[np.float64]
+
+LEAST_DESIGNS = 5
+# The range of n values holds their median with probability 1 - 2 / 2**n, so fewer cannot approach 95%.
+LEAST_SEARCHES_TO_RESAMPLE = 5
+RESAMPLES = 2000
+SEED = 0
+
+
+@dataclass(frozen=True)
+class TTest:
+    t: float
+    degrees: float
+    p: float
+
+
+@dataclass(frozen=True)
+class SignTest:
+    """One-sided, for gains above zero. Ties take no side."""
+
+    higher: int
+    lower: int
+    ties: int
+    p: Maybe[float]
+
+
+def is_constant(values: ArrayLike) -> bool:
+    """True also when the values differ by rounding error alone."""
+    return bool(np.ptp(values) <= 1e-12 * max(1.0, np.abs(values).max()))
+
+
+@computed
+def bootstrap(per_search: ArrayLike, statistic: Callable[..., Floats]) -> Interval:
+    """A seeded percentile interval; `statistic` takes an `axis`."""
+    values = np.asarray(per_search)
+    require(len(values), LEAST_SEARCHES_TO_RESAMPLE, "independent searches for an interval")
+    low, high = stats.bootstrap(
+        (values,), statistic, n_resamples=RESAMPLES, method="percentile", rng=np.random.default_rng(SEED)
+    ).confidence_interval
+    return Interval(float(low), float(high), "search")
+
+
+@computed
+def across_searches(per_search: Sequence[float], statistic: Callable[..., Floats] = np.median) -> Estimate:
+    require(len(per_search), 1, "search with a value")
+    return Estimate(float(statistic(per_search)), len(per_search), bootstrap(per_search, statistic))
+
+
+@computed
+def correlation(
+    first: ArrayLike,
+    second: ArrayLike,
+    lineages: ArrayLike | None = None,
+    method: Literal["spearman", "pearson"] = "spearman",
+) -> Estimate:
+    """Over the designs that have both values.
+
+    The interval resamples whole lineages where there are enough, and is otherwise Fisher's, over designs.
+    """
+    x, y = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
+    both = np.isfinite(x) & np.isfinite(y)
+    x, y = x[both], y[both]
+    require(len(x), LEAST_DESIGNS, "designs with both scores")
+    if is_constant(x) or is_constant(y):
+        raise Unsupported("one of the scores is the same for every design")
+    if method == "spearman":
+        x, y = stats.rankdata(x), stats.rankdata(y)
+    fit = stats.pearsonr(x, y)
+    if lineages is not None:
+        interval = _resampled_correlation(x, y, np.asarray(lineages)[both])
+        if isinstance(interval, Interval):
+            return Estimate(float(fit.statistic), len(x), interval)
+    # Bonett and Wright (2000): ranks widen the interval by this factor.
+    widening = np.sqrt(1 + fit.statistic**2 / 2) if method == "spearman" else 1.0
+    reach = np.tanh(stats.norm.ppf(0.975) * widening / np.sqrt(len(x) - 3))
+    low, high = (float((fit.statistic + step) / (1 + fit.statistic * step)) for step in (-reach, reach))
+    return Estimate(float(fit.statistic), len(x), Interval(low, high, "design"))
+
+
+def _resampled_correlation(x: Floats, y: Floats, lineages: np.ndarray) -> Maybe[Interval]:
+    # Adding up each lineage's moments makes a resample cost its lineages, not its designs.
+    x, y = stats.zscore(x), stats.zscore(y)
+    moments = pd.DataFrame(np.column_stack([np.ones_like(x), x, y, x * x, y * y, x * y]))
+    sums = moments.groupby(lineages).sum().to_numpy().T
+
+    def pearson(drawn: np.ndarray, axis: int) -> Floats:
+        n, sx, sy, sxx, syy, sxy = sums[:, drawn.astype(int)].sum(axis=-1)
+        variances = (n * sxx - sx**2) * (n * syy - sy**2)
+        return np.clip((n * sxy - sx * sy) / np.sqrt(np.maximum(variances, 1e-9)), -1, 1)
+
+    return bootstrap(np.arange(sums.shape[1]), pearson)
+
+
+@computed
+def t_test(per_search: Sequence[float], against: float = 0.0, alternative: str = "two-sided") -> TTest:
+    require(len(per_search), 2, "pairs of searches")
+    if is_constant(per_search):
+        raise Unsupported("every pair of searches differs by the same amount, so there is no spread to test")
+    test = stats.ttest_1samp(per_search, against, alternative=alternative)
+    return TTest(float(test.statistic), float(test.df), float(test.pvalue))
+
+
+def sign_test(gains: Sequence[float]) -> SignTest:
+    higher, lower = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
+    p: Maybe[float] = NotComputable("a sign test needs at least 2 searches with a gain or a loss")
+    if higher + lower >= 2:
+        p = float(stats.binomtest(higher, higher + lower, alternative="greater").pvalue)
+    return SignTest(higher, lower, len(gains) - higher - lower, p)
+
+
+def p_of(test: Maybe[TTest]) -> Maybe[float]:
+    return test if isinstance(test, NotComputable) else test.p
+
+
+def holm(p_values: Sequence[Maybe[float]]) -> list[Maybe[float]]:
+    """Holm's correction over the tests that could be run."""
+    run = [p for p in p_values if not isinstance(p, NotComputable)]
+    corrected = iter(multipletests(run, method="holm")[1].tolist() if run else [])
+    return [p if isinstance(p, NotComputable) else next(corrected) for p in p_values]

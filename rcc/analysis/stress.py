@@ -1,0 +1,230 @@
+"""What survives a crude driver, other physics, a noisy or smaller policy, and another training budget."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from rcc.analysis.against_reward import retention_ratios
+from rcc.analysis.declarations import Declarations, Declared
+from rcc.analysis.results import (
+    Estimate,
+    Interval,
+    Maybe,
+    NotComputable,
+    Unsupported,
+    computed,
+    known,
+    require,
+)
+from rcc.analysis.statistics import (
+    LEAST_DESIGNS,
+    across_searches,
+    correlation,
+    holm,
+    is_constant,
+    p_of,
+    t_test,
+)
+from rcc.analysis.table import SEARCH, Pairing, numbers, pairings, plain, unshared, with_selection
+from rcc.analysis.thresholds import Thresholds
+
+GAIT_GROUPS = ("driver", "start", "physics")
+EFFORT = "effort"
+BUDGET = "budget"
+USUAL_BUDGET = "x1"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    designs: int
+    median_value: float
+    retained: Maybe[Estimate] | None
+    """The median of value / nominal, where nominal is above the retention floor. None for effort."""
+    rho: Maybe[Estimate] | None
+
+
+@dataclass(frozen=True)
+class Condition:
+    task: str
+    group: str
+    condition: str
+    outcome: Maybe[Outcome]
+
+
+@dataclass(frozen=True)
+class BudgetEffect:
+    """Over the designs that were trained at every budget."""
+
+    designs: int
+    median_reward: float
+    retention: Maybe[Estimate]
+    """The median of competence / reward, over the designs where it is defined at every budget."""
+    rho: Maybe[Estimate] | None
+    """Of the retention ratios, with those at the usual budget; None at that budget."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Between the arms' median share retained, or their median effort. Both p-values are Holm-corrected."""
+
+    arm_median: float
+    reference_median: float
+    per_search: Estimate
+    """The mean, over pairs of searches, of the difference between their medians."""
+    p: Maybe[float]
+    design_level_p: Maybe[float]
+
+
+@dataclass(frozen=True)
+class ArmComparison:
+    task: str
+    arm: str
+    reference: str
+    differences: dict[str, Maybe[Difference]]
+    """By 'group: condition'."""
+
+
+@dataclass(frozen=True)
+class StressSummary:
+    thresholds: Thresholds
+    conditions: tuple[Condition, ...]
+    budgets: dict[str, Maybe[dict[str, BudgetEffect]]]
+    """By task, then by budget."""
+    comparisons: tuple[ArmComparison, ...]
+    declarations: Declared
+    """By group."""
+
+
+def summarize_stress(stress: pd.DataFrame, thresholds: Thresholds | None = None) -> StressSummary:
+    """`stress` has a row per (search, design, group, condition), with its `nominal` and `value`."""
+    thresholds = thresholds or Thresholds()
+    declarations = Declarations(stress)
+    rows = with_selection(plain(stress, [*SEARCH, "design", "group", "condition", "nominal", "value"]))
+    nominal, value = numbers(rows["nominal"]), numbers(rows["value"])
+    # A share of a return near zero, or below it, says nothing about what was kept.
+    share = value / nominal.where(nominal >= thresholds.retention_floor)
+    rows = rows.assign(
+        nominal=nominal,
+        value=value,
+        compared=share.where(rows["group"] != EFFORT, value),
+        declaration=rows.get("declaration", ""),
+    )
+    budgets, others = rows[rows["group"] == BUDGET], rows[rows["group"] != BUDGET]
+    return StressSummary(
+        thresholds,
+        tuple(
+            Condition(task, group, condition, _outcome(found, declarations))
+            for (task, group, condition), found in others.groupby(["task", "group", "condition"], sort=False)
+        ),
+        {task: _budget_study(found, declarations, thresholds) for task, found in budgets.groupby("task")},
+        tuple(_comparison(pairing, declarations) for pairing in pairings(others)),
+        {
+            group: declarations.summaries(found["declaration"], any_seed=group not in GAIT_GROUPS)
+            for group, found in rows.groupby("group", sort=False)
+        },
+    )
+
+
+def _usable(rows: pd.DataFrame, declarations: Declarations) -> pd.DataFrame:
+    """One condition's rows that have a value, if they share a declaration."""
+    group, condition = rows.iloc[0][["group", "condition"]]
+    rows = rows.dropna(subset="value")
+    require(len(rows), 1, "design with a value")
+    declarations.require_one(rows["declaration"], f"{group} ({condition})", any_seed=group not in GAIT_GROUPS)
+    return rows
+
+
+@computed
+def _outcome(rows: pd.DataFrame, declarations: Declarations) -> Outcome:
+    designs = _usable(rows, declarations).sort_values(SEARCH).drop_duplicates("design")
+    median = float(designs["value"].median())
+    if designs["group"].iloc[0] == EFFORT:
+        return Outcome(len(designs), median, None, None)
+    rho = correlation(designs["nominal"], designs["value"], designs["seed"])
+    return Outcome(len(designs), median, _median_ratio(designs["compared"]), rho)
+
+
+@computed
+def _median_ratio(ratios: pd.Series) -> Estimate:
+    defined = ratios.dropna().to_numpy()
+    require(len(defined), 1, "design whose return is far enough from zero for a ratio")
+    return Estimate(float(np.median(defined)), len(defined), _median_interval(defined))
+
+
+@computed
+def _median_interval(values: np.ndarray) -> Interval:
+    low, high = stats.quantile_test(values).confidence_interval()
+    if not np.isfinite([low, high]).all():
+        raise Unsupported("an interval for a median needs at least 6 designs")
+    return Interval(float(low), float(high), "design")
+
+
+@computed
+def _budget_study(
+    rows: pd.DataFrame, declarations: Declarations, thresholds: Thresholds
+) -> dict[str, BudgetEffect]:
+    by_budget = {
+        budget: _usable(found, declarations).sort_values(SEARCH).drop_duplicates("design").set_index("design")
+        for budget, found in rows.groupby("condition", sort=False)
+    }
+    rewards = pd.DataFrame({budget: found["value"] for budget, found in by_budget.items()}).dropna()
+    require(len(rewards), 1, "design trained at every budget")
+    ratios = pd.DataFrame(
+        {
+            budget: retention_ratios(found["nominal"], found["value"], thresholds)
+            for budget, found in by_budget.items()
+        }
+    ).dropna()
+
+    def agreement(budget: str) -> Maybe[Estimate] | None:
+        if USUAL_BUDGET not in ratios:
+            return NotComputable(f"no design was trained at {USUAL_BUDGET}")
+        return None if budget == USUAL_BUDGET else correlation(ratios[budget], ratios[USUAL_BUDGET])
+
+    return {
+        budget: BudgetEffect(
+            len(rewards), float(rewards[budget].median()), _median_ratio(ratios[budget]), agreement(budget)
+        )
+        for budget in by_budget
+    }
+
+
+def _comparison(pairing: Pairing, declarations: Declarations) -> ArmComparison:
+    differences = {
+        f"{group}: {condition}": _difference(found, pairing.arm, declarations)
+        for (group, condition), found in pairing.rows.groupby(["group", "condition"], sort=False)
+    }
+    tested = {name: found for name, found in differences.items() if isinstance(found, Difference)}
+    by_search = holm([found.p for found in tested.values()])
+    by_design = holm([found.design_level_p for found in tested.values()])
+    for name, p, design_level_p in zip(tested, by_search, by_design, strict=True):
+        differences[name] = replace(tested[name], p=p, design_level_p=design_level_p)
+    return ArmComparison(pairing.task, pairing.arm, pairing.reference, differences)
+
+
+@computed
+def _difference(rows: pd.DataFrame, arm: str, declarations: Declarations) -> Difference:
+    usable = _usable(rows, declarations).dropna(subset="compared")
+    ours, theirs = unshared(usable[usable["arm"] == arm], usable[usable["arm"] != arm])
+    by_seed = (
+        ours.groupby("seed")["compared"].median() - theirs.groupby("seed")["compared"].median()
+    ).dropna()
+    require(len(by_seed), 1, "pair of searches with designs of their own")
+    first, second = (side.drop_duplicates("design")["compared"] for side in (ours, theirs))
+    return Difference(
+        float(first.median()),
+        float(second.median()),
+        known(across_searches(by_seed.tolist(), np.mean)),
+        p_of(t_test(by_seed.tolist())),
+        _rank_sum_p(first, second),
+    )
+
+
+@computed
+def _rank_sum_p(first: pd.Series, second: pd.Series) -> float:
+    require(min(len(first), len(second)), LEAST_DESIGNS, "designs in each arm")
+    if is_constant(np.concatenate([first, second])):
+        raise Unsupported("every design has the same value")
+    return float(stats.mannwhitneyu(first, second).pvalue)

@@ -1,0 +1,135 @@
+"""The design table in the form that the analyses rely on: its searches, designs, lineages and pairs."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from rcc.errors import InputError
+
+SEARCH = ["task", "arm", "seed"]
+REWARD = "task_reward"
+REWARD_ONLY = "reward"
+
+_TEXT_COLUMNS = ("design", "task", "arm", "body", "cuts", "search", "selection", "selected_on")
+_SCORE_PREFIXES = (REWARD, "retrained_reward", "competence.", "fresh.", "restart_sd.")
+_FAMILY_ORDER = ("C0", "C1", "C2", "C2x", "ID", "C3", "C3p")
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    """An arm and a reward-only arm of one task, with the rows of their two searches at each shared seed."""
+
+    task: str
+    arm: str
+    reference: str
+    searches: dict[int, tuple[pd.DataFrame, pd.DataFrame]]
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        return pd.concat([search for pair in self.searches.values() for search in pair])
+
+
+def plain(table: pd.DataFrame, required: Iterable[str]) -> pd.DataFrame:
+    """A copy indexed by position, without the `attrs` that pandas would copy at every step."""
+    missing = [column for column in required if column not in table]
+    if missing:
+        raise InputError(f"the table has no column {', '.join(missing)}; add it")
+    rows = table.reset_index(drop=True)
+    rows.attrs = {}
+    for column in rows:
+        if column in _TEXT_COLUMNS or column.startswith("declaration"):
+            rows[column] = rows[column].astype(object).where(rows[column].notna(), "").astype(str)
+    return rows
+
+
+def numbers(values: pd.Series) -> pd.Series:
+    """Floats, with NaN for whatever is missing or infinite."""
+    try:
+        floats = pd.to_numeric(values).astype(float)
+    except (TypeError, ValueError) as cause:
+        raise InputError(f"column {values.name} is not numeric ({cause}); correct that cell") from None
+    return floats.where(np.isfinite(floats))
+
+
+def with_selection(rows: pd.DataFrame) -> pd.DataFrame:
+    """An arm with no recorded selection rule is taken to be named after it."""
+    selection = rows.get("selection", rows["arm"])
+    return rows.assign(selection=selection.where(selection != "", rows["arm"]))
+
+
+def prepared(table: pd.DataFrame) -> pd.DataFrame:
+    """One row per design per search, in a fixed order. The index is each row's position in `table`."""
+    rows = with_selection(plain(table, ["design", *SEARCH, "generation", "body", REWARD]))
+    for column in rows:
+        if column in ("seed", "generation") or column.startswith(_SCORE_PREFIXES):
+            rows[column] = numbers(rows[column])
+    if (rows["seed"] % 1 != 0).any():
+        raise InputError("column seed has an empty or fractional cell; give every row a whole number")
+    rows["seed"] = rows["seed"].astype(int)
+    absent = {column: "" for column in ("cuts", "search", "selected_on") if column not in rows}
+    rows = rows.assign(**absent).sort_values([*SEARCH, "generation", "design"])
+    return rows.drop_duplicates([*SEARCH, "design"])
+
+
+def competence(family: str) -> str:
+    return f"competence.{family}"
+
+
+def fresh(family: str) -> str:
+    return f"fresh.{family}"
+
+
+def scores(rows: pd.DataFrame, column: str) -> pd.Series:
+    """The column, or all NaN where the table lacks it."""
+    return rows[column] if column in rows else pd.Series(np.nan, index=rows.index)
+
+
+def in_family_order(families: Iterable[str]) -> list[str]:
+    present = set(families)
+    return [name for name in _FAMILY_ORDER if name in present] + sorted(present - set(_FAMILY_ORDER))
+
+
+def measured_families(rows: pd.DataFrame) -> list[str]:
+    columns = [column for column in rows if column.startswith("competence.") and rows[column].notna().any()]
+    return in_family_order(column.removeprefix("competence.") for column in columns)
+
+
+def distinct_designs(rows: pd.DataFrame) -> pd.DataFrame:
+    """One row per (task, design), holding the first value that any search has in each column.
+
+    `lineage` numbers the independent units: searches of one seed that share a body, as paired arms share
+    generation 0, are one lineage.
+    """
+    searches = rows.groupby(SEARCH).ngroup().to_numpy()
+    bodies = rows.groupby(["task", "seed", "design"]).ngroup().to_numpy() + len(rows)
+    holds = coo_array((np.ones(len(rows)), (searches, bodies)), shape=(2 * len(rows),) * 2)
+    lineages = connected_components(holds, directed=False)[1][searches]
+    return rows.assign(lineage=lineages).groupby(["task", "design"], as_index=False).first()
+
+
+def pairings(rows: pd.DataFrame) -> Iterator[Pairing]:
+    """Every arm that selects on more than reward, with each reward-only arm that shares a seed with it."""
+    for task, task_rows in rows[rows["selection"] != "imported"].groupby("task"):
+        is_reference = task_rows["selection"] == REWARD_ONLY
+        references = _searches_by_arm(task_rows[is_reference])
+        for arm, ours in _searches_by_arm(task_rows[~is_reference]).items():
+            for reference, theirs in references.items():
+                shared = {seed: (ours[seed], theirs[seed]) for seed in ours if seed in theirs}
+                if shared:
+                    yield Pairing(task, arm, reference, shared)
+
+
+def unshared(ours: pd.DataFrame, theirs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each side without the designs that both hold, which neither selection rule can take credit for."""
+    return ours[~ours["design"].isin(theirs["design"])], theirs[~theirs["design"].isin(ours["design"])]
+
+
+def _searches_by_arm(rows: pd.DataFrame) -> dict[str, dict[int, pd.DataFrame]]:
+    return {
+        arm: {int(seed): search for seed, search in arm_rows.groupby("seed")}
+        for arm, arm_rows in rows.groupby("arm")
+    }
