@@ -1,0 +1,222 @@
+"""The design experiment in sentences and tables."""
+
+from collections import Counter
+
+from rcc.analysis.design_experiment import RETRAINED, DesignExperiment, HeldOut, Retraining
+from rcc.analysis.endpoints import Endpoint
+from rcc.analysis.findings import Findings
+from rcc.analysis.hitting import Hit, Hitting
+from rcc.analysis.results import Estimate, NotComputable
+from rcc.analysis.table import REWARD, competence, fresh
+from rcc.report.draft import (
+    Cell,
+    Draft,
+    Section,
+    bar,
+    cell,
+    counted,
+    listed,
+    number,
+    p_clause,
+    percent,
+    signed,
+    signed_interval,
+)
+
+
+def experiment_sections(findings: Findings) -> list[Section]:
+    return [_section(experiment, findings) for experiment in findings.experiments]
+
+
+def experiment_title(experiment: DesignExperiment) -> str:
+    return f"Design experiment on {experiment.task}: {experiment.arm} against {experiment.reference}"
+
+
+def _section(experiment: DesignExperiment, findings: Findings) -> Section:
+    draft = Draft(experiment_title(experiment))
+    for part in (_primary, _non_inferiority, _hitting, _union, _retraining, _held_out):
+        part(draft, experiment, findings)
+    families = [findings.family, *experiment.held_out]
+    columns = [REWARD, fresh(findings.family), *map(competence, families), RETRAINED]
+    return draft.finish(findings.declarations, columns)
+
+
+def _primary(draft: Draft, experiment: DesignExperiment, findings: Findings) -> None:
+    found = experiment.endpoint
+    if isinstance(found, NotComputable):
+        draft.cannot("The primary endpoint", found)
+        return
+    text = (
+        f"{experiment.arm} has the more competent design in the band in {found.wins} of "
+        f"{counted(experiment.pairs, 'pair')} of searches"
+    )
+    if isinstance(found.passed, NotComputable):
+        text += f". There is no verdict against the bar: {found.passed.reason}."
+    else:
+        text += f", against a bar of {found.wins_needed} with a positive median."
+    if found.empty_bands:
+        text += f" It left {counted(found.empty_bands, 'band')} empty, and an empty band is a loss."
+    if isinstance(found.median_gain, Estimate):
+        text += f" The paired median is {signed_interval(found.median_gain)} where both bands hold a design."
+    draft.say(text, found.passed if isinstance(found.passed, bool) else None)
+    if not experiment.remeasured:
+        draft.say(
+            "The bands were not re-measured in full at fresh restarts. "
+            f"These are the {findings.family} scores "
+            "of the search itself, which favour an arm that selected on them."
+        )
+    if found.wins:
+        draft.say(
+            f"With both bands cut to the same size, {found.clean_wins} of {counted(found.wins, 'win')} "
+            f"held in at least {bar(1 - findings.thresholds.significance)} of the subsamples."
+        )
+    for seed, contest in found.contests.items():
+        draft.row(
+            f"Best {findings.family} in the band (Table I)",
+            {
+                "seed": seed,
+                "threshold": cell(contest, lambda each: number(each.threshold)),
+                "arm": cell(contest, lambda each: cell(each.arm_best, number)),
+                "arm's band": cell(contest, lambda each: each.arm_band),
+                "reward-only": cell(contest, lambda each: number(each.reference_best)),
+                "its band": cell(contest, lambda each: each.reference_band),
+                "gain": _gain(found, seed),
+                "wins at equal band size": cell(contest, lambda each: cell(each.matched_win_share, percent)),
+            },
+        )
+    draft.note(
+        f"The band holds the designs within {bar(findings.thresholds.band)} of the reward-only search's best "
+        "reward. Brackets are 95% bootstrap intervals, given from five pairs on."
+    )
+
+
+def _gain(found: Endpoint, seed: int) -> Cell:
+    return cell(
+        found.contests[seed], lambda contest: "empty" if contest.gain is None else signed(contest.gain)
+    )
+
+
+def _non_inferiority(draft: Draft, experiment: DesignExperiment, findings: Findings) -> None:
+    found = experiment.non_inferiority
+    subject = f"Non-inferiority of task reward at a {bar(findings.thresholds.noninferiority_margin)} margin"
+    if isinstance(found, NotComputable):
+        draft.cannot(subject, found)
+        return
+    if isinstance(found.passed, NotComputable):
+        draft.cannot(subject, found.passed)
+    elif isinstance(found.mean_change, Estimate) and not isinstance(found.test, NotComputable):
+        draft.say(
+            f"{subject} is {'' if found.passed else 'not '}shown: the best reward changes by "
+            f"{found.mean_change.value:+.1%} on average (t({found.test.degrees:g}) = {number(found.test.t)}, "
+            f"one-sided {p_clause(found.test.p)}).",
+            found.passed,
+        )
+    hits = experiment.hitting.hits if isinstance(experiment.hitting, Hitting) else {}
+    for seed, best in found.ceilings.items():
+        ours, theirs = hits.get(seed, (None, None))
+        draft.row(
+            "Best reward, and the generation that reached the band",
+            {
+                "seed": seed,
+                "arm": cell(best, lambda each: number(each.arm)),
+                "reward-only": cell(best, lambda each: number(each.reference)),
+                "change": cell(best, lambda each: f"{each.change:+.1%}"),
+                "arm reached (jump)": cell(ours, _when),
+                "reward-only reached (jump)": cell(theirs, _when),
+            },
+        )
+
+
+def _when(hit: Hit) -> str:
+    if not hit.reached:
+        return f"not by {hit.generation}"
+    return str(hit.generation) + ("" if hit.jump is None else f" ({signed(hit.jump)})")
+
+
+def _hitting(draft: Draft, experiment: DesignExperiment, findings: Findings) -> None:
+    found = experiment.hitting
+    race = found if isinstance(found, NotComputable) else found.race
+    if isinstance(race, NotComputable):
+        draft.cannot("The comparison of hitting times", race)
+    else:
+        ours, theirs = race.reached
+        draft.say(
+            f"Of {counted(race.pairs, 'pair')} that started outside the band, {experiment.arm} reached it in "
+            f"{ours} and {experiment.reference}, which sets the threshold, "
+            f"in {theirs} (descriptive one-sided "
+            f"Fisher test: {p_clause(race.fisher_p)}). One generation earlier the counts were "
+            f"{listed(race.reached_a_generation_earlier)}."
+        )
+    if experiment.censored:
+        seeds = [search.seed for search in experiment.censored]
+        draft.say(
+            f"{experiment.arm} is censored at seed{'s' * (len(seeds) > 1)} {listed(seeds)}: "
+            "more generations might reach the band."
+        )
+
+
+def _union(draft: Draft, experiment: DesignExperiment, findings: Findings) -> None:
+    found = experiment.union
+    if isinstance(found, NotComputable):
+        draft.cannot("The non-dominated union", found)
+        return
+    origins = Counter(point.origin for point in found.points)
+    scored = "fresh restarts" if found.column == fresh(findings.family) else "the search's own scores"
+    draft.say(
+        f"The two arms together have {counted(len(found.points), 'non-dominated design')}, by {scored}: "
+        f"{origins['arm']} from {experiment.arm}, {origins['reference']} from {experiment.reference} "
+        f"and {origins['both']} from both."
+    )
+    names = {"arm": experiment.arm, "reference": experiment.reference, "both": "both"}
+    for point in found.points:
+        scores = {"task reward": number(point.reward), found.column: number(point.score)}
+        draft.row("The non-dominated union", {"design": point.design, **scores, "from": names[point.origin]})
+
+
+def _retraining(draft: Draft, experiment: DesignExperiment, findings: Findings) -> None:
+    found = experiment.retraining
+    if isinstance(found, NotComputable):
+        draft.cannot("The check at twice the training budget", found)
+        return
+    draft.say(
+        f"With the archive ({counted(found.designs, 'design')}) retrained at twice the budget, "
+        f"{experiment.arm} wins {_tally(found)}, and no search's best reward moves by more than "
+        f"{number(found.largest_ceiling_shift)}."
+    )
+    for seed, best in found.ceilings.items():
+        draft.row(
+            "The archive at twice the training budget",
+            {
+                "seed": seed,
+                "arm's best reward": cell(best, lambda each: number(each.arm)),
+                "reward-only": cell(best, lambda each: number(each.reference)),
+                "change": cell(best, lambda each: f"{each.change:+.1%}"),
+                f"gain in {found.endpoint.column}": _gain(found.endpoint, seed),
+            },
+        )
+
+
+def _tally(check: Retraining | HeldOut) -> str:
+    contests = check.endpoint.contests.values()
+    undecided = sum(isinstance(contest, NotComputable) for contest in contests)
+    return f"{check.endpoint.wins} of {len(contests)}" + (f" ({undecided} undecided)" if undecided else "")
+
+
+def _held_out(draft: Draft, experiment: DesignExperiment, findings: Findings) -> None:
+    endpoints = {}
+    for family, found in experiment.held_out.items():
+        if isinstance(found, NotComputable):
+            draft.cannot(f"The check under held-out {family}", found)
+            continue
+        endpoints[family] = found.endpoint
+        text = f"Under held-out {family}, {experiment.arm} wins {_tally(found)}"
+        if found.compared:
+            text += f"; the gain keeps its sign in {found.same_sign} of {counted(found.compared, 'pair')}"
+        if isinstance(found.rho, Estimate):
+            text += f"; {family} and {findings.family} rank the bands at rho = {number(found.rho.value)}"
+        draft.say(text + ".")
+    if endpoints and isinstance(experiment.endpoint, Endpoint):
+        endpoints = {findings.family: experiment.endpoint, **endpoints}
+        for seed in experiment.endpoint.contests:
+            gains = {f"gain in {family}": _gain(found, seed) for family, found in endpoints.items()}
+            draft.row("The endpoint under held-out families", {"seed": seed, **gains})

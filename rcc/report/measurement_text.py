@@ -1,0 +1,245 @@
+"""What the measurement reveals, in sentences and tables."""
+
+from rcc.analysis.findings import FamilyPair, Findings, TaskFindings
+from rcc.analysis.matched_pairs import Reversals
+from rcc.analysis.matched_reward import ArmAtMatchedReward, Effect
+from rcc.analysis.results import Estimate, NotComputable
+from rcc.analysis.table import REWARD, competence
+from rcc.report.draft import (
+    DESIGN_LEVEL,
+    Draft,
+    Section,
+    bar,
+    cell,
+    counted,
+    number,
+    p_clause,
+    p_value,
+    percent,
+    signed,
+    signed_interval,
+    with_interval,
+)
+
+
+def measurement_sections(findings: Findings) -> list[Section]:
+    return [part(findings) for part in (_designs, _reward, _families, _geometry, _arms)]
+
+
+def _designs(findings: Findings) -> Section:
+    draft, thresholds = Draft("The designs"), findings.thresholds
+    for task in findings.tasks:
+        ceiling, crowding = task.ceiling, ""
+        if not isinstance(ceiling, NotComputable):
+            crowding = (
+                f"; {percent(ceiling.designs.share)} are at the reward ceiling, within "
+                f"{bar(thresholds.reward_ceiling)} of the best ({number(ceiling.best_reward)})"
+            )
+        found = f"{counted(task.designs, 'distinct design')} from {counted(task.searches, 'search')}"
+        draft.say(f"{task.task}: {found}{crowding}.")
+        draft.row(
+            "Designs by task",
+            {
+                "task": task.task,
+                "searches": task.searches,
+                "designs": task.designs,
+                "without reward": task.without_reward,
+                "best reward": cell(ceiling, lambda each: number(each.best_reward)),
+                "at the ceiling": cell(ceiling, lambda each: percent(each.designs.share)),
+                f"{findings.family} under {thresholds.competence_floor:g}": cell(
+                    task.at_floor, lambda floor: f"{floor.count} of {floor.total}"
+                ),
+            },
+        )
+    return draft.finish(findings.declarations, [REWARD, competence(findings.family)])
+
+
+def _reward(findings: Findings) -> Section:
+    draft = Draft("Reward against competence")
+    for task in findings.tasks:
+        explained, middle, retention = task.explained, task.middle_decile, task.retention
+        if isinstance(explained, NotComputable):
+            draft.cannot(f"{task.task}: the variance that reward explains", explained)
+        else:
+            draft.say(
+                f"{task.task}: task reward explains {percent(explained.variance)} of the variance of "
+                f"{findings.family} competence over {counted(explained.pearson.count, 'design')}."
+                + _spans(task)
+            )
+        draft.row(
+            "Variance explained by reward",
+            {
+                "task": task.task,
+                "designs": cell(explained, lambda each: each.pearson.count),
+                "Pearson r [95%]": cell(explained, lambda each: with_interval(each.pearson)),
+                "explained": cell(explained, lambda each: percent(each.variance)),
+                "middle decile": cell(middle, lambda each: len(each.scores)),
+                "reward span": cell(middle, lambda each: number(each.reward_span)),
+                f"{findings.family} span": cell(middle, lambda each: number(each.competence_span)),
+            },
+        )
+        draft.row(
+            "Retention ratio",
+            {
+                "task": task.task,
+                "median": cell(retention, lambda each: number(each.median)),
+                "quartiles": cell(retention, lambda each: " to ".join(map(number, each.quartiles))),
+                "defined for": cell(retention, lambda each: each.defined),
+                "undefined for": cell(retention, lambda each: each.undefined),
+            },
+        )
+    draft.note(
+        "The retention ratio is competence over task reward. Better training lowers it, so nothing is "
+        f"compared on it; it is undefined where |reward| < {findings.thresholds.retention_floor:g}."
+    )
+    return draft.finish(findings.declarations, [REWARD, competence(findings.family)])
+
+
+def _spans(task: TaskFindings) -> str:
+    middle = task.middle_decile
+    if isinstance(middle, NotComputable):
+        return ""
+    return (
+        f" In the middle decile of reward, reward spans {number(middle.reward_span)} "
+        f"and competence {number(middle.competence_span)}."
+    )
+
+
+def _families(findings: Findings) -> Section:
+    draft = Draft("Family against family")
+    for task in findings.tasks:
+        if not task.family_pairs:
+            draft.cannot(
+                f"{task.task}: agreement between families", NotComputable("fewer than two were measured")
+            )
+        for pair in task.family_pairs:
+            if findings.family in (pair.first, pair.second):
+                _say_pair(draft, task.task, pair)
+            draft.row(
+                "Rank agreement and reversals",
+                {
+                    "task": task.task,
+                    "families": f"{pair.first} and {pair.second}",
+                    "designs": cell(pair.rho, lambda rho: rho.count),
+                    "rho [95%]": cell(pair.rho, with_interval),
+                    "reward-matched pairs": cell(pair.reversals, lambda each: f"{each.matched:,}"),
+                    "reversed": cell(pair.reversals, lambda each: f"{each.reversed:,}"),
+                },
+            )
+    draft.note(
+        "Two designs are reward-matched when their rewards differ by "
+        f"{bar(findings.thresholds.matched_reward)} "
+        "or less. A family measured on part of the designs, such as a band, speaks for that part alone."
+    )
+    families = [column for column in findings.declarations if column.startswith(competence(""))]
+    return draft.finish(findings.declarations, [*families, REWARD])
+
+
+def _say_pair(draft: Draft, task: str, pair: FamilyPair) -> None:
+    names = f"{pair.first} and {pair.second}"
+    if not isinstance(pair.rho, Estimate):
+        draft.cannot(f"{task}: the agreement of {names}", pair.rho)
+        return
+    flips = ""
+    if isinstance(pair.reversals, Reversals) and pair.reversals.matched:
+        matched = counted(pair.reversals.matched, "reward-matched pair")
+        flips = f", and reverse {pair.reversals.reversed:,} of {matched}"
+    draft.say(f"{task}: {names} rank {pair.rho.count:,} designs at rho = {number(pair.rho.value)}{flips}.")
+
+
+def _geometry(findings: Findings) -> Section:
+    draft = Draft("Geometry")
+    for task in findings.tasks:
+        found = task.geometry
+        if isinstance(found, NotComputable):
+            draft.cannot(f"{task.task}: prediction from geometry", found)
+            continue
+        best = max(found.ridge, found.forest)
+        reach = f"at best {percent(best)} of the variance of" if best > 0 else "no better than the mean does"
+        subject = f"{reach} {findings.family}" if best > 0 else f"{findings.family} {reach}"
+        draft.say(
+            f"{task.task}: in searches that the model has not seen, "
+            f"nine geometric features predict {subject} "
+            f"(R² = {signed(found.ridge)} by ridge, {signed(found.forest)} by random forest)."
+        )
+        draft.row(
+            "Cross-validated R²",
+            {
+                "task": task.task,
+                "designs": found.designs,
+                "folds": found.folds,
+                "ridge": signed(found.ridge),
+                "forest": signed(found.forest),
+                "ridge with reward": signed(found.ridge_with_reward),
+                "forest with reward": signed(found.forest_with_reward),
+            },
+        )
+    draft.note(
+        "Folds hold whole searches, and paired searches stay together. Below zero is worse than the mean."
+    )
+    return draft.finish(findings.declarations, [REWARD, competence(findings.family)])
+
+
+def _arms(findings: Findings) -> Section:
+    draft = Draft("Arms at matched reward")
+    for task in findings.tasks:
+        for arm in task.arms:
+            where = f"on {task.task}: {arm.arm} minus {arm.reference}"
+            for family, effect in arm.effects.items():
+                if family == findings.family or family in arm.selected_on:
+                    _say_effect(draft, task.task, arm, family)
+                draft.row(
+                    f"Competence at matched reward {where}",
+                    {
+                        "family": family + (" (selected on)" if family in arm.selected_on else ""),
+                        "pairs": cell(effect, lambda each: each.by_regression.count),
+                        "by regression [95%]": cell(effect, lambda each: signed_interval(each.by_regression)),
+                        "sd": cell(effect, lambda each: cell(each.sd, number)),
+                        "by bins [95%]": cell(effect, lambda each: signed_interval(each.by_bins)),
+                        "same sign": cell(effect, lambda each: "yes" if each.methods_agree else "no"),
+                        "Holm p": cell(effect, lambda each: cell(each.p, p_value)),
+                    },
+                )
+                if isinstance(effect, Effect) and (family == findings.family or family in arm.selected_on):
+                    _pair_rows(draft, f"Each pair of searches {where}", family, effect)
+    draft.note(
+        "Designs that both arms hold are left out, and an interval needs five pairs. The family that an arm "
+        "selected on favours that arm, since selection also picks lucky restarts."
+    )
+    families = [competence(family) for task in findings.tasks for arm in task.arms for family in arm.effects]
+    return draft.finish(findings.declarations, [*families, REWARD])
+
+
+def _pair_rows(draft: Draft, table: str, family: str, effect: Effect) -> None:
+    for seed, pair in effect.pairs.items():
+        draft.row(
+            table,
+            {
+                "family": family,
+                "seed": seed,
+                "designs": cell(pair, lambda each: each.designs),
+                "by regression": cell(pair, lambda each: signed(each.by_regression)),
+                "by bins": cell(pair, lambda each: signed(each.by_bins)),
+                f"p{DESIGN_LEVEL}": cell(pair, lambda each: cell(each.design_level_p, p_value)),
+            },
+        )
+
+
+def _say_effect(draft: Draft, task: str, arm: ArmAtMatchedReward, family: str) -> None:
+    effect = arm.effects[family]
+    if isinstance(effect, NotComputable):
+        draft.cannot(f"{task}: {family} of {arm.arm} against {arm.reference} at matched reward", effect)
+        return
+    spread = "" if isinstance(effect.sd, NotComputable) else f" ± {number(effect.sd)} (sd)"
+    if not effect.methods_agree:
+        reading = "Bins and regression do not agree in sign, so this is no result"
+    elif isinstance(effect.p, NotComputable):
+        reading = f"It cannot be tested: {effect.p.reason}"
+    else:
+        finding = "holds across searches" if effect.established else "cannot be told from zero"
+        reading = f"The difference {finding} (Holm {p_clause(effect.p)})"
+    draft.say(
+        f"{task}: at matched reward, {arm.arm} differs from {arm.reference} in {family} by "
+        f"{signed(effect.by_regression.value)}{spread} over {counted(effect.by_regression.count, 'pair')} "
+        f"of searches. {reading}."
+    )

@@ -1,0 +1,159 @@
+"""Screening in sentences and tables."""
+
+from rcc.analysis.results import Estimate, Maybe, NotComputable
+from rcc.analysis.screening import Choice, GainSummary, Noise, ScreenedSearch, Screening
+from rcc.analysis.table import REWARD, competence, fresh
+from rcc.report.draft import (
+    Cell,
+    Draft,
+    Section,
+    bar,
+    cell,
+    counted,
+    fine,
+    listed,
+    number,
+    p_clause,
+    signed,
+    signed_interval,
+)
+
+# With more searches than this, the tables speak for each and the sentences for all.
+_SEARCHES_TOLD = 4
+
+
+def screening_section(screening: Maybe[Screening]) -> Section:
+    draft = Draft("Screening")
+    if isinstance(screening, NotComputable):
+        draft.cannot("Screening", screening)
+        return draft.finish({})
+    if len(screening.searches) <= _SEARCHES_TOLD:
+        for search in screening.searches:
+            draft.say(f"{search.task}, {search.arm}, seed {search.seed}: {_story(search, screening)}")
+    if len(screening.searches) > 1:
+        _summary(draft, screening)
+    for search in screening.searches:
+        _rows(draft, search, screening)
+    rule = listed(screening.families)
+    draft.note(
+        f"The pick is the best design by {'worst rank over ' * (len(screening.families) > 1)}{rule} within "
+        f"{bar(screening.thresholds.band)} of the search's best reward. Gains are over the highest-reward "
+        "design; cost is the reward given up. The gain under a choosing family is there by construction; "
+        "'fresh' repeats it at restarts that played no part in the choice, and 'noise' is the gain that "
+        "restarts alone could give. Retrain a pick before building it."
+    )
+    families = (*screening.families, *screening.held_out)
+    columns = [REWARD, *map(competence, families), fresh(screening.families[0])]
+    return draft.finish(screening.declarations, columns)
+
+
+def _story(search: ScreenedSearch, screening: Screening) -> str:
+    choice = search.choice
+    caveats = ""
+    if search.rejected:
+        caveats += f" Passed over for failing retraining: {listed(search.rejected)}."
+    if isinstance(choice, NotComputable):
+        alone = "the band holds one design, and " if search.band_size == 1 else ""
+        return f"{alone}there is no pick, as {choice.reason}.{caveats}"
+    if search.unmeasured:
+        caveats += f" Not measured, and so not considered: {search.unmeasured} of the band."
+    if search.band_size == 1:
+        return f"the band holds one design, {choice.pick.design}, so there is nothing to choose."
+    text = f"of {search.band_size} designs in the band, the pick is {choice.pick.design}"
+    if not choice.changed:
+        return f"{text}, which also has the highest reward.{caveats}"
+    gains = [
+        f"{signed(gain)} in {family}" for family, gain in choice.gains.items() if isinstance(gain, float)
+    ]
+    if isinstance(choice.fresh_gain, float):
+        gains.append(f"{signed(choice.fresh_gain)} in {screening.families[0]} at fresh restarts")
+    text += f". It gives up {fine(choice.reward_given_up)} of reward" + (
+        f" for {listed(gains)}." if gains else "."
+    )
+    if isinstance(choice.noise, Noise):
+        which = (
+            "fresh difference" if isinstance(choice.fresh_gain, float) else f"{screening.families[0]} gain"
+        )
+        side = "within" if choice.noise.within else "beyond"
+        text += f" The {which} is {side} restart noise (±{number(choice.noise.margin)})."
+    return text + caveats
+
+
+def _summary(draft: Draft, screening: Screening) -> None:
+    searches = screening.searches
+    text = f"The band offers a choice in {screening.offering_choice} of {counted(len(searches), 'search')}"
+    if alone := sum(search.band_size == 1 for search in searches):
+        text += f"; in {alone} it holds one design, so there is nothing to choose"
+    if without := sum(isinstance(search.choice, NotComputable) for search in searches):
+        text += f"; in {without} there is no pick"
+    draft.say(text + ".")
+    if not screening.offering_choice:
+        return
+    cost = screening.median_reward_given_up
+    draft.say(
+        f"Screening picks a body other than the highest-reward one in {screening.changed} of those"
+        + (f", for a median cost of {fine(cost.value)} in reward." if isinstance(cost, Estimate) else ".")
+    )
+    for family, gain in screening.gains.items():
+        _say_gain(draft, f"under {'held-out ' * (family in screening.held_out)}{family}", gain)
+    _say_gain(draft, f"under {screening.families[0]} at fresh restarts", screening.fresh_gain)
+    noises = [s.choice.noise for s in searches if isinstance(s.choice, Choice)]
+    if judged := [noise.within for noise in noises if isinstance(noise, Noise)]:
+        draft.say(
+            f"The gain is within restart noise for {sum(judged)} of {counted(len(judged), 'changed pick')}."
+        )
+
+
+def _say_gain(draft: Draft, setting: str, gain: Maybe[GainSummary]) -> None:
+    if isinstance(gain, NotComputable):
+        draft.cannot(f"The gain {setting}", gain)
+        return
+    text = f"The median gain {setting} is {signed_interval(gain.median)}"
+    if gain.signs is None:
+        draft.say(f"{text}; this family made the choice, so that is no test.")
+        return
+    ties = f", with {counted(gain.signs.ties, 'tie')}" if gain.signs.ties else ""
+    draft.say(
+        f"{text}. The pick is ahead in {gain.signs.higher} of {counted(gain.median.count, 'search')}{ties} "
+        f"(one-sided sign test: {p_clause(gain.signs.p)})."
+    )
+
+
+def _rows(draft: Draft, search: ScreenedSearch, screening: Screening) -> None:
+    where: dict[str, Cell] = {
+        "task": search.task,
+        "arm": search.arm,
+        "seed": search.seed,
+        "band": search.band_size,
+    }
+    choice = search.choice
+    remarks = {
+        "one design": search.band_size == 1,
+        f"{search.unmeasured} unmeasured": search.unmeasured,
+        f"{len(search.rejected)} rejected": search.rejected,
+    }
+    draft.row(
+        "The picks",
+        {
+            **where,
+            "highest reward": cell(choice, lambda each: each.highest_reward.design),
+            "pick": cell(choice, lambda each: each.pick.design),
+            "its reward": cell(choice, lambda each: number(each.pick.reward)),
+            "remark": ", ".join(remark for remark, applies in remarks.items() if applies),
+        },
+    )
+    if isinstance(choice, Choice) and search.band_size > 1:
+        draft.row(
+            "Gain of the pick (Table II)",
+            {
+                **where,
+                **{f"Δ{family}": cell(gain, signed) for family, gain in choice.gains.items()},
+                "cost": fine(choice.reward_given_up),
+                f"fresh Δ{screening.families[0]}": cell(choice.fresh_gain, signed),
+                "noise": cell(choice.noise if choice.changed else None, _noise),
+            },
+        )
+
+
+def _noise(noise: Noise) -> str:
+    return f"{'within' if noise.within else 'beyond'} ±{number(noise.margin)}"
