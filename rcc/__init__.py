@@ -10,13 +10,41 @@ from rcc.version import __version__
 
 if TYPE_CHECKING:
     from rcc.bodies.body import Body
+    from rcc.bodies.readers import read_bodies
+    from rcc.competence.families import Family
+    from rcc.competence.optimizer import measure
+    from rcc.errors import InputError
+    from rcc.policy.network import Policy
+    from rcc.policy.trainer import train
     from rcc.sim.episodes import simulate
+    from rcc.sim.physics import Physics
+    from rcc.tracking.designs import load_designs
 
 _HOMES = {
     "Body": "bodies.body",
+    "Family": "competence.families",
+    "InputError": "errors",
+    "Physics": "sim.physics",
+    "Policy": "policy.network",
+    "load_designs": "tracking.designs",
+    "measure": "competence.optimizer",
+    "read_bodies": "bodies.readers",
     "simulate": "sim.episodes",
+    "train": "policy.trainer",
 }
-__all__ = ["Body", "__version__", "simulate"]
+__all__ = [
+    "Body",
+    "Family",
+    "InputError",
+    "Physics",
+    "Policy",
+    "__version__",
+    "load_designs",
+    "measure",
+    "read_bodies",
+    "simulate",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:

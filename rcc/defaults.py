@@ -9,6 +9,7 @@ FAMILY = "C2"
 BUDGET = 48
 RESTARTS = 3
 SAMPLER = "random"
+SAMPLERS = ("random", "tpe", "cmaes", "qmc")
 HELD_OUT_FAMILIES = ("C3", "C3p")
 
 PPO_STEPS = 600_000

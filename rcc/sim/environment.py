@@ -37,7 +37,9 @@ class Environment:
         elif self.task not in stock.stock_tasks():
             raise InputError(f"unknown task {self.task!r}; choose from {', '.join(TASKS)} or EvoGym's others")
         elif self.physics != Physics():
-            raise InputError(f"evogym cannot run {self.physics}; use the compiled backend and one of its tasks")
+            raise InputError(
+                f"evogym cannot run {self.physics}; use the compiled backend and one of its tasks"
+            )
 
     @property
     def is_compiled(self) -> bool:
@@ -48,7 +50,15 @@ class Environment:
         return HORIZON if self.task in TASKS else int(stock.stock_tasks()[self.task].max_episode_steps)
 
     def declared(self) -> dict[str, Any]:
-        return {"task": self.task, "horizon": self.horizon, "physics": asdict(self.physics), "simulator": SIMULATOR}
+        return {
+            "task": self.task,
+            "horizon": self.horizon,
+            "physics": asdict(self.physics),
+            "simulator": SIMULATOR,
+        }
+
+    def __str__(self) -> str:
+        return f"{self.task}, {self.horizon} steps, {self.physics}, {SIMULATOR}"
 
     def check_fits(self, body: Body) -> None:
         """Refuse a body whose grid, empty cells included, overlaps another object, as EvoGym does."""

@@ -10,12 +10,13 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, overload_attribute, register_model
 
-LANES = 8 if binding.get_host_cpu_features().get("avx512f") else 4
+LANES = 8
+"""One AVX-512 register. With AVX2, two registers side by side also beat one: they hide the roots' latency."""
 
 Lanes = Any
 """Inside a kernel: a number or a planar vector for each lane."""

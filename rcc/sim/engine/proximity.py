@@ -2,7 +2,7 @@
 
 from rcc.sim.engine.compilation import inlined, kernel
 from rcc.sim.engine.contact import SLACK, meet_terrain, meet_voxel, terrain_columns
-from rcc.sim.engine.lanes import LANES, Lanes, bits, load, select, store
+from rcc.sim.engine.lanes import LANES, Lanes, bits, load, planar, select, store
 from rcc.sim.engine.records import Record, Work, World
 
 _MARGIN = 0.04
@@ -25,12 +25,11 @@ def update_boxes(world: World, work: Work) -> None:
 def has_drifted(world: World, work: Work) -> bool:
     """Whether two things that were a margin apart when candidates were listed could now touch."""
     reach = _MARGIN / 2 - SLACK
-    drifted = 0
+    furthest = planar(0.0, 0.0)
     for index in range(world.settings[0].moving_points):
         drift = load(work.points[index].position) - load(work.points[index].anchor)
-        square = drift * drift
-        drifted |= bits((square.x > reach * reach) | (square.y > reach * reach))
-    return drifted != 0
+        furthest = select(drift * drift > furthest, drift * drift, furthest)
+    return bits((furthest.x > reach * reach) | (furthest.y > reach * reach)) != 0
 
 
 @kernel
@@ -88,8 +87,7 @@ def tangled_lanes(world: World, work: Work) -> int:
     tally, allowed = work.tally[0], world.settings[0].robot_voxels
     if 2 * tally.near_pairs <= allowed:
         return 0
-    store(tally.overlaps, 0.0)
-    overlaps = load(tally.overlaps)
+    overlaps = planar(0.0, 0.0).x
     for index in range(tally.near_pairs):
         first, second = work.boxes[work.near_pairs[index].first], work.boxes[work.near_pairs[index].second]
         touching = _overlap(load(first.low), load(first.high), load(second.low), load(second.high))
@@ -99,7 +97,9 @@ def tangled_lanes(world: World, work: Work) -> int:
 
 @inlined
 def _overlap(low: Lanes, high: Lanes, other_low: Lanes, other_high: Lanes) -> Lanes:
-    return (low.x <= other_high.x) & (other_low.x <= high.x) & (low.y <= other_high.y) & (other_low.y <= high.y)
+    return (
+        (low.x <= other_high.x) & (other_low.x <= high.x) & (low.y <= other_high.y) & (other_low.y <= high.y)
+    )
 
 
 @inlined

@@ -90,7 +90,7 @@ PULL = _record(early=_PLANAR, late=_PLANAR, working=_NUMBER, goal=_NUMBER)
 BOX = _record(low=_PLANAR, high=_PLANAR, ground=_NUMBER)
 PAIR = _record(first=_INDEX, second=_INDEX)
 CONTACT = _record(point=_INDEX, side=_INDEX, first=_INDEX, second=_INDEX, turn=_INDEX, depth=float)
-TALLY = _record(candidates=int, near_pairs=int, contacts=(int, (LANES,)), overlaps=_NUMBER)
+TALLY = _record(candidates=int, near_pairs=int, contacts=(int, (LANES,)))
 
 
 class Work(NamedTuple):

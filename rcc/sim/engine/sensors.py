@@ -25,11 +25,17 @@ def progress(world: World, state: Record) -> tuple[float, float, float]:
     """The robot's mean x, then the box's mean x and y, which are NaN where there is no box."""
     robot, moving = world.settings[0].robot_points, state.shape[2]
     xs, ys = state[POSITION, 0], state[POSITION, 1]
-    return _mean(xs, 0, robot, VOXEL_SIZE), _mean(xs, robot, moving, VOXEL_SIZE), _mean(ys, robot, moving, VOXEL_SIZE)
+    return (
+        _mean(xs, 0, robot, VOXEL_SIZE),
+        _mean(xs, robot, moving, VOXEL_SIZE),
+        _mean(ys, robot, moving, VOXEL_SIZE),
+    )
 
 
 @kernel
-def judge_step(world: World, work: Work, state: Record, before: tuple[float, float, float], unstable: bool) -> tuple[float, bool]:
+def judge_step(
+    world: World, work: Work, state: Record, before: tuple[float, float, float], unstable: bool
+) -> tuple[float, bool]:
     """The step's reward, and whether it ends the episode."""
     settings = world.settings[0]
     x, box_x, box_y = progress(world, state)
@@ -42,7 +48,10 @@ def judge_step(world: World, work: Work, state: Record, before: tuple[float, flo
         reward -= _PENALTY
     if x > settings.finish_line:
         reward, ended = reward + settings.finish_bonus, True
-    if settings.on_stairs and math.pi / 2 < orientation(state[POSITION], world.start, work.terms) < 3 * math.pi / 2:
+    if (
+        settings.on_stairs
+        and math.pi / 2 < orientation(state[POSITION], world.start, work.terms) < 3 * math.pi / 2
+    ):
         reward, ended = reward - _PENALTY, True
     return reward, ended
 
@@ -59,12 +68,16 @@ def observe(world: World, work: Work, states: Record, which: Record, observation
             positions, velocities = state[POSITION, axis], state[VELOCITY, axis]
             if moving > robot:
                 out[axis] = _mean(velocities, 0, robot, VOXEL_SIZE)
-                out[2 + axis] = _mean(positions, robot, moving, VOXEL_SIZE) - _mean(positions, 0, robot, VOXEL_SIZE)
+                out[2 + axis] = _mean(positions, robot, moving, VOXEL_SIZE) - _mean(
+                    positions, 0, robot, VOXEL_SIZE
+                )
                 out[4 + axis] = _mean(velocities, robot, moving, VOXEL_SIZE)
             else:
                 out[axis] = _mean(velocities, 0, robot, 1.0) * VOXEL_SIZE
             for point in range(robot):
-                out[filled + axis * robot + point] = (positions[point] / VOXEL_SIZE - centre[axis]) * VOXEL_SIZE
+                out[filled + axis * robot + point] = (
+                    positions[point] / VOXEL_SIZE - centre[axis]
+                ) * VOXEL_SIZE
         if settings.on_stairs:
             out[2] = orientation(state[POSITION], world.start, work.terms)
             _sense_floor(world, centre, out[filled + 2 * robot :])

@@ -24,7 +24,12 @@ def squared(vector: Lanes) -> Lanes:
 @kernel
 def integrate(world: World, work: Work) -> None:
     settings = world.settings[0]
-    constants = (-settings.drag, settings.mass * -settings.gravity, 1 / settings.mass, settings.floor_friction)
+    constants = (
+        -settings.drag,
+        settings.mass * -settings.gravity,
+        1 / settings.mass,
+        settings.floor_friction,
+    )
     points = work.points
     for index in range(settings.moving_points):
         point = points[index]
@@ -92,7 +97,9 @@ def _last_two_stages(point: Record, constants: tuple[float, ...]) -> None:
 
 
 @inlined
-def _kick(point: Record, trial: Record, summed: Record, velocity: Lanes, constants: tuple[float, ...]) -> Lanes:
+def _kick(
+    point: Record, trial: Record, summed: Record, velocity: Lanes, constants: tuple[float, ...]
+) -> Lanes:
     """One stage's change of velocity. Clears the `summed` spring force for the next sweep."""
     drag, weight, inverse_mass, floor_friction = constants
     force = load(summed) + velocity * drag

@@ -49,7 +49,11 @@ class Layout:
         point = spring = voxel = 0
         for mesh, tree in [(robot, build_box_tree(robot)), *props]:
             self._objects.append(_Placed(mesh, tree, point, spring, voxel))
-            point, spring, voxel = point + len(mesh.points), spring + len(mesh.springs), voxel + len(tree.leaves)
+            point, spring, voxel = (
+                point + len(mesh.points),
+                spring + len(mesh.springs),
+                voxel + len(tree.leaves),
+            )
         self._robot, self._terrain = self._objects[0], self._objects[-1]
         voxels = [(placed, voxel) for placed in self._objects for voxel in placed.mesh.voxels]
         self.corners = np.array([placed.corners(voxel) for placed, voxel in voxels], dtype=np.int64)

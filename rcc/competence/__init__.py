@@ -1,0 +1,1 @@
+"""Restricted controller families, and the search that measures a body under one."""

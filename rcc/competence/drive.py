@@ -1,0 +1,53 @@
+"""The actions that a family sends to a body."""
+
+import numpy as np
+
+from rcc.bodies.body import ACTUATORS, Body
+from rcc.competence.families import Family, Params
+from rcc.errors import InputError
+from rcc.identity import derived_seed
+from rcc.sim.rollout import Floats
+from rcc.sim.tasks import ACTION_RANGE
+
+
+def actuator_positions(body: Body) -> Floats:
+    """(2, actuators): x and y, from 0 to 1 over the occupied box, in EvoGym's order of actuators."""
+    occupied = np.argwhere(body.grid)
+    top_left, bottom_right = occupied.min(axis=0), occupied.max(axis=0)
+    rows, columns = np.nonzero(np.isin(body.grid, ACTUATORS))
+    height, width = np.maximum(bottom_right - top_left, 1)
+    return np.array([(columns - top_left[1]) / width, (bottom_right[0] - rows) / height])
+
+
+def action_field(family: Family, params: Params, positions: Floats, steps: int, clock: float = 1.0) -> Floats:
+    """(steps, actuators), clipped. A `clock` other than 1 runs the drive fast or slow."""
+    x, y = positions.copy()
+    time = (np.arange(steps) * (family.dt * clock))[:, None]
+    try:
+        actions = np.broadcast_to(np.asarray(family.actions(params, x, y, time), np.float64), (steps, len(x)))
+    except Exception as error:  # a user's code
+        raise InputError(
+            f"family {family.name} gave no (steps, actuators) actions ({type(error).__name__}: {error}); "
+            "fix its `actions`"
+        ) from error
+    if not np.isfinite(actions).all():
+        raise InputError(
+            f"family {family.name} gave NaN or infinite actions at {dict(params)}; fix its `actions`"
+        )
+    return np.clip(actions, *ACTION_RANGE)
+
+
+def draw_params(family: Family, rng: np.random.Generator) -> dict[str, float]:
+    return {name: float(rng.uniform(low, high)) for name, (low, high) in family.bounds.items()}
+
+
+def relabelling_change(family: Family, body: Body, steps: int, relabellings: int, seed: int) -> float:
+    """The most that any actuator's action changes when the actuators are numbered at random."""
+    rng = np.random.default_rng(derived_seed(seed, family.name, body.id))
+    positions, params = actuator_positions(body), draw_params(family, rng)
+    original = action_field(family, params, positions, steps)
+    orders = (rng.permutation(body.actuator_count) for _ in range(relabellings))
+    return max(
+        float(np.abs(action_field(family, params, positions[:, order], steps) - original[:, order]).max())
+        for order in orders
+    )

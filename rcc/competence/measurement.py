@@ -1,0 +1,100 @@
+"""A competence score, with all that went into it."""
+
+import statistics
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from rcc.bodies.body import Body
+from rcc.competence.declaration import Declaration
+from rcc.competence.drive import action_field, actuator_positions
+from rcc.sim.rollout import Floats
+
+
+@dataclass(frozen=True)
+class Trial:
+    params: dict[str, float]
+    total_reward: float
+    steps: int
+    unstable: bool
+
+
+@dataclass(frozen=True)
+class Restart:
+    number: int
+    trials: tuple[Trial, ...]
+
+    @property
+    def score(self) -> float:
+        return self._best.total_reward
+
+    @property
+    def params(self) -> dict[str, float]:
+        return self._best.params
+
+    @property
+    def unstable(self) -> int:
+        return sum(trial.unstable for trial in self.trials)
+
+    @property
+    def _best(self) -> Trial:
+        return max(self.trials, key=lambda trial: trial.total_reward)
+
+    def __repr__(self) -> str:
+        return f"<Restart {self.number}: best of {len(self.trials)} is {self.score:.3f}>"
+
+
+@dataclass(frozen=True)
+class Measurement:
+    body: Body
+    declaration: Declaration
+    restarts: tuple[Restart, ...]
+
+    @property
+    def score(self) -> float:
+        """The mean over restarts of each one's best return."""
+        return statistics.fmean(restart.score for restart in self.restarts)
+
+    @property
+    def restart_sd(self) -> float | None:
+        scores = [restart.score for restart in self.restarts]
+        return statistics.stdev(scores) if len(scores) > 1 else None
+
+    @property
+    def unstable(self) -> int:
+        """How many rollouts went unstable. Each is scored up to its end."""
+        return sum(restart.unstable for restart in self.restarts)
+
+    @property
+    def best_restart(self) -> Restart:
+        return max(self.restarts, key=lambda restart: restart.score)
+
+    def gait(self, clock: float = 1.0) -> Floats:
+        """(horizon, actuators): the actions of the best trial of all."""
+        family, horizon = self.declaration.family, self.declaration.environment.horizon
+        return action_field(family, self.best_restart.params, actuator_positions(self.body), horizon, clock)
+
+    def to_dict(self, with_trials: bool = True) -> dict[str, Any]:
+        return {
+            "design": self.body.id,
+            "body": self.body.text,
+            "cuts": self.body.cuts,
+            "score": self.score,
+            "unstable": self.unstable,
+            "declaration": self.declaration.to_dict(),
+            "restarts": [
+                {"number": restart.number, "score": restart.score, "params": restart.params}
+                | ({"trials": [asdict(trial) for trial in restart.trials]} if with_trials else {})
+                for restart in self.restarts
+            ],
+        }
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any], declaration: Declaration) -> "Measurement":
+        restarts = tuple(
+            Restart(restart["number"], tuple(Trial(**trial) for trial in restart["trials"]))
+            for restart in stored["restarts"]
+        )
+        return cls(Body.from_text(stored["body"], stored["cuts"]), declaration, restarts)
+
+    def __repr__(self) -> str:
+        return f"<Measurement of {self.body.id}: {self.score:.3f} under {self.declaration.id}, {self.declaration}>"

@@ -1,0 +1,140 @@
+"""Searches a family with Optuna, through ask and tell, a batch of rollouts at a time."""
+
+import contextlib
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import optuna
+
+from rcc import defaults
+from rcc.bodies.body import Body
+from rcc.competence.custom import FamilyLike
+from rcc.competence.declaration import Declaration
+from rcc.competence.drive import action_field, actuator_positions
+from rcc.competence.measurement import Measurement, Restart, Trial
+from rcc.errors import InputError
+from rcc.identity import derived_seed
+from rcc.sim.environment import Environment
+from rcc.sim.episodes import play_scripts
+from rcc.sim.physics import Physics
+
+_ADAPTIVE_BATCH = 8
+_ROLLOUTS_AT_ONCE = 72  # bounds the memory that action fields take
+
+
+def measure(
+    body: Body,
+    task: str,
+    family: FamilyLike = defaults.FAMILY,
+    budget: int = defaults.BUDGET,
+    restarts: int = defaults.RESTARTS,
+    seed: int = defaults.SEED,
+    *,
+    sampler: str = defaults.SAMPLER,
+    physics: Physics | None = None,
+    backend: str = defaults.BACKEND,
+) -> Measurement:
+    """Measure a body's restricted-control competence. Nothing is logged."""
+    environment = Environment(task, physics or Physics(), backend)
+    return run_measurement(body, Declaration.of(environment, family, budget, restarts, seed, sampler))
+
+
+def run_measurement(body: Body, declaration: Declaration) -> Measurement:
+    numbers, space = declaration.restarts, _space(declaration)
+    trials: dict[int, list[Trial]] = {number: [] for number in numbers}
+    with _quiet_optuna():
+        studies = {
+            number: optuna.create_study(direction="maximize", sampler=_sampler(declaration, number))
+            for number in numbers
+        }
+        for size in _batch_sizes(declaration):
+            asked = [(number, studies[number].ask(space)) for number in numbers for _ in range(size)]
+            played = _play(body, declaration, [trial.params for _, trial in asked])
+            for (number, trial), result in zip(asked, played, strict=True):
+                studies[number].tell(trial, result.total_reward)
+                trials[number].append(result)
+    return Measurement(body, declaration, tuple(Restart(number, tuple(trials[number])) for number in numbers))
+
+
+def open_storage(url: str) -> Any:
+    try:
+        return optuna.storages.RDBStorage(url)
+    except Exception as error:  # SQLAlchemy and each database driver have their own
+        cause = str(error).partition("\n")[0]
+        raise InputError(
+            f"cannot open the Optuna storage ({cause}); give a URL like sqlite:///optuna.db"
+        ) from error
+
+
+def keep_studies(measurement: Measurement, storage: Any) -> None:
+    """Copy each restart into an Optuna storage, as a study. Trials already there are left alone."""
+    declaration, space = measurement.declaration, _space(measurement.declaration)
+    with _quiet_optuna():
+        for restart in measurement.restarts:
+            name = (
+                f"{measurement.body.id} {declaration.family.name} {declaration.id} restart {restart.number}"
+            )
+            study = optuna.create_study(
+                storage=storage, study_name=name, direction="maximize", load_if_exists=True
+            )
+            study.set_user_attr("declaration", declaration.to_dict())
+            study.add_trials(
+                optuna.trial.create_trial(params=trial.params, distributions=space, value=trial.total_reward)
+                for trial in restart.trials[len(study.trials) :]
+            )
+
+
+def _play(body: Body, declaration: Declaration, candidates: list[dict[str, float]]) -> Iterator[Trial]:
+    positions = actuator_positions(body)
+    for start in range(0, len(candidates), _ROLLOUTS_AT_ONCE):
+        chunk = candidates[start : start + _ROLLOUTS_AT_ONCE]
+        batch = declaration.environment.open(body, len(chunk))
+        scripts = np.array(
+            [action_field(declaration.family, params, positions, batch.horizon) for params in chunk]
+        )
+        for params, total, unstable, steps in zip(chunk, *play_scripts(batch, scripts), strict=True):
+            yield Trial(params, float(total), int(steps), bool(unstable))
+
+
+def _space(declaration: Declaration) -> dict[str, Any]:
+    bounds = declaration.family.bounds
+    return {name: optuna.distributions.FloatDistribution(low, high) for name, (low, high) in bounds.items()}
+
+
+def _sampler(declaration: Declaration, restart: int) -> Any:
+    seed, samplers = derived_seed(int(declaration.seed), declaration.family.name, restart), optuna.samplers
+    match declaration.sampler:
+        case "tpe":
+            return samplers.TPESampler(seed=seed, n_startup_trials=_ADAPTIVE_BATCH, constant_liar=True)
+        case "cmaes":
+            return samplers.CmaEsSampler(seed=seed, popsize=_ADAPTIVE_BATCH, warn_independent_sampling=False)
+        case "qmc":
+            return samplers.QMCSampler(seed=seed, scramble=True, warn_independent_sampling=False)
+    return samplers.RandomSampler(seed=seed)
+
+
+def _batch_sizes(declaration: Declaration) -> Iterator[int]:
+    """These do not depend on the budget, so a larger search starts with a smaller one's trials."""
+    left = declaration.budget
+    if declaration.sampler in ("cmaes", "qmc"):
+        # They learn the search space from a finished trial, and draw at random until they have one.
+        yield 1
+        left -= 1
+    size = _ADAPTIVE_BATCH if declaration.sampler in ("tpe", "cmaes") else max(left, 1)
+    for start in range(0, left, size):
+        yield min(size, left - start)
+
+
+@contextlib.contextmanager
+def _quiet_optuna() -> Iterator[None]:
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
+            warnings.simplefilter("ignore", FutureWarning)
+            yield
+    finally:
+        optuna.logging.set_verbosity(verbosity)

@@ -1,0 +1,1 @@
+"""Task reward: PPO on Stable-Baselines3, and the policies that it leaves."""
