@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from rcc.analysis.declarations import Declarations
+from rcc.analysis.declarations import Declarations, Declared
 from rcc.analysis.endpoints import (
     Ceilings,
     Contest,
@@ -93,6 +93,7 @@ class DesignExperiment:
     retraining: Maybe[Retraining]
     held_out: dict[str, Maybe[HeldOut]]
     censored: tuple[CensoredSearch, ...]
+    declarations: Declared
 
 
 def band_rows(table: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:
@@ -140,6 +141,7 @@ def design_experiment(
         _retraining(archives, family, declarations, thresholds),
         {other: held_out(other) for other in HELD_OUT_FAMILIES if other != family},
         _censored(pairing, hits) if isinstance(hits, Hitting) else (),
+        declarations.behind(rows),
     )
 
 

@@ -36,7 +36,7 @@ class Race:
     pairs: int
     reached: tuple[int, int]
     reached_a_generation_earlier: tuple[int, int]
-    fisher_p: Maybe[float]
+    fisher_p: float
     """One-sided, and descriptive: the reward-only arm sets the threshold, so it always reaches it."""
     curves: tuple[Curve, Curve]
 
@@ -76,7 +76,7 @@ def _hit(search: pd.DataFrame, band: pd.DataFrame) -> Hit:
 
 @computed
 def _race(hits: list[tuple[Hit, Hit]], last: list[tuple[int, int]]) -> Race:
-    require(len(hits), 1, "pair of searches that started outside the band")
+    require(len(hits), 2, "pairs of searches that started outside the band")
     arm, reference = ([pair[side] for pair in hits] for side in (0, 1))
     reached = sum(hit.reached for hit in arm), sum(hit.reached for hit in reference)
 
@@ -84,14 +84,9 @@ def _race(hits: list[tuple[Hit, Hit]], last: list[tuple[int, int]]) -> Race:
         pairs = zip(hits, last, strict=True)
         return sum(pair[side].reached and pair[side].generation < ends[side] for pair, ends in pairs)
 
+    fisher = stats.fisher_exact([[count, len(hits) - count] for count in reached], "less")
     curves = _curve(arm), _curve(reference)
-    return Race(len(hits), reached, (earlier(0), earlier(1)), _fisher_p(reached, len(hits)), curves)
-
-
-@computed
-def _fisher_p(reached: tuple[int, int], pairs: int) -> float:
-    require(pairs, 2, "pairs of searches that started outside the band")
-    return float(stats.fisher_exact([[count, pairs - count] for count in reached], "less").pvalue)
+    return Race(len(hits), reached, (earlier(0), earlier(1)), float(fisher.pvalue), curves)
 
 
 def _curve(hits: list[Hit]) -> Curve:

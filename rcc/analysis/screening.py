@@ -216,8 +216,7 @@ def _candidate(row: pd.Series) -> Candidate:
 
 @computed
 def _gain(pair: pd.DataFrame, column: str, declarations: Declarations) -> float:
-    if pair.index[0] == pair.index[1]:
-        return 0.0
+    # An unchanged pick needs its score too, or a summary would count every zero but only some gains.
     pick, highest = scores(pair, column)
     if np.isnan(pick - highest):
         raise Unsupported(f"the pick or the highest-reward design has no {column}")

@@ -17,7 +17,7 @@ Floats = NDArray[np.float64]
 LEAST_DESIGNS = 5
 # The range of n values holds their median with probability 1 - 2 / 2**n, so fewer cannot approach 95%.
 LEAST_SEARCHES_TO_RESAMPLE = 5
-RESAMPLES = 2000
+RESAMPLES = 5000
 SEED = 0
 
 
@@ -48,8 +48,11 @@ def bootstrap(per_search: ArrayLike, statistic: Callable[..., Floats]) -> Interv
     """A seeded percentile interval; `statistic` takes an `axis`."""
     values = np.asarray(per_search)
     require(len(values), LEAST_SEARCHES_TO_RESAMPLE, "independent searches for an interval")
+    # Hesterberg (2015): plain percentiles are too narrow for small samples, so take wider ones.
+    n = len(values)
+    level = 2 * stats.norm.cdf(np.sqrt(n / (n - 1)) * stats.t.ppf(0.975, n - 1)) - 1
     low, high = stats.bootstrap(
-        (values,), statistic, n_resamples=RESAMPLES, method="percentile", rng=np.random.default_rng(SEED)
+        (values,), statistic, n_resamples=RESAMPLES, confidence_level=level, method="percentile", rng=SEED
     ).confidence_interval
     return Interval(float(low), float(high), "search")
 
@@ -69,7 +72,8 @@ def correlation(
 ) -> Estimate:
     """Over the designs that have both values.
 
-    The interval resamples whole lineages where there are enough, and is otherwise Fisher's, over designs.
+    The interval is Fisher's, over designs. Where there are enough lineages, it is widened to hold a
+    bootstrap over them: a few lineages can agree by luck, so the bootstrap never narrows it.
     """
     x, y = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
     both = np.isfinite(x) & np.isfinite(y)
@@ -79,16 +83,15 @@ def correlation(
         raise Unsupported("one of the scores is the same for every design")
     if method == "spearman":
         x, y = stats.rankdata(x), stats.rankdata(y)
-    fit = stats.pearsonr(x, y)
-    if lineages is not None:
-        interval = _resampled_correlation(x, y, np.asarray(lineages)[both])
-        if isinstance(interval, Interval):
-            return Estimate(float(fit.statistic), len(x), interval)
+    r = float(stats.pearsonr(x, y).statistic)
     # Bonett and Wright (2000): ranks widen the interval by this factor.
-    widening = np.sqrt(1 + fit.statistic**2 / 2) if method == "spearman" else 1.0
+    widening = np.sqrt(1 + r**2 / 2) if method == "spearman" else 1.0
     reach = np.tanh(stats.norm.ppf(0.975) * widening / np.sqrt(len(x) - 3))
-    low, high = (float((fit.statistic + step) / (1 + fit.statistic * step)) for step in (-reach, reach))
-    return Estimate(float(fit.statistic), len(x), Interval(low, high, "design"))
+    low, high = (float((r + step) / (1 + r * step)) for step in (-reach, reach))
+    resampled = None if lineages is None else _resampled_correlation(x, y, np.asarray(lineages)[both])
+    if isinstance(resampled, Interval):
+        return Estimate(r, len(x), Interval(min(low, resampled.low), max(high, resampled.high), "search"))
+    return Estimate(r, len(x), Interval(low, high, "design"))
 
 
 def _resampled_correlation(x: Floats, y: Floats, lineages: np.ndarray) -> Maybe[Interval]:
@@ -116,7 +119,7 @@ def t_test(per_search: Sequence[float], against: float = 0.0, alternative: str =
 
 def sign_test(gains: Sequence[float]) -> SignTest:
     higher, lower = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
-    p: Maybe[float] = NotComputable("a sign test needs at least 2 searches with a gain or a loss")
+    p: Maybe[float] = NotComputable("fewer than 2 searches show a gain or a loss")
     if higher + lower >= 2:
         p = float(stats.binomtest(higher, higher + lower, alternative="greater").pvalue)
     return SignTest(higher, lower, len(gains) - higher - lower, p)

@@ -11,7 +11,7 @@ from rcc.analysis.convergence import Convergence, SamplerComparison, compare_sam
 from rcc.analysis.declarations import Declarations, Declared
 from rcc.analysis.reliability import Reliability, reliability
 from rcc.analysis.results import Estimate, Maybe, NotComputable, Unsupported, computed, known, require
-from rcc.analysis.statistics import Floats, correlation
+from rcc.analysis.statistics import Floats, correlation, is_constant
 from rcc.analysis.table import REWARD, competence, in_family_order, numbers, plain
 from rcc.analysis.thresholds import Thresholds
 from rcc.errors import require_at_least
@@ -203,6 +203,8 @@ class _Study:
     def discrimination(self, scores: Maybe[pd.Series]) -> Discrimination:
         designs = pd.DataFrame({REWARD: self.rewards, "score": known(scores)})
         floor = known(at_floor(designs, "score", self.thresholds))
+        if is_constant(known(scores)):
+            raise Unsupported("every design has the same score")
         return Discrimination(
             floor, floor.share < self.thresholds.floor_share, middle_decile(designs, "score")
         )

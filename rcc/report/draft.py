@@ -98,7 +98,7 @@ def fine(value: float) -> str:
 
 
 def signed(value: float) -> str:
-    return f"{value:+.2f}" if value else "0.00"
+    return f"{value:+.2f}" if round(value, 2) else "0.00"
 
 
 def percent(share: float) -> str:

@@ -28,17 +28,13 @@ def experiment_sections(findings: Findings) -> list[Section]:
     return [_section(experiment, findings) for experiment in findings.experiments]
 
 
-def experiment_title(experiment: DesignExperiment) -> str:
-    return f"Design experiment on {experiment.task}: {experiment.arm} against {experiment.reference}"
-
-
 def _section(experiment: DesignExperiment, findings: Findings) -> Section:
-    draft = Draft(experiment_title(experiment))
+    draft = Draft(f"Design experiment on {experiment.task}: {experiment.arm} against {experiment.reference}")
     for part in (_primary, _non_inferiority, _hitting, _union, _retraining, _held_out):
         part(draft, experiment, findings)
     families = [findings.family, *experiment.held_out]
     columns = [REWARD, fresh(findings.family), *map(competence, families), RETRAINED]
-    return draft.finish(findings.declarations, columns)
+    return draft.finish(experiment.declarations, columns)
 
 
 def _primary(draft: Draft, experiment: DesignExperiment, findings: Findings) -> None:

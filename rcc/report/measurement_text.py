@@ -234,7 +234,7 @@ def _say_effect(draft: Draft, task: str, arm: ArmAtMatchedReward, family: str) -
     if not effect.methods_agree:
         reading = "Bins and regression do not agree in sign, so this is no result"
     elif isinstance(effect.p, NotComputable):
-        reading = f"It cannot be tested: {effect.p.reason}"
+        reading = f"There is {p_clause(effect.p)}"
     else:
         finding = "holds across searches" if effect.established else "cannot be told from zero"
         reading = f"The difference {finding} (Holm {p_clause(effect.p)})"

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -56,9 +57,9 @@ def build_report(
         sections += sections_of(stress)
         plates |= _stress_plates(stress)
     absent = [name for name, study in (("validity", validity), ("stress", stress)) if study is None]
-    return _report(
-        title, sections, plates, [*notes, *(f"This report holds no {name} study." for name in absent)]
-    )
+    if absent:
+        notes = [*notes, f"This report holds no {' or '.join(absent)} study."]
+    return _report(title, sections, plates, notes)
 
 
 def validity_report(validity: Validity, title: str, notes: Sequence[str] = ()) -> Report:
@@ -116,6 +117,7 @@ def _report(title: str, sections: list[Section], plates: Plates, notes: Sequence
         title=title,
         notes=notes,
         sections=sections,
+        marks=Counter(verdict.mark for section in sections for verdict in section.verdicts),
         plates=drawn,
         left_out={name: found for name, found in plates.items() if name not in drawn},
         version=__version__,

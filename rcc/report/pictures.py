@@ -15,6 +15,7 @@ Colour = tuple[int, int, int]
 
 VOXEL_WIDTH = 0.1
 SKY: Colour = (244, 245, 247)
+FLOOR: Colour = (220, 220, 220)
 INK: Colour = (20, 20, 20)
 SEAM: Colour = (90, 90, 90)
 WHITE: Colour = (255, 255, 255)
@@ -88,10 +89,14 @@ def frame(rollout: Rollout, state: int, size: tuple[int, int], height: float) ->
     state = min(state, rollout.steps)
     scene = rollout.scene
     quads = scene.points[state].T[scene.corners]
-    pixels = (quads - _camera(rollout, state)) * (size[1] / height) * (1, -1) + np.divide(size, 2)
+    camera, scale = _camera(rollout, state), size[1] / height
+    pixels = (quads - camera) * scale * (1, -1) + np.divide(size, 2)
     visible = ((pixels.max(axis=1) > 0) & (pixels.min(axis=1) < size)).all(axis=1)
     picture = Image.new("RGB", size, SKY)
     pen = ImageDraw.Draw(picture)
+    # The world has a floor at y = 0, on which a robot that leaves the terrain lands.
+    if (floor := size[1] / 2 + camera[1] * scale) < size[1]:
+        pen.rectangle((0, floor, *size), fill=FLOOR)
     stretches = _stretches(quads, scene.kinds)
     # Backwards, so that the robot is drawn over the terrain.
     for voxel in np.flatnonzero(visible)[::-1]:
@@ -154,7 +159,7 @@ def _stretches(quads: Floats, kinds: np.ndarray) -> list[float]:
 def _palette() -> Image.Image:
     """One palette for all frames, which keeps the file small and the colours from flickering."""
     stretches = [shade / _SHADES_PER_LENGTH for shade in range(2 * _SHADES_PER_LENGTH + 1)]
-    colours = [SKY, INK, SEAM, WHITE, *_PASSIVE.values(), *((grey,) * 3 for grey in (64, 125, 160, 220))]
+    colours = [SKY, FLOOR, INK, SEAM, WHITE, *_PASSIVE.values(), *((grey,) * 3 for grey in (64, 125, 160))]
     colours += [voxel_colour(kind, stretch) for kind in _RAMPS for stretch in stretches]
     palette = Image.new("P", (1, 1))
     palette.putpalette([tone for colour in colours for tone in colour])

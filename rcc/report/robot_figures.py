@@ -59,13 +59,13 @@ def matched_pair(figure: Figure, rows: pd.DataFrame, findings: Findings, replay:
     asked = {(name, kind): replay(row, kind) for kind in CONTROLLERS for name, row in robots.items()}
     rollouts = {key: rollout for key, rollout in asked.items() if rollout is not None}
     labels = {"policy": "trained policy", "gait": f"{short(findings.family, 12)} gait"}
-    figure.set_size_inches(WIDTH, 2.5 + 1.65 * len(rollouts))
-    grid = figure.add_gridspec(
-        1 + bool(rollouts), 1, height_ratios=[2.5, 1.65 * len(rollouts)][: 1 + bool(rollouts)]
-    )
-    top = figure.add_subfigure(grid[0]).subplots(
-        1, 3 + bool(rollouts), width_ratios=[1, 1, 1.5, 2.4][: 3 + bool(rollouts)]
-    )
+    heights, widths = [2.5], [1, 1, 1.5]
+    if rollouts:
+        heights.append(1.7 * len(rollouts))
+        widths.append(2.4)
+    figure.set_size_inches(WIDTH, sum(heights))
+    grid = figure.add_gridspec(len(heights), 1, height_ratios=heights)
+    top = figure.add_subfigure(grid[0]).subplots(1, len(widths), width_ratios=widths)
     for axes, (name, row) in zip(top, robots.items(), strict=False):
         _body(axes, row)
         axes.set_title(f"{name}: {short(row['design'], 14)}", color=colour("AB".index(name)), loc="center")
@@ -86,10 +86,11 @@ def matched_pair(figure: Figure, rows: pd.DataFrame, findings: Findings, replay:
     strips = {f"{name}, {labels[kind]}": rollout for (name, kind), rollout in rollouts.items()}
     _film_strips(figure.add_subfigure(grid[1]), strips, shared_clock=True)
     absent = [f"{name}'s {kind}" for name, kind in asked if (name, kind) not in rollouts]
-    return caption + (
-        "The frames share one scale and follow the robot. The gait shown is one restart's; competence is the "
-        "mean over restarts." + (f" Not stored: {', '.join(absent)}." if absent else "")
+    caption += (
+        "The frames share one scale, follow the robot and stop with its episode. The gait shown is one "
+        "restart's; competence is the mean over restarts."
     )
+    return caption + (f" Not stored: {', '.join(absent)}." if absent else "")
 
 
 def tasks(figure: Figure, rows: pd.DataFrame, replay: Replay) -> str:

@@ -14,9 +14,11 @@ from rcc.analysis.findings import FamilyPair, Findings, TaskFindings
 from rcc.analysis.matched_pairs import MatchedPair, Reversals
 from rcc.analysis.results import Estimate, Unsupported, computed, known
 from rcc.analysis.table import REWARD, competence
-from rcc.report.canvas import GREY, MARKERS, WIDTH, colour, legend, panels, short
+from rcc.report.canvas import COLOURS, GREY, MARKERS, WIDTH, colour, legend, panels, short
 from rcc.report.draft import bar, counted, number, percent
 from rcc.report.robot_figures import featured_pair
+
+_SHARED = "in several arms"
 
 
 def reward_against_competence(figure: Figure, rows: pd.DataFrame, findings: Findings) -> str:
@@ -27,23 +29,27 @@ def reward_against_competence(figure: Figure, rows: pd.DataFrame, findings: Find
     scored = rows.dropna(subset=[REWARD, column])
     scored = scored[scored["task"].isin([task.task for task, _ in shown])]
     shared = scored.groupby(["task", "design"])["arm"].transform("nunique") > 1
-    arms = sorted(set(scored.loc[~shared, "arm"]))
-    styles = {arm: (colour(place), MARKERS[place % len(MARKERS)]) for place, arm in enumerate(arms)}
+    labels = scored["arm"].mask(shared, _SHARED)
+    arms = sorted(set(labels) - {_SHARED})
+    tones = {arm: colour(place) for place, arm in enumerate(arms)} | {_SHARED: GREY}
+    markers = {arm: MARKERS[place // len(COLOURS) % len(MARKERS)] for place, arm in enumerate(arms)}
+    markers[_SHARED] = MARKERS[0]
+    # Shuffled, so that no arm is painted over the others.
+    scored = scored.assign(tone=labels.map(tones), marker=labels.map(markers))
+    scored = scored.drop_duplicates(["task", "design"]).sample(frac=1, random_state=0)
     for axes, (task, explained) in zip(panels(figure, len(shown), 3.6), shown, strict=True):
-        designs = scored.assign(shared=shared)[scored["task"] == task.task].drop_duplicates("design")
-        # Shuffled, so that no arm is painted over the others.
-        for part in np.array_split(np.random.default_rng(0).permutation(len(designs)), 4):
-            for (arm, is_shared), points in designs.iloc[part].groupby(["arm", "shared"]):
-                tone, marker = (GREY, "o") if is_shared else styles[arm]
-                axes.scatter(points[REWARD], points[column], c=tone, marker=marker, **_dots(len(designs)))
+        designs = scored[scored["task"] == task.task]
+        for marker, points in designs.groupby("marker"):
+            style = {"c": points["tone"].tolist(), "marker": marker, **_dots(len(designs))}
+            axes.scatter(points[REWARD], points[column], **style)
         if isinstance(task.middle_decile, MiddleDecile):
             rewards = task.middle_decile.rewards
             axes.axvspan(min(rewards), max(rewards), color="0.88", zorder=0)
         count = explained.pearson.count
         axes.set_title(f"{short(task.task)}\n{percent(explained.variance)} of variance, n = {count:,}")
         axes.set(xlabel="task reward", ylabel=f"{short(findings.family)} competence")
-    keys = [*styles.items(), *[("in several arms", (GREY, "o"))] * bool(shared.any())]
-    entries = [(Line2D([], [], color=tone, marker=marker, ls=""), arm) for arm, (tone, marker) in keys]
+    keys = [*arms, _SHARED] if shared.any() else arms
+    entries = [(Line2D([], [], color=tones[arm], marker=markers[arm], ls=""), arm) for arm in keys]
     legend(figure, entries, loc="outside lower center", ncols=min(len(entries), 3 * len(shown)))
     return "Each point is a distinct design. The grey strip is the middle decile of task reward."
 
@@ -54,7 +60,7 @@ def rank_against_rank(figure: Figure, designs: pd.DataFrame, findings: Findings)
         raise Unsupported(f"no task has a rank agreement between {findings.family} and another family")
     featured = computed(featured_pair)(findings)
     inset = None
-    plots = panels(figure, len(shown) + 1, 3.3, columns=3 if len(shown) != 3 else 2)
+    plots = panels(figure, len(shown) + 1, 2.9, columns=4 if len(shown) == 3 else 3)
     for axes, (task, (other, pair, rho)) in zip(plots, shown, strict=False):
         columns = [competence(findings.family), competence(other)]
         scores = designs[designs["task"] == task.task].set_index("design")[columns].dropna()

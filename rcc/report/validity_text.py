@@ -82,13 +82,17 @@ def _convergence(validity: Validity) -> Section:
         if isinstance(found, NotComputable):
             draft.cannot(f"{task.task}: convergence", found)
         else:
-            step, smallest = found.at_budget, found.smallest_budget
+            step, smallest, least = found.at_budget, found.smallest_budget, ""
+            if isinstance(smallest, int):
+                least = (
+                    f" The smallest budget that passes is {smallest}, where the median design is "
+                    f"{percent(found.gaps[smallest - 1])} of the range short of its score at {2 * budget}."
+                )
             draft.say(
                 f"{task.task}: doubling the budget from {budget} raises the median design by "
                 f"{percent(step.gain)} of the score range (bar: under {bar(thresholds.convergence_gain)}) "
                 f"and keeps the ranking at rho = {fine(step.rho.value)} "
-                f"(bar: {number(thresholds.convergence_rho)})."
-                + (f" The smallest budget that passes is {smallest}." if step.passed else ""),
+                f"(bar: {number(thresholds.convergence_rho)}).{least}",
                 step.passed,
             )
             draft.row(
