@@ -1,0 +1,110 @@
+import numpy as np
+import pandas as pd
+import pingouin
+import pytest
+
+from rcc.analysis.reliability import reliability
+from rcc.analysis.results import NotComputable, to_json
+from rcc.analysis.statistics import bootstrap, correlation, holm, sign_test, t_test
+from rcc.analysis.thresholds import Thresholds
+from rcc.errors import InputError
+
+SHROUT_AND_FLEISS = np.array(
+    [[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7]], dtype=float
+)
+
+
+def test_icc_matches_shrout_and_fleiss():
+    found = reliability(SHROUT_AND_FLEISS, floor=0.8)
+    assert (round(found.single.value, 2), round(found.mean.value, 2), found.passed) == (0.29, 0.62, False)
+
+
+@pytest.mark.parametrize("noise", [0.2, 1.0])
+def test_icc_and_its_intervals_match_pingouin(noise):
+    rng = np.random.default_rng(1)
+    scores = rng.normal(size=(30, 1)) + rng.normal(0, noise, (30, 3)) + np.array([0, 0.2, 0.4])
+    long = pd.DataFrame(scores).reset_index().melt("index")
+    theirs = pingouin.intraclass_corr(long, "index", "variable", "value")
+    found = reliability(scores, floor=0.8)
+    for ours, (_, row) in zip((found.single, found.mean), theirs.iloc[[1, 4]].iterrows(), strict=True):
+        assert ours.value == pytest.approx(row["ICC"])
+        assert [ours.interval.low, ours.interval.high] == pytest.approx(row.iloc[-1], abs=0.006)
+
+
+@pytest.mark.parametrize(
+    ("scores", "reason"),
+    [(np.ones((6, 3)), "same score"), (SHROUT_AND_FLEISS[:, :1], "2 restarts"), (np.eye(3), "5 designs")],
+)
+def test_icc_refuses_data_that_cannot_support_it(scores, reason):
+    assert reason in reliability(scores, floor=0.8).reason
+
+
+def test_restarts_that_agree_exactly_have_no_interval():
+    found = reliability(np.tile(np.arange(6.0)[:, None], 3), floor=0.8)
+    assert found.mean.value == pytest.approx(1)
+    assert isinstance(found.mean.interval, NotComputable)
+
+
+@pytest.mark.parametrize("method", ["pearson", "spearman"])
+def test_correlation_matches_pingouin_and_skips_missing_scores(method):
+    x, noise = np.random.default_rng(0).normal(size=(2, 60))
+    y = np.where(np.arange(60) < 5, np.nan, x + noise)
+    ours, theirs = correlation(x, y, method=method), pingouin.corr(x, y, method=method).iloc[0]
+    assert (ours.value, ours.count, ours.interval.unit) == (pytest.approx(theirs["r"]), 55, "design")
+    # Pingouin rounds, and does not widen the interval for ranks.
+    slack = 0.006 if method == "pearson" else 0.03
+    assert [ours.interval.low, ours.interval.high] == pytest.approx(theirs.iloc[2], abs=slack)
+
+
+def test_relatives_do_not_narrow_an_interval():
+    rng = np.random.default_rng(0)
+    lineages = np.repeat(np.arange(8), 50)
+    x, y = rng.normal(size=(2, 8))[:, lineages] + rng.normal(0, 0.05, (2, 400))
+    by_design, by_search = correlation(x, y).interval, correlation(x, y, lineages).interval
+    assert by_search.unit == "search"
+    assert by_search.high - by_search.low > 4 * (by_design.high - by_design.low)
+
+
+def test_the_bootstrap_is_seeded_and_covers_the_truth_with_few_searches():
+    samples = np.random.default_rng(0).normal(size=(150, 6))
+    intervals = [bootstrap(sample, np.mean) for sample in samples]
+    assert np.mean([each.low < 0 < each.high for each in intervals]) > 0.9
+    assert intervals[0] == bootstrap(samples[0], np.mean)
+    assert isinstance(bootstrap(samples[0, :4], np.mean), NotComputable)
+
+
+def test_holm_matches_pingouin_and_skips_tests_that_did_not_run():
+    gap = NotComputable("no data")
+    first, skipped, *rest = holm([0.04, gap, 0.01, 0.03])
+    assert skipped is gap
+    assert [first, *rest] == pytest.approx(pingouin.multicomp([0.04, 0.01, 0.03], method="holm")[1])
+
+
+def test_ties_take_no_side_in_the_sign_test():
+    found = sign_test([1, 2, 3, 0, 0])
+    assert (found.higher, found.lower, found.ties, found.p) == (3, 0, 2, 0.125)
+
+
+def test_a_t_test_needs_spread_beyond_rounding_error():
+    assert isinstance(t_test([0.3, 0.1 + 0.2, 0.3]), NotComputable)
+
+
+def test_json_is_unrounded_and_never_holds_nan():
+    assert to_json({1: (1 / 3, NotComputable("why"))}) == {"1": [1 / 3, {"not_computable": "why"}]}
+    assert "not_computable" in to_json(float("nan"))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"band": 5},
+        {"band": "0.1"},
+        {"icc_floor": float("nan")},
+        {"pairs_needed": 1},
+        {"significance": 0},
+        {"retention_floor": 0},
+    ],
+)
+def test_a_threshold_out_of_range_is_named(change):
+    with pytest.raises(InputError, match=next(iter(change))):
+        Thresholds(**change)

@@ -1,0 +1,70 @@
+import pingouin
+import pytest
+
+from rcc.analysis.results import NotComputable
+from rcc.analysis.stress import summarize_stress
+from tests import planted
+
+
+def outcome(summary, condition):
+    return next(found.outcome for found in summary.conditions if found.condition == condition)
+
+
+@pytest.fixture(scope="module")
+def level():
+    return summarize_stress(planted.stress())
+
+
+def test_the_planted_shares_and_effort_are_recovered(level):
+    gain_error = outcome(level, "gain error")
+    assert gain_error.retained.interval.low < 0.9 < gain_error.retained.interval.high
+    assert gain_error.rho.value > 0.98
+    assert outcome(level, "latency").retained.value == pytest.approx(0.5, abs=0.02)
+    assert outcome(level, "policy").median_value == pytest.approx(0.4, abs=0.02)
+    assert outcome(level, "policy").retained is None
+
+
+def test_doubling_the_reward_halves_the_retention_ratio_and_keeps_its_order(level):
+    study = level.budgets[planted.TASK]
+    assert study["x2"].retention.value == pytest.approx(study["x1"].retention.value / 2)
+    assert study["x2"].rho.value == pytest.approx(1)
+
+
+def test_arms_that_are_alike_do_not_differ(level):
+    assert min(found.p for found in level.comparisons[0].differences.values()) > 0.05
+
+
+def test_a_planted_advantage_is_found_by_a_paired_test_with_holms_correction():
+    table = planted.stress(advantage=0.2)
+    differences = summarize_stress(table).comparisons[0].differences
+    assert [name for name, found in differences.items() if found.p < 0.05] == ["driver: latency"]
+    latency = table[table["condition"] == "latency"]
+    medians = (latency["value"] / latency["nominal"]).groupby([latency["arm"], latency["seed"]]).median()
+    raw = pingouin.ttest(medians["nsga2"], medians["reward"], paired=True).filter(regex="^p.val").iloc[0, 0]
+    assert differences["driver: latency"].p == pytest.approx(raw * len(differences))
+
+
+def test_one_pair_of_searches_gives_only_the_design_level_p():
+    found = (
+        summarize_stress(planted.stress(seeds=1, advantage=0.2)).comparisons[0].differences["driver: latency"]
+    )
+    assert isinstance(found.p, NotComputable)
+    assert found.design_level_p < 0.05
+
+
+def test_a_return_near_zero_has_no_share():
+    summary = summarize_stress(planted.stress(seeds=1).assign(nominal=0.1))
+    assert isinstance(outcome(summary, "latency").retained, NotComputable)
+
+
+def test_a_body_in_both_arms_counts_once():
+    table = planted.stress(seeds=1)
+    summary = summarize_stress(table.assign(design=table["design"].str[-1]))
+    assert outcome(summary, "latency").designs == 6
+    assert isinstance(summary.comparisons[0].differences["driver: latency"], NotComputable)
+
+
+def test_mixed_declarations_are_not_pooled():
+    table = planted.stress(seeds=1)
+    table.loc[0, "declaration"] = "other"
+    assert "(driver, other)" in outcome(summarize_stress(table), "gain error").reason

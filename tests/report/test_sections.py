@@ -1,0 +1,113 @@
+import dataclasses
+import json
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from rcc.analysis.findings import analyze
+from rcc.analysis.results import to_json
+from rcc.analysis.screening import screen
+from rcc.analysis.stress import summarize_stress
+from rcc.analysis.thresholds import Thresholds
+from rcc.analysis.validity import validate
+from rcc.report.sections import sections_of
+from tests import planted
+
+THRESHOLDS = Thresholds()
+SPOILERS = {
+    "empty": lambda table: table.iloc[:0],
+    "one row": lambda table: table.iloc[:1],
+    "one arm": lambda table: table[table["arm"] == "nsga2"],
+    "no rewards": lambda table: table.assign(task_reward=np.nan),
+    "an arm without rewards": lambda table: table.assign(
+        task_reward=table["task_reward"].where(table["arm"] == "reward")
+    ),
+    "zero rewards": lambda table: table.assign(task_reward=0.0),
+    "infinite scores": lambda table: table.assign(**{"competence.C2": np.inf}),
+    "no scores": lambda table: table.drop(columns=table.filter(like="competence").columns),
+    "half the scores": lambda table: table.assign(**{"competence.C2": table["competence.C2"][::2]}),
+    "no generations": lambda table: table.assign(generation=np.nan),
+    "identical arms": lambda table: table.assign(design=np.arange(len(table)) % 12),
+}
+
+
+def validity_of(restarts, relabelled):
+    return validate(restarts, relabelled, family="C2", sampler="random", budget=16, thresholds=THRESHOLDS)
+
+
+def verdicts(result):
+    return [verdict for section in sections_of(result) for verdict in section.verdicts]
+
+
+def words(result):
+    sections = sections_of(result)
+    tables = [table.to_string() for section in sections for table in section.tables.values()]
+    notes = [note for section in sections for note in section.notes]
+    return "\n".join([*(verdict.text for verdict in verdicts(result)), *tables, *notes])
+
+
+def assert_claims_nothing(result):
+    json.dumps(dataclasses.asdict(result), allow_nan=False)
+    json.dumps(to_json(result), allow_nan=False)
+    assert not re.search(r"\b(nan|inf|None|NotComputable)\b", words(result))
+    assert verdicts(result)
+    assert all(verdict.mark != "passed" for verdict in verdicts(result))
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("spoil", SPOILERS.values(), ids=SPOILERS)
+def test_a_degenerate_design_table_gives_reasons_and_never_nan_or_a_pass(spoil):
+    table = spoil(planted.designs(seeds=1, size=12))
+    assert_claims_nothing(analyze(table, family="C2", thresholds=THRESHOLDS))
+    assert_claims_nothing(screen(table, families=["C2", "ID"], thresholds=THRESHOLDS))
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("count", [0, 1, 20])
+def test_a_tiny_study_gives_reasons_and_never_nan_or_a_pass(count):
+    assert_claims_nothing(validity_of(planted.restarts(count=2)[:count], planted.invariance()[:0]))
+    assert_claims_nothing(summarize_stress(planted.stress(seeds=1)[:count]))
+    assert_claims_nothing(summarize_stress(planted.stress(seeds=1)[:count].assign(value=np.nan)))
+
+
+def test_the_papers_design_experiment_fails_both_endpoints_in_words():
+    findings = analyze(planted.table_one(), family="C2", thresholds=THRESHOLDS)
+    wins, reward = (verdict.text for verdict in verdicts(findings) if verdict.mark == "failed")
+    assert all(phrase in wins for phrase in ("3 of 5", "bar of 4", "2 bands empty", "+0.72"))
+    assert "t(4) = -0.86" in reward
+    assert "censored at seeds 1 and 3" in words(findings)
+    assert "declares none" in words(findings)
+    assert "not re-measured" not in words(findings)
+
+
+def test_declarations_stand_beside_the_numbers_and_tables_fit_a_terminal():
+    findings = analyze(planted.declared(planted.designs()), family="C2", thresholds=THRESHOLDS)
+    validity = validity_of(planted.restarts(), planted.invariance())
+    assert "not re-measured" in words(findings)
+    assert sections_of(findings)[0].declarations == {
+        "t0": "PPO, tuned, seed 0 (and 4 more at other seeds)",
+        "m-C2": "C2, best of 48, 3 restarts",
+    }
+    assert [verdict.mark for verdict in verdicts(validity) if verdict.mark != "none"] == ["passed"] * 5
+    for result in (findings, validity, summarize_stress(planted.stress())):
+        for section in sections_of(result):
+            assert section.declarations
+            for table in section.tables.values():
+                assert len(table.to_string(index=False).splitlines()[0]) + table.shape[1] <= 110
+                if any("†" in name for name in table):
+                    assert any(note.startswith("† Design-level") for note in section.notes)
+
+
+def test_screening_says_plainly_when_the_band_holds_one_design():
+    table = planted.table_two()
+    assert "in 1 it holds one design" in words(screen(table, families=["C2"], thresholds=THRESHOLDS))
+    (alone,) = verdicts(screen(table[:1], families=["C2"], thresholds=THRESHOLDS))
+    assert alone.text.endswith("the band holds one design, alone, so there is nothing to choose.")
+
+
+def test_sections_and_pictures_do_not_load_matplotlib():
+    code = "import sys, rcc.report.sections, rcc.report.pictures; sys.exit('matplotlib' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
