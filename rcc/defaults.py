@@ -14,9 +14,12 @@ HELD_OUT_FAMILIES = ("C3", "C3p")
 
 PPO_STEPS = 600_000
 RECIPE = "tuned"
+RECIPES = ("baseline", "tuned")
 
 SELECTION = "reward"
 POPULATION = 12
 GENERATIONS = 8
 SHAPE = (5, 5)
 MUTATION_RATE = 0.1
+
+FAMILIES = ("C0", "C1", "C2", "C2x", "ID", "C3", "C3p")

@@ -54,9 +54,7 @@ def designs(*, seeds=5, size=30, arms=("reward", "nsga2"), task=TASK, slope=0.0,
 
     def design(generation, raised):
         body, reward = random_body(rng), rng.uniform(1, 10)
-        score = (
-            3 + slope * reward + shape * (geometry_of(body).compactness - 0.7) + raised + rng.normal(0, 0.5)
-        )
+        score = 3 + slope * reward + shape * (geometry_of(body).compactness - 0.7) + raised + rng.normal(0, 0.5)
         profile = {"C2": score, "C3": score + rng.normal(0, 0.1), "ID": rng.normal(2, 0.5)}
         return row(body.id, reward, generation=generation, task=task, **profile) | {"body": body.text}
 
@@ -145,9 +143,7 @@ def restarts(*, count=40, budget=16, noise=0.05, task=TASK, climbing=False):
 
 def invariance(change=0.0):
     rows = [(TASK, "d00", "C2", True, 40, change), (TASK, "d00", "ID", False, 40, 0.98)]
-    return pd.DataFrame(
-        rows, columns=["task", "design", "family", "positional", "relabellings", "largest_change"]
-    )
+    return pd.DataFrame(rows, columns=["task", "design", "family", "positional", "relabellings", "largest_change"])
 
 
 def stress(*, seeds=5, advantage=0.0):

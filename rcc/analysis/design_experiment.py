@@ -216,9 +216,7 @@ def _union(pairing: Pairing, archive: pd.DataFrame, family: str, declarations: D
 
 
 @computed
-def _retraining(
-    archives: Searches, family: str, declarations: Declarations, thresholds: Thresholds
-) -> Retraining:
+def _retraining(archives: Searches, family: str, declarations: Declarations, thresholds: Thresholds) -> Retraining:
     archive = _joined(archives)
     missing = int(scores(archive, RETRAINED).isna().sum())
     if missing:

@@ -108,9 +108,7 @@ def _meets_bar(
 
 
 @computed
-def _contest(
-    ours: pd.DataFrame, theirs: pd.DataFrame, column: str, thresholds: Thresholds, reward: str
-) -> Contest:
+def _contest(ours: pd.DataFrame, theirs: pd.DataFrame, column: str, thresholds: Thresholds, reward: str) -> Contest:
     edge = thresholds.band_edge(_best_rewards(ours, theirs, reward)[1])
     arm, reference = (scores(band, column).to_numpy() for band in bands(ours, theirs, thresholds, reward))
     unmeasured = np.isnan(arm).sum() + np.isnan(reference).sum()

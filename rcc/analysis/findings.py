@@ -72,9 +72,7 @@ class Findings:
 
 def analyze(table: pd.DataFrame, *, family: str, thresholds: Thresholds) -> Findings:
     declarations, rows = Declarations(table), prepared(table)
-    tasks = tuple(
-        _task(task, found, family, declarations, thresholds) for task, found in rows.groupby("task")
-    )
+    tasks = tuple(_task(task, found, family, declarations, thresholds) for task, found in rows.groupby("task"))
     experiments = tuple(design_experiment(each, family, declarations, thresholds) for each in pairings(rows))
     reward_only = rows[rows["selection"] == REWARD_ONLY]
     screening: Maybe[Screening] = NotComputable("the table has no reward-only search")

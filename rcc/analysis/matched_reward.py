@@ -48,15 +48,10 @@ class ArmAtMatchedReward:
     """By family."""
 
 
-def at_matched_reward(
-    pairing: Pairing, declarations: Declarations, thresholds: Thresholds
-) -> ArmAtMatchedReward:
+def at_matched_reward(pairing: Pairing, declarations: Declarations, thresholds: Thresholds) -> ArmAtMatchedReward:
     rows = pairing.rows
     searches = {seed: unshared(*pair) for seed, pair in pairing.searches.items()}
-    effects = {
-        family: _effect(rows, searches, competence(family), declarations)
-        for family in measured_families(rows)
-    }
+    effects = {family: _effect(rows, searches, competence(family), declarations) for family in measured_families(rows)}
     tested = {family: effect for family, effect in effects.items() if isinstance(effect, Effect)}
     for (family, effect), p in zip(tested.items(), holm([e.p for e in tested.values()]), strict=True):
         established = effect.methods_agree and isinstance(p, float) and p < thresholds.significance

@@ -147,9 +147,7 @@ def screen_rows(
         len(compared),
         sum(choice.changed for _, choice, _ in compared),
         {
-            family: _summary(
-                pooled(competence(family), [c.gains[family] for c in choices]), family in held_out
-            )
+            family: _summary(pooled(competence(family), [c.gains[family] for c in choices]), family in held_out)
             for family in (*families, *held_out)
         },
         _summary(pooled(fresh(families[0]), [choice.fresh_gain for choice in choices]), tested=True),

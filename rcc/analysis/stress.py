@@ -162,9 +162,7 @@ def _median_interval(values: np.ndarray) -> Interval:
 
 
 @computed
-def _budget_study(
-    rows: pd.DataFrame, declarations: Declarations, thresholds: Thresholds
-) -> dict[str, BudgetEffect]:
+def _budget_study(rows: pd.DataFrame, declarations: Declarations, thresholds: Thresholds) -> dict[str, BudgetEffect]:
     by_budget = {
         budget: _usable(found, declarations).sort_values(SEARCH).drop_duplicates("design").set_index("design")
         for budget, found in rows.groupby("condition", sort=False)
@@ -172,10 +170,7 @@ def _budget_study(
     rewards = pd.DataFrame({budget: found["value"] for budget, found in by_budget.items()}).dropna()
     require(len(rewards), 1, "design trained at every budget")
     ratios = pd.DataFrame(
-        {
-            budget: retention_ratios(found["nominal"], found["value"], thresholds)
-            for budget, found in by_budget.items()
-        }
+        {budget: retention_ratios(found["nominal"], found["value"], thresholds) for budget, found in by_budget.items()}
     ).dropna()
 
     def agreement(budget: str) -> Maybe[Estimate] | None:
@@ -208,9 +203,7 @@ def _comparison(pairing: Pairing, declarations: Declarations) -> ArmComparison:
 def _difference(rows: pd.DataFrame, arm: str, declarations: Declarations) -> Difference:
     usable = _usable(rows, declarations).dropna(subset="compared")
     ours, theirs = unshared(usable[usable["arm"] == arm], usable[usable["arm"] != arm])
-    by_seed = (
-        ours.groupby("seed")["compared"].median() - theirs.groupby("seed")["compared"].median()
-    ).dropna()
+    by_seed = (ours.groupby("seed")["compared"].median() - theirs.groupby("seed")["compared"].median()).dropna()
     require(len(by_seed), 1, "pair of searches with designs of their own")
     first, second = (side.drop_duplicates("design")["compared"] for side in (ours, theirs))
     return Difference(

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from rcc.defaults import FAMILIES
 from rcc.errors import InputError
 
 SEARCH = ["task", "arm", "seed"]
@@ -16,7 +17,6 @@ REWARD_ONLY = "reward"
 
 _TEXT_COLUMNS = ("design", "task", "arm", "body", "cuts", "search", "selection", "selected_on")
 _SCORE_PREFIXES = (REWARD, "retrained_reward", "competence.", "fresh.", "restart_sd.")
-_FAMILY_ORDER = ("C0", "C1", "C2", "C2x", "ID", "C3", "C3p")
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +90,7 @@ def scores(rows: pd.DataFrame, column: str) -> pd.Series:
 
 def in_family_order(families: Iterable[str]) -> list[str]:
     present = set(families)
-    return [name for name in _FAMILY_ORDER if name in present] + sorted(present - set(_FAMILY_ORDER))
+    return [name for name in FAMILIES if name in present] + sorted(present - set(FAMILIES))
 
 
 def measured_families(rows: pd.DataFrame) -> list[str]:
@@ -130,6 +130,5 @@ def unshared(ours: pd.DataFrame, theirs: pd.DataFrame) -> tuple[pd.DataFrame, pd
 
 def _searches_by_arm(rows: pd.DataFrame) -> dict[str, dict[int, pd.DataFrame]]:
     return {
-        arm: {int(seed): search for seed, search in arm_rows.groupby("seed")}
-        for arm, arm_rows in rows.groupby("arm")
+        arm: {int(seed): search for seed, search in arm_rows.groupby("seed")} for arm, arm_rows in rows.groupby("arm")
     }

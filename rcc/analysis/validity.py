@@ -205,9 +205,7 @@ class _Study:
         floor = known(at_floor(designs, "score", self.thresholds))
         if is_constant(known(scores)):
             raise Unsupported("every design has the same score")
-        return Discrimination(
-            floor, floor.share < self.thresholds.floor_share, middle_decile(designs, "score")
-        )
+        return Discrimination(floor, floor.share < self.thresholds.floor_share, middle_decile(designs, "score"))
 
     def agreement(self, first: str, second: str, scores: dict[str, Maybe[pd.Series]]) -> Agreement:
         rho = _rho(scores[first], scores[second])

@@ -157,7 +157,5 @@ def _checked_links(connections: ArrayLike, adjacent: frozenset[Link]) -> frozens
     ordered = np.sort(pairs, axis=0).T.tolist()
     for first, second in ordered:
         if (first, second) not in adjacent:
-            raise InputError(
-                f"cells {first:g} and {second:g} are not adjacent voxels; remove that connection"
-            )
+            raise InputError(f"cells {first:g} and {second:g} are not adjacent voxels; remove that connection")
     return frozenset((int(first), int(second)) for first, second in ordered)

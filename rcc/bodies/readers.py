@@ -30,9 +30,7 @@ def read_records(path: Path) -> list[ArchivedDesign]:
         path.stat()
     records = list(_read_folder(path)) if path.is_dir() else _read_file(path)
     if not records:
-        raise InputError(
-            f"{path}: no bodies found; give an EvoGym run or files of type {', '.join(_READERS)}"
-        )
+        raise InputError(f"{path}: no bodies found; give an EvoGym run or files of type {', '.join(_READERS)}")
     return records
 
 

@@ -29,9 +29,7 @@ def read_generation(folder: Path, generation: int) -> Iterator[ArchivedDesign]:
     for path in structures:
         with located(path):
             bodies = read_arrays(path)
-        yield from (
-            ArchivedDesign(body, generation, rewards.get(path.stem), None, str(path)) for body in bodies
-        )
+        yield from (ArchivedDesign(body, generation, rewards.get(path.stem), None, str(path)) for body in bodies)
 
 
 def _rewards(output: Path, labels: set[str]) -> dict[str, float | None]:

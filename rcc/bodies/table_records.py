@@ -27,9 +27,7 @@ def design_records(table: pd.DataFrame, path: Path) -> list[ArchivedDesign]:
     for row in table.to_dict("records"):
         with located(f"design {row['design']!r}"):
             body = Body.from_text(row["body"], row.get("cuts", ""))
-        records.append(
-            ArchivedDesign(body, row["generation"], _reward(row["task_reward"]), row["task"], str(path))
-        )
+        records.append(ArchivedDesign(body, row["generation"], _reward(row["task_reward"]), row["task"], str(path)))
     return records
 
 
@@ -40,9 +38,7 @@ def _robot_records(cells: pd.DataFrame, path: Path) -> list[ArchivedDesign]:
             body = Body(_rows(row["body"]), _rows(row.get("connections")))
             reward = _reward(parse_number(str(row.get("reward"))))
         task = row.get("env_name")
-        records.append(
-            ArchivedDesign(body, 0, reward, task if task and isinstance(task, str) else None, str(path))
-        )
+        records.append(ArchivedDesign(body, 0, reward, task if task and isinstance(task, str) else None, str(path)))
     return records
 
 

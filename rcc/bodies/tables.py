@@ -56,9 +56,7 @@ def write_table(table: pd.DataFrame, path: str | Path) -> None:
         if not is_parquet and path.suffix.lower() != ".csv":
             raise InputError("a table cannot be written in this format; end the name in .csv or .parquet")
         typed = typed_table(table)
-        content = (
-            parquet_bytes(typed, {_DECLARATIONS_KEY: stored}) if is_parquet else csv_text(typed).encode()
-        )
+        content = parquet_bytes(typed, {_DECLARATIONS_KEY: stored}) if is_parquet else csv_text(typed).encode()
     # The sidecar goes first, so that a new table never stands beside old declarations.
     if not is_parquet and (declarations or _sidecar(path).exists()):
         write_atomically(_sidecar(path), stored)

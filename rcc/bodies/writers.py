@@ -10,11 +10,15 @@ from rcc.bodies.body import Body
 from rcc.bodies.files import write_atomically
 
 
-def write_npz(body: Body, path: str | Path) -> None:
+def npz_bytes(body: Body) -> bytes:
     """The grid as `arr_0` and the connections as `arr_1`, as EvoGym's examples save them."""
     packed = io.BytesIO()
     np.savez(packed, body.grid, body.connections)
-    write_atomically(Path(path), packed.getvalue())
+    return packed.getvalue()
+
+
+def write_npz(body: Body, path: str | Path) -> None:
+    write_atomically(Path(path), npz_bytes(body))
 
 
 def write_world_json(body: Body, path: str | Path) -> None:

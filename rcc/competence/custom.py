@@ -26,7 +26,7 @@ def resolve_family(family: FamilyLike) -> Family:
         try:
             found = found()
         except TypeError as error:
-            raise InputError(f"family {found.__name__} cannot be built ({error}); fix the class") from error
+            raise InputError(f"family {found.name} cannot be built ({error}); fix the class") from error
     if not isinstance(found, Family):
         raise InputError(f"{family!r} is not a family; subclass rcc.Family")
     if not is_built_in(found):
@@ -63,9 +63,7 @@ def _text_of(function: Any) -> str:
 def _imported(reference: str) -> Any:
     module, _, name = reference.partition(":")
     if not name:
-        raise InputError(
-            f"unknown family {reference!r}; choose from {', '.join(FAMILIES)}, or give module:Name"
-        )
+        raise InputError(f"unknown family {reference!r}; choose from {', '.join(FAMILIES)}, or give module:Name")
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:
@@ -84,8 +82,7 @@ def _check(family: Family) -> None:
         )
     try:
         valid = bool(family.bounds) and all(
-            isinstance(name, str) and -np.inf < low < high < np.inf
-            for name, (low, high) in family.bounds.items()
+            isinstance(name, str) and -np.inf < low < high < np.inf for name, (low, high) in family.bounds.items()
         )
     except (AttributeError, TypeError, ValueError):
         valid = False

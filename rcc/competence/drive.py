@@ -31,9 +31,7 @@ def action_field(family: Family, params: Params, positions: Floats, steps: int, 
             "fix its `actions`"
         ) from error
     if not np.isfinite(actions).all():
-        raise InputError(
-            f"family {family.name} gave NaN or infinite actions at {dict(params)}; fix its `actions`"
-        )
+        raise InputError(f"family {family.name} gave NaN or infinite actions at {dict(params)}; fix its `actions`")
     return np.clip(actions, *ACTION_RANGE)
 
 

@@ -63,9 +63,7 @@ def open_storage(url: str) -> Any:
         return optuna.storages.RDBStorage(url)
     except Exception as error:  # SQLAlchemy and each database driver have their own
         cause = str(error).partition("\n")[0]
-        raise InputError(
-            f"cannot open the Optuna storage ({cause}); give a URL like sqlite:///optuna.db"
-        ) from error
+        raise InputError(f"cannot open the Optuna storage ({cause}); give a URL like sqlite:///optuna.db") from error
 
 
 def keep_studies(measurement: Measurement, storage: Any) -> None:
@@ -73,12 +71,8 @@ def keep_studies(measurement: Measurement, storage: Any) -> None:
     declaration, space = measurement.declaration, _space(measurement.declaration)
     with _quiet_optuna():
         for restart in measurement.restarts:
-            name = (
-                f"{measurement.body.id} {declaration.family.name} {declaration.id} restart {restart.number}"
-            )
-            study = optuna.create_study(
-                storage=storage, study_name=name, direction="maximize", load_if_exists=True
-            )
+            name = f"{measurement.body.id} {declaration.family.name} {declaration.id} restart {restart.number}"
+            study = optuna.create_study(storage=storage, study_name=name, direction="maximize", load_if_exists=True)
             study.set_user_attr("declaration", declaration.to_dict())
             study.add_trials(
                 optuna.trial.create_trial(params=trial.params, distributions=space, value=trial.total_reward)
@@ -91,9 +85,7 @@ def _play(body: Body, declaration: Declaration, candidates: list[dict[str, float
     for start in range(0, len(candidates), _ROLLOUTS_AT_ONCE):
         chunk = candidates[start : start + _ROLLOUTS_AT_ONCE]
         batch = declaration.environment.open(body, len(chunk))
-        scripts = np.array(
-            [action_field(declaration.family, params, positions, batch.horizon) for params in chunk]
-        )
+        scripts = np.array([action_field(declaration.family, params, positions, batch.horizon) for params in chunk])
         for params, total, unstable, steps in zip(chunk, *play_scripts(batch, scripts), strict=True):
             yield Trial(params, float(total), int(steps), bool(unstable))
 

@@ -21,17 +21,13 @@ class Policy:
 
     def layers(self, network: str) -> list[tuple[NDArray[np.float32], NDArray[np.float32]]]:
         count = sum(name.startswith(f"{network}.") for name in self.arrays) // 2
-        return [
-            (self.arrays[f"{network}.{i}.weight"], self.arrays[f"{network}.{i}.bias"]) for i in range(count)
-        ]
+        return [(self.arrays[f"{network}.{i}.weight"], self.arrays[f"{network}.{i}.bias"]) for i in range(count)]
 
     def act(self, observation: ArrayLike) -> NDArray[np.float64]:
         """The deterministic action for a stock EvoGym observation, or for each row of several."""
         arrays, raw = self.arrays, np.asarray(observation, dtype=np.float64)
         if raw.shape[-1:] != self._spread.shape:
-            raise ValueError(
-                f"the observation has shape {raw.shape}; this policy needs {len(self._spread)} values"
-            )
+            raise ValueError(f"the observation has shape {raw.shape}; this policy needs {len(self._spread)} values")
         signal = np.clip((raw - arrays["mean"]) / self._spread, -arrays["clip"], arrays["clip"])
         for weight, bias in self._layers[:-1]:
             signal = np.tanh(signal @ weight + bias)

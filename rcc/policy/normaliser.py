@@ -13,6 +13,8 @@ from rcc.sim.rollout import Floats
 class LeanNormalize(VecNormalize):
     """For training, with both observations and rewards normalised."""
 
+    returns: Floats
+
     def __init__(self, venv: Any, gamma: float) -> None:
         super().__init__(venv, gamma=gamma)
         self.ret_rms.mean, self.ret_rms.var = np.zeros(1), np.ones(1)
@@ -50,9 +52,7 @@ def _absorb(mean: Floats, variance: Floats, count: float, batch: Floats) -> floa
 
 
 @entry_point
-def _standardise(
-    batch: Floats, mean: Floats, variance: Floats, epsilon: float, clip: float, out: Any
-) -> None:
+def _standardise(batch: Floats, mean: Floats, variance: Floats, epsilon: float, clip: float, out: Any) -> None:
     for column in range(len(mean)):
         spread = math.sqrt(variance[column] + epsilon)
         for row in range(len(batch)):

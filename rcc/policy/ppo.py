@@ -22,17 +22,16 @@ def linear_layers(policy: Any) -> dict[str, list[Any]]:
 class LeanPPO(PPO):
     """For an `MlpPolicy` on the CPU, with PPO's default loss: no entropy bonus, value clipping or KL target."""
 
+    _last_obs: Any
+    _last_episode_starts: Any
+
     def _setup_model(self) -> None:
         super()._setup_model()
         layers = linear_layers(self.policy)
-        tensors = [
-            tensor for layer in layers["actor"] + layers["critic"] for tensor in (layer.weight, layer.bias)
-        ]
+        tensors = [tensor for layer in layers["actor"] + layers["critic"] for tensor in (layer.weight, layer.bias)]
         tensors.append(self.policy.log_std)
         adam = self.policy.optimizer.defaults
-        self._parameters = Parameters(
-            [tensor.detach().numpy() for tensor in tensors], adam["betas"], adam["eps"]
-        )
+        self._parameters = Parameters([tensor.detach().numpy() for tensor in tensors], adam["betas"], adam["eps"])
         values, gradients = self._parameters.values, self._parameters.gradients
         for tensor, value in zip(tensors, values, strict=True):
             tensor.data = torch.from_numpy(value)
@@ -57,9 +56,7 @@ class LeanPPO(PPO):
             observations, buffer.rewards[step], starts, infos = env.step(actions)
             for index in starts.nonzero()[0]:
                 if infos[index]["TimeLimit.truncated"]:
-                    buffer.rewards[step, index] += self.gamma * self._values(
-                        infos[index]["terminal_observation"]
-                    )
+                    buffer.rewards[step, index] += self.gamma * self._values(infos[index]["terminal_observation"])
         self._last_obs, self._last_episode_starts = observations, starts
         self.num_timesteps += n_rollout_steps * env.num_envs
         buffer.values[:] = self._values(buffer.observations)
@@ -91,9 +88,7 @@ class LeanPPO(PPO):
                 rows = order[start : start + self.batch_size]
                 observations, actions, old_log_probs, advantages, returns = (c.take(rows, 0) for c in columns)
                 self._actor_gradient(observations, actions, old_log_probs[:, 0], advantages[:, 0], clip)
-                self._critic.backward(
-                    (self._critic.forward(observations) - returns) * (2 * self.vf_coef / len(rows))
-                )
+                self._critic.backward((self._critic.forward(observations) - returns) * (2 * self.vf_coef / len(rows)))
                 self._parameters.descend(rate, self.max_grad_norm)
             self._n_updates += 1
 

@@ -30,9 +30,7 @@ class Recipe:
 
 RECIPES = {
     "baseline": Recipe("baseline"),
-    "tuned": Recipe(
-        "tuned", rollout_steps=64, epochs=4, learning_rate=1e-3, gamma=0.97, log_std=-0.3, centred=True
-    ),
+    "tuned": Recipe("tuned", rollout_steps=64, epochs=4, learning_rate=1e-3, gamma=0.97, log_std=-0.3, centred=True),
 }
 
 
@@ -78,4 +76,5 @@ class TrainingDeclaration:
 
     def __str__(self) -> str:
         layers = "x".join(map(str, self.recipe.hidden)) or "linear"
-        return f"PPO, {self.recipe.name} recipe ({layers}), {self.steps:,} steps, seed {self.seed}, on {self.environment}"
+        effort = f"{self.steps:,} steps, seed {self.seed}"
+        return f"PPO, {self.recipe.name} recipe ({layers}), {effort}, on {self.environment}"

@@ -27,6 +27,4 @@ class Training:
         return record(batch, lambda _, which: self.policy.act(batch.observe(which)))
 
     def __repr__(self) -> str:
-        return (
-            f"<Training of {self.body.id}: {self.reward:.3f} under {self.declaration.id}, {self.declaration}>"
-        )
+        return f"<Training of {self.body.id}: {self.reward:.3f} under {self.declaration.id}, {self.declaration}>"

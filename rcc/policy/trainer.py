@@ -53,9 +53,7 @@ def run_training(body: Body, declaration: TrainingDeclaration) -> Training:
     with threadpool_limits(1):
         model = build_model(body, declaration)
         for mark in marks:
-            model.learn(
-                mark * rollout_size - model.num_timesteps, log_interval=None, reset_num_timesteps=False
-            )
+            model.learn(mark * rollout_size - model.num_timesteps, log_interval=None, reset_num_timesteps=False)
             checkpoints.append(snapshot(model))
         returns = _deterministic_returns(body, declaration.environment, checkpoints)
     curve = tuple((mark * rollout_size, float(value)) for mark, value in zip(marks, returns, strict=True))
@@ -76,13 +74,17 @@ def build_model(body: Body, declaration: TrainingDeclaration, algorithm: Any = L
             gamma=recipe.gamma,
             policy_kwargs={
                 "log_std_init": recipe.log_std,
-                "net_arch": {"pi": list(recipe.hidden), "vf": list(Recipe.hidden)},
+                "net_arch": network_shape(recipe),
             },
             seed=derived_seed(int(declaration.seed), body.id),
             device="cpu",
         )
     model.set_logger(Logger(None, []))
     return model
+
+
+def network_shape(recipe: Recipe) -> dict[str, list[int]]:
+    return {"pi": list(recipe.hidden), "vf": list(Recipe.hidden)}
 
 
 def snapshot(model: Any) -> Policy:

@@ -20,9 +20,7 @@ class BatchVecEnv(VecEnv):
         self._everyone = np.arange(size, dtype=np.int64)
         self._ages = np.zeros(size, dtype=np.int64)
         low, high = ACTION_RANGE
-        self.action_scale, self.action_offset = (
-            ((high - low) / 2, (high + low) / 2) if centred else (1.0, 0.0)
-        )
+        self.action_scale, self.action_offset = ((high - low) / 2, (high + low) / 2) if centred else (1.0, 0.0)
         super().__init__(
             size,
             Box(-100.0, 100.0, (self._batch.observation_size,), np.float64),

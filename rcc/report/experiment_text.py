@@ -87,9 +87,7 @@ def _primary(draft: Draft, experiment: DesignExperiment, findings: Findings) -> 
 
 
 def _gain(found: Endpoint, seed: int) -> Cell:
-    return cell(
-        found.contests[seed], lambda contest: "empty" if contest.gain is None else signed(contest.gain)
-    )
+    return cell(found.contests[seed], lambda contest: "empty" if contest.gain is None else signed(contest.gain))
 
 
 def _non_inferiority(draft: Draft, experiment: DesignExperiment, findings: Findings) -> None:

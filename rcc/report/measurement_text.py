@@ -63,8 +63,7 @@ def _reward(findings: Findings) -> Section:
         else:
             draft.say(
                 f"{task.task}: task reward explains {percent(explained.variance)} of the variance of "
-                f"{findings.family} competence over {counted(explained.pearson.count, 'design')}."
-                + _spans(task)
+                f"{findings.family} competence over {counted(explained.pearson.count, 'design')}." + _spans(task)
             )
         draft.row(
             "Variance explained by reward",
@@ -109,9 +108,7 @@ def _families(findings: Findings) -> Section:
     draft = Draft("Family against family")
     for task in findings.tasks:
         if not task.family_pairs:
-            draft.cannot(
-                f"{task.task}: agreement between families", NotComputable("fewer than two were measured")
-            )
+            draft.cannot(f"{task.task}: agreement between families", NotComputable("fewer than two were measured"))
         for pair in task.family_pairs:
             if findings.family in (pair.first, pair.second):
                 _say_pair(draft, task.task, pair)
@@ -174,9 +171,7 @@ def _geometry(findings: Findings) -> Section:
                 "forest with reward": signed(found.forest_with_reward),
             },
         )
-    draft.note(
-        "Folds hold whole searches, and paired searches stay together. Below zero is worse than the mean."
-    )
+    draft.note("Folds hold whole searches, and paired searches stay together. Below zero is worse than the mean.")
     return draft.finish(findings.declarations, [REWARD, competence(findings.family)])
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 
 from rcc.analysis.findings import Findings
 from rcc.analysis.results import Maybe
+from rcc.analysis.screening import Screening
 from rcc.analysis.stress import StressSummary
 from rcc.analysis.table import distinct_designs, prepared
 from rcc.analysis.validity import Validity
@@ -68,6 +69,10 @@ def validity_report(validity: Validity, title: str, notes: Sequence[str] = ()) -
 
 def stress_report(stress: StressSummary, title: str, notes: Sequence[str] = ()) -> Report:
     return _report(title, sections_of(stress), _stress_plates(stress), notes)
+
+
+def screening_report(screening: Screening, title: str, notes: Sequence[str] = ()) -> Report:
+    return _report(title, sections_of(screening), {}, notes)
 
 
 def _table_plates(table: pd.DataFrame, findings: Findings, replay: Replay) -> Plates:

@@ -129,9 +129,7 @@ def side_by_side_gif(panels: Sequence[tuple[str, Rollout]]) -> bytes:
         frames.append(backdrop.quantize(palette=palette, dither=Image.Dither.NONE))
     gif = io.BytesIO()
     durations = [_FRAME_MS] * (len(frames) - 1) + [_LAST_FRAME_MS]
-    frames[0].save(
-        gif, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0, optimize=False
-    )
+    frames[0].save(gif, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0, optimize=False)
     return gif.getvalue()
 
 

@@ -154,9 +154,7 @@ def _voxel_legend(figure: Figure, more: Sequence[tuple[Patch, str]] = ()) -> Non
     legend(figure, [*entries, *more], loc="outside lower center", ncols=len(entries) + len(more))
 
 
-def _distance_curves(
-    axes: Axes, rollouts: dict[tuple[str, Controller], Rollout], labels: dict[str, str]
-) -> None:
+def _distance_curves(axes: Axes, rollouts: dict[tuple[str, Controller], Rollout], labels: dict[str, str]) -> None:
     entries = []
     for (name, kind), rollout in rollouts.items():
         dashes = "-" if kind == "policy" else "--"

@@ -69,11 +69,7 @@ def rank_against_rank(figure: Figure, designs: pd.DataFrame, findings: Findings)
         if isinstance(pair.reversals, Reversals):
             segments = [ranks.loc[list(ends)].to_numpy() for ends in pair.reversals.widest]
             axes.add_collection(LineCollection(segments, colors=GREY, linewidths=0.6, alpha=0.7))
-        if (
-            isinstance(featured, tuple)
-            and featured[0] is task
-            and set(featured[1].designs) <= set(ranks.index)
-        ):
+        if isinstance(featured, tuple) and featured[0] is task and set(featured[1].designs) <= set(ranks.index):
             inset = (featured[1], scores, other)
             for place, design in enumerate(featured[1].designs):
                 axes.plot(*ranks.loc[design], "o", ms=10, mfc="none", mec=colour(place), mew=2, clip_on=False)
@@ -96,9 +92,7 @@ def hitting_times(figure: Figure, experiment: DesignExperiment) -> str:
     race = known(known(experiment.hitting).race)
     figure.set_size_inches(WIDTH / 2, 3.2)
     axes, entries = figure.add_subplot(), []
-    for place, (arm, curve) in enumerate(
-        zip((experiment.arm, experiment.reference), race.curves, strict=True)
-    ):
+    for place, (arm, curve) in enumerate(zip((experiment.arm, experiment.reference), race.curves, strict=True)):
         reached = 100 * (1 - np.array([1, *curve.waiting]))
         style = {"color": colour(place), "ls": ("-", "--")[place]}
         entries.append((axes.step([0, *curve.generations], reached, where="post", **style)[0], arm))

@@ -62,18 +62,12 @@ def _story(search: ScreenedSearch, screening: Screening) -> str:
     text = f"of {search.band_size} designs in the band, the pick is {choice.pick.design}"
     if not choice.changed:
         return f"{text}, which also has the highest reward.{caveats}"
-    gains = [
-        f"{signed(gain)} in {family}" for family, gain in choice.gains.items() if isinstance(gain, float)
-    ]
+    gains = [f"{signed(gain)} in {family}" for family, gain in choice.gains.items() if isinstance(gain, float)]
     if isinstance(choice.fresh_gain, float):
         gains.append(f"{signed(choice.fresh_gain)} in {screening.families[0]} at fresh restarts")
-    text += f". It gives up {fine(choice.reward_given_up)} of reward" + (
-        f" for {listed(gains)}." if gains else "."
-    )
+    text += f". It gives up {fine(choice.reward_given_up)} of reward" + (f" for {listed(gains)}." if gains else ".")
     if isinstance(choice.noise, Noise):
-        which = (
-            "fresh difference" if isinstance(choice.fresh_gain, float) else f"{screening.families[0]} gain"
-        )
+        which = "fresh difference" if isinstance(choice.fresh_gain, float) else f"{screening.families[0]} gain"
         side = "within" if choice.noise.within else "beyond"
         text += f" The {which} is {side} restart noise (±{number(choice.noise.margin)})."
     return text + caveats
@@ -99,9 +93,7 @@ def _summary(draft: Draft, screening: Screening) -> None:
     _say_gain(draft, f"under {screening.families[0]} at fresh restarts", screening.fresh_gain)
     noises = [s.choice.noise for s in searches if isinstance(s.choice, Choice)]
     if judged := [noise.within for noise in noises if isinstance(noise, Noise)]:
-        draft.say(
-            f"The gain is within restart noise for {sum(judged)} of {counted(len(judged), 'changed pick')}."
-        )
+        draft.say(f"The gain is within restart noise for {sum(judged)} of {counted(len(judged), 'changed pick')}.")
 
 
 def _say_gain(draft: Draft, setting: str, gain: Maybe[GainSummary]) -> None:

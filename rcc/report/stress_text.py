@@ -100,9 +100,7 @@ def _say_group(draft: Draft, task: str, group: str, members: list[Condition]) ->
         setting = _SETTINGS.get(group, f"under {group}, the median design")
         draft.say(f"{task}: {setting} keeps {shares} of its return{order}.")
     elif outcomes:
-        draft.cannot(
-            f"{task}: the share retained ({group})", NotComputable("every return is near zero or below")
-        )
+        draft.cannot(f"{task}: the share retained ({group})", NotComputable("every return is near zero or below"))
 
 
 def _budgets(summary: StressSummary) -> Section:
@@ -115,11 +113,7 @@ def _budgets(summary: StressSummary) -> Section:
         ratios = [fine(e.retention.value) for e in study.values() if isinstance(e.retention, Estimate)]
         draft.say(
             f"{task}: the median task reward is {listed(rewards)} the training budget"
-            + (
-                f"; competence does not change, and the median retention ratio is {listed(ratios)}."
-                if ratios
-                else "."
-            )
+            + (f"; competence does not change, and the median retention ratio is {listed(ratios)}." if ratios else ".")
         )
         for budget, effect in study.items():
             draft.row(
@@ -129,9 +123,7 @@ def _budgets(summary: StressSummary) -> Section:
                     "budget": budget,
                     "designs": effect.designs,
                     "median reward": number(effect.median_reward),
-                    "median retention [95%]": cell(
-                        effect.retention, lambda ratio: with_interval(ratio, fine)
-                    ),
+                    "median retention [95%]": cell(effect.retention, lambda ratio: with_interval(ratio, fine)),
                     "its rho with x1 [95%]": cell(effect.rho, with_interval),
                 },
             )
@@ -150,9 +142,7 @@ def _arms(summary: StressSummary) -> Section:
                     "arm": cell(found, lambda each: number(each.arm_median)),
                     "reward-only": cell(found, lambda each: number(each.reference_median)),
                     "pairs": cell(found, lambda each: each.per_search.count),
-                    "difference [95%]": cell(
-                        found, lambda each: with_interval(each.per_search, "{:+.3f}".format)
-                    ),
+                    "difference [95%]": cell(found, lambda each: with_interval(each.per_search, "{:+.3f}".format)),
                     "Holm p": cell(found, lambda each: cell(each.p, p_value)),
                     f"Holm p{DESIGN_LEVEL}": cell(found, lambda each: cell(each.design_level_p, p_value)),
                 },

@@ -51,9 +51,7 @@ def budget_curve(figure: Figure, validity: Validity) -> str:
     lines = {}
     for axes, (task, found) in zip(panels(figure, len(shown)), shown, strict=True):
         curves = {validity.sampler: found.median_scores} | {
-            name: other.median_scores
-            for name, other in task.samplers.items()
-            if isinstance(other, SamplerComparison)
+            name: other.median_scores for name, other in task.samplers.items() if isinstance(other, SamplerComparison)
         }
         for name, curve in curves.items():
             (lines[name],) = axes.plot(range(1, len(curve) + 1), curve, color=colour(samplers.index(name)))
@@ -62,9 +60,7 @@ def budget_curve(figure: Figure, validity: Validity) -> str:
             axes.plot(smallest, found.median_scores[smallest - 1], "o", color=colour(0))
         axes.set_title(f"{short(task.task)}, n = {found.at_budget.rho.count}")
         axes.set(xlabel="budget Q (rollouts a restart)", ylabel=f"median {short(validity.family)} score")
-    legend(
-        figure, [(line, name) for name, line in lines.items()], loc="outside lower center", ncols=len(lines)
-    )
+    legend(figure, [(line, name) for name, line in lines.items()], loc="outside lower center", ncols=len(lines))
     return (
         "The best-of-Q curve by sampler. The dashed line is the declared budget; a dot marks the smallest "
         "budget that passes the convergence check, where one does."
@@ -132,9 +128,7 @@ def _convergence(axes: Axes, validity: Validity) -> bool:
             gaps = 100 * np.array(found.gaps)
             (line,) = axes.plot(range(1, len(gaps) + 1), gaps, color=colour(place))
             axes.plot(validity.budget, gaps[validity.budget - 1], "o", color=colour(place))
-            entries.append(
-                (line, f"{short(task.task)}: {gaps[validity.budget - 1]:.1f}% at {validity.budget}")
-            )
+            entries.append((line, f"{short(task.task)}: {gaps[validity.budget - 1]:.1f}% at {validity.budget}"))
     if entries:
         axes.axhline(100 * validity.thresholds.convergence_gain, **_THRESHOLD)
         axes.set(xlabel="budget Q (rollouts a restart)", ylabel="shortfall (% of score range)")

@@ -38,7 +38,7 @@ class CompiledBatch:
 
     def step(self, which: Indices, actions: Floats) -> Step:
         count = len(which)
-        actions = np.require(actions, np.float64, "CW").reshape(count, self._actuators)
+        actions = np.require(actions, np.float64, ("C", "W")).reshape(count, self._actuators)
         result = Step(np.empty(count), np.empty(count, bool), np.empty(count, bool))
         advance(self._world, self._work, self._states, which, actions, *result)
         return result

@@ -37,9 +37,7 @@ class Environment:
         elif self.task not in stock.stock_tasks():
             raise InputError(f"unknown task {self.task!r}; choose from {', '.join(TASKS)} or EvoGym's others")
         elif self.physics != Physics():
-            raise InputError(
-                f"evogym cannot run {self.physics}; use the compiled backend and one of its tasks"
-            )
+            raise InputError(f"evogym cannot run {self.physics}; use the compiled backend and one of its tasks")
 
     @property
     def is_compiled(self) -> bool:

@@ -66,9 +66,7 @@ def record(batch: Batch, controller: Controller, steps: int | None = None) -> Ro
         if result.ended[0]:
             break
     scene = batch.scene(np.array(points))
-    return Rollout(
-        np.array(rewards), np.array(actions), np.array(observations), bool(result.unstable[0]), scene
-    )
+    return Rollout(np.array(rewards), np.array(actions), np.array(observations), bool(result.unstable[0]), scene)
 
 
 def play(batch: Batch, controller: Controller, count: int) -> Returns:

@@ -84,9 +84,7 @@ class Mesh:
     def _make_corners(self, voxel: MeshVoxel) -> None:
         for corner, (offset, sources) in _CORNER_SOURCES.items():
             shared = [
-                self._by_cell[voxel.beside(step)].corners[theirs]
-                for step, theirs in sources
-                if step in voxel.joined
+                self._by_cell[voxel.beside(step)].corners[theirs] for step, theirs in sources if step in voxel.joined
             ]
             voxel.corners[corner] = shared[-1] if shared else len(self.points)
             if not shared:

@@ -116,9 +116,7 @@ def test_fresh_scores_carry_the_endpoint_when_the_searches_scores_differ_in_decl
 def test_the_union_names_each_points_arm():
     points = [("a", 9, 1, "reward"), ("b", 8, 3, "nsga2"), ("c", 8, 2, "reward"), ("d", 7, 3, "nsga2")]
     points += [("e", 2, 5, "reward"), ("e", 2, 5, "nsga2")]
-    table = pd.DataFrame(
-        [planted.row(name, reward, arm=arm, C2=score) for name, reward, score, arm in points]
-    )
+    table = pd.DataFrame([planted.row(name, reward, arm=arm, C2=score) for name, reward, score, arm in points])
     origins = [(point.design, point.origin) for point in experiment(table).union.points]
     assert origins == [("a", "reference"), ("b", "arm"), ("e", "both")]
 

@@ -67,14 +67,10 @@ def test_a_planted_gain_at_matched_reward_is_found_under_its_own_families(nothin
 def test_an_arm_that_only_earns_more_reward_gains_nothing_at_matched_reward():
     rng = np.random.default_rng(0)
     reward = np.concatenate([rng.uniform(3, 10, 200), rng.uniform(0, 7, 200)])
-    rows = pd.DataFrame(
-        {"task_reward": reward, C2: reward / 2 + rng.normal(0, 0.2, 400), "arm": [1] * 200 + [0] * 200}
-    )
+    rows = pd.DataFrame({"task_reward": reward, C2: reward / 2 + rng.normal(0, 0.2, 400), "arm": [1] * 200 + [0] * 200})
     effect = pair_effect(rows[:200], rows[200:], C2)
     expected = pingouin.linear_regression(rows[["arm", "task_reward"]], rows[C2]).iloc[1]
-    assert (effect.by_regression, effect.design_level_p) == pytest.approx(
-        (expected["coef"], expected["pval"])
-    )
+    assert (effect.by_regression, effect.design_level_p) == pytest.approx((expected["coef"], expected["pval"]))
     assert abs(effect.by_bins) < 0.15
     assert "do not overlap" in pair_effect(rows[reward > 8], rows[reward < 2], C2).reason
 
@@ -102,9 +98,7 @@ def test_families_agree_only_where_it_was_planted(nothing):
 def test_reversals_match_a_count_over_all_pairs():
     rng = np.random.default_rng(0)
     points = np.column_stack([rng.uniform(-2, 2, 150).round(2), rng.integers(0, 9, (150, 2))])
-    matched = [
-        a - b for a, b in combinations(points, 2) if abs(a[0] - b[0]) <= 0.037 * max(abs(a[0]), abs(b[0]))
-    ]
+    matched = [a - b for a, b in combinations(points, 2) if abs(a[0] - b[0]) <= 0.037 * max(abs(a[0]), abs(b[0]))]
     designs = pd.DataFrame(points, columns=["task_reward", "x", "y"]).assign(design=range(150))
     found = reversals(designs, "x", "y", Thresholds(matched_reward=0.037))
     assert (found.matched, found.reversed) == (len(matched), sum(x * y < 0 for _, x, y in matched))

@@ -45,9 +45,7 @@ def test_a_planted_advantage_is_found_by_a_paired_test_with_holms_correction():
 
 
 def test_one_pair_of_searches_gives_only_the_design_level_p():
-    found = (
-        summarize_stress(planted.stress(seeds=1, advantage=0.2)).comparisons[0].differences["driver: latency"]
-    )
+    found = summarize_stress(planted.stress(seeds=1, advantage=0.2)).comparisons[0].differences["driver: latency"]
     assert isinstance(found.p, NotComputable)
     assert found.design_level_p < 0.05
 

@@ -36,9 +36,7 @@ def test_a_sound_measurement_passes_every_check(sound):
 
 def test_convergence_compares_the_first_q_trials_with_all_of_them(sound):
     rows = planted.restarts().query("family == 'C2' and sampler == 'random'")
-    at_q, at_2q = (
-        rows["returns"].map(lambda r, n=n: max(r[:n])).groupby(rows["design"]).mean() for n in (16, 32)
-    )
+    at_q, at_2q = (rows["returns"].map(lambda r, n=n: max(r[:n])).groupby(rows["design"]).mean() for n in (16, 32))
     found = sound.tasks[0].convergence
     assert found.at_budget.gain == pytest.approx((at_2q - at_q).median() / (at_2q.max() - at_2q.min()))
     assert found.at_budget.rho.value == pytest.approx(at_q.corr(at_2q, method="spearman"))
@@ -52,9 +50,7 @@ def test_the_ladder_climbs_and_counts_unstable_rollouts(sound):
     assert list(task.ladder) == ["C0", "C1", "C2", POLICY]
     assert task.ladder["C0"].median < task.ladder["C1"].median < task.ladder["C2"].median
     assert task.ladder["C2"].median_step > 1
-    assert [(each.family, each.count, each.unstable) for each in task.rollouts if each.unstable] == [
-        ("C1", 1920, 3)
-    ]
+    assert [(each.family, each.count, each.unstable) for each in task.rollouts if each.unstable] == [("C1", 1920, 3)]
 
 
 def test_a_better_sampler_shows_at_equal_budget(sound):

@@ -17,9 +17,7 @@ def write_generation(run, number, texts, output=None):
 
 
 def summary(path):
-    return [
-        (design.body.text, design.generation, design.reward, design.task) for design in read_archive(path)
-    ]
+    return [(design.body.text, design.generation, design.reward, design.task) for design in read_archive(path)]
 
 
 def test_a_run_gives_each_body_its_first_generation_and_best_real_reward(tmp_path):

@@ -52,9 +52,7 @@ def test_every_figure_is_drawn_and_embedded(report):
     kinds = ["matched", "tasks", "reward", "rank", "gallery", "hitting", "validity", "budget", "return"]
     assert [name.split("-")[0] for name in report.figures] == kinds
     assert report.html.count('src="data:image/png;base64,') == len(kinds)
-    assert all(
-        np.asarray(Image.open(io.BytesIO(png)).convert("L")).std() > 10 for png in report.figures.values()
-    )
+    assert all(np.asarray(Image.open(io.BytesIO(png)).convert("L")).std() > 10 for png in report.figures.values())
     assert all(re.fullmatch(r"[a-z0-9_-]+", name) for name in [*report.figures, *report.tables])
 
 

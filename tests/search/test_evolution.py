@@ -141,10 +141,7 @@ def test_a_longer_search_starts_with_the_shorter(selection):
 
 
 def test_another_process_replays_the_same_search():
-    script = (
-        f"import runpy; tests = runpy.run_path({__file__!r}); "
-        "print(tests['run'](tests['evolution']('nsga2'), 4))"
-    )
+    script = f"import runpy; tests = runpy.run_path({__file__!r}); print(tests['run'](tests['evolution']('nsga2'), 4))"
     environment = {**os.environ, "PYTHONHASHSEED": "123"}
     printed = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
     assert printed.strip() == str(run(evolution("nsga2"), 4))
@@ -167,9 +164,7 @@ def test_a_shape_with_two_bodies_runs_out(population):
 
 def test_the_largest_shape_evolves():
     history = run(evolution(population=4, shape=(20, 20)), 2)
-    assert [candidate.body.grid.shape for candidates, _ in history for candidate in candidates] == [
-        (20, 20)
-    ] * 8
+    assert [candidate.body.grid.shape for candidates, _ in history for candidate in candidates] == [(20, 20)] * 8
 
 
 @pytest.mark.parametrize(

@@ -17,9 +17,7 @@ def meet_voxel(world: World, work: Work, lane: int, point: int, voxel: int) -> N
     owners = world.owners[point]
     for index in range(owners.count):
         if _boxes_touch(work.boxes[owners.voxels[index]], work.boxes[voxel], lane):
-            _record_contact(
-                world, work, lane, int(owners.voxels[index]), int(owners.corners[index]), int(voxel)
-            )
+            _record_contact(world, work, lane, int(owners.voxels[index]), int(owners.corners[index]), int(voxel))
 
 
 @kernel
@@ -100,9 +98,7 @@ def _record_contact(world: World, work: Work, lane: int, owner: int, corner: int
     nearest, depth = -1, math.inf
     for index in range(4):
         side = world.springs[entered.sides[index]]
-        if side.on_surface and (
-            _sides_cross(points, lane, before, side) or _sides_cross(points, lane, after, side)
-        ):
+        if side.on_surface and (_sides_cross(points, lane, before, side) or _sides_cross(points, lane, after, side)):
             base = offset(points, lane, side.first, side.second)
             height = abs(_cross(base, offset(points, lane, side.first, point)))
             distance = height / math.sqrt(base[0] * base[0] + base[1] * base[1])
@@ -118,9 +114,7 @@ def _record_contact(world: World, work: Work, lane: int, owner: int, corner: int
 
 
 @inlined
-def _append(
-    work: Work, lane: int, point: int, side: int, depth: float, first: int, second: int, turn: int
-) -> None:
+def _append(work: Work, lane: int, point: int, side: int, depth: float, first: int, second: int, turn: int) -> None:
     count = work.tally[0].contacts[lane]
     if count < len(work.order):
         contact = work.contacts[lane, count]

@@ -43,9 +43,7 @@ def _apply(world: World, points: Record, lane: int, contact: Record) -> None:
 
 
 @inlined
-def _add(
-    point: Record, lane: int, push: Vector, damping: Vector, sign: float, friction: Vector, share: float
-) -> None:
+def _add(point: Record, lane: int, push: Vector, damping: Vector, sign: float, friction: Vector, share: float) -> None:
     for axis in range(2):
         pushed = point.contact[axis, lane] + (push[axis] + sign * damping[axis]) * share
         point.contact[axis, lane] = pushed + friction[axis] * share

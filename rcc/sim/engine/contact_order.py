@@ -12,9 +12,7 @@ def order_contacts(world: World, work: Work, lane: int) -> None:
     contacts, order = work.contacts, work.order
     for index in range(work.tally[0].contacts[lane]):
         slot = index
-        while slot > 0 and _precedes(
-            world, work, lane, contacts[lane, index], contacts[lane, order[slot - 1]]
-        ):
+        while slot > 0 and _precedes(world, work, lane, contacts[lane, index], contacts[lane, order[slot - 1]]):
             order[slot] = order[slot - 1]
             slot -= 1
         order[slot] = index

@@ -153,6 +153,9 @@ for _function, _emit, _gives_mask in (
     (operator.truediv, ir.IRBuilder.fdiv, False),
     (operator.and_, ir.IRBuilder.and_, True),
     (operator.or_, ir.IRBuilder.or_, True),
-    *((f, _comparison(s), True) for f, s in ((operator.lt, "<"), (operator.le, "<="), (operator.gt, ">"))),
+    *(
+        (f, _comparison(s), True)
+        for f, s in ((operator.lt, "<"), (operator.le, "<="), (operator.gt, ">"), (operator.ge, ">="))
+    ),
 ):
     _define_operator(_function, _emit, _gives_mask)

@@ -97,9 +97,7 @@ def tangled_lanes(world: World, work: Work) -> int:
 
 @inlined
 def _overlap(low: Lanes, high: Lanes, other_low: Lanes, other_high: Lanes) -> Lanes:
-    return (
-        (low.x <= other_high.x) & (other_low.x <= high.x) & (low.y <= other_high.y) & (other_low.y <= high.y)
-    )
+    return (low.x <= other_high.x) & (other_low.x <= high.x) & (low.y <= other_high.y) & (other_low.y <= high.y)
 
 
 @inlined
@@ -107,8 +105,8 @@ def _is_inside(position: Lanes, corners: Record, points: Record) -> Lanes:
     a, b = load(points[corners[0]].position) - position, load(points[corners[1]].position) - position
     c, d = load(points[corners[2]].position) - position, load(points[corners[3]].position) - position
     diagonal = c.x * a.y - c.y * a.x
-    upper = (0.0 <= diagonal * (a.x * b.y - a.y * b.x)) & (0.0 <= diagonal * (b.x * c.y - b.y * c.x))
-    return upper | (0.0 <= diagonal * (a.x * d.y - a.y * d.x)) & (0.0 <= diagonal * (d.x * c.y - d.y * c.x))
+    upper = (diagonal * (a.x * b.y - a.y * b.x) >= 0.0) & (diagonal * (b.x * c.y - b.y * c.x) >= 0.0)
+    return upper | (diagonal * (a.x * d.y - a.y * d.x) >= 0.0) & (diagonal * (d.x * c.y - d.y * c.x) >= 0.0)
 
 
 @inlined

@@ -48,10 +48,7 @@ def judge_step(
         reward -= _PENALTY
     if x > settings.finish_line:
         reward, ended = reward + settings.finish_bonus, True
-    if (
-        settings.on_stairs
-        and math.pi / 2 < orientation(state[POSITION], world.start, work.terms) < 3 * math.pi / 2
-    ):
+    if settings.on_stairs and math.pi / 2 < orientation(state[POSITION], world.start, work.terms) < 3 * math.pi / 2:
         reward, ended = reward - _PENALTY, True
     return reward, ended
 
@@ -68,16 +65,12 @@ def observe(world: World, work: Work, states: Record, which: Record, observation
             positions, velocities = state[POSITION, axis], state[VELOCITY, axis]
             if moving > robot:
                 out[axis] = _mean(velocities, 0, robot, VOXEL_SIZE)
-                out[2 + axis] = _mean(positions, robot, moving, VOXEL_SIZE) - _mean(
-                    positions, 0, robot, VOXEL_SIZE
-                )
+                out[2 + axis] = _mean(positions, robot, moving, VOXEL_SIZE) - _mean(positions, 0, robot, VOXEL_SIZE)
                 out[4 + axis] = _mean(velocities, robot, moving, VOXEL_SIZE)
             else:
                 out[axis] = _mean(velocities, 0, robot, 1.0) * VOXEL_SIZE
             for point in range(robot):
-                out[filled + axis * robot + point] = (
-                    positions[point] / VOXEL_SIZE - centre[axis]
-                ) * VOXEL_SIZE
+                out[filled + axis * robot + point] = (positions[point] / VOXEL_SIZE - centre[axis]) * VOXEL_SIZE
         if settings.on_stairs:
             out[2] = orientation(state[POSITION], world.start, work.terms)
             _sense_floor(world, centre, out[filled + 2 * robot :])

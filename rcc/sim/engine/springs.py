@@ -97,9 +97,7 @@ def _last_two_stages(point: Record, constants: tuple[float, ...]) -> None:
 
 
 @inlined
-def _kick(
-    point: Record, trial: Record, summed: Record, velocity: Lanes, constants: tuple[float, ...]
-) -> Lanes:
+def _kick(point: Record, trial: Record, summed: Record, velocity: Lanes, constants: tuple[float, ...]) -> Lanes:
     """One stage's change of velocity. Clears the `summed` spring force for the next sweep."""
     drag, weight, inverse_mass, floor_friction = constants
     force = load(summed) + velocity * drag

@@ -1,0 +1,46 @@
+"""The `rcc` command. Each subcommand imports its workflow only when it runs, so that help is instant."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+from rcc.cli import benchmark, evidence, files, searches
+from rcc.errors import InputError
+from rcc.version import __version__
+
+_INTERRUPTED = 130
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(__version__, prog_name="rcc")
+def cli() -> None:
+    """Co-design soft robots, and measure how much of their skill survives a tiny controller.
+
+    Results go to the MLflow store in MLFLOW_TRACKING_URI, by default mlflow.db in this folder.
+    """
+
+
+for _command in (
+    *(searches.codesign, searches.study, searches.import_, searches.demo),
+    *(evidence.measure, evidence.validate, evidence.stress, evidence.analyze, evidence.screen),
+    *(files.render, files.export, benchmark.benchmark),
+):
+    cli.add_command(_command)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command. Whatever the user can put right is reported on one line."""
+    os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+    try:
+        cli.main(arguments, prog_name="rcc", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+    except (InputError, click.ClickException) as error:
+        message = error.format_message() if isinstance(error, click.ClickException) else str(error)
+        click.echo(f"Error: {' '.join(message.splitlines())}", err=True)
+        sys.exit(2)
+    except click.Abort:
+        click.echo("Stopped. Finished work is in the store; the same command resumes.", err=True)
+        sys.exit(_INTERRUPTED)

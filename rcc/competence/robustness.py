@@ -1,0 +1,55 @@
+"""A design's own gait, through a crude driver, from a disturbed start and under other physics."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rcc.competence.measurement import Measurement
+from rcc.identity import derived_seed
+from rcc.sim.compiled import CompiledBatch
+from rcc.sim.episodes import play_scripts
+from rcc.sim.rollout import Floats
+
+_REPEATS = 8
+_GAIN_ERROR = 0.3
+_ACTION_NOISE = 0.05
+_LATENCY_STEPS = 4
+_CLOCK_ERROR = 0.2
+_START_NOISE = 0.002
+_START_LIFT = 0.01  # keeps the disturbed points out of the ground
+_PHYSICS_FACTORS = (0.8, 1.2)
+
+
+def gait_outcomes(measurement: Measurement) -> list[tuple[str, str, float]]:
+    """(group, condition, mean return). The groups `start` and `physics` need the compiled backend."""
+    body, environment, gait = measurement.body, measurement.declaration.environment, measurement.gait()
+    rng = np.random.default_rng(derived_seed("gait", body.id, measurement.declaration.id))
+    gains = rng.uniform(1 - _GAIN_ERROR, 1 + _GAIN_ERROR, (_REPEATS, 1, body.actuator_count))
+    driven: dict[str, Floats] = {
+        "gain error": 1 + gains * (gait - 1),
+        "action noise": gait + rng.normal(0, _ACTION_NOISE, (_REPEATS, *gait.shape)),
+        "latency": np.vstack([np.ones_like(gait[:_LATENCY_STEPS]), gait[:-_LATENCY_STEPS]])[None],
+        "clock error": np.array([measurement.gait(1 - _CLOCK_ERROR), measurement.gait(1 + _CLOCK_ERROR)]),
+    }
+    outcomes = [
+        (
+            "driver",
+            condition,
+            float(play_scripts(environment.open(body, len(scripts)), scripts).totals.mean()),
+        )
+        for condition, scripts in driven.items()
+    ]
+    outcomes.append(("effort", "gait", float(np.abs(gait - 1).mean())))
+    if not environment.is_compiled:
+        return outcomes
+    batch = environment.open(body, _REPEATS)
+    assert isinstance(batch, CompiledBatch)
+    batch.displace(rng.normal(0, _START_NOISE, (_REPEATS, 2, batch.robot_points)) + np.array([[0], [_START_LIFT]]))
+    disturbed = play_scripts(batch, np.broadcast_to(gait, (_REPEATS, *gait.shape)))
+    outcomes.append(("start", "perturbed start", float(disturbed.totals.mean())))
+    for name in ("friction", "stiffness", "gravity", "mass"):
+        for factor in _PHYSICS_FACTORS:
+            physics = replace(environment.physics, **{name: factor * getattr(environment.physics, name)})
+            changed = play_scripts(replace(environment, physics=physics).open(body, 1), gait[None])
+            outcomes.append(("physics", f"{name} x{factor:g}", float(changed.totals[0])))
+    return outcomes

@@ -1,0 +1,42 @@
+"""A trained policy with noisy senses, failing actuators and a slow link."""
+
+from collections import deque
+
+import numpy as np
+
+from rcc.identity import derived_seed
+from rcc.policy.result import Training
+from rcc.sim.batch import Indices
+from rcc.sim.episodes import play
+from rcc.sim.rollout import Floats
+
+_REPEATS = 8
+_OBSERVATION_NOISE = 0.1  # of each observation's spread in training
+_DROPOUT = 0.1  # the chance, each step, that an actuator goes to rest instead
+_LATENCY_STEPS = 2
+
+
+def policy_outcomes(training: Training) -> list[tuple[str, str, float]]:
+    """(group, condition, mean return or effort)."""
+    return [
+        ("policy", "observation noise", _mean_return(training, _REPEATS, noise=_OBSERVATION_NOISE)),
+        ("policy", "actuator dropout", _mean_return(training, _REPEATS, dropout=_DROPOUT)),
+        ("policy", "latency", _mean_return(training, 1, latency=_LATENCY_STEPS)),
+        ("effort", "policy", float(np.abs(training.rollout().actions - 1).mean())),
+    ]
+
+
+def _mean_return(training: Training, repeats: int, noise: float = 0, dropout: float = 0, latency: int = 0) -> float:
+    body, policy = training.body, training.policy
+    rng = np.random.default_rng(derived_seed("policy", body.id, training.declaration.id))
+    batch, spread = training.declaration.environment.open(body, repeats), np.sqrt(policy.arrays["variance"])
+    on_the_way = deque(np.ones((latency, repeats, body.actuator_count)))
+
+    def act(_: int, running: Indices) -> Floats:
+        observations = batch.observe(running)
+        sent = np.ones((repeats, body.actuator_count))
+        sent[running] = policy.act(observations + noise * spread * rng.standard_normal(observations.shape))
+        on_the_way.append(np.where(rng.random(sent.shape) < dropout, 1.0, sent))
+        return on_the_way.popleft()[running]
+
+    return float(play(batch, act, repeats).totals.mean())

@@ -1,0 +1,1 @@
+"""Everything MLflow: the run schema, queries and the model registry."""

@@ -1,0 +1,73 @@
+"""Reaching an MLflow store, and creating a local one safely."""
+
+import contextlib
+import logging
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import mlflow
+from filelock import FileLock
+from mlflow.exceptions import MlflowException
+
+from rcc.errors import InputError
+from rcc.identity import content_id
+
+_SQLITE = "sqlite:///"
+_RETRIES = "MLFLOW_HTTP_REQUEST_MAX_RETRIES"
+
+
+class Connection:
+    def __init__(self, uri: str | None = None, *, create: bool = True) -> None:
+        self.uri = uri or mlflow.get_tracking_uri()
+        self.database: Path | None = None
+        os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+        for chatty in ("mlflow.store.db.utils", "alembic"):
+            logging.getLogger(chatty).setLevel(logging.WARNING)
+        if self.uri.startswith(_SQLITE):
+            path, mark, query = self.uri.removeprefix(_SQLITE).partition("?")
+            self.database = Path(unquote(path)).absolute()
+            self.uri = f"{_SQLITE}{Path(path).absolute()}{mark}{query}"
+            if not self.database.exists():
+                if not create:
+                    raise InputError(
+                        f"there is no MLflow store at {self.database}; run `rcc codesign` or `rcc import` "
+                        "here first, or set MLFLOW_TRACKING_URI"
+                    )
+                self._create_database(self.database)
+        with self.first_contact():
+            self.client: Any = mlflow.MlflowClient(self.uri, self.uri)
+
+    def lock(self, *name: str) -> Any:
+        """A lock among this machine's processes. The system frees it when its holder dies."""
+        if self.database:
+            return FileLock(self.database.parent / f"{self.database.name}.locks" / content_id("l", name))
+        return FileLock(Path(tempfile.gettempdir()) / content_id("rcc-", [self.uri, str(Path.home()), name]))
+
+    @contextlib.contextmanager
+    def first_contact(self) -> Iterator[None]:
+        """Fail at once on a wrong address. Later calls keep MLflow's minutes of retries, to ride out a restart."""
+        is_ours = _RETRIES not in os.environ
+        os.environ.setdefault(_RETRIES, "2")
+        try:
+            yield
+        except (MlflowException, ImportError) as error:
+            cause = str(error).partition("\n")[0][:200]
+            raise InputError(f"cannot open the MLflow store ({cause}); check MLFLOW_TRACKING_URI") from error
+        finally:
+            if is_ours:
+                del os.environ[_RETRIES]
+
+    def _create_database(self, database: Path) -> None:
+        """Build it aside and rename it, since a second creator or a kill midway would corrupt it."""
+        from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+        lock = self.lock("create")
+        with lock, tempfile.TemporaryDirectory(dir=Path(lock.lock_file).parent) as folder:
+            if not database.exists():
+                draft = Path(folder) / "draft.db"
+                SqlAlchemyStore(f"{_SQLITE}{draft}", str(database.parent / "mlruns")).engine.dispose()
+                draft.replace(database)

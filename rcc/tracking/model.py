@@ -1,0 +1,37 @@
+"""A registered design as an MLflow model. It is stored as source, with `Policy`'s source in place of its import."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from mlflow.models import set_model
+from mlflow.pyfunc import PythonModel
+
+from rcc.policy.network import Policy
+
+
+class Robot(PythonModel):
+    """Gives a row of actions for each row of input: from `observation` in mode policy, `step` in mode gait."""
+
+    def load_context(self, context: Any) -> None:
+        self.policy = Policy.from_bytes(Path(context.artifacts["policy"]).read_bytes())
+        self.gait = np.load(context.artifacts["gait"], allow_pickle=False)
+        with np.load(context.artifacts["body"], allow_pickle=False) as body:
+            self.grid, self.connections = body["arr_0"], body["arr_1"]
+
+    def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]  # MLflow reads hints as a schema
+        mode = (params or {}).get("mode", "policy")
+        column = {"policy": "observation", "gait": "step"}.get(mode)
+        if column is None:
+            raise ValueError(f"unknown mode {mode!r}; choose policy or gait")
+        if column not in model_input:
+            raise ValueError(f"mode {mode} needs the input {column!r}")
+        values = np.array(list(model_input[column]))
+        if mode == "policy":
+            return self.policy.act(values)
+        if not np.isin(values, np.arange(len(self.gait))).all():
+            raise ValueError(f"a step is outside the episode; give steps from 0 to {len(self.gait) - 1}")
+        return self.gait[values.astype(int)]
+
+
+set_model(Robot())

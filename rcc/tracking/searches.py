@@ -1,0 +1,183 @@
+"""A search's run and its designs' runs."""
+
+import contextlib
+import json
+import socket
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from filelock import Timeout
+
+from rcc.bodies.body import Body
+from rcc.errors import InputError
+from rcc.identity import content_id
+from rcc.tracking.designs import is_whole
+from rcc.tracking.results import body_params
+from rcc.tracking.schema import KIND, PARENT, REWARD, Entry
+from rcc.tracking.store import Run, Store, StoreError, version_tags
+
+_SEARCH = "rcc.search"
+_SETTINGS = "rcc.settings"
+_ARM = "rcc.arm"
+_DRIVER = "rcc.driver"
+_HEARTBEAT_SECONDS = 60
+_LEASE_SECONDS = 180
+
+
+@dataclass(frozen=True)
+class StoredDesign:
+    run_id: str
+    generation: int
+    failed: bool
+    scores: dict[str, float]
+
+    @property
+    def reward(self) -> float:
+        return self.scores[REWARD]
+
+
+def search_id(settings: dict[str, Any]) -> str:
+    return content_id("s", settings)
+
+
+class SearchRun:
+    """The run of the search with these `settings`, which include its task, arm and seed. It is made if new."""
+
+    def __init__(self, store: Store, settings: dict[str, Any], entry: Entry) -> None:
+        self._store, self._settings, self.id = store, settings, search_id(settings)
+        with store.connection.lock("arms", store.experiment_id):
+            self._run = self._existing() or self._create(entry)
+        self.run_id = self._run.info.run_id
+        self.tags = self._run.data.tags
+        self.arm = self.tags[_ARM]
+        self.generations_done = int(self._run.data.metrics.get("generation", -1)) + 1
+        """Counting generation 0."""
+        self._name = f"{settings['task']} {self.arm} seed {settings['seed']}"
+
+    def designs(self) -> dict[str, StoredDesign]:
+        """The designs written so far. Clears away what a crash left half written."""
+        found: dict[str, StoredDesign] = {}
+        for run in list(self._store.runs(f"tags.{KIND} = 'design'", f"tags.`{PARENT}` = '{self.run_id}'")):
+            params, failed = run.data.params, run.info.status == "FAILED"
+            # A failure that no selection has built on yet can safely be tried again.
+            if not is_whole(run) or (failed and int(params["generation"]) >= self.generations_done):
+                self._store.client.delete_run(run.info.run_id)
+            else:
+                found[params["design"]] = StoredDesign(
+                    run.info.run_id, int(params["generation"]), failed, run.data.metrics
+                )
+        return found
+
+    def add_design(self, body: Body, generation: int, entry: Entry, error: str | None = None) -> StoredDesign:
+        scores = {name: value for name, value, _ in entry.metrics}
+        shown = [
+            (name.removeprefix("competence."), value)
+            for name, value in scores.items()
+            if name == REWARD or name.startswith("competence.")
+        ]
+        outcome = "failed" if error else " ".join(f"{name.replace(REWARD, 'R')}={value:.2f}" for name, value in shown)
+        place = {"arm": self.arm, "seed": self._settings["seed"], "generation": generation, "search": self.id}
+        entry = (
+            Entry(body_params(body, self._settings["task"]) | place, {"error": error[:2000]} if error else {}) | entry
+        )
+        run = self._store.start("design", f"g{generation} {outcome} {body.id}", entry, parent=self.run_id)
+        self._store.client.set_terminated(run.info.run_id, "FAILED" if error else "FINISHED")
+        return StoredDesign(run.info.run_id, generation, bool(error), scores)
+
+    def add_generation(self, generation: int, curves: dict[str, float]) -> None:
+        if generation >= self.generations_done:
+            points = {**curves, "generation": generation}
+            self.write(Entry(metrics=[(name, value, generation) for name, value in points.items()]))
+            self.generations_done = generation + 1
+
+    def write(self, entry: Entry) -> None:
+        self._store.write(self._run, entry)
+
+    def reopen(self) -> None:
+        self._store.client.update_run(self.run_id, "RUNNING")
+
+    def close(self, status: str = "FINISHED") -> None:
+        self._store.client.set_terminated(self.run_id, status)
+
+    @property
+    def was_finished(self) -> bool:
+        return self._run.info.status == "FINISHED"
+
+    def __str__(self) -> str:
+        return self._name
+
+    def _existing(self) -> Run | None:
+        runs = list(self._store.runs(f"tags.{_SEARCH} = '{self.id}'", f"tags.{KIND} = 'search'"))
+        return runs[-1] if runs else None
+
+    def _create(self, entry: Entry) -> Run:
+        settings, arm = self._settings, self._free_arm_name()
+        tags = {_SEARCH: self.id, _ARM: arm, _SETTINGS: json.dumps(settings)} | version_tags()
+        entry = Entry({"task": settings["task"], "arm": arm, "seed": settings["seed"]}, tags) | entry
+        name = f"{settings['task']} {arm} seed {settings['seed']}"
+        return self._store.client.get_run(self._store.start("search", name, entry, main=True).info.run_id)
+
+    def _free_arm_name(self) -> str:
+        """Within a task, an arm's name stands for one set of settings. Another set gets a suffix."""
+        ours, arm = self._settings, self._settings["arm"]
+        for run in self._store.runs(f"tags.{KIND} = 'search'"):
+            theirs = json.loads(run.data.tags[_SETTINGS])
+            if (theirs["task"], run.data.tags[_ARM]) == (ours["task"], arm):
+                # Imports at different seeds are repeats of one arm, whatever their archives hold.
+                repeats = {"seed": None, "archive": None}
+                if theirs["seed"] == ours["seed"] or search_id(theirs | repeats) != search_id(ours | repeats):
+                    return f"{arm}-{search_id(ours | {'seed': None})[1:7]}"
+        return arm
+
+
+@contextlib.contextmanager
+def driving(store: Store, searches: Sequence[tuple[dict[str, Any], Entry]]) -> Iterator[list[SearchRun]]:
+    """Open searches for this driver alone.
+
+    On one machine a file lock decides, and a killed driver frees it at once. Across machines, a lease does.
+    """
+    with contextlib.ExitStack() as stack:
+        for settings, _ in searches:
+            try:
+                stack.enter_context(store.connection.lock(store.experiment_id, search_id(settings)).acquire(0))
+            except Timeout:
+                raise _busy(settings, "on this machine") from None
+        runs = [SearchRun(store, settings, entry) for settings, entry in searches]
+        for run, (settings, _) in zip(runs, searches, strict=True):
+            host, _, seen = run.tags.get(_DRIVER, "").rpartition(" ")
+            if host and host != socket.gethostname() and time.time() - float(seen) < _LEASE_SECONDS:
+                raise _busy(settings, f"on {host}, seen within the last {_LEASE_SECONDS} s")
+        stop = threading.Event()
+
+        def renew(lease: str) -> None:
+            for run in runs:
+                with contextlib.suppress(StoreError):
+                    store.client.set_tag(run.run_id, _DRIVER, lease)
+
+        def beat() -> None:
+            while not stop.wait(_HEARTBEAT_SECONDS):
+                renew(f"{socket.gethostname()} {time.time():.0f}")
+
+        renew(f"{socket.gethostname()} {time.time():.0f}")
+        threading.Thread(target=beat, daemon=True).start()
+        try:
+            yield runs
+        except StoreError:
+            runs = []  # the store is out of reach, so the leases must lapse by themselves
+            raise
+        finally:
+            stop.set()
+            renew("")
+
+
+def search_tags(store: Store) -> dict[str, dict[str, str]]:
+    """Each search's tags, by its id."""
+    return {run.data.tags[_SEARCH]: run.data.tags for run in store.runs(f"tags.{KIND} = 'search'")}
+
+
+def _busy(settings: dict[str, Any], where: str) -> InputError:
+    name = f"{settings['task']} {settings['arm']} seed {settings['seed']}"
+    return InputError(f"another driver is running the search {name} {where}; wait for it, or stop it first")

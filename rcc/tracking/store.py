@@ -1,0 +1,165 @@
+"""One experiment's runs: writing them so that a crash never leaves a half that looks whole, and reading them."""
+
+import os
+import shlex
+import tempfile
+from collections.abc import Iterator
+from functools import cached_property
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from mlflow.entities import Metric, Param, RunTag
+from mlflow.exceptions import MlflowException
+
+from rcc.errors import InputError
+from rcc.identity import content_id
+from rcc.tracking.connection import Connection
+from rcc.tracking.schema import KIND, NOTE, PARENT, SCHEMA, SCHEMA_VERSION, Entry
+from rcc.version import __version__
+
+StoreError = MlflowException
+Run = Any
+
+PROJECT_RUN = "MLFLOW_RUN_ID"
+"""The variable in which `mlflow run` names the run that it made."""
+
+_PAGE = 2000
+_MAX_NAME = 200
+_LIBRARIES = ("mlflow", "numba", "numpy", "optuna", "pymoo", "stable-baselines3", "torch")
+
+
+class Store:
+    """Without a name, the experiment is that of `mlflow run`, then MLFLOW_EXPERIMENT_NAME, then `fallback`."""
+
+    def __init__(
+        self,
+        experiment: str | None = None,
+        uri: str | None = None,
+        *,
+        create: bool = True,
+        fallback: str = "Default",
+    ) -> None:
+        if experiment is not None and not 0 < len(experiment.strip()) <= _MAX_NAME:
+            raise InputError(f"the experiment's name is empty or too long; give 1 to {_MAX_NAME} characters")
+        self.connection = Connection(uri, create=create)
+        self.client = self.connection.client
+        with self.connection.first_contact():
+            made = None if uri else os.environ.get(PROJECT_RUN)
+            self._project_run = self.client.get_run(made) if made else None
+            if experiment is None and self._project_run:
+                experiment = self.client.get_experiment(self._project_run.info.experiment_id).name
+            self.experiment = experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME") or fallback
+            self.experiment_id = self._find_experiment(create)
+        self._outer_id: str | None = None
+        if self._project_run and self._project_run.info.experiment_id == self.experiment_id:
+            self._outer_id = self._project_run.info.run_id
+
+    def start(self, kind: str, name: str, entry: Entry, *, parent: str | None = None, main: bool = False) -> Run:
+        """Open a run. Under `mlflow run`, the first `main` one takes over the run that MLflow made."""
+        tags = {KIND: kind, SCHEMA: str(SCHEMA_VERSION)} | entry.tags
+        if main and self._project_run and self._outer_id:
+            run, self._project_run, self._outer_id = self._project_run, None, None
+            tags["mlflow.runName"] = name
+            # MLflow has logged the entry point's parameters, and refuses another spelling of them.
+            params = {key: value for key, value in entry.params.items() if key not in run.data.params}
+            self.write(run, Entry(params, tags, entry.metrics, entry.files))
+            return run
+        if parent := parent or self._outer_id:
+            tags[PARENT] = parent
+        run = self.client.create_run(self.experiment_id, tags=tags, run_name=name)
+        self.write(run, Entry(entry.params, {}, entry.metrics, entry.files))
+        return run
+
+    def record(self, kind: str, name: str, entry: Entry, *, parent: str | None = None, main: bool = False) -> str:
+        """Write a whole run. Readers ignore it until it is finished."""
+        run_id = self.start(kind, name, entry, parent=parent, main=main).info.run_id
+        self.client.set_terminated(run_id)
+        return run_id
+
+    def write(self, run: Run, entry: Entry) -> None:
+        """Files, then tags, then metrics: so a declaration never lacks its result, nor a score its declaration."""
+        run_id = run.info.run_id
+        if entry.files:
+            with tempfile.TemporaryDirectory() as folder:
+                for name, content in entry.files.items():
+                    (path := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
+                    path.write_bytes(content)
+                self.client.log_artifacts(run_id, folder)
+        if entry.tags:
+            self.client.log_batch(run_id, tags=[RunTag(key, value) for key, value in entry.tags.items()])
+        # With a fixed timestamp, a point that is sent twice is stored once.
+        metrics = [Metric(name, float(value), run.info.start_time, step) for name, value, step in entry.metrics]
+        params = [Param(key, str(value)) for key, value in entry.params.items()]
+        if metrics or params:
+            self.client.log_batch(run_id, metrics, params)
+
+    def runs(self, *conditions: str, everywhere: bool = False, limit: int | None = None) -> Iterator[Run]:
+        """Runs that meet every condition, newest first. Conditions must hold no text of a user's."""
+        experiments = self._all_experiments if everywhere else [self.experiment_id]
+        query, token, seen = " and ".join(conditions), None, set()
+        while True:
+            page = self.client.search_runs(experiments, query, max_results=limit or _PAGE, page_token=token)
+            for run in page:
+                if int(run.data.tags.get(SCHEMA, SCHEMA_VERSION)) > SCHEMA_VERSION:
+                    raise InputError(f"run {run.info.run_id} was written by a newer rcc; upgrade this one")
+                # A run added meanwhile shifts the pages, and would repeat another.
+                if run.info.run_id not in seen:
+                    seen.add(run.info.run_id)
+                    yield run
+            if limit or not (token := page.token):
+                return
+
+    def finished(self, kind: str, *conditions: str) -> Iterator[Run]:
+        return self.runs(f"tags.{KIND} = '{kind}'", "attributes.status = 'FINISHED'", *conditions)
+
+    def read(self, run_id: str, name: str) -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            return Path(self.client.download_artifacts(run_id, name, folder)).read_bytes()
+
+    def sign_off(self) -> None:
+        """Point a run that `mlflow run` made, and that holds no results itself, to where they are."""
+        if self._project_run:
+            note = f"The results are in [experiment {self.experiment_id}]({self._route()})."
+            self.write(self._project_run, Entry(tags={KIND: "command", SCHEMA: str(SCHEMA_VERSION), NOTE: note}))
+
+    def link(self, run_id: str | None = None) -> str:
+        """Where the UI shows the experiment or a run, and how to start the UI if it is not a server's."""
+        address = urlsplit(self.connection.uri)
+        if address.scheme in ("http", "https"):
+            host = address.netloc.rpartition("@")[2]
+            return f"{address.scheme}://{host}{address.path.rstrip('/')}/{self._route(run_id)}"
+        store = shlex.quote(self.connection.uri) if self.connection.database else '"$MLFLOW_TRACKING_URI"'
+        return f"http://127.0.0.1:5000/{self._route(run_id)} (after: mlflow ui --backend-store-uri {store})"
+
+    def _route(self, run_id: str | None = None) -> str:
+        run = f"/{run_id}" if run_id else ""
+        return f"#/experiments/{self.experiment_id}/runs{run}?workflowType=machine_learning"
+
+    @cached_property
+    def _all_experiments(self) -> list[str]:
+        recent = self.client.search_experiments(max_results=100, order_by=["last_update_time DESC"])
+        return list({self.experiment_id, *(experiment.experiment_id for experiment in recent)})
+
+    def _find_experiment(self, create: bool) -> str:
+        found = self.client.get_experiment_by_name(self.experiment)
+        if found is None and create:
+            database = self.connection.database
+            # Beside the database, since the working directory may be a clone that `mlflow run` will remove.
+            files = str(database.parent / "mlruns" / content_id("e", self.experiment)) if database else None
+            try:
+                return self.client.create_experiment(self.experiment, files)
+            except MlflowException:  # another driver may have just made it
+                if (found := self.client.get_experiment_by_name(self.experiment)) is None:
+                    raise
+        if found is None:
+            names = ", ".join(repr(each.name) for each in self.client.search_experiments(max_results=10))
+            raise InputError(f"there is no experiment {self.experiment!r}; the store has {names}")
+        if found.lifecycle_stage != "active":
+            raise InputError(f"experiment {self.experiment!r} was deleted; restore it, or use another name")
+        return found.experiment_id
+
+
+def version_tags() -> dict[str, str]:
+    return {"version.rcc": __version__} | {f"version.{name}": metadata.version(name) for name in _LIBRARIES}

@@ -1,0 +1,1 @@
+"""What the commands do. Only here do compute, workers and tracking meet."""

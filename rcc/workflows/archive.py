@@ -1,0 +1,212 @@
+"""A design table that later commands work on: it knows each row's declarations, and fills in missing scores."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from rcc import defaults
+from rcc.bodies.body import Body
+from rcc.bodies.files import located
+from rcc.bodies.tables import read_table
+from rcc.competence.custom import resolve_family
+from rcc.competence.declaration import Declaration
+from rcc.competence.families import FAMILIES
+from rcc.errors import InputError
+from rcc.identity import derived_seed
+from rcc.policy.recipes import RECIPES, TrainingDeclaration
+from rcc.sim.environment import Environment
+from rcc.sim.physics import Physics
+from rcc.tracking.designs import design_table
+from rcc.tracking.results import AnyDeclaration, Result, result_entry
+from rcc.tracking.schema import RETRAINED, REWARD, declaration_column
+from rcc.workflows.lab import Job, Lab
+
+SEARCH = ["task", "arm", "seed"]
+
+
+@dataclass(frozen=True)
+class Source:
+    """Which designs: those of a file, or else of the experiment, narrowed by the rest."""
+
+    table: Path | None = None
+    task: str | None = None
+    arm: str | None = None
+    search: str | None = None
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """Settings for new scores. One that is None is as the design's search declared it, or else the default."""
+
+    family: tuple[str, ...] = ()
+    budget: int | None = None
+    restarts: int | None = None
+    seed: int | None = None
+    sampler: str | None = None
+    physics: str | None = None
+    backend: str = defaults.BACKEND
+    ppo_steps: int | None = None
+    recipe: str | None = None
+
+    def measurement(self, task: str, family: str, inherited: dict[str, Any]) -> Declaration:
+        restarts = (
+            self.restarts if self.restarts is not None else len(inherited.get("restarts", ())) or defaults.RESTARTS
+        )
+        return Declaration.of(
+            self.environment(task, inherited),
+            family,
+            _first(self.budget, inherited.get("budget"), defaults.BUDGET),
+            restarts,
+            _first(self.seed, inherited.get("seed") if "family" in inherited else None, defaults.SEED),
+            _first(self.sampler, inherited.get("sampler"), defaults.SAMPLER),
+        )
+
+    def environment(self, task: str, inherited: dict[str, Any]) -> Environment:
+        physics = Physics(**inherited.get("physics", {})) if self.physics is None else Physics.parse(self.physics)
+        return Environment(task, physics, self.backend)
+
+
+class Archive:
+    """Rows are named by their index in `rows`."""
+
+    def __init__(self, lab: Lab, source: Source, overrides: Overrides) -> None:
+        self.lab, self.overrides, self.is_file = lab, overrides, source.table is not None
+        table = read_table(source.table) if source.table else design_table(lab.open_store(create=False))
+        self.declarations: dict[str, Any] = table.attrs.pop("declarations")
+        self.title = source.table.name if source.table else lab.store.experiment
+        self.origin = hashlib.sha256(source.table.read_bytes()).hexdigest() if source.table else "experiment"
+        self.rows = _narrowed(table, source, self.title)
+        self._references = dict(map(self._named, overrides.family or [self._usual_family()]))
+        self.families = list(self._references)
+        self._searches = {key: rows for key, rows in self.rows.groupby(SEARCH)}  # noqa: C416  (dict() misreads it)
+        self._measurements: dict[tuple[Any, ...], Declaration] = {}
+
+    @property
+    def table(self) -> pd.DataFrame:
+        table = self.rows.copy()
+        table.attrs["declarations"] = self.declarations
+        return table
+
+    def body(self, index: int) -> Body:
+        row = self.rows.loc[index]
+        with located(f"design {row['design']}"):
+            return Body.from_text(row["body"], row.get("cuts", ""))
+
+    def measurement(self, index: int, family: str) -> Declaration:
+        """The declaration under which a row's search is measured."""
+        search = tuple(self.rows.loc[index, SEARCH])
+        if (search, family) not in self._measurements:
+            if not self.can_measure(family):
+                raise InputError(f"measuring under {family} needs its code; give --family module:{family}")
+            columns = [f"competence.{name}" for name in (family, *self.families)]
+            columns += [column for column in self.rows if column.startswith("competence.")]
+            inherited = self._commonest(self._searches[search], [*columns, REWARD])
+            reference = self._references.get(family, family)
+            self._measurements[search, family] = self.overrides.measurement(search[0], reference, inherited)
+        return self._measurements[search, family]
+
+    def can_measure(self, family: str) -> bool:
+        return family in FAMILIES or ":" in self._references[family]
+
+    def require_one_task(self, subject: str) -> None:
+        if len(tasks := sorted(set(self.rows["task"]))) > 1:
+            raise InputError(f"{subject} needs one task, and {self.title} has {', '.join(tasks)}; give --task")
+
+    def is_declared(self, index: int, column: str) -> bool:
+        return self.rows.loc[index].get(declaration_column(column), "") in self.declarations
+
+    def was_trained(self, index: int) -> bool:
+        """Whether rcc trained the design, rather than importing its reward."""
+        return self._commonest(self.rows.loc[[index]], [REWARD]).get("recipe") in RECIPES
+
+    def training(self, index: int) -> TrainingDeclaration:
+        row, overrides = self.rows.loc[index], self.overrides
+        inherited = self._commonest(self.rows.loc[[index]], [REWARD])
+        own = inherited if self.was_trained(index) else {}
+        return TrainingDeclaration.of(
+            overrides.environment(row["task"], inherited),
+            _first(overrides.recipe, own.get("recipe"), defaults.RECIPE),
+            _first(overrides.ppo_steps, own.get("steps"), defaults.PPO_STEPS),
+            own.get("seed", int(row["seed"])),
+        )
+
+    def retraining(self, index: int) -> TrainingDeclaration:
+        """Twice the budget, at a new seed."""
+        first = self.training(index)
+        return replace(first, steps=2 * first.steps, seed=derived_seed(first.seed, "retraining"))
+
+    def measure(self, indices: Iterable[int], family: str, *, fresh: bool = False) -> None:
+        """Give these rows `competence.<family>`, or `fresh.<family>`, where they lack it."""
+        indices, column = list(indices), f"{'fresh' if fresh else 'competence'}.{family}"
+        asked = (
+            self.overrides.budget,
+            self.overrides.restarts,
+            self.overrides.seed,
+            self.overrides.sampler,
+            self.overrides.physics,
+        )
+        is_as_asked = all(setting is None for setting in asked) and ":" not in self._references.get(family, "")
+        if is_as_asked and column in self.rows and self.rows.loc[indices, column].notna().all():
+            return
+        wanted = {index: self.measurement(index, family) for index in indices}
+        self._fill(column, {index: each.fresh() if fresh else each for index, each in wanted.items()})
+
+    def retrain(self, indices: Iterable[int]) -> None:
+        self._fill(RETRAINED, {index: self.retraining(index) for index in indices})
+
+    def _fill(self, column: str, wanted: dict[int, AnyDeclaration]) -> None:
+        rows, id_column = self.rows, declaration_column(column)
+        for name, blank in ((column, float("nan")), (id_column, "")):
+            if name not in rows:
+                rows[name] = blank
+        lacking = defaultdict(list)
+        for index, declaration in wanted.items():
+            if pd.isna(rows.at[index, column]) or rows.at[index, id_column] != declaration.id:
+                lacking[Job(self.body(index), declaration)].append(index)
+
+        def use(job: Job, result: Result) -> None:
+            self.declarations[job.declaration.id] = job.declaration.to_dict()
+            rows.loc[lacking[job], id_column] = job.declaration.id
+            for name, value, _ in result_entry(result, column).metrics:
+                rows.loc[lacking[job], name] = value
+
+        self.lab.each(column, lacking, lambda _: None if self.is_file else column, use)
+
+    def _commonest(self, rows: pd.DataFrame, columns: list[str]) -> dict[str, Any]:
+        """The usual declaration of the first of these score columns that has one."""
+        for name in map(declaration_column, columns):
+            if name in rows and len(ids := rows.loc[rows[name].isin(self.declarations), name]):
+                return self.declarations[ids.mode().iloc[0]]
+        return {}
+
+    def _usual_family(self) -> str:
+        measured = [name.removeprefix("competence.") for name in self.rows if name.startswith("competence.")]
+        if defaults.FAMILY in measured or not measured:
+            return defaults.FAMILY
+        return max(measured, key=lambda family: self.rows[f"competence.{family}"].count())
+
+    def _named(self, reference: str) -> tuple[str, str]:
+        """A user's family that the table already holds can be analysed by its name alone."""
+        name = reference if f"competence.{reference}" in self.rows else resolve_family(reference).name
+        return name, reference
+
+
+def _narrowed(table: pd.DataFrame, source: Source, title: str) -> pd.DataFrame:
+    if table.empty:
+        raise InputError(f"{title} holds no designs; run `rcc codesign` or `rcc import`, or name another")
+    for column, value in (("task", source.task), ("arm", source.arm), ("search", source.search)):
+        if value is not None:
+            found = sorted(set(table.get(column, ())))
+            if value not in found:
+                raise InputError(f"{title} has no {column} {value!r}; it has {', '.join(found[:12]) or 'none'}")
+            table = table[table[column] == value]
+    return table.reset_index(drop=True)
+
+
+def _first(*candidates: Any) -> Any:
+    return next(candidate for candidate in candidates if candidate is not None)

@@ -1,0 +1,79 @@
+"""Files to take away: the design table, a design in other tools' formats, or its GIF."""
+
+import json
+from pathlib import Path
+
+from rcc.bodies.files import write_atomically
+from rcc.bodies.tables import write_table
+from rcc.bodies.writers import write_npz, write_world_json
+from rcc.errors import InputError
+from rcc.policy.result import Training
+from rcc.tracking.schema import REWARD, Entry
+from rcc.workflows.archive import Archive
+from rcc.workflows.lab import Job, log
+from rcc.workflows.render import comparison_gif
+
+BEST = "best"
+
+
+def export_table(archive: Archive, out: Path) -> list[Path]:
+    write_table(archive.table.drop(columns="run_id", errors="ignore"), out)
+    sidecar = out.with_suffix(".declarations.json")
+    return _kept(archive, "export", [out, sidecar] if out.suffix.lower() == ".csv" and sidecar.exists() else [out])
+
+
+def export_design(archive: Archive, design: str, out: Path | None) -> list[Path]:
+    index = _row_of(archive, design)
+    body, training = archive.body(index), _stored_training(archive, index)
+    folder = out or Path(body.id)
+    write_npz(body, folder / "body.npz")
+    write_world_json(body, folder / "body.json")
+    row = json.loads(archive.rows.loc[index].to_json(double_precision=15))
+    declarations = {name: each for name, each in archive.declarations.items() if name in row.values()}
+    files = {"design.json": json.dumps({**row, "declarations": declarations}, indent=1).encode()}
+    if training:
+        from rcc.policy.export import sb3_files  # loads torch
+
+        files |= {"policy.npz": training.policy.to_bytes()} | sb3_files(training)
+    for name, content in files.items():
+        write_atomically(folder / name, content)
+    return _kept(archive, "export", [folder / name for name in ("body.npz", "body.json", *files)])
+
+
+def render(archive: Archive, design: str, out: Path | None) -> list[Path]:
+    index = _row_of(archive, design)
+    job = Job(archive.body(index), archive.measurement(index, archive.families[0]))
+    out = out or Path(f"{job.body.id}.gif")
+    write_atomically(out, comparison_gif(_stored_training(archive, index), archive.lab.gather("Measuring", [job])[job]))
+    log.info("%s: %s", job.declaration.id, job.declaration)
+    return _kept(archive, "render", [out])
+
+
+def _row_of(archive: Archive, design: str) -> int:
+    """By its id, or the start of it. Of a design that several searches hold, the best-trained."""
+    rows = archive.rows if design == BEST else archive.rows[archive.rows["design"] == design]
+    if rows.empty:
+        rows = archive.rows[archive.rows["design"].str.startswith(design)]
+        if rows["design"].nunique() != 1:
+            raise InputError(
+                f"{rows['design'].nunique()} designs of {archive.title} match {design!r}; give one id, or {BEST}"
+            )
+    if rows["task"].nunique() > 1:
+        archive.require_one_task(f"design {design}")
+    return int(rows.sort_values(REWARD, ascending=False, kind="stable").index[0])
+
+
+def _stored_training(archive: Archive, index: int) -> Training | None:
+    training = archive.lab.stored(Job(archive.body(index), archive.training(index)))
+    training = training or archive.lab.stored(Job(archive.body(index), archive.retraining(index)))
+    if training is None:
+        log.warning("The store has no policy for this design, so it is left out.")
+    return training
+
+
+def _kept(archive: Archive, kind: str, paths: list[Path]) -> list[Path]:
+    """Under `mlflow run` the working directory may be a temporary clone, so the files go to the run too."""
+    if archive.lab.is_project_run:
+        entry = Entry(files={path.name: path.read_bytes() for path in paths})
+        archive.lab.store.record(kind, f"{kind} of {archive.title}", entry, main=True)
+    return paths

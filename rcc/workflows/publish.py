@@ -1,0 +1,84 @@
+"""Logs a report, with the data behind it, as a run."""
+
+import json
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from rcc.analysis.results import to_json
+from rcc.analysis.thresholds import Thresholds
+from rcc.bodies.files import write_atomically
+from rcc.bodies.tables import csv_text
+from rcc.errors import InputError
+from rcc.report.page import Report
+from rcc.tracking.schema import Entry
+from rcc.tracking.store import version_tags
+from rcc.tracking.studies import registered_thresholds
+from rcc.workflows.archive import Archive
+
+_ORIGIN = "rcc.origin"
+
+
+@dataclass(frozen=True)
+class Published:
+    result: Any
+    notes: list[str]
+    run_id: str
+
+
+def thresholds_for(archive: Archive, changes: str) -> tuple[Thresholds, list[str]]:
+    """The study's thresholds, with `changes` such as 'band=0.1', and sentences that own up to any change."""
+    thresholds, notes = (Thresholds(), []) if archive.is_file else registered_thresholds(archive.lab.store)
+    names = [field.name for field in fields(Thresholds)]
+    for item in filter(None, map(str.strip, changes.split(","))):
+        name, _, text = map(str.strip, item.partition("="))
+        if name not in names:
+            raise InputError(f"unknown threshold {name!r}; choose from {', '.join(names)}")
+        before = getattr(thresholds, name)
+        try:
+            value = int(text) if name == "pairs_needed" else float(text)
+        except ValueError:
+            raise InputError(f"{item!r} gives no number; write it like band=0.1") from None
+        thresholds = replace(thresholds, **{name: value})  # type: ignore[arg-type]
+        if value != before:
+            notes.append(f"Threshold {name} was changed from {before:g} to {value:g} after designs existed.")
+    return thresholds, notes
+
+
+def publish(
+    archive: Archive,
+    kind: str,
+    result: Any,
+    notes: list[str],
+    report: Report,
+    out: Path | None = None,
+    inputs: dict[str, Any] | None = None,
+) -> Published:
+    """`inputs` are kept so that `rcc analyze` can take this result into its own report."""
+    files = {
+        "report.html": report.html.encode(),
+        "results.json": json.dumps(to_json(result), indent=1).encode(),
+    }
+    files |= {f"figures/{name}.png": picture for name, picture in report.figures.items()}
+    files |= {f"tables/{name}.csv": csv_text(table).encode() for name, table in report.tables.items()}
+    if inputs:
+        files["inputs.json"] = json.dumps(inputs).encode()
+    entry = Entry(tags={_ORIGIN: archive.origin} | version_tags(), files=files)
+    run_id = archive.lab.store.record(kind, f"{kind} of {archive.title}", entry, main=True)
+    if out:
+        write_atomically(out, files["report.html"])
+    return Published(result, notes, run_id)
+
+
+def latest_inputs(archive: Archive, kind: str) -> dict[str, Any] | None:
+    store = archive.lab.store
+    run = next(store.finished(kind, f"tags.{_ORIGIN} = '{archive.origin}'"), None)
+    return json.loads(store.read(run.info.run_id, "inputs.json")) if run else None
+
+
+def declared_frame(rows: list[dict[str, Any]], declarations: dict[str, Any]) -> pd.DataFrame:
+    frame = pd.DataFrame(rows)
+    frame.attrs["declarations"] = declarations
+    return frame
