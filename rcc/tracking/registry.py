@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from mlflow import __version__ as mlflow_version
-from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
 from mlflow.pyfunc import save_model
 from mlflow.types.schema import Array, ColSpec, DataType, ParamSchema, ParamSpec, Schema, TensorSpec
@@ -47,6 +46,8 @@ def register(
     with store.connection.lock("model", name):
         found = [version for version in _versions(store, name) if version.tags.get(_CONTENT) == content]
         if not found:
+            if not client.search_registered_models(f"name = '{name}'"):
+                client.create_registered_model(name)
             folder = f"model/{content}"
             with tempfile.TemporaryDirectory() as scratch:
                 client.log_artifacts(run_id, str(_save(Path(scratch), training, measurement)), folder)
@@ -64,21 +65,15 @@ def register(
 
 def mark_unconfirmed(store: Store, name: str, task: str, designs: set[str]) -> None:
     """Flag earlier versions whose design has since failed retraining."""
-    aliases = store.client.get_registered_model(name).aliases
     for version in _versions(store, name):
         if version.tags.get("design") in designs and version.tags.get("task") == task:
             store.client.set_model_version_tag(name, version.version, CONFIRMED, "false")
-            if str(aliases.get(CONFIRMED)) == str(version.version):
+            if str(store.client.get_registered_model(name).aliases.get(CONFIRMED)) == str(version.version):
                 store.client.delete_registered_model_alias(name, CONFIRMED)
 
 
 def _versions(store: Store, name: str) -> list[Any]:
     check_model_name(name)
-    try:
-        store.client.create_registered_model(name)
-    except MlflowException as error:
-        if error.error_code != "RESOURCE_ALREADY_EXISTS":
-            raise
     return list(store.client.search_model_versions(f"name = '{name}'"))
 
 

@@ -30,7 +30,10 @@ def export_design(archive: Archive, design: str, out: Path | None) -> list[Path]
     write_world_json(body, folder / "body.json")
     row = json.loads(archive.rows.loc[index].to_json(double_precision=15))
     declarations = {name: each for name, each in archive.declarations.items() if name in row.values()}
-    files = {"design.json": json.dumps({**row, "declarations": declarations}, indent=1).encode()}
+    row["declarations"] = declarations
+    if training:
+        row["policy"] = {"reward": training.reward, "declaration": training.declaration.to_dict()}
+    files = {"design.json": json.dumps(row, indent=1).encode()}
     if training:
         from rcc.policy.export import sb3_files  # loads torch
 

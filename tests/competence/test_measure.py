@@ -1,0 +1,107 @@
+import json
+import statistics
+
+import optuna
+import pytest
+
+import rcc
+from rcc import defaults
+from rcc.competence.measurement import Measurement
+from rcc.competence.optimizer import keep_studies, open_storage, run_measurement
+from rcc.competence.robustness import gait_outcomes
+from tests.support import needs_evogym, needs_same_bits, stock_return
+
+BODY = rcc.Body.from_text("333/303")
+
+
+@pytest.fixture(scope="module")
+def measurement():
+    return rcc.measure(BODY, "Walker-v0", budget=8, restarts=3, seed=1)
+
+
+def draws(measurement):
+    return [[trial.params for trial in restart.trials] for restart in measurement.restarts]
+
+
+def test_the_score_is_the_mean_of_each_restarts_best(measurement):
+    bests = [max(trial.total_reward for trial in restart.trials) for restart in measurement.restarts]
+    assert [len(restart.trials) for restart in measurement.restarts] == [8, 8, 8]
+    assert len(set(bests)) == 3
+    assert measurement.score == statistics.fmean(bests)
+    assert rcc.simulate(BODY, "Walker-v0", measurement.gait()).total_reward == max(bests)
+
+
+@needs_evogym
+@needs_same_bits
+def test_the_best_gait_earns_its_score_on_stock_evogym(measurement):
+    gait = measurement.gait()
+    assert stock_return(BODY, "Walker-v0", lambda step, _: gait[step]) == measurement.best_restart.score
+    small = {"budget": 1, "restarts": 1}
+    assert rcc.measure(BODY, "Walker-v0", **small, backend="evogym") == rcc.measure(BODY, "Walker-v0", **small)
+
+
+def test_draws_depend_on_seed_family_and_restart_alone(measurement):
+    other = rcc.measure(rcc.Body([[4, 3]]), "Carrier-v0", budget=8, restarts=2, seed=1)
+    assert draws(other) == draws(measurement)[:2]
+    assert draws(rcc.measure(BODY, "Walker-v0", budget=8, restarts=1, seed=2))[0] != draws(measurement)[0]
+    fresh = run_measurement(BODY, measurement.declaration.fresh())
+    assert [restart.number for restart in fresh.restarts] == [3, 4, 5]
+    assert not any(restart in draws(measurement) for restart in draws(fresh))
+
+
+@pytest.mark.parametrize("sampler", defaults.SAMPLERS)
+def test_a_larger_budget_starts_with_the_smaller_ones_trials(sampler):
+    small, large = (rcc.measure(BODY, "Walker-v0", budget=q, restarts=1, sampler=sampler) for q in (11, 22))
+    assert large.restarts[0].trials[:11] == small.restarts[0].trials
+    if sampler != "random":
+        assert draws(large)[0][-5:] != draws(rcc.measure(BODY, "Walker-v0", budget=22, restarts=1))[0][-5:]
+
+
+def test_every_setting_is_in_the_declaration():
+    base = {"task": "Walker-v0", "budget": 1, "restarts": 1}
+    changes = [{}, {"task": "Carrier-v0"}, {"family": "C3"}, {"budget": 2}, {"restarts": 2}, {"seed": 1}]
+    changes += [{"sampler": "qmc"}, {"physics": rcc.Physics(gravity=80)}]
+    assert len({rcc.measure(BODY, **(base | change)).declaration.id for change in changes}) == len(changes)
+
+
+def test_declaration_ids_are_those_that_stores_hold():
+    assert rcc.measure(BODY, "Walker-v0", budget=8).declaration.id == "df9216a8ea4"
+
+
+def test_a_score_is_never_shown_without_its_declaration(measurement):
+    assert str(measurement.declaration) in str(measurement)
+    assert "Q=8" in repr(measurement)
+
+
+def test_unstable_rollouts_are_scored_and_counted():
+    found = rcc.measure(rcc.Body.from_text("33333/30003/30303/30333"), "DownStepper-v0", budget=24, restarts=1)
+    unstable = [trial for trial in found.restarts[0].trials if trial.unstable]
+    assert found.unstable == len(unstable) > 0
+    assert all(trial.steps <= 500 and trial.total_reward < 0.5 for trial in unstable)
+
+
+def test_a_measurement_survives_json(measurement):
+    assert Measurement.from_dict(json.loads(json.dumps(measurement.to_dict())), measurement.declaration) == measurement
+
+
+@pytest.mark.parametrize("bad", [{"budget": 0}, {"restarts": 0}, {"seed": -1}, {"budget": 2.5}, {"sampler": "grid"}])
+def test_bad_settings_are_named(bad):
+    with pytest.raises(ValueError, match=next(iter(bad))):
+        rcc.measure(BODY, "Walker-v0", **bad)
+
+
+def test_studies_kept_twice_open_once_in_optuna(measurement, tmp_path):
+    url = f"sqlite:///{tmp_path / 'optuna.db'}"
+    for _ in range(2):
+        keep_studies(measurement, open_storage(url))
+    studies = [optuna.load_study(study_name=name, storage=url) for name in sorted(optuna.get_all_study_names(url))]
+    assert [(len(each.trials), each.best_value) for each in studies] == [(8, r.score) for r in measurement.restarts]
+
+
+def test_each_disturbance_changes_a_gait_and_repeats(measurement):
+    outcomes = gait_outcomes(measurement)
+    returns = {condition: value for group, condition, value in outcomes if group != "effort"}
+    nominal = measurement.best_restart.score
+    assert outcomes == gait_outcomes(measurement)
+    assert len(set(returns.values()) - {nominal}) == 13
+    assert returns["latency"] == pytest.approx(nominal, rel=0.25)

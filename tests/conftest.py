@@ -1,0 +1,97 @@
+import contextlib
+import io
+import json
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+import rcc
+from rcc.cli import main
+from tests.support import TINY
+
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+for variable in ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_NAME", "MLFLOW_RUN_ID"):
+    os.environ.pop(variable, None)
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+
+class Project:
+    """A user's folder with its own store, in which commands run in this process."""
+
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        self.uri = f"sqlite:///{self.folder / 'mlflow.db'}"
+
+    def attempt(self, *arguments):
+        out, err, code = io.StringIO(), io.StringIO(), 0
+        with pytest.MonkeyPatch.context() as patch, contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+            patch.chdir(self.folder)
+            patch.setenv("MLFLOW_TRACKING_URI", self.uri)
+            try:
+                main([str(argument) for argument in arguments])
+            except SystemExit as stop:
+                code = stop.code
+        return Outcome(code, out.getvalue(), err.getvalue())
+
+    def run(self, *arguments):
+        outcome = self.attempt(*arguments)
+        assert outcome.code == 0, outcome.err
+        return outcome
+
+    def json(self, *arguments):
+        return json.loads(self.run(*arguments, "--json").out)
+
+    def refusal(self, *arguments):
+        outcome = self.attempt(*arguments)
+        assert outcome.code != 0
+        assert outcome.out == ""
+        assert outcome.err.count("\n") == 1, outcome.err
+        return outcome.err
+
+    def codesign(self, *arguments):
+        return self.json("codesign", *TINY, "--workers", "1", *arguments)["searches"][-1]
+
+    def designs(self, experiment="Default"):
+        return rcc.load_designs(experiment, tracking_uri=self.uri)
+
+    @property
+    def client(self):
+        from mlflow import MlflowClient
+
+        return MlflowClient(self.uri, self.uri)
+
+    def runs(self, kind, experiment="Default"):
+        identifier = self.client.get_experiment_by_name(experiment).experiment_id
+        return self.client.search_runs([identifier], f"tags.rcc.kind = '{kind}'")
+
+
+@pytest.fixture(scope="session")
+def new_project(tmp_path_factory):
+    return lambda: Project(tmp_path_factory.mktemp("project"))
+
+
+@pytest.fixture
+def project(new_project):
+    made = new_project()
+    yield made
+    shutil.rmtree(made.folder)
+
+
+@pytest.fixture
+def computed(monkeypatch):
+    """The jobs that this process computes from now on, as opposed to finding them in the store."""
+    from rcc.workflows.lab import Job
+
+    jobs, compute = [], Job.__call__
+    monkeypatch.setattr(Job, "__call__", lambda job: jobs.append(job) or compute(job))
+    return jobs

@@ -1,0 +1,159 @@
+"""Real processes, real kills, a real server and a real cluster."""
+
+import contextlib
+import os
+import signal
+import sqlite3
+import textwrap
+import time
+
+import pandas as pd
+import psutil
+import pytest
+
+import rcc
+from tests.support import TINY, free_port, is_listening, running, wait_for
+
+pytestmark = pytest.mark.xdist_group("survival")
+
+STUDY = """\
+name: Default
+population: 4
+generations: 2
+ppo_steps: 1024
+budget: 2
+restarts: 2
+shape: 3x3
+arms: {reward: , competence: , weighted: , constrained: {floor: p40}, nsga2: }
+"""
+FAMILY = """
+    import rcc
+
+    class Sway(rcc.Family):
+        bounds = {"f": (0.5, 2.0)}
+
+        def actions(self, params, x, y, t):
+            return 1 + 0.5 * self.sin(6 * params["f"] * t + 3 * x)
+"""
+
+
+def record(project):
+    """The design table, and every run's every metric point."""
+    client, points = project.client, []
+    for run in client.search_runs(["0"]):
+        place = [run.data.params.get(key, "") for key in ("arm", "design")]
+        histories = (client.get_metric_history(run.info.run_id, name) for name in run.data.metrics)
+        points += [(*place, run.info.status), *((*place, p.key, p.step, p.value) for h in histories for p in h)]
+    return project.designs().drop(columns="run_id"), sorted(points, key=str)
+
+
+def assert_same_record(project, expected):
+    table, points = record(project)
+    pd.testing.assert_frame_equal(table, expected[0], check_exact=True)
+    assert points == expected[1]
+
+
+def run_count(project):
+    with contextlib.suppress(sqlite3.OperationalError):
+        database = sqlite3.connect(f"file:{project.folder / 'mlflow.db'}?mode=ro", uri=True)
+        with contextlib.closing(database):
+            return database.execute("select count(*) from runs").fetchone()[0]
+    return 0
+
+
+def driver(project, *arguments, uri=None):
+    log = project.folder / "driver.log"
+    return running("rcc", *arguments, log=log, cwd=project.folder, MLFLOW_TRACKING_URI=uri or project.uri)
+
+
+def finishes(process, project):
+    assert process.wait(300) == 0, (project.folder / "driver.log").read_text()
+
+
+def wait_for_runs(project, process, count):
+    wait_for(lambda: run_count(project) >= count or process.poll() is not None, f"{count} runs")
+    assert process.poll() is None, (project.folder / "driver.log").read_text()
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    (file := tmp_path_factory.mktemp("study") / "study.yaml").write_text(STUDY)
+    return file
+
+
+@pytest.fixture(scope="module")
+def uninterrupted(new_project, study):
+    project = new_project()
+    project.run("study", study, "--workers", "1")
+    assert len(project.designs()) == 40
+    return record(project)
+
+
+def test_a_study_killed_three_times_and_interrupted_once_ends_identically(project, study, uninterrupted):
+    # The first kill falls while the store is being created; the others just as a run has been opened.
+    with driver(project, "study", study, "--workers", "1") as process:
+        wait_for(lambda: any(project.folder.glob("mlflow.db.locks/*/draft.db")), "the store's draft")
+    for runs in (9, 24):
+        with driver(project, "study", study, "--workers", "1") as process:
+            wait_for_runs(project, process, runs)
+    with driver(project, "study", study, "--workers", "2") as process:
+        wait_for_runs(project, process, run_count(project) + 3)
+        assert "another driver" in project.refusal("study", study)
+        family = psutil.Process(process.pid).children(recursive=True)
+        sockets = [each for member in (psutil.Process(process.pid), *family) for each in member.net_connections()]
+        assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.wait(60) == 130
+    assert "Traceback" not in (project.folder / "driver.log").read_text()
+    project.run("study", study, "--workers", "1")
+    assert_same_record(project, uninterrupted)
+
+
+def test_a_cluster_and_a_server_that_both_falter_give_the_same_study(project, study, uninterrupted, tmp_path):
+    port, scheduler_port, log = free_port(), free_port(), tmp_path / "services.log"
+    address, uri = f"tcp://127.0.0.1:{scheduler_port}", f"http://127.0.0.1:{port}"
+    local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+    def server():
+        files = ("--backend-store-uri", project.uri, "--artifacts-destination", tmp_path / "files")
+        arguments = ("server", "--host", "127.0.0.1", "--port", port, "--workers", 1, *files)
+        return running("mlflow", *arguments, log=log, cwd=tmp_path, MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false")
+
+    def worker():
+        # In a folder of its own, and with no address of any store.
+        arguments = ("worker", address, "--nthreads", 1, "--no-nanny", *local)
+        return running("dask", *arguments, log=log, cwd=tmp_path)
+
+    with contextlib.ExitStack() as services:
+        services.enter_context(running("dask", "scheduler", "--port", scheduler_port, *local, log=log))
+        doomed, _, first_server = (services.enter_context(each) for each in (worker(), worker(), server()))
+        wait_for(lambda: is_listening(port) and is_listening(scheduler_port), "the services")
+        with driver(project, "study", study, "--scheduler", address, uri=uri) as process:
+            wait_for_runs(project, process, 10)
+            doomed.kill()
+            wait_for_runs(project, process, 20)
+            os.killpg(first_server.pid, signal.SIGKILL)
+            time.sleep(1)
+            services.enter_context(server())
+            finishes(process, project)
+        assert_same_record(project, uninterrupted)
+
+        (project.folder / "sway.py").write_text(textwrap.dedent(FAMILY))
+        (project.folder / "body.txt").write_text("3 3 3\n3 0 3\n")
+        project.uri = uri
+        found = project.json("measure", "body.txt", "--family", "sway:Sway", "--budget", 2, "--scheduler", address)
+        expected = rcc.measure(rcc.Body.from_text("333/303"), "Walker-v0", "sway:Sway", 2)
+        assert found["measurements"][0]["score"] == expected.score
+
+
+def test_two_drivers_on_different_searches_share_a_fresh_store(project):
+    arguments = ("codesign", *TINY, "--workers", "1", "--experiment", "both", "--seed")
+    with driver(project, *arguments, 0) as first, driver(project, *arguments, 1) as second:
+        finishes(first, project)
+        finishes(second, project)
+    assert project.designs("both").groupby("seed").size().tolist() == [6, 6]
+
+
+def test_a_store_that_does_not_answer_is_named_at_once(project):
+    project.uri = f"http://127.0.0.1:{free_port()}"
+    assert "check MLFLOW_TRACKING_URI" in project.refusal("codesign")
