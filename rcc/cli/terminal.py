@@ -3,6 +3,7 @@
 import contextlib
 import json
 import logging
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -65,7 +66,8 @@ def progress() -> Iterator[Callable[[str, int], Callable[[], None]]]:
     logger.setLevel(logging.INFO)
     logger.propagate = False
     try:
-        with bars:
+        # Whatever a library or a user's family prints must not end up among the results.
+        with bars, contextlib.redirect_stdout(sys.stderr):
             yield start
     finally:
         logger.removeHandler(handler)

@@ -24,8 +24,10 @@ class Connection:
     def __init__(self, uri: str | None = None, *, create: bool = True) -> None:
         self.uri = uri or mlflow.get_tracking_uri()
         self.database: Path | None = None
+        # Each would print a line or a bar for every one of thousands of runs.
         os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
-        for chatty in ("mlflow.store.db.utils", "alembic"):
+        os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
+        for chatty in ("mlflow.store.db.utils", "mlflow.pyfunc", "alembic"):
             logging.getLogger(chatty).setLevel(logging.WARNING)
         if self.uri.startswith(_SQLITE):
             path, mark, query = self.uri.removeprefix(_SQLITE).partition("?")

@@ -64,6 +64,11 @@ def find_result(store: Store, body: Body, declaration: AnyDeclaration) -> str | 
     return next((run.info.run_id for run in store.runs(*conditions, everywhere=True, limit=1)), None)
 
 
+def declarations_of(store: Store, body: Body) -> list[dict[str, Any]]:
+    """Every declaration under which this experiment has a result for the body, the newest run's first."""
+    return [each for run in store.runs(f"params.design = '{body.id}'", _FINISHED) for each in _held(run)]
+
+
 def load_result(store: Store, run_id: str, body: Body, declaration: AnyDeclaration) -> Result:
     stored = json.loads(store.read(run_id, f"{_stem(declaration)}.json"))
     if isinstance(declaration, Declaration):
@@ -104,9 +109,12 @@ def _has_room(run: Run, column: str | None, declaration: AnyDeclaration) -> bool
     if column is None or column in run.data.metrics:
         return False
     tags, physics = run.data.tags, declaration.environment.declared()["physics"]
-    held = [json.loads(text) for name, text in tags.items() if name.startswith(DECLARATION)]
     is_free = tags.get(declaration_column(column), declaration.id) == declaration.id
-    return is_free and all(each["physics"] == physics for each in held)
+    return is_free and all(each["physics"] == physics for each in _held(run))
+
+
+def _held(run: Run) -> list[dict[str, Any]]:
+    return [json.loads(text) for name, text in run.data.tags.items() if name.startswith(DECLARATION)]
 
 
 def _stem(declaration: AnyDeclaration) -> str:

@@ -7,7 +7,9 @@ from rcc.bodies.files import write_atomically
 from rcc.bodies.tables import write_table
 from rcc.bodies.writers import write_npz, write_world_json
 from rcc.errors import InputError
+from rcc.policy.recipes import RECIPES, TrainingDeclaration
 from rcc.policy.result import Training
+from rcc.tracking.results import declarations_of
 from rcc.tracking.schema import REWARD, Entry
 from rcc.workflows.archive import Archive
 from rcc.workflows.lab import Job, log
@@ -67,8 +69,14 @@ def _row_of(archive: Archive, design: str) -> int:
 
 
 def _stored_training(archive: Archive, index: int) -> Training | None:
-    training = archive.lab.stored(Job(archive.body(index), archive.training(index)))
-    training = training or archive.lab.stored(Job(archive.body(index), archive.retraining(index)))
+    """The design's own training or, for an imported one, any that a later command made."""
+    body, own = archive.body(index), archive.training(index)
+    later = [
+        TrainingDeclaration.of(own.environment, each["recipe"], each["steps"], each["seed"])
+        for each in declarations_of(archive.lab.store, body)
+        if each.get("recipe") in RECIPES and not archive.was_trained(index)
+    ]
+    training = next(filter(None, (archive.lab.stored(Job(body, each)) for each in [own, *later])), None)
     if training is None:
         log.warning("The store has no policy for this design, so it is left out.")
     return training

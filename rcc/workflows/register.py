@@ -35,9 +35,8 @@ def register_pick(archive: Archive, name: str, index: int | None, failed: set[st
         return Registration(name, None, None, False)
     row, body = archive.rows.loc[index], archive.body(index)
     confirmed = bool(pd.notna(row.get(RETRAINED)))
-    # An imported design brings no policy, so it gets the retrained one, or else a new one.
-    source = archive.retraining if confirmed and not archive.was_trained(index) else archive.training
-    jobs = [Job(body, source(index)), Job(body, archive.measurement(index, archive.families[0]))]
+    # An imported design brings no policy, so one is trained for it here.
+    jobs = [Job(body, archive.training(index)), Job(body, archive.measurement(index, archive.families[0]))]
     results = lab.gather("Controllers", jobs)
     training, measurement = (results[job] for job in jobs)
     scores = {

@@ -74,7 +74,7 @@ def test_a_score_is_never_shown_without_its_declaration(measurement):
 
 
 def test_unstable_rollouts_are_scored_and_counted():
-    found = rcc.measure(rcc.Body.from_text("33333/30003/30303/30333"), "DownStepper-v0", budget=24, restarts=1)
+    found = rcc.measure(rcc.Body.from_text("333333/333333"), "DownStepper-v0", budget=96, restarts=1)
     unstable = [trial for trial in found.restarts[0].trials if trial.unstable]
     assert found.unstable == len(unstable) > 0
     assert all(trial.steps <= 500 and trial.total_reward < 0.5 for trial in unstable)

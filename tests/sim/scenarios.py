@@ -68,7 +68,7 @@ def touched_floor(rollout):
 
 
 def dropped_box(rollout):
-    return rollout.rewards.min() < -0.05 and (rollout.observations[:, 3] < 0).any()
+    return rollout.rewards.min() < -0.1 and not rollout.unstable
 
 
 def _make(task, text, drive, *shows, cuts=""):
@@ -90,7 +90,7 @@ SCENARIOS = {
     "instability": _make(WALKER, "33333/30003/30303/30333", wave(1.2, 4, 2), lambda rollout: rollout.unstable),
     "instability on stairs": _make(STEPPER, "333333/333333", wave(0.8, 2, 2), lambda rollout: rollout.unstable),
     "walking off the edge": _make(WALKER, "333333/333333", wave(1.6, 2, 2), touched_floor),
-    "a dropped box": _make(CARRIER, "33/33/30", wave(1, -2, 0, 300), dropped_box),
+    "a dropped box": _make(CARRIER, "33333/03330", wave(1.6, 2, 2, 300), dropped_box),
     "tipping over": _make(STEPPER, "33333/33333/30003/30003", wave(0.8, 2, 0), tipped),
     "the largest body": _make(WALKER, "/".join(["34123" * 4, "40340" * 4] * 10), noise(25)),
 }

@@ -112,7 +112,7 @@ def test_the_model_earns_its_scores_in_a_process_without_rcc(registered, tmp_pat
     tags = registered.client.get_model_version_by_alias("walker", "screened").tags
     expected = {"policy": float(tags["policy_reward"]), "gait": float(tags["gait_reward"])}
     assert json.loads((tmp_path / "totals.json").read_text()) == expected
-    assert not [path for path in (registered.folder / "mlruns").rglob("*.p*kl*")]
+    assert not list((registered.folder / "mlruns").rglob("*.p*kl*"))
 
 
 def test_mlflow_serves_the_model(registered, tmp_path):
