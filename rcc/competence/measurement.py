@@ -1,7 +1,7 @@
 """A competence score, with all that went into it."""
 
 import statistics
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from rcc.bodies.body import Body
@@ -83,7 +83,7 @@ class Measurement:
             "declaration": self.declaration.to_dict(),
             "restarts": [
                 {"number": restart.number, "score": restart.score, "params": restart.params}
-                | ({"trials": [asdict(trial) for trial in restart.trials]} if with_trials else {})
+                | ({"trials": [dict(vars(trial)) for trial in restart.trials]} if with_trials else {})
                 for restart in self.restarts
             ],
         }

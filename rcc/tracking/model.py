@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel
 
@@ -19,7 +20,7 @@ class Robot(PythonModel):
         with np.load(context.artifacts["body"], allow_pickle=False) as body:
             self.grid, self.connections = body["arr_0"], body["arr_1"]
 
-    def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]  # MLflow reads hints as a schema
+    def predict(self, context: Any, model_input: pd.DataFrame, params: dict[str, Any] | None = None) -> Any:
         mode = (params or {}).get("mode", "policy")
         column = {"policy": "observation", "gait": "step"}.get(mode)
         if column is None:

@@ -124,4 +124,4 @@ def _stem(declaration: AnyDeclaration) -> str:
 
 
 def _json(content: Any) -> bytes:
-    return json.dumps(content, indent=1).encode()
+    return json.dumps(content).encode()

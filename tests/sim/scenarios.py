@@ -68,7 +68,8 @@ def touched_floor(rollout):
 
 
 def dropped_box(rollout):
-    return rollout.rewards.min() < -0.1 and not rollout.unstable
+    heights = rollout.positions[:, 1].mean(axis=1) + rollout.observations[:, 3]
+    return heights.min() < 0.25 and rollout.total_reward < 0
 
 
 def _make(task, text, drive, *shows, cuts=""):
