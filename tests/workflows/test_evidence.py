@@ -4,12 +4,15 @@ import html
 import shlex
 from pathlib import Path
 
+import nbformat
 import optuna
 import pandas as pd
 import pytest
+from nbclient import NotebookClient
 from PIL import Image
 
 from rcc.bodies.tables import read_table
+from tests.support import ROOT
 
 pytestmark = pytest.mark.xdist_group("evidence")
 
@@ -97,3 +100,14 @@ def test_a_censored_search_comes_with_the_command_that_extends_it(project):
     for command in note.partition(": ")[2].split(" && "):
         project.run(*shlex.split(command)[1:])
     assert project.designs().groupby("arm")["generation"].max().tolist() == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [("1-measure-your-body", "Q=48"), ("2-query-and-compare-arms", "nsga2"), ("3-declare-a-family", "ICC")],
+)
+def test_a_notebook_runs(demo, name, shown, tmp_path, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", demo.uri)
+    notebook = nbformat.read(ROOT / "notebooks" / f"{name}.ipynb", as_version=4)
+    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+    assert shown in str([cell.get("outputs") for cell in notebook.cells])
