@@ -144,8 +144,8 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
 def _attempt(job: Callable[[], Any]) -> Any:
     try:
         return job()
-    except ImportError as error:  # the fault of the install, not of this job
-        raise InputError(f"a worker cannot load a library ({error}); repair its install, then resume") from error
+    except (ImportError, OSError) as error:  # the fault of the machine, not of this job
+        raise InputError(f"a worker cannot work ({error}); repair its install or disk, then resume") from error
     except Exception as error:
         cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         return Failure(cause, traceback.format_exc())

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from rcc.analysis.results import Unsupported
+from rcc.bodies.columns import declaration_column
 
 Declared = Mapping[str, Mapping[str, str]]
 """{what was scored: {declaration id: summary}}"""
@@ -57,7 +58,7 @@ class Declarations:
 
     def restart_count(self, row: pd.Series, column: str) -> int:
         """How many restarts the row's score in `column` averages."""
-        restarts = self._described.get(row.get(_id_column(column), ""), {}).get("restarts")
+        restarts = self._described.get(row.get(declaration_column(column), ""), {}).get("restarts")
         if not restarts:
             raise Unsupported(f"the table does not declare how many restarts {column} averages")
         return len(restarts)
@@ -74,11 +75,7 @@ class Declarations:
         return list(kinds.values())
 
 
-def _id_column(column: str) -> str:
-    return "declaration." + column.removeprefix("competence.")
-
-
 def _ids_behind(rows: pd.DataFrame, column: str) -> pd.Series:
-    if _id_column(column) not in rows:
+    if declaration_column(column) not in rows:
         return pd.Series([], dtype=str)
-    return rows[_id_column(column)][rows[column].notna()]
+    return rows[declaration_column(column)][rows[column].notna()]

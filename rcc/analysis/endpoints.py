@@ -9,8 +9,9 @@ import pandas as pd
 
 from rcc.analysis.results import Estimate, Maybe, NotComputable, Unsupported, computed, known, require
 from rcc.analysis.statistics import SEED, TTest, across_searches, t_test
-from rcc.analysis.table import REWARD, scores
+from rcc.analysis.table import scores
 from rcc.analysis.thresholds import Thresholds
+from rcc.bodies.columns import REWARD
 
 SUBSAMPLES = 20_000
 

@@ -9,8 +9,8 @@ import pandas as pd
 
 from rcc.analysis.results import Unsupported, computed, require
 from rcc.analysis.statistics import Floats
-from rcc.analysis.table import REWARD
 from rcc.analysis.thresholds import Thresholds
+from rcc.bodies.columns import REWARD
 
 REVERSALS_KEPT = 24
 

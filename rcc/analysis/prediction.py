@@ -13,8 +13,8 @@ from sklearn.preprocessing import StandardScaler
 
 from rcc.analysis.results import Unsupported, computed, require
 from rcc.analysis.statistics import SEED, is_constant
-from rcc.analysis.table import REWARD
 from rcc.bodies.body import Body
+from rcc.bodies.columns import REWARD
 from rcc.bodies.geometry import geometry_of
 from rcc.errors import InputError
 

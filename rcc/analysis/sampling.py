@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from rcc.analysis.table import REWARD, prepared
+from rcc.analysis.table import prepared
+from rcc.bodies.columns import REWARD
 from rcc.errors import require_at_least
 
 

@@ -10,8 +10,9 @@ from scipy import stats
 from rcc.analysis.declarations import Declarations, Declared
 from rcc.analysis.results import Estimate, Maybe, NotComputable, Unsupported, computed, known, require
 from rcc.analysis.statistics import SignTest, across_searches, sign_test
-from rcc.analysis.table import REWARD, SEARCH, competence, fresh, prepared, scores
+from rcc.analysis.table import competence, fresh, prepared, scores
 from rcc.analysis.thresholds import Thresholds
+from rcc.bodies.columns import REWARD, SEARCH
 from rcc.defaults import HELD_OUT_FAMILIES
 from rcc.errors import InputError
 

@@ -27,8 +27,9 @@ from rcc.analysis.statistics import (
     p_of,
     t_test,
 )
-from rcc.analysis.table import SEARCH, Pairing, numbers, pairings, plain, unshared, with_selection
+from rcc.analysis.table import Pairing, numbers, pairings, plain, unshared, with_selection
 from rcc.analysis.thresholds import Thresholds
+from rcc.bodies.columns import SEARCH
 
 GAIT_GROUPS = ("driver", "start", "physics")
 EFFORT = "effort"

@@ -8,11 +8,10 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from rcc.bodies.columns import REWARD, SEARCH
 from rcc.defaults import FAMILIES
 from rcc.errors import InputError
 
-SEARCH = ["task", "arm", "seed"]
-REWARD = "task_reward"
 REWARD_ONLY = "reward"
 
 _TEXT_COLUMNS = ("design", "task", "arm", "body", "cuts", "search", "selection", "selected_on")

@@ -5,6 +5,11 @@ from typing import Literal
 
 REQUIRED = ("design", "task", "arm", "seed", "generation", "body", "task_reward")
 
+SEARCH = ["task", "arm", "seed"]
+"""The columns that identify a search."""
+REWARD = "task_reward"
+RETRAINED = "retrained_reward"
+
 Kind = Literal["text", "whole", "number"]
 
 # A name that ends in a dot stands for one column a family.
@@ -21,6 +26,11 @@ def kind_of(column: str) -> Kind | None:
     """None for a column of the user's own."""
     name, dot, _ = column.partition(".")
     return _KINDS.get(name + dot)
+
+
+def declaration_column(score_column: str) -> str:
+    """The column with the id of the declaration behind a score."""
+    return "declaration." + score_column.removeprefix("competence.")
 
 
 def column_name(heading: str) -> str:

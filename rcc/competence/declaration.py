@@ -1,6 +1,8 @@
 """Everything that a competence score depends on, apart from the body."""
 
 from dataclasses import dataclass, field, replace
+from functools import cache
+from importlib import metadata
 from typing import Any
 
 from rcc import defaults
@@ -74,6 +76,8 @@ class Declaration:
             "budget": int(self.budget),
             "restarts": list(self.restarts),
             "seed": int(self.seed),
+            # Optuna's releases change how its other samplers choose.
+            **({} if self.sampler == "random" else {"optuna": _optuna_release()}),
         }
 
     def __eq__(self, other: object) -> bool:
@@ -93,3 +97,8 @@ class Declaration:
 
     def __repr__(self) -> str:
         return f"<Declaration {self.id}: {self}>"
+
+
+@cache
+def _optuna_release() -> str:
+    return ".".join(metadata.version("optuna").split(".")[:2])

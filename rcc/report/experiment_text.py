@@ -2,12 +2,13 @@
 
 from collections import Counter
 
-from rcc.analysis.design_experiment import RETRAINED, DesignExperiment, HeldOut, Retraining
+from rcc.analysis.design_experiment import DesignExperiment, HeldOut, Retraining
 from rcc.analysis.endpoints import Endpoint
 from rcc.analysis.findings import Findings
 from rcc.analysis.hitting import Hit, Hitting
 from rcc.analysis.results import Estimate, NotComputable
-from rcc.analysis.table import REWARD, competence, fresh
+from rcc.analysis.table import competence, fresh
+from rcc.bodies.columns import RETRAINED, REWARD
 from rcc.report.draft import (
     Cell,
     Draft,

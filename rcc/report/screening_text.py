@@ -2,7 +2,8 @@
 
 from rcc.analysis.results import Estimate, Maybe, NotComputable
 from rcc.analysis.screening import Choice, GainSummary, Noise, ScreenedSearch, Screening
-from rcc.analysis.table import REWARD, competence, fresh
+from rcc.analysis.table import competence, fresh
+from rcc.bodies.columns import REWARD
 from rcc.report.draft import (
     Cell,
     Draft,

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from rcc.bodies.columns import REQUIRED, kind_of
-from rcc.tracking.schema import DECLARATION, KIND, PARENT, REWARD, declaration_column
+from rcc.bodies.columns import REQUIRED, REWARD, declaration_column, kind_of
+from rcc.tracking.schema import DECLARATION, KIND, PARENT
 from rcc.tracking.store import Run, Store
 
 _TEXT = ("cuts", "search", "parent", "selection", "selected_on", "recipe", "status", "error", "run_id")

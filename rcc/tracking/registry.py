@@ -54,9 +54,11 @@ def register(
             source = f"{client.get_run(run_id).info.artifact_uri}/{folder}"
             found = [client.create_model_version(name, source, run_id, tags={_CONTENT: content})]
     version = found[0].version
-    client.update_model_version(name, version, description)
-    for key, value in tags.items():
-        client.set_model_version_tag(name, version, key, value)
+    # A screening without retraining must not erase what an earlier one found.
+    if tags[CONFIRMED] != "untested" or found[0].tags.get(CONFIRMED, "untested") == "untested":
+        client.update_model_version(name, version, description)
+        for key, value in tags.items():
+            client.set_model_version_tag(name, version, key, value)
     client.set_registered_model_alias(name, "screened", version)
     if tags[CONFIRMED] == "true":
         client.set_registered_model_alias(name, CONFIRMED, version)

@@ -4,12 +4,13 @@ import json
 from typing import Any
 
 from rcc.bodies.body import Body
+from rcc.bodies.columns import REWARD, declaration_column
 from rcc.competence.declaration import Declaration
 from rcc.competence.measurement import Measurement
 from rcc.policy.network import Policy
 from rcc.policy.recipes import TrainingDeclaration
 from rcc.policy.result import Training
-from rcc.tracking.schema import DECLARATION, KIND, REWARD, Entry, declaration_column
+from rcc.tracking.schema import DECLARATION, KIND, Entry
 from rcc.tracking.store import Run, Store
 
 Result = Measurement | Training
@@ -22,35 +23,38 @@ def body_params(body: Body, task: str) -> dict[str, object]:
     return {"design": body.id, "task": task, "body": body.text} | ({"cuts": body.cuts} if body.cuts else {})
 
 
-def score_entry(column: str, score: float, declared: dict[str, Any]) -> Entry:
-    """A score, which is never logged without its declaration."""
+def declared_scores(column: str, scores: dict[str, float], declared: dict[str, Any]) -> Entry:
+    """Scores are never logged without their declaration."""
     tags = {declaration_column(column): declared["id"], DECLARATION + declared["id"]: json.dumps(declared)}
-    return Entry(tags=tags, metrics=[(column, score, 0)])
+    return Entry(tags=tags, metrics=[(name, score, 0) for name, score in scores.items()])
+
+
+def table_scores(result: Result, column: str) -> dict[str, float]:
+    """What a result puts in the design table, given its score's column."""
+    if isinstance(result, Training):
+        return {column: result.reward}
+    scores, family = {column: result.score}, result.declaration.family.name
+    if column == home_column(result.declaration):
+        scores[f"unstable.{family}"] = result.unstable
+        if result.restart_sd is not None:
+            scores[f"restart_sd.{family}"] = result.restart_sd
+    return scores
 
 
 def result_entry(result: Result, column: str | None = None) -> Entry:
     """By default the score goes in `task_reward` or `competence.<family>`."""
-    own_column = home_column(result.declaration)
-    column, stem = column or own_column, _stem(result.declaration)
+    home, stem, declared = home_column(result.declaration), _stem(result.declaration), result.declaration.to_dict()
+    column = column or home
+    entry = declared_scores(column, table_scores(result, column), declared)
     if isinstance(result, Training):
-        entry = score_entry(column, result.reward, result.declaration.to_dict())
-        summary = {
-            "reward": result.reward,
-            "curve": result.curve,
-            "declaration": result.declaration.to_dict(),
-        }
-        entry.files = {f"{stem}.npz": result.policy.to_bytes(), f"{stem}.json": _json(summary)}
-        if column == own_column:
+        summary = {"reward": result.reward, "curve": result.curve, "declaration": declared}
+        entry.files = {f"{stem}.npz": result.policy.to_bytes(), f"{stem}.json": json.dumps(summary).encode()}
+        if column == home:
             entry.metrics += [("learning_curve", reward, step) for step, reward in result.curve]
-        return entry
-    family = result.declaration.family.name
-    entry = score_entry(column, result.score, result.declaration.to_dict())
-    entry.files = {f"{stem}.json": _json(result.to_dict())}
-    if column == own_column:
-        entry.tags[f"gait.{family}"] = json.dumps(result.best_restart.params)
-        entry.metrics.append((f"unstable.{family}", result.unstable, 0))
-        if result.restart_sd is not None:
-            entry.metrics.append((f"restart_sd.{family}", result.restart_sd, 0))
+    else:
+        entry.files = {f"{stem}.json": json.dumps(result.to_dict()).encode()}
+        if column == home:
+            entry.tags[f"gait.{result.declaration.family.name}"] = json.dumps(result.best_restart.params)
     return entry
 
 
@@ -121,7 +125,3 @@ def _stem(declaration: AnyDeclaration) -> str:
     if isinstance(declaration, Declaration):
         return f"competence/{declaration.family.name}.{declaration.id}"
     return f"policy/{declaration.id}"
-
-
-def _json(content: Any) -> bytes:
-    return json.dumps(content).encode()

@@ -11,14 +11,6 @@ NOTE = "mlflow.note.content"
 DECLARATION = "rcc.declaration."
 """With a declaration's id after it, a tag that holds the declaration. The run's files hold its result."""
 
-REWARD = "task_reward"
-RETRAINED = "retrained_reward"
-
-
-def declaration_column(score_column: str) -> str:
-    """The column, and the tag, with the id of the declaration behind a score."""
-    return "declaration." + score_column.removeprefix("competence.")
-
 
 @dataclass
 class Entry:

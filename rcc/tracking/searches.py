@@ -5,18 +5,19 @@ import json
 import socket
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from filelock import Timeout
 
 from rcc.bodies.body import Body
+from rcc.bodies.columns import REWARD
 from rcc.errors import InputError
 from rcc.identity import content_id
 from rcc.tracking.designs import is_whole
 from rcc.tracking.results import body_params
-from rcc.tracking.schema import KIND, PARENT, REWARD, Entry
+from rcc.tracking.schema import KIND, PARENT, Entry
 from rcc.tracking.store import Run, Store, StoreError, version_tags
 
 _SEARCH = "rcc.search"
@@ -44,18 +45,13 @@ def search_id(settings: dict[str, Any]) -> str:
 
 
 class SearchRun:
-    """The run of the search with these `settings`, which include its task, arm and seed. It is made if new."""
-
-    def __init__(self, store: Store, settings: dict[str, Any], entry: Entry) -> None:
-        self._store, self._settings, self.id = store, settings, search_id(settings)
-        with store.connection.lock("arms", store.experiment_id):
-            self._run = self._existing() or self._create(entry)
+    def __init__(self, store: Store, settings: dict[str, Any], run: Run) -> None:
+        self._store, self._settings, self._run, self.id = store, settings, run, search_id(settings)
         self.run_id = self._run.info.run_id
         self.tags = self._run.data.tags
         self.arm = self.tags[_ARM]
         self.generations_done = int(self._run.data.metrics.get("generation", -1)) + 1
         """Counting generation 0."""
-        self._name = f"{settings['task']} {self.arm} seed {settings['seed']}"
 
     def designs(self) -> dict[str, StoredDesign]:
         """The designs written so far. Clears away what a crash left half written."""
@@ -107,30 +103,47 @@ class SearchRun:
         return self._run.info.status == "FINISHED"
 
     def __str__(self) -> str:
-        return self._name
+        return _name(self._settings, self.arm)
 
-    def _existing(self) -> Run | None:
-        runs = list(self._store.runs(f"tags.{_SEARCH} = '{self.id}'", f"tags.{KIND} = 'search'"))
-        return runs[-1] if runs else None
 
-    def _create(self, entry: Entry) -> Run:
-        settings, arm = self._settings, self._free_arm_name()
-        tags = {_SEARCH: self.id, _ARM: arm, _SETTINGS: json.dumps(settings)} | version_tags()
-        entry = Entry({"task": settings["task"], "arm": arm, "seed": settings["seed"]}, tags) | entry
-        name = f"{settings['task']} {arm} seed {settings['seed']}"
-        return self._store.client.get_run(self._store.start("search", name, entry, main=True).info.run_id)
+def _opened(store: Store, searches: Sequence[tuple[dict[str, Any], Entry]]) -> list[SearchRun]:
+    """Find or make the run of each search, given its settings and what its run starts with."""
+    opened = []
+    with store.connection.lock("arms", store.experiment_id):
+        known: dict[str, Run] = {}
+        for run in list(store.runs(f"tags.{KIND} = 'search'")):
+            # A request whose reply was lost is sent again, which leaves an older, empty twin.
+            if known.setdefault(run.data.tags[_SEARCH], run) is not run and not run.data.params:
+                store.client.delete_run(run.info.run_id)
+        for settings, entry in searches:
+            run = known.get(search_id(settings))
+            arm = run.data.tags[_ARM] if run else _free_arm_name(settings, known.values())
+            entry = Entry({"task": settings["task"], "arm": arm, "seed": settings["seed"]}) | entry
+            if run is None:
+                tags = {_SEARCH: search_id(settings), _ARM: arm, _SETTINGS: json.dumps(settings)} | version_tags()
+                run_id = store.start("search", _name(settings, arm), entry | Entry(tags=tags), main=True).info.run_id
+                run = known[search_id(settings)] = store.client.get_run(run_id)
+            elif not run.data.params:  # its driver died while opening it
+                store.write(run, entry)
+            opened.append(SearchRun(store, settings, run))
+    return opened
 
-    def _free_arm_name(self) -> str:
-        """Within a task, an arm's name stands for one set of settings. Another set gets a suffix."""
-        ours, arm = self._settings, self._settings["arm"]
-        for run in self._store.runs(f"tags.{KIND} = 'search'"):
-            theirs = json.loads(run.data.tags[_SETTINGS])
-            if (theirs["task"], run.data.tags[_ARM]) == (ours["task"], arm):
-                # Imports at different seeds are repeats of one arm, whatever their archives hold.
-                repeats = {"seed": None, "archive": None}
-                if theirs["seed"] == ours["seed"] or search_id(theirs | repeats) != search_id(ours | repeats):
-                    return f"{arm}-{search_id(ours | {'seed': None})[1:7]}"
-        return arm
+
+def _free_arm_name(ours: dict[str, Any], others: Iterable[Run]) -> str:
+    """Within a task, an arm's name stands for one set of settings. Another set gets a suffix."""
+    arm = ours["arm"]
+    for run in others:
+        theirs = json.loads(run.data.tags[_SETTINGS])
+        if (theirs["task"], run.data.tags[_ARM]) == (ours["task"], arm):
+            # Imports at different seeds are repeats of one arm, whatever their archives hold.
+            repeats = {"seed": None, "archive": None}
+            if theirs["seed"] == ours["seed"] or theirs | repeats != ours | repeats:
+                return f"{arm}-{search_id(ours | {'seed': None})[1:7]}"
+    return arm
+
+
+def _name(settings: dict[str, Any], arm: str) -> str:
+    return f"{settings['task']} {arm} seed {settings['seed']}"
 
 
 @contextlib.contextmanager
@@ -145,7 +158,7 @@ def driving(store: Store, searches: Sequence[tuple[dict[str, Any], Entry]]) -> I
                 stack.enter_context(store.connection.lock(store.experiment_id, search_id(settings)).acquire(0))
             except Timeout:
                 raise _busy(settings, "on this machine") from None
-        runs = [SearchRun(store, settings, entry) for settings, entry in searches]
+        runs = _opened(store, searches)
         for run, (settings, _) in zip(runs, searches, strict=True):
             host, _, seen = run.tags.get(_DRIVER, "").rpartition(" ")
             if host and host != socket.gethostname() and time.time() - float(seen) < _LEASE_SECONDS:
@@ -179,5 +192,5 @@ def search_tags(store: Store) -> dict[str, dict[str, str]]:
 
 
 def _busy(settings: dict[str, Any], where: str) -> InputError:
-    name = f"{settings['task']} {settings['arm']} seed {settings['seed']}"
+    name = _name(settings, settings["arm"])
     return InputError(f"another driver is running the search {name} {where}; wait for it, or stop it first")

@@ -53,7 +53,7 @@ def analyze(archive: Archive, *, measure: bool, retrain: bool, changes: str, out
         validate.validity_from(checked, thresholds) if checked else None,
         stress.stress_from(stressed, thresholds) if stressed else None,
     )
-    notes += _how_to_extend(archive, result.findings)
+    notes += archive.notes + _how_to_extend(archive, result.findings)
 
     def replay(row: pd.Series, controller: str) -> Rollout | None:
         return _replay(archive, int(row.name), controller, measure)

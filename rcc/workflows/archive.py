@@ -10,10 +10,13 @@ from typing import Any
 import pandas as pd
 
 from rcc import defaults
+from rcc.analysis.declarations import Declarations
+from rcc.analysis.results import Unsupported
 from rcc.bodies.body import Body
+from rcc.bodies.columns import RETRAINED, REWARD, SEARCH, declaration_column
 from rcc.bodies.files import located
 from rcc.bodies.tables import read_table
-from rcc.competence.custom import resolve_family
+from rcc.competence.custom import FamilyLike, resolve_family
 from rcc.competence.declaration import Declaration
 from rcc.competence.families import FAMILIES
 from rcc.errors import InputError
@@ -22,11 +25,8 @@ from rcc.policy.recipes import RECIPES, TrainingDeclaration
 from rcc.sim.environment import Environment
 from rcc.sim.physics import Physics
 from rcc.tracking.designs import design_table
-from rcc.tracking.results import AnyDeclaration, Result, result_entry
-from rcc.tracking.schema import RETRAINED, REWARD, declaration_column
+from rcc.tracking.results import AnyDeclaration, Result, table_scores
 from rcc.workflows.lab import Job, Lab
-
-SEARCH = ["task", "arm", "seed"]
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,11 @@ class Overrides:
     ppo_steps: int | None = None
     recipe: str | None = None
 
-    def measurement(self, task: str, family: str, inherited: dict[str, Any]) -> Declaration:
+    @property
+    def changes_measurement(self) -> bool:
+        return any(each is not None for each in (self.budget, self.restarts, self.seed, self.sampler, self.physics))
+
+    def measurement(self, task: str, family: FamilyLike, inherited: dict[str, Any]) -> Declaration:
         restarts = (
             self.restarts if self.restarts is not None else len(inherited.get("restarts", ())) or defaults.RESTARTS
         )
@@ -84,6 +88,8 @@ class Archive:
         self._references = dict(map(self._named, overrides.family or [self._usual_family()]))
         self.families = list(self._references)
         self._searches = {key: rows for key, rows in self.rows.groupby(SEARCH)}  # noqa: C416  (dict() misreads it)
+        self.notes: list[str] = []
+        """What a report on these rows must say about how they were filled in."""
         self._measurements: dict[tuple[Any, ...], Declaration] = {}
 
     @property
@@ -103,9 +109,7 @@ class Archive:
         if (search, family) not in self._measurements:
             if not self.can_measure(family):
                 raise InputError(f"measuring under {family} needs its code; give --family module:{family}")
-            columns = [f"competence.{name}" for name in (family, *self.families)]
-            columns += [column for column in self.rows if column.startswith("competence.")]
-            inherited = self._commonest(self._searches[search], [*columns, REWARD])
+            inherited = self._inherited(index, family)
             reference = self._references.get(family, family)
             self._measurements[search, family] = self.overrides.measurement(search[0], reference, inherited)
         return self._measurements[search, family]
@@ -116,6 +120,15 @@ class Archive:
     def require_one_task(self, subject: str) -> None:
         if len(tasks := sorted(set(self.rows["task"]))) > 1:
             raise InputError(f"{subject} needs one task, and {self.title} has {', '.join(tasks)}; give --task")
+
+    def require_comparable(self, indices: Iterable[int], *columns: str) -> None:
+        """Refuse to rank or pool these rows if, within a task, a column mixes declarations."""
+        declarations = Declarations(self.table)
+        for _, rows in self.rows.loc[list(indices)].groupby("task"):
+            try:
+                declarations.require_uniform(rows, *(name for name in columns if name in rows and rows[name].count()))
+            except Unsupported as cause:
+                raise InputError(f"{cause}, so the designs cannot be compared; choose some with --arm") from None
 
     def is_declared(self, index: int, column: str) -> bool:
         return self.rows.loc[index].get(declaration_column(column), "") in self.declarations
@@ -143,39 +156,64 @@ class Archive:
     def measure(self, indices: Iterable[int], family: str, *, fresh: bool = False) -> None:
         """Give these rows `competence.<family>`, or `fresh.<family>`, where they lack it."""
         indices, column = list(indices), f"{'fresh' if fresh else 'competence'}.{family}"
-        asked = (
-            self.overrides.budget,
-            self.overrides.restarts,
-            self.overrides.seed,
-            self.overrides.sampler,
-            self.overrides.physics,
-        )
-        is_as_asked = all(setting is None for setting in asked) and ":" not in self._references.get(family, "")
-        if is_as_asked and column in self.rows and self.rows.loc[indices, column].notna().all():
+        is_as_found = not self.overrides.changes_measurement and ":" not in self._references.get(family, "")
+        if is_as_found and column in self.rows and self.rows.loc[indices, column].notna().all():
             return
         wanted = {index: self.measurement(index, family) for index in indices}
-        self._fill(column, {index: each.fresh() if fresh else each for index, each in wanted.items()})
+        # A trial at other settings must not settle a column for later commands, unless nothing has yet.
+        is_usual = not self.overrides.changes_measurement or all(self._is_usual(*item) for item in wanted.items())
+        self._fill(column, {index: each.fresh() if fresh else each for index, each in wanted.items()}, is_usual)
 
     def retrain(self, indices: Iterable[int]) -> None:
-        self._fill(RETRAINED, {index: self.retraining(index) for index in indices})
+        wanted: dict[int, AnyDeclaration] = {index: self.retraining(index) for index in indices}
+        is_changed = (self.overrides.ppo_steps, self.overrides.recipe, self.overrides.physics) != (None, None, None)
+        self._fill(RETRAINED, wanted, not (is_changed and any(map(self.was_trained, wanted))))
 
-    def _fill(self, column: str, wanted: dict[int, AnyDeclaration]) -> None:
+    def retrained_reward(self, index: int) -> float | None:
+        """None unless the row has one under the retraining that this command would do, or an undeclared one."""
+        row = self.rows.loc[index]
+        if pd.isna(row.get(RETRAINED)) or row.get(declaration_column(RETRAINED), "") not in (
+            "",
+            self.retraining(index).id,
+        ):
+            return None
+        return float(row[RETRAINED])
+
+    def _is_usual(self, index: int, declaration: Declaration) -> bool:
+        inherited = self._inherited(index, declaration.family.name)
+        usual = Overrides(backend=self.overrides.backend).measurement(
+            declaration.environment.task, declaration.family, inherited
+        )
+        return "family" not in inherited or usual == declaration
+
+    def _inherited(self, index: int, family: str) -> dict[str, Any]:
+        columns = [f"competence.{name}" for name in (family, *self.families)]
+        columns += [column for column in self.rows if column.startswith("competence.")]
+        return self._commonest(self._searches[tuple(self.rows.loc[index, SEARCH])], [*columns, REWARD])
+
+    def _fill(self, column: str, wanted: dict[int, AnyDeclaration], into_designs: bool) -> None:
         rows, id_column = self.rows, declaration_column(column)
         for name, blank in ((column, float("nan")), (id_column, "")):
             if name not in rows:
                 rows[name] = blank
-        lacking = defaultdict(list)
+        lacking, undeclared = defaultdict(list), 0
         for index, declaration in wanted.items():
             if pd.isna(rows.at[index, column]) or rows.at[index, id_column] != declaration.id:
                 lacking[Job(self.body(index), declaration)].append(index)
+                undeclared += pd.notna(rows.at[index, column]) and not rows.at[index, id_column]
+        if undeclared:
+            self.notes.append(
+                f"{undeclared} of the table's {column} values were replaced by new ones: they have no declaration, "
+                "so they could not be compared with those that had to be computed."
+            )
 
         def use(job: Job, result: Result) -> None:
             self.declarations[job.declaration.id] = job.declaration.to_dict()
             rows.loc[lacking[job], id_column] = job.declaration.id
-            for name, value, _ in result_entry(result, column).metrics:
+            for name, value in table_scores(result, column).items():
                 rows.loc[lacking[job], name] = value
 
-        self.lab.each(column, lacking, lambda _: None if self.is_file else column, use)
+        self.lab.each(column, lacking, lambda _: column if into_designs and not self.is_file else None, use)
 
     def _commonest(self, rows: pd.DataFrame, columns: list[str]) -> dict[str, Any]:
         """The usual declaration of the first of these score columns that has one."""

@@ -79,18 +79,18 @@ def run_searches(lab: Lab, plans: Sequence[Plan]) -> list[SearchSummary]:
 
 
 def floor_source(plan: Plan, plans: Sequence[Plan]) -> int:
-    ours = plan.settings
-    for index, other in enumerate(plans):
-        if (other.settings.task, other.settings.seed, other.settings.selection) == (
-            ours.task,
-            ours.seed,
-            "reward",
-        ):
-            return index
-    raise InputError(
-        f"arm {plan.arm} takes its floor from a reward arm on {ours.task} at seed {ours.seed}, and there is "
-        "none; add one, or give the floor as a number"
-    )
+    """The reward-only search with the same task, seed, training and shape."""
+    matches = [
+        index
+        for index, other in enumerate(plans)
+        if other.settings.selection == "reward" and (other.training, other.shape) == (plan.training, plan.shape)
+    ]
+    if len(matches) != 1:
+        raise InputError(
+            f"arm {plan.arm} takes its floor from a reward arm with its task, seed, training and shape, and on "
+            f"{plan.settings.task} at seed {plan.settings.seed} there are {len(matches)}; have one, or give a number"
+        )
+    return matches[0]
 
 
 def _opening_entry(plan: Plan) -> Entry:
@@ -148,7 +148,7 @@ class _Driver:
                 f"the search {self.run} no longer replays to the designs in the store, as after an upgrade of "
                 "NumPy or pymoo; resume it with the versions in its tags, or start a new arm"
             )
-        # The longest jobs go first, so that short ones fill the gap at the end of the generation.
+        # The largest bodies go first, so that small ones fill the gap at the end of the generation.
         candidates = sorted(candidates, key=lambda candidate: -int((candidate.body.grid > 0).sum()))
         outcomes: dict[Candidate, dict[int, Result | Failure]] = {candidate: {} for candidate in candidates}
 
@@ -160,8 +160,9 @@ class _Driver:
                     self._select()
                     self._proceed()
 
-        for slot, declaration in enumerate(self.plan.declarations):
-            for candidate in candidates:
+        # A design's jobs go together, since it is stored only when all are done.
+        for candidate in candidates:
+            for slot, declaration in enumerate(self.plan.declarations):
                 self._lab.request(Job(candidate.body, declaration), partial(receive, candidate, slot))
 
     def _record(self, candidate: Candidate, outcomes: list[Result | Failure]) -> None:
@@ -188,8 +189,6 @@ class _Driver:
 
     def _select(self) -> None:
         designs = [self._designs[candidate.body.id] for candidate in self._candidates]
-        if self._generation == 0 and all(design.failed for design in designs):
-            raise InputError(f"every design of {self.run}'s generation 0 failed; fix the error above and run again")
         fitnesses = [
             None if each.failed else Fitness(each.reward, each.scores.get(_SELECTED_SCORE, each.scores[self._column]))
             for each in designs

@@ -27,6 +27,6 @@ def demo(lab: Lab, ppo_steps: int, budget: int) -> Demo:
     lab.open_store(fallback="demo")
     searches = run_searches(lab, plans)
     ours = Archive(lab, Source(search=searches[0].search), Overrides())
-    screened = screen(ours, retrain=True, register=_MODEL, changes="", out=None)
+    screened = screen(ours, retrain=False, register=_MODEL, changes="", out=None)
     analysed = analyze(Archive(lab, Source(), Overrides()), measure=True, retrain=False, changes="", out=None)
     return Demo(searches, screened, analysed)

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from rcc.bodies.columns import REWARD
 from rcc.bodies.files import write_atomically
 from rcc.bodies.tables import write_table
 from rcc.bodies.writers import write_npz, write_world_json
@@ -10,7 +11,7 @@ from rcc.errors import InputError
 from rcc.policy.recipes import RECIPES, TrainingDeclaration
 from rcc.policy.result import Training
 from rcc.tracking.results import declarations_of
-from rcc.tracking.schema import REWARD, Entry
+from rcc.tracking.schema import Entry
 from rcc.workflows.archive import Archive
 from rcc.workflows.lab import Job, log
 from rcc.workflows.render import comparison_gif
@@ -65,6 +66,7 @@ def _row_of(archive: Archive, design: str) -> int:
             )
     if rows["task"].nunique() > 1:
         archive.require_one_task(f"design {design}")
+    archive.require_comparable(rows.index, REWARD)
     return int(rows.sort_values(REWARD, ascending=False, kind="stable").index[0])
 
 

@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from rcc.bodies.archives import ArchivedDesign, read_archive
+from rcc.bodies.columns import REWARD
+from rcc.bodies.tables import read_table
 from rcc.errors import InputError, require_at_least
 from rcc.identity import content_id
 from rcc.sim.environment import Environment
-from rcc.tracking.results import score_entry
-from rcc.tracking.schema import REWARD, Entry
+from rcc.tracking.results import declared_scores
+from rcc.tracking.schema import Entry
 from rcc.tracking.searches import driving
 from rcc.workflows.lab import Lab, portrait
 from rcc.workflows.plan import checked_arm
@@ -36,6 +38,7 @@ def import_archive(lab: Lab, path: Path, task: str | None, arm: str, seed: int) 
     require_at_least("seed", seed, 0)
     task, designs = _one_task(read_archive(path), task, path)
     environment = Environment(task)
+    _require_one_stock_search(path, environment)
     for design in designs:
         environment.check_fits(design.body)
     declared = {"recipe": IMPORTED, **environment.declared()}
@@ -56,7 +59,7 @@ def import_archive(lab: Lab, path: Path, task: str | None, arm: str, seed: int) 
             if design.body.id not in stored:
                 entry = Entry(shared) | portrait(design.body)
                 if design.reward is not None:
-                    entry |= score_entry(REWARD, design.reward, declared)
+                    entry |= declared_scores(REWARD, {REWARD: design.reward}, declared)
                 if not design.reward:
                     entry.tags["reward_flag"] = "missing" if design.reward is None else "exactly 0.0"
                 run.add_design(design.body, design.generation, entry)
@@ -84,3 +87,18 @@ def _one_task(designs: list[ArchivedDesign], task: str | None, path: Path) -> tu
     if not chosen:
         raise InputError(f"{path} has no design on {task}; it holds {', '.join(named)}")
     return task, list(chosen.values())
+
+
+def _require_one_stock_search(path: Path, environment: Environment) -> None:
+    """An import is one search under stock physics, so a design table with more in it would be misdescribed."""
+    try:
+        table = read_table(path)
+    except InputError:  # `read_archive` has read it as something else
+        return
+    rows, stock = table[table["task"] == environment.task], environment.declared()["physics"]
+    declared = [table.attrs["declarations"].get(name, {}) for name in set(rows.get(f"declaration.{REWARD}", ()))]
+    if rows.groupby(["arm", "seed"]).ngroups > 1 or any(each.get("physics", stock) != stock for each in declared):
+        raise InputError(
+            f"{path} holds several searches or changed physics, which an import would lose; "
+            "give it to other commands as --table instead"
+        )

@@ -19,6 +19,8 @@ from rcc.tracking.studies import registered_thresholds
 from rcc.workflows.archive import Archive
 
 _ORIGIN = "rcc.origin"
+_FAMILY = "rcc.family"
+_ARMS = "rcc.arms"
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,8 @@ def publish(
     files |= {f"tables/{name}.csv": csv_text(table).encode() for name, table in report.tables.items()}
     if inputs:
         files["inputs.json"] = json.dumps(inputs).encode()
-    entry = Entry(tags={_ORIGIN: archive.origin} | version_tags(), files=files)
+    scope = {_ORIGIN: archive.origin, _FAMILY: archive.families[0], _ARMS: json.dumps(_arms_by_task(archive))}
+    entry = Entry(tags=scope | version_tags(), files=files)
     run_id = archive.lab.store.record(kind, f"{kind} of {archive.title}", entry, main=True)
     if out:
         write_atomically(out, files["report.html"])
@@ -73,9 +76,26 @@ def publish(
 
 
 def latest_inputs(archive: Archive, kind: str) -> dict[str, Any] | None:
-    store = archive.lab.store
-    run = next(store.finished(kind, f"tags.{_ORIGIN} = '{archive.origin}'"), None)
-    return json.loads(store.read(run.info.run_id, "inputs.json")) if run else None
+    """For each of the archive's tasks, the inputs of the latest such run on its family and some of its arms."""
+    store, wanted, merged = archive.lab.store, _arms_by_task(archive), dict[str, Any]()
+    for run in store.finished(kind, f"tags.{_ORIGIN} = '{archive.origin}'"):
+        covered = json.loads(run.data.tags[_ARMS])
+        tasks = [task for task, arms in covered.items() if set(arms) <= set(wanted.get(task, ()))]
+        if not tasks or run.data.tags[_FAMILY] != archive.families[0]:
+            continue
+        inputs = json.loads(store.read(run.info.run_id, "inputs.json"))
+        if merged.setdefault("declared", inputs.get("declared")) != inputs.get("declared"):
+            continue
+        merged["declarations"] = merged.get("declarations", {}) | inputs["declarations"]
+        for name, rows in inputs.items():
+            if isinstance(rows, list):
+                merged.setdefault(name, []).extend(row for row in rows if row["task"] in tasks)
+        wanted = {task: arms for task, arms in wanted.items() if task not in tasks}
+    return merged or None
+
+
+def _arms_by_task(archive: Archive) -> dict[str, list[str]]:
+    return {task: sorted(set(rows["arm"])) for task, rows in archive.rows.groupby("task")}
 
 
 def declared_frame(rows: list[dict[str, Any]], declarations: dict[str, Any]) -> pd.DataFrame:

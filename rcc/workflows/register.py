@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from rcc.bodies.columns import RETRAINED, REWARD, declaration_column
 from rcc.competence.measurement import Measurement
 from rcc.policy.result import Training
 from rcc.tracking import registry
 from rcc.tracking.results import find_result
-from rcc.tracking.schema import RETRAINED, REWARD, declaration_column
 from rcc.workflows.archive import Archive
 from rcc.workflows.lab import Job
 
@@ -34,7 +34,7 @@ def register_pick(archive: Archive, name: str, index: int | None, failed: set[st
     if index is None:
         return Registration(name, None, None, False)
     row, body = archive.rows.loc[index], archive.body(index)
-    confirmed = bool(pd.notna(row.get(RETRAINED)))
+    confirmed = archive.retrained_reward(index) is not None
     # An imported design brings no policy, so one is trained for it here.
     jobs = [Job(body, archive.training(index)), Job(body, archive.measurement(index, archive.families[0]))]
     results = lab.gather("Controllers", jobs)

@@ -10,10 +10,10 @@ from rcc import defaults
 from rcc.analysis import screening
 from rcc.analysis.screening import Choice, Rejected, Screening, band_of, ranked_band
 from rcc.analysis.thresholds import Thresholds
+from rcc.bodies.columns import RETRAINED, REWARD, SEARCH
 from rcc.report.page import screening_report
 from rcc.tracking.registry import check_model_name
-from rcc.tracking.schema import RETRAINED, REWARD
-from rcc.workflows.archive import SEARCH, Archive
+from rcc.workflows.archive import Archive
 from rcc.workflows.publish import Published, publish, thresholds_for
 from rcc.workflows.register import Registration, register_pick
 
@@ -53,9 +53,10 @@ def screen(archive: Archive, *, retrain: bool, register: str | None, changes: st
     picks = measure_picks(archive, everyone, families, thresholds)
     retrained = _retrained(archive, thresholds)
     found = screening.screen(archive.table, families=families, thresholds=thresholds, rejected=_rejected(retrained))
-    notes += [_sentence(each) for each in retrained]
+    notes += archive.notes + [_sentence(each) for each in retrained]
     registered = None
     if register is not None:
+        archive.require_comparable(picks, REWARD, *(f"competence.{family}" for family in families))
         best = ranked_band(archive.rows.loc[picks].assign(arm="", seed=0), families, thresholds)
         failed = {each.design for each in retrained if not each.confirmed}
         registered = register_pick(archive, register, best.index[0] if len(best) else None, failed)
@@ -105,21 +106,10 @@ def _retrained(archive: Archive, thresholds: Thresholds) -> tuple[Retrained, ...
     found = []
     for (task, arm, seed), rows in archive.rows.groupby(SEARCH):
         edge = float(thresholds.band_edge(rows[REWARD].max()))
-        for _, row in band_of(rows, thresholds).dropna(subset=RETRAINED).iterrows():
-            again, declaration = float(row[RETRAINED]), row.get(f"declaration.{RETRAINED}", "")
-            found.append(
-                Retrained(
-                    task,
-                    arm,
-                    int(seed),
-                    row["design"],
-                    float(row[REWARD]),
-                    again,
-                    declaration,
-                    edge,
-                    again >= edge,
-                )
-            )
+        for index, row in band_of(rows, thresholds).dropna(subset=RETRAINED).iterrows():
+            if (again := archive.retrained_reward(index)) is not None:
+                outcome = (float(row[REWARD]), again, row.get(f"declaration.{RETRAINED}", ""), edge, again >= edge)
+                found.append(Retrained(task, arm, int(seed), row["design"], *outcome))
     return tuple(found)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from rcc.analysis.sampling import across_reward_range
 from rcc.analysis.stress import StressSummary, summarize_stress
 from rcc.analysis.thresholds import Thresholds
+from rcc.bodies.columns import SEARCH
 from rcc.competence.robustness import gait_outcomes
 from rcc.errors import InputError, require_at_least
 from rcc.policy.recipes import TrainingDeclaration
@@ -15,7 +16,7 @@ from rcc.policy.robustness import policy_outcomes
 from rcc.report.page import stress_report
 from rcc.tracking.results import AnyDeclaration
 from rcc.workers import Failure
-from rcc.workflows.archive import SEARCH, Archive
+from rcc.workflows.archive import Archive
 from rcc.workflows.lab import Job
 from rcc.workflows.publish import Published, declared_frame, publish, thresholds_for
 

@@ -38,6 +38,7 @@ class Checks:
 def validate(archive: Archive, checks: Checks, changes: str, out: Path | None) -> Published:
     require_at_least("bodies", checks.bodies, 1)
     thresholds, notes = thresholds_for(archive, changes)
+    archive.require_comparable(archive.rows.index, "task_reward", f"competence.{archive.families[0]}")
     sample = across_reward_range(archive.table, checks.bodies)
     if sample.empty:
         raise InputError(f"no design of {archive.title} has a reward to sample by; import or train some first")

@@ -12,6 +12,7 @@ from PIL import Image
 import rcc
 from rcc.search.rules import percentile_floor
 from rcc.tracking import store
+from rcc.workflows.lab import Job
 from tests.support import TINY
 
 pytestmark = pytest.mark.xdist_group("codesign")
@@ -168,3 +169,30 @@ def test_another_machines_live_lease_is_respected(searched):
 def test_bad_input_gets_one_line_and_leaves_nothing(project, arguments, cause):
     assert cause in project.refusal("codesign", *arguments.split())
     assert list(project.folder.iterdir()) == []
+
+
+def test_an_interrupt_keeps_every_design_that_was_finished(project, monkeypatch):
+    compute, started = Job.__call__, []
+
+    def stop_at_the_fifth(job):
+        started.append(job)
+        if len(started) == 5:
+            raise KeyboardInterrupt
+        return compute(job)
+
+    monkeypatch.setattr(Job, "__call__", stop_at_the_fifth)
+    assert project.attempt("codesign", *TINY, "--workers", "1").code == 130
+    assert (len(project.designs()), project.runs("search")[0].info.status) == (2, "KILLED")
+    project.codesign()
+    assert len(started) == 2 * 6 + 1
+
+
+def test_a_search_that_died_while_opening_is_made_whole(searched):
+    whole = searched.client.get_run(searched.search["run_id"])
+    tags = {name: whole.data.tags[name] for name in ("rcc.kind", "rcc.search", "rcc.arm", "rcc.settings")}
+    experiment = searched.client.create_experiment("half", str(searched.folder / "half"))
+    for _ in range(2):
+        searched.client.create_run(experiment, tags=tags)
+    searched.codesign("--experiment", "half")
+    (run,) = searched.runs("search", "half")
+    assert run.data.params == whole.data.params

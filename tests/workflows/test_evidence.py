@@ -32,7 +32,8 @@ def artifacts(project, run_id):
 
 def test_the_demo_leaves_paired_arms_a_screening_and_a_report(demo):
     assert demo.designs("demo").groupby("arm").size().to_dict() == {"nsga2": 16, "reward": 16}
-    assert demo.outcome["screened"]["result"]["retrained"]
+    version = demo.client.get_model_version_by_alias("demo-walker", "screened")
+    assert version.tags["design"] == demo.outcome["screened"]["result"]["registered"]["design"]
     folder = artifacts(demo, demo.outcome["analysed"]["run_id"])
     assert "Design experiment" in (folder / "report.html").read_text()
     assert Image.open(folder / "figures" / "tasks.png").size[0] > 500
@@ -64,6 +65,7 @@ def test_stress_covers_every_group(demo):
     }
     assert list(found["budgets"]["Walker-v0"]) == ["x0.5", "x1", "x2"]
     assert demo.json("analyze", *DEMO)["stress"]["conditions"] == found["conditions"]
+    assert demo.json("analyze", *DEMO, "--arm", "nsga2", "--no-measure")["stress"] is None
 
 
 @pytest.mark.parametrize("name", ["designs.csv", "designs.parquet"])

@@ -155,3 +155,23 @@ def test_an_exported_design_opens_in_evogym_and_sb3(registered):
 def test_a_bad_model_name_is_refused_before_any_work(registered, computed):
     assert "cannot name a model" in registered.refusal("screen", "--register", "a/b", "--budget", "5")
     assert computed == []
+
+
+def test_undeclared_scores_are_never_compared_with_new_ones_in_silence(project):
+    write_table(project, [9.0, 8.9, 2.0, 2.0], C2=[50.0, np.nan, 1.0, 1.0], C3=[1.0] * 4, C3p=[1.0] * 4)
+    found = project.json("screen", "--table", "designs.csv", "--workers", "1")
+    assert "1 of the table's competence.C2 values were replaced" in found["notes"][0]
+    assert found["screening"]["searches"][0]["choice"]["highest_reward"]["profile"]["C2"] < 11
+
+
+def test_a_trial_at_other_settings_settles_nothing_for_later(project):
+    project.codesign("--generations", "0")
+    before = project.designs()
+    project.run("screen", "--budget", "1", "--retrain", "--ppo-steps", "1", "--workers", "1")
+    pd.testing.assert_frame_equal(project.designs(), before)
+
+    project.codesign("--generations", "0", "--physics", "gravity=80")
+    for command in (("screen", "--register", "mixed"), ("validate",), ("render",)):
+        assert "mixes 2 declarations" in project.refusal(*command)
+    project.run("export")
+    assert "several searches" in project.refusal("import", "designs.csv")

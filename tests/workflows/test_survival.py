@@ -43,7 +43,10 @@ def record(project):
     for run in client.search_runs(["0"]):
         place = [run.data.params.get(key, "") for key in ("arm", "design")]
         histories = (client.get_metric_history(run.info.run_id, name) for name in run.data.metrics)
-        points += [(*place, run.info.status), *((*place, p.key, p.step, p.value) for h in histories for p in h)]
+        points += [
+            (*place, run.info.status, sorted(run.data.params.items())),
+            *((*place, p.key, p.step, p.value) for h in histories for p in h),
+        ]
     return project.designs().drop(columns="run_id"), sorted(points, key=str)
 
 
