@@ -19,34 +19,46 @@ Vector = tuple[float, float]
 
 @kernel
 def apply_contacts(world: World, work: Work) -> None:
+    points = work.points
     for lane in range(LANES):
-        if work.tally[0].contacts[lane]:
-            order_contacts(world, work, lane)
-            for slot in range(work.tally[0].contacts[lane]):
-                _apply(world, work.points, lane, work.contacts[lane, work.order[slot]])
+        if not work.tally[0].contacts[lane]:
+            continue
+        order_contacts(world, work, lane)
+        known, forces = (-1, -1), ((0.0, 0.0), (0.0, 0.0), (0.0, 0.0), (0.0, 0.0))
+        for slot in range(work.tally[0].contacts[lane]):
+            contact = work.contacts[lane, work.order[slot]]
+            side = world.springs[contact.side]
+            # A corner counts once for each voxel that owns it, so the same contact often comes twice running.
+            if known != (int(contact.point), int(contact.side)):
+                known, forces = (int(contact.point), int(contact.side)), _forces(world, points, lane, contact)
+            # Terrain points gather forces too, but nothing reads them.
+            _add(points[contact.point], lane, forces[0], forces[3], 1.0)
+            _add(points[side.first], lane, forces[1], forces[3], -0.5)
+            _add(points[side.second], lane, forces[2], forces[3], -0.5)
 
 
 @inlined
-def _apply(world: World, points: Record, lane: int, contact: Record) -> None:
-    side, point = world.springs[contact.side], points[contact.point]
+def _forces(world: World, points: Record, lane: int, contact: Record) -> tuple[Vector, Vector, Vector, Vector]:
+    """The damped push as the corner and each end of the side feel it, then the friction."""
+    side, velocity = world.springs[contact.side], _velocity(points[contact.point], lane)
     run, rise = offset(points, lane, side.first, side.second)
     normal = _unit((-rise, run))
     reach = _BASE_DEPTH + contact.depth
     push = (normal[0] * _STIFFNESS * reach, normal[1] * _STIFFNESS * reach)
     # EvoGym normalises twice, which can move the last bit.
     normal = _unit(normal)
-    friction = _friction(world.settings[0].friction, normal, push, _velocity(point, lane))
-    # Terrain points gather forces too, but nothing reads them.
-    _add(point, lane, push, _damping(normal, _velocity(point, lane)), -1.0, friction, 1.0)
-    for end in (points[side.first], points[side.second]):
-        _add(end, lane, push, _damping(normal, _velocity(end, lane)), 1.0, friction, -0.5)
+    return (
+        _damped(push, normal, velocity, -_DAMPING),
+        _damped(push, normal, _velocity(points[side.first], lane), _DAMPING),
+        _damped(push, normal, _velocity(points[side.second], lane), _DAMPING),
+        _friction(world.settings[0].friction, normal, push, velocity),
+    )
 
 
 @inlined
-def _add(point: Record, lane: int, push: Vector, damping: Vector, sign: float, friction: Vector, share: float) -> None:
+def _add(point: Record, lane: int, push: Vector, friction: Vector, share: float) -> None:
     for axis in range(2):
-        pushed = point.contact[axis, lane] + (push[axis] + sign * damping[axis]) * share
-        point.contact[axis, lane] = pushed + friction[axis] * share
+        point.contact[axis, lane] = point.contact[axis, lane] + push[axis] * share + friction[axis] * share
 
 
 @inlined
@@ -63,9 +75,9 @@ def _velocity(point: Record, lane: int) -> Vector:
 
 
 @inlined
-def _damping(normal: Vector, velocity: Vector) -> Vector:
+def _damped(push: Vector, normal: Vector, velocity: Vector, damping: float) -> Vector:
     speed = normal[0] * velocity[0] + normal[1] * velocity[1]
-    return normal[0] * speed * _DAMPING, normal[1] * speed * _DAMPING
+    return push[0] + normal[0] * speed * damping, push[1] + normal[1] * speed * damping
 
 
 @inlined

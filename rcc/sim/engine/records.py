@@ -27,6 +27,7 @@ SETTINGS = _record(
     robot_points=int,
     moving_points=int,
     moving_springs=int,
+    lag=int,
     robot_voxels=int,  # like every count of voxels here, of those on the surface
     moving_voxels=int,
     finish_line=float,
@@ -41,7 +42,8 @@ LIMIT = _record(
     short_squared=float,  # squared lengths below this are too short
     long_squared=float,
 )
-SPRING = _record(first=_INDEX, second=_INDEX, stiffness=float, rest=float, on_surface=bool)
+SPRING = _record(first=_INDEX, second=_INDEX, rest=float, on_surface=bool)
+TURN = _record(spring=_INDEX, first=_INDEX, second=_INDEX, stiffness=float, landing_spring=_INDEX, landing_point=_INDEX)
 DRIVE = _record(spring=_INDEX, count=_INDEX, actuators=(_INDEX, (2,)))
 VOXEL = _record(corners=(_INDEX, (4,)), sides=(_INDEX, (4,)), row=np.int32, column=np.int32, root=_INDEX)
 OWNERS = _record(count=_INDEX, voxels=(_INDEX, (4,)), corners=(_INDEX, (4,)))
@@ -56,6 +58,8 @@ class World(NamedTuple):
     start: Any
     """(2, points)"""
     springs: Any
+    sweep: Any
+    """The moving springs in the order in which their first ends, and their second ("landing"), are summed."""
     limits: Any
     """Each moving spring's strain limit."""
     rigid_limits: Any

@@ -19,6 +19,7 @@ from rcc.sim.tasks import VOXEL_SIZE, Prop, Task
 _STRAIN_LIMIT = 0.25
 _RIGID_STRAIN_LIMIT = 0.03
 _FLOOR_FRICTION = 2.0
+_SPRINGS_IN_FLIGHT = 2
 
 
 @dataclass(frozen=True)
@@ -61,13 +62,17 @@ class Layout:
 
     def world(self, physics: Physics) -> records.World:
         springs = [(placed, spring) for placed in self._objects for spring in placed.mesh.springs]
+        sweep, lag = _sweep(
+            [(*at.ends(s), physics.stiffness / s.softness) for at, s in springs[: self._terrain.spring]]
+        )
         nodes, voxels = self._surface()
         columns, column_voxels = self._columns()
         return records.World(
-            settings=self._settings(physics),
+            settings=self._settings(physics, lag),
+            sweep=sweep,
             start=np.array([point for placed in self._objects for point in placed.mesh.points]).T.copy(),
             springs=np.array(
-                [(*at.ends(s), physics.stiffness / s.softness, s.rest, s.on_surface) for at, s in springs],
+                [(*at.ends(s), s.rest, s.on_surface) for at, s in springs],
                 records.SPRING,
             ),
             limits=np.array(
@@ -83,7 +88,7 @@ class Layout:
             column_voxels=column_voxels,
         )
 
-    def _settings(self, physics: Physics) -> Any:
+    def _settings(self, physics: Physics, lag: int) -> Any:
         values = {
             "gravity": physics.gravity,
             "mass": physics.mass,
@@ -93,6 +98,7 @@ class Layout:
             "robot_points": len(self._robot.mesh.points),
             "moving_points": self._terrain.point,
             "moving_springs": self._terrain.spring,
+            "lag": lag,
             "robot_voxels": len(self._robot.tree.leaves),
             "moving_voxels": self._terrain.voxel,
             "finish_line": self._task.finish_column * VOXEL_SIZE,
@@ -161,6 +167,16 @@ class Layout:
             columns.append((len(members), len(members) + len(found), top))
             members += [self._terrain.voxel + index for index in found]
         return np.array(columns, records.COLUMN), np.array(members, np.uint32)
+
+
+def _sweep(springs: list[tuple[int, int, float]]) -> tuple[Any, int]:
+    """An order that finishes points early and keeps each one's own sums as they were, and the lag that it needs."""
+    firsts = sorted(range(len(springs)), key=lambda index: springs[index][0])
+    ready = {point: place for place, index in enumerate(firsts) for point in springs[index][:2]}
+    seconds = sorted(range(len(springs)), key=lambda index: ready[springs[index][1]])
+    lag = _SPRINGS_IN_FLIGHT + max(ready[springs[index][1]] - place for place, index in enumerate(seconds))
+    turns = [(a, *springs[a], b, springs[b][1]) for a, b in zip(firsts, seconds, strict=True)]
+    return np.array(turns, records.TURN), lag
 
 
 @cache
