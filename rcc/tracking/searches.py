@@ -143,7 +143,7 @@ def _free_arm_name(ours: dict[str, Any], others: Iterable[Run]) -> str:
 
 
 def _name(settings: dict[str, Any], arm: str) -> str:
-    return f"{settings['task']} {arm} seed {settings['seed']}"
+    return f"{arm} seed {settings['seed']} on {settings['task']}"
 
 
 @contextlib.contextmanager

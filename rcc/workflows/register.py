@@ -53,7 +53,7 @@ def register_pick(archive: Archive, name: str, index: int | None, failed: set[st
     for column, (score, declaration) in scores.items():
         tags |= {column: repr(score), declaration_column(column): f"{declaration}: {summaries[column]}"}
     run_id = (not archive.is_file and row["run_id"]) or find_result(lab.store, body, training.declaration)
-    lines = [f"| `{column}` | {score:.3f} | {summaries[column]} |" for column, (score, _) in scores.items()]
+    lines = [f"- `{column}` **{score:.3f}**: {summaries[column]}" for column, (score, _) in scores.items()]
     sheet = _data_sheet(training, measurement, confirmed, lines)
     version = registry.register(lab.store, name, str(run_id), training, measurement, tags, sheet)
     return Registration(name, version, row["design"], confirmed)
@@ -78,8 +78,6 @@ def _data_sheet(training: Training, measurement: Measurement, confirmed: bool, s
             "0 empty, 1 rigid, 2 soft, 3 horizontal actuator, 4 vertical actuator."
             + (f" Cells that are not connected: `{body.cuts}`." if body.cuts else ""),
             "",
-            "| score | value | declaration |",
-            "| --- | --- | --- |",
             *score_lines,
             "",
             "**Use.** Mode `policy` maps an EvoGym `observation` to actions, and earns `policy_reward`. Mode `gait` "
