@@ -2,7 +2,6 @@
 name: rcc
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.10 # the last that evogym has wheels for
   - numpy<2
