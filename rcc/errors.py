@@ -1,5 +1,8 @@
 """The error that users can act on."""
 
+import difflib
+from collections.abc import Iterable
+
 
 class InputError(ValueError):
     """Something the user gave cannot be used. The message is one line: the cause, then the fix."""
@@ -8,3 +11,9 @@ class InputError(ValueError):
 def require_at_least(name: str, value: int, least: int) -> None:
     if isinstance(value, bool) or not hasattr(value, "__index__") or value < least:
         raise InputError(f"{name} is {value!r}; give a whole number of at least {least}")
+
+
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that `word` is most likely a slip for."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    return next((by_lower[match] for match in difflib.get_close_matches(word.lower(), by_lower, 1, 0.7)), None)

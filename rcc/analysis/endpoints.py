@@ -154,7 +154,8 @@ def non_inferiority(searches: Searches, thresholds: Thresholds) -> NonInferiorit
 
     @computed
     def passed() -> bool:
-        require(len(changes), thresholds.pairs_needed, "pairs of searches")
+        usable = "" if len(changes) == len(by_seed) else " whose best reward is far enough from zero for a ratio"
+        require(len(changes), thresholds.pairs_needed, f"pairs of searches{usable}")
         return known(test).p < thresholds.significance
 
     return NonInferiority(by_seed, across_searches(changes, np.mean), test, passed())

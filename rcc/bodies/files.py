@@ -59,6 +59,8 @@ def write_atomically(path: Path, content: bytes) -> None:
     """Leave `path` with its old content or the new, never with a part."""
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     with located(path):
+        if blocker := next((folder for folder in path.parents if folder.is_file()), None):
+            raise InputError(f"{blocker} is a file, not a folder; choose another place")
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             draft.write_bytes(content)

@@ -44,7 +44,7 @@ def codesign(**given: Any) -> None:
 @options.site
 def study(file: Path, generations: int | None, dry_run: bool, **given: Any) -> None:
     """Run tasks x arms x seeds from a YAML file. The same command resumes."""
-    from rcc.cli.terminal import conclude, say, session
+    from rcc.cli.terminal import conclude, duration, say, session
     from rcc.workflows.study import estimate, run_study
     from rcc.workflows.study_file import read_study
 
@@ -52,9 +52,9 @@ def study(file: Path, generations: int | None, dry_run: bool, **given: Any) -> N
     if dry_run:
         cost = estimate(parsed, given["workers"])
         sentence = (
-            f"{parsed.name}: {cost.searches:,} searches, {cost.designs:,} designs. About {cost.core_hours:,.1f} "
-            f"core-hours at this machine's speed, or {cost.hours:,.1f} hours on {cost.workers} workers, "
-            "if nothing is reused."
+            f"{parsed.name}: {cost.searches:,} searches, {cost.designs:,} designs. At this machine's speed, and if "
+            f"nothing is reused, about {duration(3600 * cost.core_hours)} of one core, "
+            f"or {duration(3600 * cost.hours)} with --workers {cost.workers}."
         )
         conclude(given, None, vars(cost), lambda: say(sentence))
         return

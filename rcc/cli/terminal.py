@@ -19,6 +19,7 @@ from rcc.errors import InputError
 
 _MARKS = {"passed": ("PASS  ", "green"), "failed": ("FAIL  ", "red"), "none": ("- ", "")}
 _PIPE_WIDTH = 160
+_SECONDS_A_LINE = 20
 
 
 def _console(stderr: bool = False) -> Console:
@@ -60,7 +61,17 @@ def progress() -> Iterator[Callable[[str, int], Callable[[], None]]]:
 
     def start(label: str, total: int) -> Callable[[], None]:
         task = bars.add_task(label, total=total)
-        return lambda: bars.advance(task)
+        state, last_line = bars.tasks[-1], 0.0
+
+        def advance() -> None:
+            nonlocal last_line
+            bars.advance(task)
+            # A log file cannot show a bar, so it gets a line now and then.
+            if not console.is_terminal and state.time_remaining and (state.elapsed or 0) > last_line + _SECONDS_A_LINE:
+                last_line = state.elapsed or 0
+                console.print(f"{label}: {state.completed:.0f} of {total}, {duration(state.time_remaining)} left.")
+
+        return advance
 
     logger.addHandler(handler := _Messages(console))
     logger.setLevel(logging.INFO)
@@ -104,6 +115,12 @@ def conclude(
         click.echo(f"MLflow UI: {lab.link(run_id)}", err=options["as_json"])
 
 
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"
+
+
 def say(text: str, style: str | None = None) -> None:
     _console().print(text, style=style, soft_wrap=True)
 
@@ -129,9 +146,11 @@ def show_declarations(summaries: Mapping[str, str]) -> None:
 
 
 def show_findings(results: Iterable[Any], notes: Iterable[str], *, tables: bool = True) -> None:
+    from rcc.report.draft import DESIGN_LEVEL
     from rcc.report.sections import sections_of
 
     declarations: dict[str, str] = {}
+    said: set[str] = set()
     for section in (section for result in results if result for section in sections_of(result)):
         say(f"\n{section.title}", "bold underline")
         for verdict in section.verdicts:
@@ -141,8 +160,9 @@ def show_findings(results: Iterable[Any], notes: Iterable[str], *, tables: bool 
             for title, table in section.tables.items():
                 show_table(title, table.columns, table.itertuples(index=False))
         for note in section.notes:
-            if tables or not note.startswith("n/c"):
+            if (tables or note.startswith(DESIGN_LEVEL)) and note not in said:
                 say(note, "dim")
+                said.add(note)
         declarations |= section.declarations
     say("")
     show_declarations(declarations)

@@ -67,7 +67,7 @@ def _imported(reference: str) -> Any:
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:
-        return getattr(importlib.import_module(module), name)
+        return getattr(importlib.import_module(module.removesuffix(".py")), name)
     except Exception as error:  # a user's code
         raise InputError(
             f"family {reference} cannot be loaded ({type(error).__name__}: {error}); "

@@ -41,7 +41,7 @@ def screening_section(screening: Maybe[Screening]) -> Section:
         f"{bar(screening.thresholds.band)} of the search's best reward. Gains are over the highest-reward "
         "design; cost is the reward given up. The gain under a choosing family is there by construction; "
         "'fresh' repeats it at restarts that played no part in the choice, and 'noise' is the gain that "
-        "restarts alone could give. Retrain a pick before building it."
+        "restarts alone could give."
     )
     families = (*screening.families, *screening.held_out)
     columns = [REWARD, *map(competence, families), fresh(screening.families[0])]

@@ -142,7 +142,9 @@ def _arms(summary: StressSummary) -> Section:
                     "arm": cell(found, lambda each: number(each.arm_median)),
                     "reward-only": cell(found, lambda each: number(each.reference_median)),
                     "pairs": cell(found, lambda each: each.per_search.count),
-                    "difference [95%]": cell(found, lambda each: with_interval(each.per_search, "{:+.3f}".format)),
+                    "difference [95%]": cell(
+                        found, lambda each: with_interval(each.per_search, lambda gap: f"{round(gap, 3) + 0.0:+.3f}")
+                    ),
                     "Holm p": cell(found, lambda each: cell(each.p, p_value)),
                     f"Holm p{DESIGN_LEVEL}": cell(found, lambda each: cell(each.design_level_p, p_value)),
                 },

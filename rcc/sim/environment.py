@@ -1,11 +1,12 @@
 """A task, its physics and the backend that runs it."""
 
+import re
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from rcc import defaults
 from rcc.bodies.body import Body
-from rcc.errors import InputError
+from rcc.errors import InputError, nearest
 from rcc.sim import stock
 from rcc.sim.batch import Batch
 from rcc.sim.physics import Physics
@@ -24,6 +25,12 @@ class Environment:
     def __post_init__(self) -> None:
         if self.backend not in defaults.BACKENDS:
             raise InputError(f"unknown backend {self.backend!r}; choose from {', '.join(defaults.BACKENDS)}")
+        if not re.fullmatch(r"[A-Z]\w+-v\d+", self.task):
+            guess = nearest(self.task, TASKS)
+            raise InputError(
+                f"unknown task {self.task!r}; "
+                + (f"did you mean {guess}?" if guess else f"give one like {defaults.TASK}")
+            )
         if self.is_compiled:
             if self.task not in TASKS:
                 raise InputError(

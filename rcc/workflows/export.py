@@ -62,7 +62,8 @@ def _row_of(archive: Archive, design: str) -> int:
         rows = archive.rows[archive.rows["design"].str.startswith(design)]
         if rows["design"].nunique() != 1:
             raise InputError(
-                f"{rows['design'].nunique()} designs of {archive.title} match {design!r}; give one id, or {BEST}"
+                f"{rows['design'].nunique()} designs of {archive.title} match {design!r}; give one id, or {BEST}. "
+                "A body from a file is a design after `rcc import`"
             )
     if rows["task"].nunique() > 1:
         archive.require_one_task(f"design {design}")

@@ -23,7 +23,7 @@ class Registration:
     def __str__(self) -> str:
         if self.version is None:
             return f"No search has a pick, so nothing was registered as {self.name}."
-        aliases = "aliases screened and confirmed" if self.confirmed else "alias screened; --retrain would check it"
+        aliases = "aliases screened and confirmed" if self.confirmed else "alias screened"
         return f"Design {self.design} is version {self.version} of the model {self.name} ({aliases})."
 
 

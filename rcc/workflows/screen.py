@@ -54,6 +54,12 @@ def screen(archive: Archive, *, retrain: bool, register: str | None, changes: st
     retrained = _retrained(archive, thresholds)
     found = screening.screen(archive.table, families=families, thresholds=thresholds, rejected=_rejected(retrained))
     notes += archive.notes + [_sentence(each) for each in retrained]
+    if not retrain and not retrained:
+        notes.append("One training's reward can be luck: check a pick with --retrain before building it.")
+    if still := [index for index in picks if abs(archive.rows.at[index, REWARD]) < thresholds.retention_floor]:
+        notes.append(
+            f"{len(still)} of the picks have a reward near zero, so their band means little; train for longer."
+        )
     registered = None
     if register is not None:
         archive.require_comparable(picks, REWARD, *(f"competence.{family}" for family in families))
@@ -121,5 +127,5 @@ def _sentence(each: Retrained) -> str:
     verdict = "stays in the band" if each.confirmed else "LEAVES the band, so it is not picked"
     return (
         f"{each.task} {each.arm} seed {each.seed}: retrained ({each.declaration or 'undeclared'}), {each.design} "
-        f"goes from {each.reward:.2f} to {each.retrained_reward:.2f} and {verdict} (edge {each.band_edge:.2f})."
+        f"goes from {each.reward:.3f} to {each.retrained_reward:.3f} and {verdict} (edge {each.band_edge:.3f})."
     )

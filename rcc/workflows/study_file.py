@@ -12,7 +12,7 @@ import yaml
 from rcc import defaults
 from rcc.analysis.thresholds import Thresholds
 from rcc.bodies.files import located, read_text
-from rcc.errors import InputError
+from rcc.errors import InputError, nearest
 from rcc.search.rules import SELECTIONS
 from rcc.workflows.codesign import floor_source
 from rcc.workflows.plan import Plan, Settings
@@ -113,5 +113,8 @@ def _parsed(text: str) -> Any:
         return _File.model_validate(content)
     except pydantic.ValidationError as error:
         first = error.errors(include_input=False)[0]
-        cause = "unknown key; remove it or correct its spelling" if first["type"] == "extra_forbidden" else first["msg"]
+        cause = first["msg"]
+        if first["type"] == "extra_forbidden":
+            guess = nearest(str(first["loc"][-1]), [*_File.model_fields, *_Thresholds.model_fields])
+            cause = "unknown key; " + (f"did you mean {guess}?" if guess else "remove it")
         raise InputError(f"{'.'.join(map(str, first['loc']))}: {cause}") from None

@@ -55,7 +55,7 @@ def test_the_hash_comes_before_the_data_and_a_later_threshold_is_shown(project, 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (SMALL + "populaton: 4", "populaton: unknown key"),
+        (SMALL + "populaton: 4", "populaton: unknown key; did you mean population"),
         (SMALL + "seeds: [one]", "seeds.0"),
         (SMALL + "  reward:", "repeats the key 'reward'"),
         (SMALL + "  other:", "arm other has no selection"),

@@ -49,7 +49,7 @@ class _CompilationNotice(event.Listener):
     def on_start(self, started: Any) -> None:
         if not self.said and started.data["dispatcher"] in _entry_points:
             self.said = True
-            logging.getLogger("rcc").warning("Compiling the engine for this machine; later runs reuse it.")
+            logging.getLogger("rcc").warning("Compiling kernels for this machine; later runs reuse them.")
 
     def on_end(self, ended: Any) -> None:
         pass
