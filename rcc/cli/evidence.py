@@ -145,8 +145,7 @@ def _conclude(given: dict[str, Any], lab: Any, done: Any, results: list[Any], ta
 
     def show() -> None:
         show_findings(results, done.notes, tables=tables)
-        say(
-            f"The report, with every table and figure, is {given['out'] or 'an artifact of this MLflow run (--out writes a copy)'}."
-        )
+        place = given["out"] or "an artifact of this MLflow run (--out writes a copy)"
+        say(f"The report, with every table and figure, is {place}.")
 
     conclude(given, lab, vars(done.result) | {"notes": done.notes, "run_id": done.run_id}, show, done.run_id)
