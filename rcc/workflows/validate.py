@@ -80,7 +80,8 @@ def validate(archive: Archive, checks: Checks, changes: str, out: Path | None) -
     def column(declaration: AnyDeclaration) -> str | None:
         """Other families complete the designs' profiles; other budgets and samplers stand apart."""
         is_profile = isinstance(declaration, Declaration) and declaration.family.name != declared.family.name
-        return home_column(declaration) if is_profile and not archive.is_file else None
+        is_usual = not (archive.is_file or archive.overrides.changes_measurement)
+        return home_column(declaration) if is_profile and is_usual else None
 
     archive.lab.each("Validating", places, column, use)
     inputs = {
