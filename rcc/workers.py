@@ -3,8 +3,11 @@
 import contextlib
 import itertools
 import logging
+import math
+import queue
 import signal
 import sys
+import threading
 import traceback
 import uuid
 from collections import deque
@@ -19,6 +22,18 @@ from rcc.version import __version__
 
 _WORTH_A_CLUSTER = 300_000
 """Simulated steps. Fewer take about as long as starting workers does."""
+_QUIET_CLUSTER = {
+    # Dask's self-monitoring takes time from the cores that the jobs are on.
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "10s",
+    "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.scheduler.work-stealing": False,
+    "distributed.scheduler.active-memory-manager.start": False,
+    "distributed.worker.memory.monitor-interval": "10s",
+    # Its default of 64 kB hands every minibatch's memory back to the system, only to fault it in again.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
+}
 
 
 @dataclass(frozen=True)
@@ -52,7 +67,11 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
         self._steps_asked = 0
         self._keys: dict[Any, Hashable] = {}
         self._client: Any = None
-        self._completed: Any = None
+        self._done: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._lock = threading.Lock()
+        # Dask would queue one job behind another while a second worker idles, so local workers get one at a time.
+        # Someone else's cluster gets everything, since it may grow with its backlog.
+        self._free_workers = math.inf
         self._stack = contextlib.ExitStack()
         if scheduler:
             self._connect()
@@ -66,17 +85,7 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
         """Hand the submitted jobs to the cluster, if one is called for."""
         if self._client is None and self._needs_cluster():
             self._connect()
-        while self._client and self._waiting:
-            key, job = self._waiting.popleft()
-            future = self._client.submit(
-                _run_remotely,
-                __version__,
-                cloudpickle.dumps(job),
-                key=f"rcc-{uuid.uuid4().hex}",
-                priority=-next(self._order),
-            )
-            self._keys[future] = key
-            self._completed.add(future)
+        self._send_waiting()
 
     def next_finished(self) -> tuple[Hashable, Any]:
         """Wait for a job. One that raises, or that keeps killing its workers, gives a Failure."""
@@ -86,7 +95,7 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
             return key, _attempt(job)
         from distributed import KilledWorker
 
-        future = next(self._completed)
+        future = self._done.get()
         try:
             outcome = cloudpickle.loads(future.result())
         except KilledWorker:
@@ -101,6 +110,8 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
         return self._keys.pop(future), outcome
 
     def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._waiting.clear()
         # Closing under a running job makes Dask log errors that are no news.
         logging.disable(logging.CRITICAL)
         try:
@@ -108,14 +119,36 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
         finally:
             logging.disable(logging.NOTSET)
 
+    def _send_waiting(self) -> None:
+        with self._lock:
+            while self._client and self._waiting and self._free_workers > 0:
+                key, job = self._waiting.popleft()
+                name, payload = f"rcc-{uuid.uuid4().hex}", cloudpickle.dumps(job)
+                future = self._client.submit(_run_remotely, __version__, payload, key=name, priority=-next(self._order))
+                self._keys[future] = key
+                self._free_workers -= 1
+                future.add_done_callback(self._on_done)
+
+    def _on_done(self, future: Any) -> None:
+        """Runs in one of Dask's threads, so a worker gets its next job even while the driver is busy."""
+        with self._lock:
+            self._free_workers += 1
+        try:
+            self._send_waiting()
+        finally:
+            self._done.put(future)
+
     def _needs_cluster(self) -> bool:
         if self._count is None:
             return len(self._waiting) > 1 and self._steps_asked > _WORTH_A_CLUSTER and core_count() > 1
         return self._count > 1 and bool(self._waiting)
 
     def _connect(self) -> None:
-        from distributed import Client, LocalCluster, as_completed
+        import dask
+        from distributed import Client, LocalCluster
 
+        if not self._scheduler:
+            self._stack.enter_context(dask.config.set(_QUIET_CLUSTER))
         address = self._scheduler or self._stack.enter_context(
             LocalCluster(
                 n_workers=self._count or core_count(),
@@ -136,9 +169,9 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
         if not self._scheduler:
             # Ctrl-C reaches the whole process group, but stopping is the driver's to do.
             self._client.run(_ignore_interrupts)
+            self._free_workers = self._count or core_count()
         elif not self._client.nthreads():
             logging.getLogger("rcc").warning("The cluster has no workers yet; work starts when one joins.")
-        self._completed = as_completed(loop=self._client.loop)
 
 
 def _attempt(job: Callable[[], Any]) -> Any:
