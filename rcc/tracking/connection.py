@@ -16,8 +16,28 @@ from mlflow.exceptions import MlflowException
 from rcc.errors import InputError
 from rcc.identity import content_id
 
+_BROKEN_REPLIES = 3
 _SQLITE = "sqlite:///"
 _RETRIES = "MLFLOW_HTTP_REQUEST_MAX_RETRIES"
+
+
+class _Persistent:
+    """MLflow's client retries a server that is down, but not one that dies halfway through its reply."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+
+    def __getattr__(self, name: str) -> Any:
+        def call(*arguments: Any, **keywords: Any) -> Any:
+            for _ in range(_BROKEN_REPLIES):
+                try:
+                    return getattr(self._client, name)(*arguments, **keywords)
+                except (MlflowException, OSError) as error:
+                    if "Connection broken" not in str(error):
+                        raise
+            return getattr(self._client, name)(*arguments, **keywords)
+
+        return call
 
 
 class Connection:
@@ -41,7 +61,7 @@ class Connection:
                     )
                 self._create_database(self.database)
         with self.first_contact():
-            self.client: Any = mlflow.MlflowClient(self.uri, self.uri)
+            self.client: Any = _Persistent(mlflow.MlflowClient(self.uri, self.uri))
 
     def lock(self, *name: str) -> Any:
         """A lock among this machine's processes. The system frees it when its holder dies."""

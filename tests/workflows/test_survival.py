@@ -1,10 +1,12 @@
 """Real processes, real kills, a real server and a real cluster."""
 
 import contextlib
+import http.server
 import os
 import signal
 import sqlite3
 import textwrap
+import threading
 import time
 
 import pandas as pd
@@ -12,6 +14,7 @@ import psutil
 import pytest
 
 import rcc
+from rcc.tracking.connection import Connection
 from tests.support import TINY, free_port, is_listening, running, wait_for
 
 pytestmark = pytest.mark.xdist_group("survival")
@@ -160,3 +163,22 @@ def test_two_drivers_on_different_searches_share_a_fresh_store(project):
 def test_a_store_that_does_not_answer_is_named_at_once(project):
     project.uri = f"http://127.0.0.1:{free_port()}"
     assert "check MLFLOW_TRACKING_URI" in project.refusal("codesign")
+
+
+def test_a_reply_that_breaks_off_is_asked_for_again():
+    reply, asked = b'{"experiment": {"experiment_id": "7", "name": "x"}}', []
+
+    class BreaksOnce(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(reply)))
+            self.end_headers()
+            self.wfile.write(reply[:5] if sum("get-by-name" in path for path in asked) == 1 else reply)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), BreaksOnce) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        found = Connection(f"http://127.0.0.1:{server.server_port}").client.get_experiment_by_name("x")
+        server.shutdown()
+    assert found.experiment_id == "7"
+    assert sum("get-by-name" in path for path in asked) == 2
