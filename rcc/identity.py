@@ -2,7 +2,36 @@
 
 import hashlib
 import json
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+
+class Identified(ABC):
+    """A declaration: its id is a hash of its content, and its `str` is its summary."""
+
+    letter: ClassVar[str]
+
+    @abstractmethod
+    def _content(self) -> dict[str, Any]: ...
+
+    @property
+    def id(self) -> str:
+        return content_id(self.letter, self._content())
+
+    def to_dict(self) -> dict[str, Any]:
+        return described(self.letter, self._content(), str(self))
+
+
+def described(letter: str, content: dict[str, Any], summary: str) -> dict[str, Any]:
+    """A declaration in the form that stores and tables hold."""
+    return {"id": content_id(letter, content), "summary": summary, **content}
+
+
+def is_intact(description: Mapping[str, Any]) -> bool:
+    """Whether a stored declaration still has the content that its id stands for."""
+    content = {name: value for name, value in description.items() if name not in ("id", "summary")}
+    return description == described(str(description.get("id"))[:1], content, str(description.get("summary")))
 
 
 def content_id(letter: str, content: Any) -> str:

@@ -9,7 +9,7 @@ from rcc import defaults
 from rcc.competence.custom import FamilyLike, code_id, is_built_in, resolve_family
 from rcc.competence.families import Family
 from rcc.errors import InputError, require_at_least
-from rcc.identity import content_id
+from rcc.identity import Identified
 from rcc.sim.environment import Environment
 
 FRESH_RESTARTS = 3
@@ -17,7 +17,9 @@ MAX_BUDGET = 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Declaration:
+class Declaration(Identified):
+    letter = "d"
+
     family: Family
     environment: Environment
     budget: int
@@ -54,13 +56,6 @@ class Declaration:
         """The same, at restarts that this one does not use."""
         first = max(self.restarts) + 1
         return replace(self, restarts=tuple(range(first, first + FRESH_RESTARTS)))
-
-    @property
-    def id(self) -> str:
-        return content_id("d", self._content())
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"id": self.id, "summary": str(self), **self._content()}
 
     def _content(self) -> dict[str, Any]:
         family = self.family

@@ -5,7 +5,7 @@ from typing import Any
 
 from rcc import defaults
 from rcc.errors import InputError, require_at_least
-from rcc.identity import content_id
+from rcc.identity import Identified
 from rcc.sim.environment import Environment
 
 
@@ -35,7 +35,9 @@ RECIPES = {
 
 
 @dataclass(frozen=True)
-class TrainingDeclaration:
+class TrainingDeclaration(Identified):
+    letter = "t"
+
     environment: Environment
     recipe: Recipe
     steps: int
@@ -56,13 +58,6 @@ class TrainingDeclaration:
         if recipe not in RECIPES:
             raise InputError(f"unknown recipe {recipe!r}; choose from {', '.join(RECIPES)}")
         return cls(environment, RECIPES[recipe], steps, seed)
-
-    @property
-    def id(self) -> str:
-        return content_id("t", self._content())
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"id": self.id, "summary": str(self), **self._content()}
 
     def _content(self) -> dict[str, Any]:
         settings = asdict(self.recipe) | {"hidden": list(self.recipe.hidden)}

@@ -10,10 +10,10 @@ from PIL import Image, ImageDraw, ImageFont
 from rcc.bodies.body import Body, Voxel, adjacent_links
 from rcc.errors import InputError
 from rcc.sim.rollout import Floats, Rollout
+from rcc.sim.tasks import VOXEL_SIZE
 
 Colour = tuple[int, int, int]
 
-VOXEL_WIDTH = 0.1
 SKY: Colour = (244, 245, 247)
 FLOOR: Colour = (220, 220, 220)
 INK: Colour = (20, 20, 20)
@@ -76,7 +76,7 @@ def body_picture(body: Body, voxel_pixels: int = 40) -> Image.Image:
 def distances(rollout: Rollout) -> Floats:
     """How far the robot's centre has moved to the right at each state, in voxels."""
     centre = rollout.positions[:, 0].mean(axis=1)
-    return (centre - centre[0]) / VOXEL_WIDTH
+    return (centre - centre[0]) / VOXEL_SIZE
 
 
 def view_height(rollouts: Sequence[Rollout]) -> float:
@@ -145,12 +145,12 @@ def _caption(text: str, width: int) -> Image.Image:
 def _camera(rollout: Rollout, state: int) -> Floats:
     # The height is averaged over a stride or two, so that the ground does not bob with the gait.
     nearby = rollout.positions[max(state - 20, 0) : state + 21, 1]
-    return np.array([rollout.positions[state, 0].mean(), nearby.mean() + VOXEL_WIDTH])
+    return np.array([rollout.positions[state, 0].mean(), nearby.mean() + VOXEL_SIZE])
 
 
 def _stretches(quads: Floats, kinds: np.ndarray) -> list[float]:
     top, right, bottom, left = np.linalg.norm(quads - np.roll(quads, -1, axis=1), axis=2).T
-    stretch = np.where(kinds == Voxel.HORIZONTAL, top + bottom, left + right) / (2 * VOXEL_WIDTH)
+    stretch = np.where(kinds == Voxel.HORIZONTAL, top + bottom, left + right) / (2 * VOXEL_SIZE)
     return (np.round(stretch.clip(0, 2) * _SHADES_PER_LENGTH) / _SHADES_PER_LENGTH).tolist()
 
 

@@ -1,8 +1,9 @@
 """The physical constants that a user may vary."""
 
 import math
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 
+from rcc.assignments import parse_assignments
 from rcc.errors import InputError
 
 
@@ -31,17 +32,7 @@ class Physics:
     @classmethod
     def parse(cls, text: str) -> "Physics":
         """Read changes such as 'gravity=80,mass=2'."""
-        names = [field.name for field in fields(cls)]
-        changes = {}
-        for item in filter(None, map(str.strip, text.split(","))):
-            name, _, value = map(str.strip, item.partition("="))
-            if name not in names:
-                raise InputError(f"unknown physical constant {name!r}; choose from {', '.join(names)}")
-            try:
-                changes[name] = float(value)
-            except ValueError:
-                raise InputError(f"{item!r} gives no number; write it like gravity=80") from None
-        return cls(**changes)
+        return cls(**parse_assignments(text, cls, "physical constant", "gravity=80"))
 
     def __str__(self) -> str:
         stock = asdict(Physics())

@@ -11,12 +11,10 @@ from rcc.policy.network import Policy
 from rcc.policy.recipes import TrainingDeclaration
 from rcc.policy.result import Training
 from rcc.tracking.schema import DECLARATION, KIND, Entry
-from rcc.tracking.store import Run, Store
+from rcc.tracking.store import FINISHED, Run, Store
 
 Result = Measurement | Training
 AnyDeclaration = Declaration | TrainingDeclaration
-
-_FINISHED = "attributes.status = 'FINISHED'"
 
 
 def body_params(body: Body, task: str) -> dict[str, object]:
@@ -64,13 +62,13 @@ def home_column(declaration: AnyDeclaration) -> str:
 
 def find_result(store: Store, body: Body, declaration: AnyDeclaration) -> str | None:
     """The id of a run, in any experiment, that holds this result."""
-    conditions = (f"params.design = '{body.id}'", f"tags.`{DECLARATION}{declaration.id}` LIKE '%'", _FINISHED)
+    conditions = (f"params.design = '{body.id}'", f"tags.`{DECLARATION}{declaration.id}` LIKE '%'", FINISHED)
     return next((run.info.run_id for run in store.runs(*conditions, everywhere=True, limit=1)), None)
 
 
 def declarations_of(store: Store, body: Body) -> list[dict[str, Any]]:
     """Every declaration under which this experiment has a result for the body, the newest run's first."""
-    return [each for run in store.runs(f"params.design = '{body.id}'", _FINISHED) for each in _held(run)]
+    return [each for run in store.runs(f"params.design = '{body.id}'", FINISHED) for each in _held(run)]
 
 
 def load_result(store: Store, run_id: str, body: Body, declaration: AnyDeclaration) -> Result:
@@ -89,7 +87,7 @@ def keep_result(store: Store, result: Result, column: str | None, portrait: Entr
     """
     declaration, task = result.declaration, result.declaration.environment.task
     runs = [
-        run for run in store.runs(f"params.design = '{result.body.id}'", _FINISHED) if run.data.params["task"] == task
+        run for run in store.runs(f"params.design = '{result.body.id}'", FINISHED) if run.data.params["task"] == task
     ]
     kind = "measurement" if isinstance(result, Measurement) else "training"
     designs = [run for run in runs if run.data.tags[KIND] == "design" and _has_room(run, column, declaration)]

@@ -25,6 +25,9 @@ Run = Any
 PROJECT_RUN = "MLFLOW_RUN_ID"
 """The variable in which `mlflow run` names the run that it made."""
 
+FINISHED = "attributes.status = 'FINISHED'"
+"""A condition for `Store.runs`."""
+
 _PAGE = 2000
 _MAX_NAME = 200
 _LIBRARIES = ("mlflow", "numba", "numpy", "optuna", "pymoo", "stable-baselines3", "torch")
@@ -112,7 +115,7 @@ class Store:
                 return
 
     def finished(self, kind: str, *conditions: str) -> Iterator[Run]:
-        return self.runs(f"tags.{KIND} = '{kind}'", "attributes.status = 'FINISHED'", *conditions)
+        return self.runs(f"tags.{KIND} = '{kind}'", FINISHED, *conditions)
 
     def read(self, run_id: str, name: str) -> bytes:
         with tempfile.TemporaryDirectory() as folder:

@@ -1,7 +1,7 @@
 """Logs a report, with the data behind it, as a run."""
 
 import json
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +9,9 @@ import pandas as pd
 
 from rcc.analysis.results import to_json
 from rcc.analysis.thresholds import Thresholds
+from rcc.assignments import parse_assignments
 from rcc.bodies.files import write_atomically
 from rcc.bodies.tables import csv_text
-from rcc.errors import InputError
 from rcc.report.page import Report
 from rcc.tracking.schema import Entry
 from rcc.tracking.store import version_tags
@@ -33,16 +33,8 @@ class Published:
 def thresholds_for(archive: Archive, changes: str) -> tuple[Thresholds, list[str]]:
     """The study's thresholds, with `changes` such as 'band=0.1', and sentences that own up to any change."""
     thresholds, notes = (Thresholds(), []) if archive.is_file else registered_thresholds(archive.lab.store)
-    names = [field.name for field in fields(Thresholds)]
-    for item in filter(None, map(str.strip, changes.split(","))):
-        name, _, text = map(str.strip, item.partition("="))
-        if name not in names:
-            raise InputError(f"unknown threshold {name!r}; choose from {', '.join(names)}")
+    for name, value in parse_assignments(changes, Thresholds, "threshold", "band=0.1").items():
         before = getattr(thresholds, name)
-        try:
-            value = int(text) if name == "pairs_needed" else float(text)
-        except ValueError:
-            raise InputError(f"{item!r} gives no number; write it like band=0.1") from None
         thresholds = replace(thresholds, **{name: value})  # type: ignore[arg-type]
         if value != before:
             notes.append(f"Threshold {name} was changed from {before:g} to {value:g} after designs existed.")

@@ -1,6 +1,7 @@
 """Decides, in one lane, which side of a voxel an intruding corner meets."""
 
 import math
+from typing import Any
 
 from rcc.sim.engine.compilation import inlined, kernel
 from rcc.sim.engine.records import Record, Work, World
@@ -70,9 +71,15 @@ def _cross(a: tuple[float, float], b: tuple[float, float]) -> float:
 def _is_inside(points: Record, lane: int, point: int, corners: Record) -> bool:
     a, b = offset(points, lane, point, corners[0]), offset(points, lane, point, corners[1])
     c, d = offset(points, lane, point, corners[2]), offset(points, lane, point, corners[3])
+    return surround(a, b, c, d)
+
+
+@inlined
+def surround(a: Any, b: Any, c: Any, d: Any) -> Any:
+    """Whether a voxel's corners, as (x, y) offsets from a point, lie around it. For one lane or for all."""
     diagonal = _cross(c, a)
-    upper = (diagonal * _cross(a, b) >= 0) & (diagonal * _cross(b, c) >= 0)
-    return upper | (diagonal * _cross(a, d) >= 0) & (diagonal * _cross(d, c) >= 0)
+    upper = (diagonal * _cross(a, b) >= 0.0) & (diagonal * _cross(b, c) >= 0.0)
+    return upper | (diagonal * _cross(a, d) >= 0.0) & (diagonal * _cross(d, c) >= 0.0)
 
 
 @inlined

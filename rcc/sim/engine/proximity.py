@@ -1,7 +1,7 @@
 """Finds, across lanes, what may be touching. `contact` then decides lane by lane."""
 
 from rcc.sim.engine.compilation import inlined, kernel
-from rcc.sim.engine.contact import SLACK, meet_terrain, meet_voxel, terrain_columns
+from rcc.sim.engine.contact import SLACK, meet_terrain, meet_voxel, surround, terrain_columns
 from rcc.sim.engine.lanes import LANES, Lanes, bits, load, planar, select, store
 from rcc.sim.engine.records import Record, Work, World
 
@@ -104,9 +104,7 @@ def _overlap(low: Lanes, high: Lanes, other_low: Lanes, other_high: Lanes) -> La
 def _is_inside(position: Lanes, corners: Record, points: Record) -> Lanes:
     a, b = load(points[corners[0]].position) - position, load(points[corners[1]].position) - position
     c, d = load(points[corners[2]].position) - position, load(points[corners[3]].position) - position
-    diagonal = c.x * a.y - c.y * a.x
-    upper = (diagonal * (a.x * b.y - a.y * b.x) >= 0.0) & (diagonal * (b.x * c.y - b.y * c.x) >= 0.0)
-    return upper | (diagonal * (a.x * d.y - a.y * d.x) >= 0.0) & (diagonal * (d.x * c.y - d.y * c.x) >= 0.0)
+    return surround((a.x, a.y), (b.x, b.y), (c.x, c.y), (d.x, d.y))
 
 
 @inlined
