@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 
 from rcc.analysis.results import Unsupported
-from rcc.bodies.columns import declaration_column
+from rcc.bodies.columns import RETRAINED, REWARD, declaration_column, is_score
 
 Declared = Mapping[str, Mapping[str, str]]
 """{what was scored: {declaration id: summary}}"""
 
-TRAINED_COLUMNS = ("task_reward", "retrained_reward")
+TRAINED_COLUMNS = (REWARD, RETRAINED)
 _IDS_NAMED = 6
 
 
@@ -49,11 +49,10 @@ class Declarations:
 
     def behind(self, rows: pd.DataFrame) -> Declared:
         """The declarations of every score column of a design table."""
-        prefixes = ("competence.", "fresh.")
         return {
             column: self.summaries(_ids_behind(rows, column), any_seed=column in TRAINED_COLUMNS)
             for column in rows
-            if column in TRAINED_COLUMNS or column.startswith(prefixes)
+            if is_score(column)
         }
 
     def restart_count(self, row: pd.Series, column: str) -> int:

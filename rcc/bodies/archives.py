@@ -1,4 +1,4 @@
-"""Someone's finished search, as one record for each distinct body."""
+"""Someone's finished searches, as one record for each distinct body of each."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -13,7 +13,7 @@ __all__ = ["ArchivedDesign", "read_archive"]
 
 
 def read_archive(path: str | Path) -> list[ArchivedDesign]:
-    """The designs in anything that `read_bodies` takes: one for each body and task, in file order.
+    """The designs in anything that `read_bodies` takes: one for each body and search, in file order.
 
     A body that appears several times gets its earliest generation and its highest reward. EvoGym records a
     crash as exactly 0.0, so that value stands only where the body has no other.
@@ -22,14 +22,15 @@ def read_archive(path: str | Path) -> list[ArchivedDesign]:
     _require_one_run(records, path)
     appearances = defaultdict(list)
     for record in records:
-        appearances[record.body, record.task].append(record)
+        appearances[record.body, record.task, record.arm, record.seed].append(record)
     return [_merged(group) for group in appearances.values()]
 
 
 def _merged(appearances: list[ArchivedDesign]) -> ArchivedDesign:
     first = min(appearances, key=lambda record: record.generation)
-    rewards = [record.reward for record in appearances if record.reward is not None]
-    return replace(first, reward=max(rewards, key=lambda reward: (reward != 0, reward), default=None))
+    rewarded = [record for record in appearances if record.reward is not None]
+    best = max(rewarded, key=lambda record: (record.reward != 0, record.reward), default=first)
+    return replace(best, generation=first.generation, source=first.source)
 
 
 def _require_one_run(records: list[ArchivedDesign], path: str | Path) -> None:

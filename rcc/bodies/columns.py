@@ -28,6 +28,11 @@ def kind_of(column: str) -> Kind | None:
     return _KINDS.get(name + dot)
 
 
+def is_score(column: str) -> bool:
+    """Whether the column's numbers have declarations of their own."""
+    return column in (REWARD, RETRAINED) or column.startswith(("competence.", "fresh."))
+
+
 def declaration_column(score_column: str) -> str:
     """The column with the id of the declaration behind a score."""
     return "declaration." + score_column.removeprefix("competence.")

@@ -70,9 +70,9 @@ def _read_text(path: Path) -> list[Body] | list[ArchivedDesign]:
         return [parse_grid(text)]
     # Only tables pay for loading pandas.
     from rcc.bodies.table_records import design_records
-    from rcc.bodies.tables import parse_table
+    from rcc.bodies.tables import text_table
 
-    return design_records(parse_table(text), path)
+    return design_records(text_table(text, path), path)
 
 
 def _read_parquet(path: Path) -> list[ArchivedDesign]:

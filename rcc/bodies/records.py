@@ -1,6 +1,8 @@
 """What a file says about one body."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 from rcc.bodies.body import Body
 
@@ -12,6 +14,12 @@ class ArchivedDesign:
     """The generation in which the body was first seen; 0 where the file has none."""
     reward: float | None
     task: str | None
-    """None where the file does not name it."""
+    """None where the file does not name it, as with the arm and the seed."""
     source: str
     """The file that holds the body."""
+    arm: str | None = None
+    seed: int | None = None
+    row: Mapping[str, Any] = field(default_factory=dict)
+    """From a design table, the cells that are not blank."""
+    declared: Mapping[str, dict[str, Any]] = field(default_factory=dict)
+    """For each score in the row that the table describes, its declaration."""

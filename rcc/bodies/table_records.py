@@ -8,26 +8,31 @@ import numpy as np
 import pandas as pd
 
 from rcc.bodies.body import Body
-from rcc.bodies.cells import typed_table
+from rcc.bodies.columns import REWARD, declaration_column, is_score, kind_of
 from rcc.bodies.files import located
 from rcc.bodies.numerals import parse_number
 from rcc.bodies.parquet import read_parquet
 from rcc.bodies.records import ArchivedDesign
+from rcc.bodies.tables import parquet_table
 
 
 def parquet_records(path: Path) -> list[ArchivedDesign]:
-    cells, _ = read_parquet(path)
+    cells, metadata = read_parquet(path)
     if "body" in cells and any(isinstance(body, np.ndarray) for body in cells["body"]):
         return _robot_records(cells, path)
-    return design_records(typed_table(cells), path)
+    return design_records(parquet_table(cells, metadata), path)
 
 
 def design_records(table: pd.DataFrame, path: Path) -> list[ArchivedDesign]:
-    records = []
-    for row in table.to_dict("records"):
+    declarations, records = table.attrs.pop("declarations"), []
+    for cells in table.to_dict("records"):
+        row = {name: cell for name, cell in cells.items() if kind_of(name) and not pd.isna(cell) and cell != ""}
         with located(f"design {row['design']!r}"):
             body = Body.from_text(row["body"], row.get("cuts", ""))
-        records.append(ArchivedDesign(body, row["generation"], _reward(row["task_reward"]), row["task"], str(path)))
+        ids = {name: row.get(declaration_column(name)) for name in row if is_score(name)}
+        declared = {name: declarations[ids[name]] for name in ids if ids[name] in declarations}
+        place = (row["task"], str(path), row.get("arm"), row["seed"])
+        records.append(ArchivedDesign(body, row["generation"], row.get(REWARD), *place, row, declared))
     return records
 
 

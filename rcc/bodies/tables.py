@@ -19,30 +19,31 @@ _DECLARATIONS_KEY = b"rcc.declarations"
 def read_table(path: str | Path) -> pd.DataFrame:
     """A design table, with its declarations by id in `attrs["declarations"]`."""
     path = Path(path)
-    if path.suffix.lower() == ".parquet":
-        with located(path):
-            cells, metadata = read_parquet(path)
-            table = typed_table(cells)
-            table.attrs["declarations"] = _declarations(metadata.get(_DECLARATIONS_KEY, b"{}"))
-        return table
     with located(path):
+        if path.suffix.lower() == ".parquet":
+            return parquet_table(*read_parquet(path))
         if path.suffix.lower() not in (".csv", ".tsv", ".txt"):
             raise InputError("this is not a table file; give a .csv, .tsv, .txt or .parquet file")
-        table = parse_table(read_text(path, MAX_TABLE_BYTES))
-    with located(sidecar := _sidecar(path)):
-        stored = read_text(sidecar, MAX_TABLE_BYTES) if sidecar.exists() else "{}"
-        table.attrs["declarations"] = _declarations(stored)
+        return text_table(read_text(path, MAX_TABLE_BYTES), path)
+
+
+def parquet_table(cells: pd.DataFrame, metadata: dict[bytes, bytes]) -> pd.DataFrame:
+    table = typed_table(cells)
+    table.attrs["declarations"] = _declarations(metadata.get(_DECLARATIONS_KEY, b"{}"))
     return table
 
 
-def parse_table(text: str) -> pd.DataFrame:
-    """A design table from CSV text, without declarations."""
+def text_table(text: str, path: Path) -> pd.DataFrame:
+    """The table in the text of the file at `path`, with the declarations that lie beside that."""
     sheet = parse_sheet(text)
     cells = pd.DataFrame(sheet.rows, columns=sheet.names, dtype=str)
     table = typed_table(cells, [f"line {line}" for line in sheet.lines])
     for name in map(column_name, sheet.names):
         if kind_of(name) is None:
             table[name] = inferred_column(table[name])
+    sidecar = _sidecar(path)
+    with located(sidecar.name):
+        table.attrs["declarations"] = _declarations(read_text(sidecar, MAX_TABLE_BYTES) if sidecar.exists() else "{}")
     return table
 
 

@@ -10,7 +10,11 @@ from rcc.cli.evidence import open_archive
 
 
 @click.command()
-@click.option("--design", default="best", help="A design's id, the start of one, or best (by reward).")
+@click.option(
+    "--design",
+    default="best",
+    help="A design's id, the start of one, best (by reward), or pair (equal reward, unequal competence).",
+)
 @click.option("--out", type=options.FILE, help="The GIF to write.  [default: DESIGN.gif]")
 @options.family("The family of the gait.")
 @options.backend

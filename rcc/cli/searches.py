@@ -65,34 +65,19 @@ def study(file: Path, generations: int | None, dry_run: bool, **given: Any) -> N
 
 @click.command("import")
 @click.argument("path", type=options.PATH)
-@click.option("--task", help="The task that the rewards are from, unless the file names it.")
-@click.option("--arm", default="imported", help="Name in tables and charts.")
-@click.option("--seed", default=defaults.SEED, help="Tells repeats of one arm apart.")
+@click.option("--task", help="The task that the rewards are from; if the file names tasks, the one to take.")
+@click.option("--arm", help="Likewise, the name in tables and charts.  [default: the file's, or imported]")
+@click.option("--seed", type=int, help="Likewise; it tells repeats of one arm apart.  [default: the file's, or 0]")
 @options.experiment
 @options.as_json
-def import_(path: Path, task: str | None, arm: str, seed: int, **given: Any) -> None:
-    """Turn a finished EvoGym run, or any bodies, into a search."""
-    from rcc.cli.terminal import conclude, say, session
+def import_(path: Path, task: str | None, arm: str | None, seed: int | None, **given: Any) -> None:
+    """Turn a finished EvoGym run, a design table or any bodies into searches."""
+    from rcc.cli.terminal import conclude, session
     from rcc.workflows.importing import import_archive
 
     with session(given) as lab:
-        found = import_archive(lab, path, task, arm, seed)
-
-    def show() -> None:
-        best = "" if found.best_reward is None else f"; the best is {found.best_reward:.3f} (recipe: imported)"
-        say(
-            f"Imported {found.designs} designs on {found.task} as arm {found.arm}. "
-            f"{found.with_reward} have a reward{best}."
-        )
-        for flagged, flag in (
-            (found.missing_reward, "no reward"),
-            (found.zero_reward, "a reward of exactly 0.0, as EvoGym records a crash"),
-        ):
-            if flagged:
-                more = ", ..." if flagged[_IDS_SHOWN:] else ""
-                say(f"{len(flagged)} have {flag}: {', '.join(flagged[:_IDS_SHOWN])}{more}", "yellow")
-
-    conclude(given, lab, vars(found), show)
+        searches = import_archive(lab, path, task, arm, seed)
+    conclude(given, lab, {"searches": searches}, lambda: _show_imports(searches))
 
 
 @click.command()
@@ -113,6 +98,27 @@ def demo(ppo_steps: int, budget: int, **given: Any) -> None:
         say(f"The full report is report.html, among the artifacts of the run 'analysis of {lab.store.experiment}'.")
 
     conclude(given, lab, vars(done), show)
+
+
+def _show_imports(searches: list[Any]) -> None:
+    from rcc.cli.terminal import say, show_declarations
+
+    for found in searches:
+        best = "" if found.best_reward is None else f"; the best is {found.best_reward:.3f}"
+        say(
+            f"Imported {found.designs} designs on {found.task} as arm {found.arm}, seed {found.seed}. "
+            f"{found.with_reward} have a reward{best}."
+        )
+        for flagged, flag in (
+            (found.missing_reward, "no reward"),
+            (found.zero_reward, "a reward of exactly 0.0, as EvoGym records a crash"),
+        ):
+            if flagged:
+                more = ", ..." if flagged[_IDS_SHOWN:] else ""
+                say(f"{len(flagged)} have {flag}: {', '.join(flagged[:_IDS_SHOWN])}{more}", "yellow")
+        if found.left_out:
+            say(f"Scores without a declaration were left out of {', '.join(found.left_out)}.", "yellow")
+    show_declarations({name: one["summary"] for found in searches for name, one in found.declarations.items()})
 
 
 def _show_searches(searches: list[Any]) -> None:

@@ -10,12 +10,13 @@ from typing import Any
 import click
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from rich.table import Table
 from rich.text import Text
 
 from rcc.analysis.results import to_json
 from rcc.errors import InputError
+from rcc.workflows.progress import Advance, Bar, Pace
 
 _MARKS = {"passed": ("PASS  ", "green"), "failed": ("FAIL  ", "red"), "none": ("- ", "")}
 _PIPE_WIDTH = 160
@@ -41,35 +42,37 @@ class _Messages(logging.Handler):
 
 
 @contextlib.contextmanager
-def progress() -> Iterator[Callable[[str, int], Callable[[], None]]]:
+def progress() -> Iterator[Bar]:
     """Shows rcc's log messages, and gives the function that starts a bar."""
     console, logger = _console(stderr=True), logging.getLogger("rcc")
     columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(),
         MofNCompleteColumn(),
-        TimeRemainingColumn(),
+        TextColumn("{task.fields[left]}"),
     )
     bars = Progress(
         *columns,
         console=console,
         transient=True,
         refresh_per_second=1,
-        speed_estimate_period=3600,
         disable=not console.is_terminal,
     )
 
-    def start(label: str, total: int) -> Callable[[], None]:
-        task = bars.add_task(label, total=total)
-        state, last_line = bars.tasks[-1], 0.0
+    def start(label: str, total: int) -> Advance:
+        task, pace, last_line = bars.add_task(label, total=total, left=""), Pace(total), 0.0
+        state = bars.tasks[-1]
 
-        def advance() -> None:
+        def advance(reused: bool = False) -> None:
             nonlocal last_line
-            bars.advance(task)
+            elapsed = state.elapsed or 0
+            seconds = pace.advance(elapsed, reused)
+            left = "" if seconds is None else f"about {duration(seconds)} left"
+            bars.update(task, advance=1, left=left)
             # A log file cannot show a bar, so it gets a line now and then.
-            if not console.is_terminal and state.time_remaining and (state.elapsed or 0) > last_line + _SECONDS_A_LINE:
-                last_line = state.elapsed or 0
-                console.print(f"{label}: {state.completed:.0f} of {total}, {duration(state.time_remaining)} left.")
+            if not console.is_terminal and elapsed > last_line + _SECONDS_A_LINE:
+                last_line = elapsed
+                console.print(f"{label}: {state.completed:.0f} of {total}{left and ', '}{left}.")
 
         return advance
 

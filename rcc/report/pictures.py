@@ -105,27 +105,32 @@ def frame(rollout: Rollout, state: int, size: tuple[int, int], height: float) ->
     return picture
 
 
-def side_by_side_gif(panels: Sequence[tuple[str, Rollout]]) -> bytes:
+def side_by_side_gif(panels: Sequence[tuple[str, Rollout]], columns: int = 2) -> bytes:
     """A looping GIF of captioned rollouts on one scale and one clock, each camera following its robot."""
     if not panels:
         raise InputError("there is nothing to draw; give at least one rollout")
     width, height = _PANEL_SIZE
     font = ImageFont.load_default(13)
-    backdrop = Image.new("RGB", (len(panels) * (width + _GUTTER) - _GUTTER, _CAPTION_HEIGHT + height), WHITE)
-    for place, (caption, _) in enumerate(panels):
-        backdrop.paste(_caption(caption, width), (place * (width + _GUTTER), 0))
+    corners = [
+        (place % columns * (width + _GUTTER), place // columns * (_CAPTION_HEIGHT + height))
+        for place in range(len(panels))
+    ]
+    right, bottom = np.max(corners, axis=0).tolist()
+    backdrop = Image.new("RGB", (right + width, bottom + _CAPTION_HEIGHT + height), WHITE)
+    for corner, (caption, _) in zip(corners, panels, strict=True):
+        backdrop.paste(_caption(caption, width), corner)
     rollouts = [rollout for _, rollout in panels]
     travelled = [distances(rollout) for rollout in rollouts]
     view, last, palette = view_height(rollouts), max(rollout.steps for rollout in rollouts), _palette()
     frames = []
     for state in [*range(0, last, _STEPS_PER_FRAME), last]:
-        for place, (rollout, distance) in enumerate(zip(rollouts, travelled, strict=True)):
+        for (left, top), rollout, distance in zip(corners, rollouts, travelled, strict=True):
             panel = frame(rollout, state, _PANEL_SIZE, view)
             step = min(state, rollout.steps)
             ending = ", unstable" if rollout.unstable and step == rollout.steps else ""
             label = f"{round(distance[step], 1) + 0.0:.1f} voxels, step {step}{ending}"
             ImageDraw.Draw(panel).text((8, 5), label, fill=INK, font=font)
-            backdrop.paste(panel, (place * (width + _GUTTER), _CAPTION_HEIGHT))
+            backdrop.paste(panel, (left, top + _CAPTION_HEIGHT))
         frames.append(backdrop.quantize(palette=palette, dither=Image.Dither.NONE))
     gif = io.BytesIO()
     durations = [_FRAME_MS] * (len(frames) - 1) + [_LAST_FRAME_MS]

@@ -1,6 +1,7 @@
 """Measurements and trainings in the store: how they are written, and found again for reuse."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from rcc.bodies.body import Body
@@ -10,7 +11,7 @@ from rcc.competence.measurement import Measurement
 from rcc.policy.network import Policy
 from rcc.policy.recipes import TrainingDeclaration
 from rcc.policy.result import Training
-from rcc.tracking.schema import DECLARATION, KIND, Entry
+from rcc.tracking.schema import DECLARATION, KIND, WITHOUT_FILES, Entry
 from rcc.tracking.store import FINISHED, Run, Store
 
 Result = Measurement | Training
@@ -21,10 +22,18 @@ def body_params(body: Body, task: str) -> dict[str, object]:
     return {"design": body.id, "task": task, "body": body.text} | ({"cuts": body.cuts} if body.cuts else {})
 
 
-def declared_scores(column: str, scores: dict[str, float], declared: dict[str, Any]) -> Entry:
+def _declared_scores(column: str, scores: dict[str, float], declared: dict[str, Any]) -> Entry:
     """Scores are never logged without their declaration."""
     tags = {declaration_column(column): declared["id"], DECLARATION + declared["id"]: json.dumps(declared)}
     return Entry(tags=tags, metrics=[(name, score, 0) for name, score in scores.items()])
+
+
+def imported_scores(scores: Mapping[str, float], declared: Mapping[str, dict[str, Any]]) -> Entry:
+    """Scores by column, without the trials or the policy behind them."""
+    entry = Entry(tags={WITHOUT_FILES: " ".join(each["id"] for each in declared.values())})
+    for column, score in scores.items():
+        entry |= _declared_scores(column, {column: score}, declared[column])
+    return entry
 
 
 def table_scores(result: Result, column: str) -> dict[str, float]:
@@ -43,7 +52,7 @@ def result_entry(result: Result, column: str | None = None) -> Entry:
     """By default the score goes in `task_reward` or `competence.<family>`."""
     home, stem, declared = home_column(result.declaration), _stem(result.declaration), result.declaration.to_dict()
     column = column or home
-    entry = declared_scores(column, table_scores(result, column), declared)
+    entry = _declared_scores(column, table_scores(result, column), declared)
     if isinstance(result, Training):
         summary = {"reward": result.reward, "curve": result.curve, "declaration": declared}
         entry.files = {f"{stem}.npz": result.policy.to_bytes(), f"{stem}.json": json.dumps(summary).encode()}
@@ -63,12 +72,12 @@ def home_column(declaration: AnyDeclaration) -> str:
 def find_result(store: Store, body: Body, declaration: AnyDeclaration) -> str | None:
     """The id of a run, in any experiment, that holds this result."""
     conditions = (f"params.design = '{body.id}'", f"tags.`{DECLARATION}{declaration.id}` LIKE '%'", FINISHED)
-    return next((run.info.run_id for run in store.runs(*conditions, everywhere=True, limit=1)), None)
+    return next((run.info.run_id for run in store.runs(*conditions, everywhere=True) if _holds(run, declaration)), None)
 
 
 def declarations_of(store: Store, body: Body) -> list[dict[str, Any]]:
     """Every declaration under which this experiment has a result for the body, the newest run's first."""
-    return [each for run in store.runs(f"params.design = '{body.id}'", FINISHED) for each in _held(run)]
+    return [each for run in store.runs(f"params.design = '{body.id}'", FINISHED) for each in _declarations_in(run)]
 
 
 def load_result(store: Store, run_id: str, body: Body, declaration: AnyDeclaration) -> Result:
@@ -96,7 +105,7 @@ def keep_result(store: Store, result: Result, column: str | None, portrait: Entr
             store.write(run, result_entry(result, column))
         return
     own = [run for run in runs if run.data.tags[KIND] == kind]
-    if any(DECLARATION + declaration.id in run.data.tags for run in runs):
+    if any(_holds(run, declaration) for run in runs):
         return
     profile = next((run for run in own if _has_room(run, home_column(declaration), declaration)), None)
     if profile:
@@ -106,16 +115,21 @@ def keep_result(store: Store, result: Result, column: str | None, portrait: Entr
     store.record(kind, f"{kind} {task} {result.body.id}", entry)
 
 
+def _holds(run: Run, declaration: AnyDeclaration) -> bool:
+    tags = run.data.tags
+    return DECLARATION + declaration.id in tags and declaration.id not in tags.get(WITHOUT_FILES, "")
+
+
 def _has_room(run: Run, column: str | None, declaration: AnyDeclaration) -> bool:
     """Whether the column is free, and all that the run holds is under the same physics."""
     if column is None or column in run.data.metrics:
         return False
     tags, physics = run.data.tags, declaration.environment.declared()["physics"]
     is_free = tags.get(declaration_column(column), declaration.id) == declaration.id
-    return is_free and all(each["physics"] == physics for each in _held(run))
+    return is_free and all(each["physics"] == physics for each in _declarations_in(run))
 
 
-def _held(run: Run) -> list[dict[str, Any]]:
+def _declarations_in(run: Run) -> list[dict[str, Any]]:
     return [json.loads(text) for name, text in run.data.tags.items() if name.startswith(DECLARATION)]
 
 

@@ -10,6 +10,8 @@ PARENT = "mlflow.parentRunId"
 NOTE = "mlflow.note.content"
 DECLARATION = "rcc.declaration."
 """With a declaration's id after it, a tag that holds the declaration. The run's files hold its result."""
+WITHOUT_FILES = "rcc.without_files"
+"""The ids of those of a run's declarations whose scores were imported, and so have no files."""
 
 
 @dataclass

@@ -100,7 +100,9 @@ def _how_to_extend(archive: Archive, found: findings.Findings) -> list[str]:
     if not found.censored:
         return []
     generations = 2 * max(1, *(search.generations for search in found.censored))
-    rows, tags = archive.rows, search_tags(archive.lab.store)
+    # An imported search has no command.
+    tags = {search: each for search, each in search_tags(archive.lab.store).items() if COMMAND_TAG in each}
+    rows = archive.rows
     commands: dict[str, None] = {}
     for censored in found.censored:
         is_pair = (rows["task"] == censored.task) & (rows["seed"] == censored.seed)

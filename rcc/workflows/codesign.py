@@ -3,7 +3,7 @@
 import contextlib
 import json
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
@@ -20,6 +20,7 @@ from rcc.tracking.store import StoreError
 from rcc.workers import Failure
 from rcc.workflows.lab import Job, Lab, log, portrait
 from rcc.workflows.plan import Plan, Settings
+from rcc.workflows.progress import Advance
 from rcc.workflows.render import comparison_gif
 
 COMMAND_TAG = "rcc.command"
@@ -104,7 +105,7 @@ def _opening_entry(plan: Plan) -> Entry:
 
 
 class _Driver:
-    def __init__(self, lab: Lab, plan: Plan, run: SearchRun, advance: Callable[[], None]) -> None:
+    def __init__(self, lab: Lab, plan: Plan, run: SearchRun, advance: Advance) -> None:
         self.plan, self.run, self._lab, self._advance = plan, run, lab, advance
         self.dependants: list[_Driver] = []
         self.summary: SearchSummary | None = None
@@ -133,7 +134,7 @@ class _Driver:
             self._bodies |= {candidate.body.id: candidate.body for candidate in self._candidates}
             missing = [candidate for candidate in self._candidates if candidate.body.id not in self._designs]
             for _ in range(len(self._candidates) - len(missing)):
-                self._advance()
+                self._advance(reused=True)
             if missing:
                 self._request(missing)
                 return
@@ -227,8 +228,8 @@ class _Driver:
         name, best = max(scored.items(), key=lambda item: item[1].reward)
         if self._has_changed:
             self.run.designs()  # clears any run that a retried request made twice
-            results = [self._lab.stored(Job(self._bodies[name], each)) for each in self.plan.declarations[:2]]
-            files = {"best.gif": comparison_gif(*results)} if all(results) else {}
+            training, measurement = (self._lab.stored(Job(self._bodies[name], each)) for each in plan.declarations[:2])
+            files = {"best.gif": comparison_gif((training, measurement))} if training and measurement else {}
             self.run.write(Entry(tags={"generations": str(self._last), "best_design": name}, files=files))
             self.run.close()
         self.summary = SearchSummary(

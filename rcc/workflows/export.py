@@ -3,6 +3,9 @@
 import json
 from pathlib import Path
 
+from rcc.analysis.matched_pairs import widest_pair
+from rcc.analysis.results import NotComputable
+from rcc.analysis.table import competence, distinct_designs, prepared
 from rcc.bodies.columns import REWARD
 from rcc.bodies.files import write_atomically
 from rcc.bodies.tables import write_table
@@ -14,9 +17,11 @@ from rcc.tracking.results import declarations_of
 from rcc.tracking.schema import Entry
 from rcc.workflows.archive import Archive
 from rcc.workflows.lab import Job, log
+from rcc.workflows.publish import thresholds_for
 from rcc.workflows.render import comparison_gif
 
 BEST = "best"
+PAIR = "pair"
 
 
 def export_table(archive: Archive, out: Path) -> list[Path]:
@@ -47,12 +52,29 @@ def export_design(archive: Archive, design: str, out: Path | None) -> list[Path]
 
 
 def render(archive: Archive, design: str, out: Path | None) -> list[Path]:
-    index = _row_of(archive, design)
-    job = Job(archive.body(index), archive.measurement(index, archive.families[0]))
-    out = out or Path(f"{job.body.id}.gif")
-    write_atomically(out, comparison_gif(_stored_training(archive, index), archive.lab.gather("Measuring", [job])[job]))
-    log.info("%s: %s", job.declaration.id, job.declaration)
+    indices = _matched_pair(archive) if design == PAIR else [_row_of(archive, design)]
+    jobs = [Job(archive.body(index), archive.measurement(index, archive.families[0])) for index in indices]
+    measured = archive.lab.gather("Measuring", jobs)
+    designs = [(_stored_training(archive, index), measured[job]) for index, job in zip(indices, jobs, strict=True)]
+    out = out or Path("-".join(job.body.id for job in jobs) + ".gif")
+    write_atomically(out, comparison_gif(*designs))
+    for job in jobs:
+        log.info("%s scores %.2f under %s: %s", job.body.id, measured[job].score, job.declaration.id, job.declaration)
     return _kept(archive, "render", [out])
+
+
+def _matched_pair(archive: Archive) -> list[int]:
+    """The report's pair of equal reward and unequal competence, the more competent first."""
+    archive.require_one_task("a pair")
+    rows, column = archive.rows, competence(archive.families[0])
+    if column not in rows:
+        raise InputError(f"no design has {column} to choose a pair by; run `rcc measure` first")
+    archive.require_comparable(rows.index, REWARD, column)
+    pair = widest_pair(distinct_designs(prepared(rows)), column, thresholds_for(archive, "")[0])
+    if isinstance(pair, NotComputable):
+        raise InputError(f"{archive.title} has no pair: {pair.reason}")
+    matches = zip(pair.designs, pair.rewards, strict=True)
+    return [int(rows.index[(rows["design"] == design) & (rows[REWARD] == reward)][0]) for design, reward in matches]
 
 
 def _row_of(archive: Archive, design: str) -> int:
@@ -81,7 +103,7 @@ def _stored_training(archive: Archive, index: int) -> Training | None:
     ]
     training = next(filter(None, (archive.lab.stored(Job(body, each)) for each in [own, *later])), None)
     if training is None:
-        log.warning("The store has no policy for this design, so it is left out.")
+        log.warning("The store has no policy for design %s, so that is left out.", body.id)
     return training
 
 

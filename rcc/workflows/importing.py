@@ -1,20 +1,22 @@
-"""Turns someone's finished EvoGym run into a search, with its rewards as they are."""
+"""Turns someone's finished EvoGym run or design table into searches, with their scores as they are."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from rcc import defaults
 from rcc.bodies.archives import ArchivedDesign, read_archive
-from rcc.bodies.columns import REWARD
-from rcc.bodies.tables import read_table
+from rcc.bodies.columns import REWARD, is_score
 from rcc.errors import InputError, require_at_least
-from rcc.identity import content_id
+from rcc.identity import content_id, described, is_intact
 from rcc.sim.environment import Environment
-from rcc.tracking.results import declared_scores
+from rcc.tracking.results import imported_scores
 from rcc.tracking.schema import Entry
-from rcc.tracking.searches import driving
+from rcc.tracking.searches import SearchRun, driving
 from rcc.workflows.lab import Lab, portrait
 from rcc.workflows.plan import checked_arm
+from rcc.workflows.progress import Advance
 
 IMPORTED = "imported"
 
@@ -25,80 +27,112 @@ class Import:
     run_id: str
     task: str
     arm: str
+    seed: int
     designs: int
     with_reward: int
     missing_reward: list[str]
     zero_reward: list[str]
     """EvoGym records a crashed training as exactly 0.0."""
     best_reward: float | None
-    declaration: dict[str, Any]
+    left_out: list[str]
+    """The columns with scores that were not imported, for lack of a declaration."""
+    declarations: dict[str, dict[str, Any]]
+    """By id."""
 
 
-def import_archive(lab: Lab, path: Path, task: str | None, arm: str, seed: int) -> Import:
-    require_at_least("seed", seed, 0)
-    task, designs = _one_task(read_archive(path), task, path)
-    environment = Environment(task)
-    _require_one_stock_search(path, environment)
-    for design in designs:
-        environment.check_fits(design.body)
-    declared = {"recipe": IMPORTED, **environment.declared()}
-    summary = f"imported reward on {task}, from a training that was not declared"
-    declared = {"id": content_id("t", declared), "summary": summary, **declared}
-    archive = content_id("a", [(design.body.id, design.generation, design.reward) for design in designs])
-    settings = {
-        "task": task,
-        "arm": checked_arm(arm),
-        "seed": seed,
-        "selection": IMPORTED,
-        "archive": archive,
-    }
-    shared: dict[str, object] = {"selection": IMPORTED, "recipe": IMPORTED}
-    with driving(lab.store, [(settings, Entry(shared | {"source": path.resolve().name}))]) as (run,):
-        stored, advance = run.designs(), lab.site.bar("Importing", len(designs))
+def import_archive(lab: Lab, path: Path, task: str | None, arm: str | None, seed: int | None) -> list[Import]:
+    """`task`, `arm` and `seed` name what the file does not, and choose among what it does."""
+    searches = defaultdict(list)
+    for design in _chosen(read_archive(path), path, task=task, arm=arm, seed=seed):
+        if (name := design.task or task) is None:
+            raise InputError(f"{path} does not name its task; say which with --task")
+        number = next(each for each in (design.seed, seed, defaults.SEED) if each is not None)
+        searches[name, design.arm or arm or IMPORTED, number].append(design)
+    checked = [_Search(*place, designs) for place, designs in searches.items()]
+    source = Entry({"source": path.resolve().name})
+    with driving(
+        lab.store, [(each.settings, Entry({"selection": each.selection}) | source) for each in checked]
+    ) as runs:
+        advance = lab.site.bar("Importing", sum(len(each.designs) for each in checked))
+        return [search.write(run, advance) for search, run in zip(checked, runs, strict=True)]
+
+
+def _chosen(designs: list[ArchivedDesign], path: Path, **wanted: object) -> list[ArchivedDesign]:
+    for name, value in wanted.items():
+        if value is not None:
+            held = sorted({getattr(design, name) for design in designs} - {None})
+            if not (designs := [design for design in designs if getattr(design, name) in (None, value)]):
+                raise InputError(f"{path} has no design with the {name} {value}; it holds {', '.join(map(str, held))}")
+    return designs
+
+
+class _Search:
+    def __init__(self, task: str, arm: str, seed: int, designs: list[ArchivedDesign]) -> None:
+        require_at_least("seed", seed, 0)
+        environment = Environment(task)
         for design in designs:
-            if design.body.id not in stored:
-                entry = Entry(shared) | portrait(design.body)
-                if design.reward is not None:
-                    entry |= declared_scores(REWARD, {REWARD: design.reward}, declared)
-                if not design.reward:
-                    entry.tags["reward_flag"] = "missing" if design.reward is None else "exactly 0.0"
-                run.add_design(design.body, design.generation, entry)
-            advance()
-        scored = [(design.generation, design.reward) for design in designs if design.reward is not None]
-        for generation in sorted({generation for generation, _ in scored}):
-            run.add_generation(generation, {"best_reward": max(r for g, r in scored if g <= generation)})
+            environment.check_fits(design.body)
+        summary = f"imported reward on {task}, from a training that was not declared"
+        undeclared = described("t", {"recipe": IMPORTED, **environment.declared()}, summary)
+        self.designs = list({design.body: _declared(design, undeclared) for design in designs}.values())
+        self.selection = designs[0].row.get("selection", IMPORTED)
+        content = [(each.body.id, each.generation, _scores(each), each.declared) for each in self.designs]
+        self.settings: dict[str, Any] = {"task": task, "arm": checked_arm(arm), "seed": seed}
+        self.settings |= {"selection": self.selection, "archive": content_id("a", content)}
+
+    def write(self, run: SearchRun, advance: Advance) -> Import:
+        stored, designs = run.designs(), self.designs
+        for design in designs:
+            if not (is_stored := design.body.id in stored):
+                run.add_design(design.body, design.generation, self._entry(design), design.row.get("error"))
+            advance(is_stored)
+        best: dict[str, float] = {}
+        for generation in sorted({design.generation for design in designs}):
+            for design in (each for each in designs if each.generation == generation):
+                for column, score in _scores(design).items():
+                    if column == REWARD or column.startswith("competence."):
+                        curve = f"best_{column.removeprefix('task_')}"
+                        best[curve] = max(score, best.get(curve, score))
+            run.add_generation(generation, best)
         run.close()
-    return Import(
-        *(run.id, run.run_id, task, run.arm, len(designs), len(scored)),
-        [design.body.id for design in designs if design.reward is None],
-        [design.body.id for design in designs if design.reward == 0],
-        max((reward for _, reward in scored), default=None),
-        declared,
-    )
-
-
-def _one_task(designs: list[ArchivedDesign], task: str | None, path: Path) -> tuple[str, list[ArchivedDesign]]:
-    named = sorted({design.task for design in designs if design.task})
-    if task is None and len(named) != 1:
-        found = f"holds {', '.join(named)}" if named else "does not name its task"
-        raise InputError(f"{path} {found}; say which with --task")
-    task = task or named[0]
-    chosen = {design.body: design for design in designs if design.task in (None, task)}
-    if not chosen:
-        raise InputError(f"{path} has no design on {task}; it holds {', '.join(named)}")
-    return task, list(chosen.values())
-
-
-def _require_one_stock_search(path: Path, environment: Environment) -> None:
-    """An import is one search under stock physics, so a design table with more in it would be misdescribed."""
-    try:
-        table = read_table(path)
-    except InputError:  # `read_archive` has read it as something else
-        return
-    rows, stock = table[table["task"] == environment.task], environment.declared()["physics"]
-    declared = [table.attrs["declarations"].get(name, {}) for name in set(rows.get(f"declaration.{REWARD}", ()))]
-    if rows.groupby(["arm", "seed"]).ngroups > 1 or any(each.get("physics", stock) != stock for each in declared):
-        raise InputError(
-            f"{path} holds several searches or changed physics, which an import would lose; "
-            "give it to other commands as --table instead"
+        return Import(
+            *(run.id, run.run_id, self.settings["task"], run.arm, self.settings["seed"], len(designs)),
+            sum(design.reward is not None for design in designs),
+            [design.body.id for design in designs if design.reward is None],
+            [design.body.id for design in designs if design.reward == 0],
+            best.get("best_reward"),
+            sorted({name for each in designs for name in each.row if is_score(name) and name not in each.declared}),
+            {declared["id"]: declared for design in designs for declared in design.declared.values()},
         )
+
+    def _entry(self, design: ArchivedDesign) -> Entry:
+        row, scores = design.row, _scores(design)
+        lineage = {name: row[name] for name in ("parent", "selected_on") if name in row}
+        recipe = design.declared.get(REWARD, {}).get("recipe", row.get("recipe", IMPORTED))
+        entry = Entry(lineage | {"selection": self.selection, "recipe": recipe}) | portrait(design.body)
+        entry |= imported_scores(scores, design.declared)
+        for family in (name.removeprefix("competence.") for name in scores if name.startswith("competence.")):
+            entry.metrics += [
+                (name, row[name], 0) for name in (f"restart_sd.{family}", f"unstable.{family}") if name in row
+            ]
+        if not design.reward:
+            entry.tags["reward_flag"] = "missing" if design.reward is None else "exactly 0.0"
+        return entry
+
+
+def _declared(design: ArchivedDesign, undeclared_reward: dict[str, Any]) -> ArchivedDesign:
+    """A reward is kept in any case, since nothing here could compute it again. Other scores need their declaration."""
+    for column, declared in design.declared.items():
+        family = column.partition(".")[2] or None
+        is_for_this = (declared.get("task"), declared.get("family")) == (design.task, family)
+        if not (is_intact(declared) and is_for_this):
+            raise InputError(
+                f"{design.source}: the declaration of {column} for design {design.row['design']!r} was edited, or "
+                "is that of another task or family; export the table again"
+            )
+    fallback = {} if design.reward is None else {REWARD: undeclared_reward}
+    return replace(design, declared=fallback | dict(design.declared))
+
+
+def _scores(design: ArchivedDesign) -> dict[str, Any]:
+    return {column: design.reward if column == REWARD else design.row[column] for column in design.declared}

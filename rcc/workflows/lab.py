@@ -6,7 +6,7 @@ import logging
 import os
 from collections import deque
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -19,11 +19,10 @@ from rcc.tracking.results import AnyDeclaration, Result, find_result, keep_resul
 from rcc.tracking.schema import Entry
 from rcc.tracking.store import PROJECT_RUN, Store, StoreError
 from rcc.workers import Failure, Workers, send_by_value
+from rcc.workflows.progress import Bar, no_bar
 
 log = logging.getLogger("rcc")
 
-Bar = Callable[[str, int], Callable[[], None]]
-"""Starts a progress bar with a label and a total, and returns the function that advances it."""
 Column = Callable[[AnyDeclaration], str | None]
 """The column of the design table that a result may fill, if any."""
 
@@ -60,7 +59,7 @@ class Site:
     experiment: str | None = None
     workers: int | None = None
     scheduler: str | None = None
-    bar: Bar = field(default=lambda label, total: lambda: None)
+    bar: Bar = no_bar
 
 
 class Lab(contextlib.AbstractContextManager["Lab"]):
@@ -143,10 +142,11 @@ class Lab(contextlib.AbstractContextManager["Lab"]):
             else:
                 keep_result(self.store, outcome, column(job.declaration), portrait(job.body))
                 use(job, outcome)
-            advance()
+            advance(job in reused)
 
         for job in distinct:
             self.request(job, lambda outcome, job=job: receive(job, outcome))  # type: ignore[misc]
+        reused = {job for job, _ in self._stored}
         self.run()
         if failures:
             raise InputError(failures[0] + (f" (and {len(failures) - 1} more)" if failures[1:] else ""))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from rcc.bodies.columns import RETRAINED, REWARD, declaration_column
+from rcc.bodies.columns import declaration_column, is_score
 from rcc.competence.measurement import Measurement
 from rcc.policy.result import Training
 from rcc.tracking import registry
@@ -42,7 +42,7 @@ def register_pick(archive: Archive, name: str, index: int | None, failed: set[st
     scores = {
         column: (float(row[column]), row.get(declaration_column(column), ""))
         for column in row.index
-        if (column in (REWARD, RETRAINED) or column.startswith(("competence.", "fresh."))) and pd.notna(row[column])
+        if is_score(column) and pd.notna(row[column])
     }
     scores["policy_reward"] = (training.reward, training.declaration.id)
     scores["gait_reward"] = (measurement.best_restart.score, measurement.declaration.id)

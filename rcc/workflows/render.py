@@ -1,5 +1,7 @@
 """A design's trained policy beside its restricted gait."""
 
+import string
+
 from rcc.competence.measurement import Measurement
 from rcc.policy.result import Training
 from rcc.report.pictures import side_by_side_gif
@@ -12,10 +14,14 @@ def gait_rollout(measurement: Measurement) -> Rollout:
     return record(measurement.declaration.environment.open(measurement.body, 1), lambda step, _: gait[step : step + 1])
 
 
-def comparison_gif(training: Training | None, measurement: Measurement) -> bytes:
-    declaration = measurement.declaration
-    caption = f"{declaration.family.name} gait: {measurement.best_restart.score:.2f} ({declaration.id})"
-    panels = [(caption, gait_rollout(measurement))]
-    if training:
-        panels.insert(0, (f"Trained policy: {training.reward:.2f} ({training.declaration.id})", training.rollout()))
+def comparison_gif(*designs: tuple[Training | None, Measurement]) -> bytes:
+    """A row for each design. Policies are drawn only if every design has one, so that the columns line up."""
+    with_policies, panels = all(training for training, _ in designs), []
+    for letter, (training, measurement) in zip(string.ascii_uppercase, designs, strict=False):
+        name, declaration = f"{letter}, " if designs[1:] else "", measurement.declaration
+        if training and with_policies:
+            caption = f"trained policy: {training.reward:.2f} ({training.declaration.id})"
+            panels.append((name + caption, training.rollout()))
+        caption = f"{declaration.family.name} gait: {measurement.best_restart.score:.2f} ({declaration.id})"
+        panels.append((name + caption, gait_rollout(measurement)))
     return side_by_side_gif(panels)

@@ -87,11 +87,12 @@ def test_the_robots_data_set_gives_a_design_for_each_body_and_task(tmp_path):
     ]
 
 
-def test_a_design_table_keeps_generations_tasks_and_missing_rewards(tmp_path):
+def test_a_design_table_keeps_searches_generations_and_missing_rewards(tmp_path):
     (path := tmp_path / "designs.csv").write_text(
-        "design,task,arm,seed,generation,body,task_reward\na,T,x,0,3,033,1.5\na,T,y,0,1,033,\nb,T,x,0,2,3/4,\n"
+        "design,task,arm,seed,generation,body,task_reward\na,T,x,0,3,033,1.5\na,T,x,0,1,033,\na,T,y,0,4,033,\nb,T,x,0,2,3/4,\n"
     )
-    assert summary(path) == [("033", 1, 1.5, "T"), ("3/4", 2, None, "T")]
+    assert summary(path) == [("033", 1, 1.5, "T"), ("033", 4, None, "T"), ("3/4", 2, None, "T")]
+    assert [design.arm for design in read_archive(path)] == ["x", "y", "x"]
 
 
 def test_a_plain_body_has_no_reward(tmp_path):

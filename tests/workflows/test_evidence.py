@@ -90,6 +90,17 @@ def test_render_draws_policy_and_gait_side_by_side(demo):
     assert "match 'zzz'" in demo.refusal("render", "--experiment", "demo", "--design", "zzz")
 
 
+def test_render_draws_the_matched_pair_with_the_more_competent_on_top(project):
+    project.codesign("--generations", "0")
+    assert "has no pair" in project.refusal("render", "--design", "pair")
+    table = project.designs().sort_values("competence.C2")
+    for run_id, reward in zip(table["run_id"], (9.0, 9.01, 9.02, 3.0), strict=True):
+        project.client.log_metric(run_id, "task_reward", reward, step=1)
+    (name,) = project.json("render", "--design", "pair")["files"]
+    assert name == f"{table['design'].iloc[2]}-{table['design'].iloc[1]}.gif"
+    assert Image.open(project.folder / name).size == (646, 452)
+
+
 def test_a_censored_search_comes_with_the_command_that_extends_it(project):
     for selection in ("reward", "competence"):
         project.codesign("--selection", selection, "--arm", f"it's {selection}")

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import rcc
@@ -56,7 +57,7 @@ def test_a_bad_body_gets_one_line_and_no_store(project, grid, task, cause):
 def test_an_imported_run_is_flagged_measured_and_screened_without_training(project, finished_run, computed):
     assert "--task" in project.refusal("import", finished_run)
     for _ in range(2):
-        imported = project.json("import", finished_run, "--task", "Walker-v0")
+        (imported,) = project.json("import", finished_run, "--task", "Walker-v0")["searches"]
     assert (imported["designs"], imported["with_reward"], imported["best_reward"]) == (5, 4, 9.0)
     assert imported["zero_reward"] == [rcc.Body.from_text("443/303").id]
     assert imported["missing_reward"] == [rcc.Body.from_text("444/303").id]
@@ -75,10 +76,57 @@ def test_an_imported_run_is_flagged_measured_and_screened_without_training(proje
 
 
 def test_a_second_archive_never_mixes_with_the_first(project, finished_run):
-    first = project.json("import", finished_run, "--task", "Walker-v0")
+    def arm(*arguments):
+        return project.json("import", finished_run, "--task", "Walker-v0", *arguments)["searches"][0]["arm"]
+
+    first = arm()
     (finished_run / "generation_0" / "output.txt").write_text("0\t\t1.0\n")
-    assert project.json("import", finished_run, "--task", "Walker-v0", "--seed", 1)["arm"] == first["arm"]
-    assert project.json("import", finished_run, "--task", "Walker-v0")["arm"] != first["arm"]
+    assert arm("--seed", 1) == first
+    assert arm() != first
+
+
+@pytest.fixture
+def exported(project):
+    """Two searches, one of them under other physics."""
+    project.codesign("--physics", "gravity=80", "--arm", "light")
+    project.codesign("--selection", "nsga2", "--seed", "1", "--family", "C2,ID")
+    project.run("export")
+    return project.folder / "designs.csv"
+
+
+def test_an_exported_table_comes_back_whole_in_another_store(project, exported, new_project, computed):
+    other, own_ids = new_project(), ["search", "run_id"]
+    for _ in range(2):
+        assert [each["left_out"] for each in other.json("import", exported)["searches"]] == [[], []]
+    original, copy = project.designs(), other.designs()
+    pd.testing.assert_frame_equal(copy.drop(columns=own_ids), original.drop(columns=own_ids), check_exact=True)
+    assert copy.attrs == original.attrs
+    (light,) = (run for run in other.runs("search") if run.data.params["arm"] == "light")
+    assert light.data.metrics["best_competence.C2"] == original.query("arm == 'light'")["competence.C2"].max()
+
+    # The trials did not come along, so they are computed when first needed, and then kept.
+    computed.clear()
+    for _ in range(2):
+        assert "cannot be read" not in other.run("render", "--arm", "light").err
+    assert len(computed) == 1
+
+
+def test_part_of_a_table_can_be_imported(project, exported):
+    (found,) = project.json("import", exported, "--seed", 1, "--experiment", "part")["searches"]
+    assert (found["arm"], found["designs"]) == ("nsga2", 6)
+    assert "it holds light, nsga2" in project.refusal("import", exported, "--arm", "reward")
+
+
+def test_a_score_is_imported_only_under_its_own_declaration(project, exported):
+    sidecar = exported.with_suffix(".declarations.json")
+    sidecar.write_text(sidecar.read_text().replace('"budget": 2', '"budget": 48'))
+    assert "was edited" in project.refusal("import", exported, "--experiment", "bare")
+    assert project.client.get_experiment_by_name("bare") is None
+    sidecar.unlink()
+    assert "left out of competence.C2, competence.ID" in project.run("import", exported, "--experiment", "bare").out
+    table = project.designs("bare")
+    assert (set(table["recipe"]), table["task_reward"].count()) == ({"imported"}, 12)
+    assert "competence.C2" not in table
 
 
 def test_commands_that_read_say_what_is_missing(project, finished_run):

@@ -173,5 +173,3 @@ def test_a_trial_at_other_settings_settles_nothing_for_later(project):
     project.codesign("--generations", "0", "--physics", "gravity=80")
     for command in (("screen", "--register", "mixed"), ("validate",), ("render",)):
         assert "mixes 2 declarations" in project.refusal(*command)
-    project.run("export")
-    assert "several searches" in project.refusal("import", "designs.csv")
