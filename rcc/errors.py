@@ -13,6 +13,11 @@ def require_at_least(name: str, value: int, least: int) -> None:
         raise InputError(f"{name} is {value!r}; give a whole number of at least {least}")
 
 
+def require_type(name: str, value: object, kind: type) -> None:
+    if not isinstance(value, kind):
+        raise InputError(f"{name} is of type {type(value).__name__}; give an rcc.{kind.__name__}")
+
+
 def nearest(word: str, choices: Iterable[str]) -> str | None:
     """The choice that `word` is most likely a slip for."""
     by_lower = {choice.lower(): choice for choice in choices}

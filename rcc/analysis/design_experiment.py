@@ -21,9 +21,9 @@ from rcc.analysis.endpoints import (
 from rcc.analysis.hitting import Hitting, hitting
 from rcc.analysis.results import Estimate, Maybe, Unsupported, computed, known
 from rcc.analysis.statistics import correlation
-from rcc.analysis.table import Pairing, competence, fresh, pairings, prepared, scores
+from rcc.analysis.table import Pairing, pairings, prepared, scores
 from rcc.analysis.thresholds import Thresholds
-from rcc.bodies.columns import RETRAINED, REWARD
+from rcc.bodies.columns import RETRAINED, REWARD, competence, fresh
 from rcc.defaults import HELD_OUT_FAMILIES
 
 

@@ -17,9 +17,9 @@ from rcc.analysis.prediction import Prediction, predict_from_geometry
 from rcc.analysis.results import Estimate, Maybe, NotComputable, computed, known
 from rcc.analysis.screening import Screening, screen_rows
 from rcc.analysis.statistics import correlation
-from rcc.analysis.table import REWARD_ONLY, competence, distinct_designs, measured_families, pairings, prepared
+from rcc.analysis.table import REWARD_ONLY, distinct_designs, measured_families, pairings, prepared
 from rcc.analysis.thresholds import Thresholds
-from rcc.bodies.columns import REWARD, SEARCH
+from rcc.bodies.columns import REWARD, SEARCH, competence
 
 T = TypeVar("T")
 

@@ -9,9 +9,9 @@ from statsmodels.regression.linear_model import OLS
 from rcc.analysis.declarations import Declarations
 from rcc.analysis.results import Estimate, Maybe, NotComputable, Unsupported, computed, known, require
 from rcc.analysis.statistics import LEAST_DESIGNS, across_searches, holm, is_constant, p_of, t_test
-from rcc.analysis.table import Pairing, competence, measured_families, unshared
+from rcc.analysis.table import Pairing, measured_families, unshared
 from rcc.analysis.thresholds import Thresholds
-from rcc.bodies.columns import REWARD
+from rcc.bodies.columns import REWARD, competence
 
 BINS = 5
 

@@ -1,6 +1,6 @@
 """Choosing, among the designs that reward cannot separate, the one that needs its controller least."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,9 +10,9 @@ from scipy import stats
 from rcc.analysis.declarations import Declarations, Declared
 from rcc.analysis.results import Estimate, Maybe, NotComputable, Unsupported, computed, known, require
 from rcc.analysis.statistics import SignTest, across_searches, sign_test
-from rcc.analysis.table import competence, fresh, prepared, scores
+from rcc.analysis.table import prepared, scores, with_lineage
 from rcc.analysis.thresholds import Thresholds
-from rcc.bodies.columns import REWARD, SEARCH
+from rcc.bodies.columns import REWARD, SEARCH, competence, families_in, fresh
 from rcc.defaults import HELD_OUT_FAMILIES
 from rcc.errors import InputError
 
@@ -81,7 +81,7 @@ class Screening:
     thresholds: Thresholds
     searches: tuple[ScreenedSearch, ...]
     offering_choice: int
-    """The searches with a pick from a band of several designs; the summaries below are over these."""
+    """The searches with a pick from a band of several designs; the summaries below are over their lineages."""
     changed: int
     gains: dict[str, Maybe[GainSummary]]
     fresh_gain: Maybe[GainSummary]
@@ -120,7 +120,7 @@ def screen_rows(
     _check(families)
     held_out = tuple(family for family in HELD_OUT_FAMILIES if family not in families)
     searches, compared = [], []
-    for (task, arm, seed), search in rows.groupby(SEARCH):
+    for (task, arm, seed), search in with_lineage(rows).groupby(SEARCH):
         band = _band(search, thresholds)
         ranked = _ranked(band, families)
         refused = tuple(design for design in band["design"] if (task, arm, seed, design) in rejected)
@@ -128,17 +128,23 @@ def screen_rows(
         unmeasured, name = len(band) - len(ranked), search["search"].iloc[0]
         searches.append(ScreenedSearch(task, arm, int(seed), name, len(band), unmeasured, refused, choice))
         if isinstance(choice, Choice) and len(band) > 1:
-            compared.append((searches[-1], choice, band))
-    # Paired arms share bodies; the very same comparison, met in both, is one piece of evidence.
-    choices = list({(found.task, found.seed, repr(choice)): choice for found, choice, _ in compared}.values())
+            compared.append((search["lineage"].iloc[0], choice, band))
+    lineages: dict[int, list[Choice]] = {}
+    for lineage, choice, _ in compared:
+        lineages.setdefault(lineage, []).append(choice)
     in_bands = pd.concat([band for _, _, band in compared]) if compared else rows.iloc[:0]
 
     @computed
-    def pooled(column: str, gains: list[Maybe[float]]) -> list[float]:
-        require(len(choices), 1, "search with a pick from a band of several designs")
+    def pooled(column: str, value_of: Callable[[Choice], Maybe[float]]) -> list[float]:
+        """A value for each lineage, since searches that share bodies are one piece of evidence."""
+        require(len(lineages), 1, "search with a pick from a band of several designs")
         for _, task_rows in in_bands[scores(in_bands, column).notna()].groupby("task"):
             declarations.require_uniform(task_rows, REWARD, column)
-        return [gain for gain in gains if not isinstance(gain, NotComputable)] or [known(gains[0])]
+        values = [[each for each in map(value_of, choices) if isinstance(each, float)] for choices in lineages.values()]
+        return [float(np.median(each)) for each in values if each] or [known(value_of(compared[0][1]))]
+
+    def gain_under(family: str) -> Maybe[GainSummary]:
+        return _summary(pooled(competence(family), lambda choice: choice.gains[family]), tested=family in held_out)
 
     return Screening(
         tuple(families),
@@ -147,12 +153,9 @@ def screen_rows(
         tuple(searches),
         len(compared),
         sum(choice.changed for _, choice, _ in compared),
-        {
-            family: _summary(pooled(competence(family), [c.gains[family] for c in choices]), family in held_out)
-            for family in (*families, *held_out)
-        },
-        _summary(pooled(fresh(families[0]), [choice.fresh_gain for choice in choices]), tested=True),
-        _median(pooled(REWARD, [choice.reward_given_up for choice in choices])),
+        {family: gain_under(family) for family in (*families, *held_out)},
+        _summary(pooled(fresh(families[0]), lambda choice: choice.fresh_gain), tested=True),
+        _median(pooled(REWARD, lambda choice: choice.reward_given_up)),
         declarations.behind(rows),
     )
 
@@ -205,11 +208,7 @@ def _choice(
 
 
 def _candidate(row: pd.Series) -> Candidate:
-    profile = {
-        column.removeprefix("competence."): float(value)
-        for column, value in row.items()
-        if column.startswith("competence.") and not np.isnan(value)
-    }
+    profile = {family: float(row[competence(family)]) for family in families_in(row.dropna().index)}
     return Candidate(row["design"], row["body"], float(row[REWARD]), profile)
 
 

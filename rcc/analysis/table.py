@@ -8,14 +8,11 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from rcc.bodies.columns import REWARD, SEARCH
+from rcc.bodies.columns import IMPORTED, REWARD, SEARCH, competence, families_in, kind_of
 from rcc.defaults import FAMILIES
 from rcc.errors import InputError
 
 REWARD_ONLY = "reward"
-
-_TEXT_COLUMNS = ("design", "task", "arm", "body", "cuts", "search", "selection", "selected_on")
-_SCORE_PREFIXES = (REWARD, "retrained_reward", "competence.", "fresh.", "restart_sd.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +37,7 @@ def plain(table: pd.DataFrame, required: Iterable[str]) -> pd.DataFrame:
     rows = table.reset_index(drop=True)
     rows.attrs = {}
     for column in rows:
-        if column in _TEXT_COLUMNS or column.startswith("declaration"):
+        if kind_of(column) == "text" or column == "declaration":
             rows[column] = rows[column].astype(object).where(rows[column].notna(), "").astype(str)
     return rows
 
@@ -64,7 +61,7 @@ def prepared(table: pd.DataFrame) -> pd.DataFrame:
     """One row per design per search, in a fixed order. The index is each row's position in `table`."""
     rows = with_selection(plain(table, ["design", *SEARCH, "generation", "body", REWARD]))
     for column in rows:
-        if column in ("seed", "generation") or column.startswith(_SCORE_PREFIXES):
+        if kind_of(column) in ("whole", "number"):
             rows[column] = numbers(rows[column])
     if (rows["seed"] % 1 != 0).any():
         raise InputError("column seed has an empty or fractional cell; give every row a whole number")
@@ -72,14 +69,6 @@ def prepared(table: pd.DataFrame) -> pd.DataFrame:
     absent = {column: "" for column in ("cuts", "search", "selected_on") if column not in rows}
     rows = rows.assign(**absent).sort_values([*SEARCH, "generation", "design"])
     return rows.drop_duplicates([*SEARCH, "design"])
-
-
-def competence(family: str) -> str:
-    return f"competence.{family}"
-
-
-def fresh(family: str) -> str:
-    return f"fresh.{family}"
 
 
 def scores(rows: pd.DataFrame, column: str) -> pd.Series:
@@ -93,26 +82,25 @@ def in_family_order(families: Iterable[str]) -> list[str]:
 
 
 def measured_families(rows: pd.DataFrame) -> list[str]:
-    columns = [column for column in rows if column.startswith("competence.") and rows[column].notna().any()]
-    return in_family_order(column.removeprefix("competence.") for column in columns)
+    return in_family_order(family for family in families_in(rows) if rows[competence(family)].notna().any())
 
 
-def distinct_designs(rows: pd.DataFrame) -> pd.DataFrame:
-    """One row per (task, design), holding the first value that any search has in each column.
-
-    `lineage` numbers the independent units: searches of one seed that share a body, as paired arms share
-    generation 0, are one lineage.
-    """
+def with_lineage(rows: pd.DataFrame) -> pd.DataFrame:
+    """Number the independent units: searches of one seed that share a body, as paired arms do, are one."""
     searches = rows.groupby(SEARCH).ngroup().to_numpy()
     bodies = rows.groupby(["task", "seed", "design"]).ngroup().to_numpy() + len(rows)
     holds = coo_array((np.ones(len(rows)), (searches, bodies)), shape=(2 * len(rows),) * 2)
-    lineages = connected_components(holds, directed=False)[1][searches]
-    return rows.assign(lineage=lineages).groupby(["task", "design"], as_index=False).first()
+    return rows.assign(lineage=connected_components(holds, directed=False)[1][searches])
+
+
+def distinct_designs(rows: pd.DataFrame) -> pd.DataFrame:
+    """One row per (task, design), holding its lineage and the first value that any search has in each column."""
+    return with_lineage(rows).groupby(["task", "design"], as_index=False).first()
 
 
 def pairings(rows: pd.DataFrame) -> Iterator[Pairing]:
     """Every arm that selects on more than reward, with each reward-only arm that shares a seed with it."""
-    for task, task_rows in rows[rows["selection"] != "imported"].groupby("task"):
+    for task, task_rows in rows[rows["selection"] != IMPORTED].groupby("task"):
         is_reference = task_rows["selection"] == REWARD_ONLY
         references = _searches_by_arm(task_rows[is_reference])
         for arm, ours in _searches_by_arm(task_rows[~is_reference]).items():

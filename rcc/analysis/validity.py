@@ -12,9 +12,9 @@ from rcc.analysis.declarations import Declarations, Declared
 from rcc.analysis.reliability import Reliability, reliability
 from rcc.analysis.results import Estimate, Maybe, NotComputable, Unsupported, computed, known, require
 from rcc.analysis.statistics import Floats, correlation, is_constant
-from rcc.analysis.table import competence, in_family_order, numbers, plain
+from rcc.analysis.table import in_family_order, numbers, plain
 from rcc.analysis.thresholds import Thresholds
-from rcc.bodies.columns import REWARD
+from rcc.bodies.columns import REWARD, competence
 from rcc.errors import require_at_least
 
 LADDER = ("C0", "C1", "C2")

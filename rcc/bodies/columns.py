@@ -1,6 +1,7 @@
 """The design table's columns and their kinds."""
 
 import re
+from collections.abc import Iterable
 from typing import Literal
 
 REQUIRED = ("design", "task", "arm", "seed", "generation", "body", "task_reward")
@@ -9,6 +10,8 @@ SEARCH = ["task", "arm", "seed"]
 """The columns that identify a search."""
 REWARD = "task_reward"
 RETRAINED = "retrained_reward"
+IMPORTED = "imported"
+"""The arm, selection rule or recipe of an imported design whose file does not name it."""
 
 Kind = Literal["text", "whole", "number"]
 
@@ -20,6 +23,19 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("task_reward", "retrained_reward"), "number"),
     **dict.fromkeys(("competence.", "fresh.", "restart_sd.", "unstable."), "number"),
 }
+
+
+def competence(family: str) -> str:
+    return f"competence.{family}"
+
+
+def fresh(family: str) -> str:
+    return f"fresh.{family}"
+
+
+def families_in(columns: Iterable[str]) -> list[str]:
+    """The families that have a competence column among these."""
+    return [column.removeprefix("competence.") for column in columns if column.startswith("competence.")]
 
 
 def kind_of(column: str) -> Kind | None:

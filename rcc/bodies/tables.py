@@ -41,7 +41,7 @@ def text_table(text: str, path: Path) -> pd.DataFrame:
     for name in map(column_name, sheet.names):
         if kind_of(name) is None:
             table[name] = inferred_column(table[name])
-    sidecar = _sidecar(path)
+    sidecar = sidecar_of(path)
     with located(sidecar.name):
         table.attrs["declarations"] = _declarations(read_text(sidecar, MAX_TABLE_BYTES) if sidecar.exists() else "{}")
     return table
@@ -59,8 +59,8 @@ def write_table(table: pd.DataFrame, path: str | Path) -> None:
         typed = typed_table(table)
         content = parquet_bytes(typed, {_DECLARATIONS_KEY: stored}) if is_parquet else csv_text(typed).encode()
     # The sidecar goes first, so that a new table never stands beside old declarations.
-    if not is_parquet and (declarations or _sidecar(path).exists()):
-        write_atomically(_sidecar(path), stored)
+    if not is_parquet and (declarations or sidecar_of(path).exists()):
+        write_atomically(sidecar_of(path), stored)
     write_atomically(path, content)
 
 
@@ -76,7 +76,7 @@ def _guarded(cell: object) -> object:
     return guard(cell) if isinstance(cell, str) else cell
 
 
-def _sidecar(path: Path) -> Path:
+def sidecar_of(path: Path) -> Path:
     return path.with_suffix(".declarations.json")
 
 

@@ -24,7 +24,7 @@ from rcc.cli.evidence import open_archive
 def render(design: str, out: Path | None, **given: Any) -> None:
     """Draw a design under its policy and its restricted gait, as a GIF."""
     from rcc.cli.terminal import session
-    from rcc.workflows import export as workflow
+    from rcc.workflows import render as workflow
 
     with session(given) as lab:
         written = workflow.render(open_archive(lab, given), design, out)

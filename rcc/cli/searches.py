@@ -94,7 +94,7 @@ def demo(ppo_steps: int, budget: int, **given: Any) -> None:
 
     def show() -> None:
         _show_searches(done.searches)
-        show_findings([done.screened.result.screening], done.screened.notes)
+        show_findings([done.screening.result.screening], done.screening.notes)
         say(f"The full report is report.html, among the artifacts of the run 'analysis of {lab.store.experiment}'.")
 
     conclude(given, lab, vars(done), show)

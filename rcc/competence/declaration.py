@@ -1,5 +1,6 @@
 """Everything that a competence score depends on, apart from the body."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import metadata
@@ -52,9 +53,9 @@ class Declaration(Identified):
         require_at_least("restarts", restarts, 1)
         return cls(resolve_family(family), environment, budget, tuple(range(restarts)), seed, sampler)
 
-    def fresh(self) -> "Declaration":
-        """The same, at restarts that this one does not use."""
-        first = max(self.restarts) + 1
+    def fresh(self, used: Iterable[int] = ()) -> "Declaration":
+        """The same, at restarts that are neither its own nor among those `used` elsewhere."""
+        first = max((*self.restarts, *used)) + 1
         return replace(self, restarts=tuple(range(first, first + FRESH_RESTARTS)))
 
     def _content(self) -> dict[str, Any]:

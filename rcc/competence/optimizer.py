@@ -14,7 +14,7 @@ from rcc.competence.custom import FamilyLike
 from rcc.competence.declaration import Declaration
 from rcc.competence.drive import action_field, actuator_positions
 from rcc.competence.measurement import Measurement, Restart, Trial
-from rcc.errors import InputError
+from rcc.errors import InputError, require_type
 from rcc.identity import derived_seed
 from rcc.sim.environment import Environment
 from rcc.sim.episodes import play_scripts
@@ -37,6 +37,7 @@ def measure(
     backend: str = defaults.BACKEND,
 ) -> Measurement:
     """Measure a body's restricted-control competence. Nothing is logged."""
+    require_type("body", body, Body)
     environment = Environment(task, physics or Physics(), backend)
     return run_measurement(body, Declaration.of(environment, family, budget, restarts, seed, sampler))
 

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from rcc import defaults
 from rcc.bodies.body import Body
+from rcc.errors import require_type
 from rcc.identity import derived_seed
 from rcc.policy.network import Policy
 from rcc.policy.normaliser import LeanNormalize
@@ -39,6 +40,7 @@ def train(
     backend: str = defaults.BACKEND,
 ) -> Training:
     """Train a controller with PPO. `steps` is rounded up to whole rollouts. Nothing is logged."""
+    require_type("body", body, Body)
     environment = Environment(task, physics or Physics(), backend)
     return run_training(body, TrainingDeclaration.of(environment, recipe, steps, seed))
 

@@ -7,8 +7,7 @@ from rcc.analysis.endpoints import Endpoint
 from rcc.analysis.findings import Findings
 from rcc.analysis.hitting import Hit, Hitting
 from rcc.analysis.results import Estimate, NotComputable
-from rcc.analysis.table import competence, fresh
-from rcc.bodies.columns import RETRAINED, REWARD
+from rcc.bodies.columns import RETRAINED, REWARD, competence, fresh
 from rcc.report.draft import (
     Cell,
     Draft,

@@ -4,8 +4,7 @@ from rcc.analysis.findings import FamilyPair, Findings, TaskFindings
 from rcc.analysis.matched_pairs import Reversals
 from rcc.analysis.matched_reward import ArmAtMatchedReward, Effect
 from rcc.analysis.results import Estimate, NotComputable
-from rcc.analysis.table import competence
-from rcc.bodies.columns import REWARD
+from rcc.bodies.columns import REWARD, competence
 from rcc.report.draft import (
     DESIGN_LEVEL,
     Draft,

@@ -14,9 +14,9 @@ from rcc.analysis.matched_pairs import MatchedPair
 from rcc.analysis.prediction import body_of
 from rcc.analysis.results import Unsupported, known
 from rcc.analysis.sampling import evenly_by
-from rcc.analysis.table import REWARD_ONLY, competence
+from rcc.analysis.table import REWARD_ONLY
 from rcc.bodies.body import Voxel
-from rcc.bodies.columns import REWARD
+from rcc.bodies.columns import REWARD, competence
 from rcc.report.canvas import GREY, WIDTH, colour, legend, short
 from rcc.report.draft import number
 from rcc.report.pictures import body_picture, distances, frame, view_height, voxel_colour

@@ -2,8 +2,7 @@
 
 from rcc.analysis.results import Estimate, Maybe, NotComputable
 from rcc.analysis.screening import Choice, GainSummary, Noise, ScreenedSearch, Screening
-from rcc.analysis.table import competence, fresh
-from rcc.bodies.columns import REWARD
+from rcc.bodies.columns import REWARD, competence, fresh
 from rcc.report.draft import (
     Cell,
     Draft,
@@ -41,7 +40,7 @@ def screening_section(screening: Maybe[Screening]) -> Section:
         f"{bar(screening.thresholds.band)} of the search's best reward. Gains are over the highest-reward "
         "design; cost is the reward given up. The gain under a choosing family is there by construction; "
         "'fresh' repeats it at restarts that played no part in the choice, and 'noise' is the gain that "
-        "restarts alone could give."
+        "restarts alone could give. Searches of one seed that share a body are one lineage, and count once."
     )
     families = (*screening.families, *screening.held_out)
     columns = [REWARD, *map(competence, families), fresh(screening.families[0])]
@@ -107,7 +106,7 @@ def _say_gain(draft: Draft, setting: str, gain: Maybe[GainSummary]) -> None:
         return
     ties = f", with {counted(gain.signs.ties, 'tie')}" if gain.signs.ties else ""
     draft.say(
-        f"{text}. The pick is ahead in {gain.signs.higher} of {counted(gain.median.count, 'search')}{ties} "
+        f"{text}. The pick is ahead in {gain.signs.higher} of {counted(gain.median.count, 'lineage')}{ties} "
         f"(one-sided sign test: {p_clause(gain.signs.p)})."
     )
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from rcc import defaults
 from rcc.bodies.body import Body
-from rcc.errors import InputError, nearest
+from rcc.errors import InputError, nearest, require_type
 from rcc.sim import stock
 from rcc.sim.batch import Batch
 from rcc.sim.physics import Physics
@@ -23,6 +23,7 @@ class Environment:
     backend: str = field(default=defaults.BACKEND, compare=False)
 
     def __post_init__(self) -> None:
+        require_type("physics", self.physics, Physics)
         if self.backend not in defaults.BACKENDS:
             raise InputError(f"unknown backend {self.backend!r}; choose from {', '.join(defaults.BACKENDS)}")
         if not re.fullmatch(r"[A-Z]\w+-v\d+", self.task):

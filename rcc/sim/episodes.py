@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from rcc import defaults
 from rcc.bodies.body import Body
-from rcc.errors import InputError
+from rcc.errors import InputError, require_type
 from rcc.sim.batch import Batch, Indices
 from rcc.sim.environment import Environment
 from rcc.sim.physics import Physics
@@ -29,11 +29,12 @@ def simulate(
     body: Body,
     task: str,
     actions: ArrayLike,
-    backend: str = defaults.BACKEND,
     *,
     physics: Physics | None = None,
+    backend: str = defaults.BACKEND,
 ) -> Rollout:
     """Play (steps, actuators) `actions` until they run out, the task ends or its horizon is reached."""
+    require_type("body", body, Body)
     script = checked_actions(actions, body.actuator_count)
     batch = Environment(task, physics or Physics(), backend).open(body, 1)
     return record(batch, lambda step, _: script[step : step + 1], len(script))

@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import asdict, dataclass
+from numbers import Real
 
 from rcc.assignments import parse_assignments
 from rcc.errors import InputError
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Physics:
     """Defaults are EvoGym's, in its units."""
 
@@ -23,9 +24,10 @@ class Physics:
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():
             must_be_positive = name in ("stiffness", "mass")
-            if not math.isfinite(value) or value < 0 or (must_be_positive and value == 0):
+            is_number = isinstance(value, Real) and math.isfinite(value)
+            if not is_number or value < 0 or (must_be_positive and value == 0):
                 least = "above 0" if must_be_positive else "of 0 or more"
-                raise InputError(f"{name} is {value}; give a finite number {least}")
+                raise InputError(f"{name} is {value!r}; give a finite number {least}")
             # 80 and 80.0 must make the same declaration.
             object.__setattr__(self, name, float(value))
 

@@ -13,6 +13,7 @@ import mlflow
 from filelock import FileLock
 from mlflow.exceptions import MlflowException
 
+from rcc.bodies.files import located
 from rcc.errors import InputError
 from rcc.identity import content_id
 
@@ -59,7 +60,8 @@ class Connection:
                         f"there is no MLflow store at {self.database}; run `rcc codesign` or `rcc import` "
                         "here first, or set MLFLOW_TRACKING_URI"
                     )
-                self._create_database(self.database)
+                with located(self.database):
+                    self._create_database(self.database)
         with self.first_contact():
             self.client: Any = _Persistent(mlflow.MlflowClient(self.uri, self.uri))
 

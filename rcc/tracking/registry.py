@@ -20,10 +20,10 @@ from rcc.errors import InputError
 from rcc.identity import content_id
 from rcc.policy import network
 from rcc.policy.result import Training
+from rcc.tracking.schema import CONTENT
 from rcc.tracking.store import Store
 
 CONFIRMED = "confirmed"
-_CONTENT = "rcc.content"
 
 
 def check_model_name(name: str) -> None:
@@ -44,7 +44,7 @@ def register(
     client = store.client
     content = content_id("m", [training.body.id, training.declaration.id, measurement.declaration.id])
     with store.connection.lock("model", name):
-        found = [version for version in _versions(store, name) if version.tags.get(_CONTENT) == content]
+        found = [version for version in _versions(store, name) if version.tags.get(CONTENT) == content]
         if not found:
             if not client.search_registered_models(f"name = '{name}'"):
                 client.create_registered_model(name)
@@ -52,7 +52,7 @@ def register(
             with tempfile.TemporaryDirectory() as scratch:
                 client.log_artifacts(run_id, str(_save(Path(scratch), training, measurement)), folder)
             source = f"{client.get_run(run_id).info.artifact_uri}/{folder}"
-            found = [client.create_model_version(name, source, run_id, tags={_CONTENT: content})]
+            found = [client.create_model_version(name, source, run_id, tags={CONTENT: content})]
     version = found[0].version
     # A screening without retraining must not erase what an earlier one found.
     if tags[CONFIRMED] != "untested" or found[0].tags.get(CONFIRMED, "untested") == "untested":

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rcc.bodies.body import Body
-from rcc.bodies.columns import REWARD, declaration_column
+from rcc.bodies.columns import REWARD, competence, declaration_column
 from rcc.competence.declaration import Declaration
 from rcc.competence.measurement import Measurement
 from rcc.policy.network import Policy
@@ -66,7 +66,7 @@ def result_entry(result: Result, column: str | None = None) -> Entry:
 
 
 def home_column(declaration: AnyDeclaration) -> str:
-    return f"competence.{declaration.family.name}" if isinstance(declaration, Declaration) else REWARD
+    return competence(declaration.family.name) if isinstance(declaration, Declaration) else REWARD
 
 
 def find_result(store: Store, body: Body, declaration: AnyDeclaration) -> str | None:
@@ -121,12 +121,19 @@ def _holds(run: Run, declaration: AnyDeclaration) -> bool:
 
 
 def _has_room(run: Run, column: str | None, declaration: AnyDeclaration) -> bool:
-    """Whether the column is free, and all that the run holds is under the same physics."""
+    """Whether the column is free, and all that the run holds is under the same settings."""
     if column is None or column in run.data.metrics:
         return False
-    tags, physics = run.data.tags, declaration.environment.declared()["physics"]
-    is_free = tags.get(declaration_column(column), declaration.id) == declaration.id
-    return is_free and all(each["physics"] == physics for each in _declarations_in(run))
+    is_free = run.data.tags.get(declaration_column(column), declaration.id) == declaration.id
+    return is_free and all(_belong_together(each, declaration.to_dict()) for each in _declarations_in(run))
+
+
+def _belong_together(first: dict[str, Any], second: dict[str, Any]) -> bool:
+    shared = ["physics"]
+    if "family" in first and "family" in second:
+        are_fresh = first["restarts"][0] or second["restarts"][0]
+        shared += ["budget", "seed", "sampler"] + ([] if are_fresh else ["restarts"])
+    return all(first[name] == second[name] for name in shared)
 
 
 def _declarations_in(run: Run) -> list[dict[str, Any]]:

@@ -13,6 +13,28 @@ DECLARATION = "rcc.declaration."
 WITHOUT_FILES = "rcc.without_files"
 """The ids of those of a run's declarations whose scores were imported, and so have no files."""
 
+# Of a search.
+SEARCH_ID = "rcc.search"
+SETTINGS = "rcc.settings"
+ARM = "rcc.arm"
+DRIVER = "rcc.driver"
+COMMAND = "rcc.command"
+FLOOR = "rcc.floor"
+
+# Of a study.
+THRESHOLDS = "rcc.thresholds"
+FILE_HASH = "rcc.sha256"
+AFTER_DATA = "rcc.after_data"
+
+# Of a report.
+ORIGIN = "rcc.origin"
+FAMILY = "rcc.family"
+ARMS = "rcc.arms"
+TRIAL = "rcc.trial"
+
+# Of a model version.
+CONTENT = "rcc.content"
+
 
 @dataclass
 class Entry:

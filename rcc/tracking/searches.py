@@ -17,13 +17,9 @@ from rcc.errors import InputError
 from rcc.identity import content_id
 from rcc.tracking.designs import is_whole
 from rcc.tracking.results import body_params
-from rcc.tracking.schema import KIND, PARENT, Entry
+from rcc.tracking.schema import ARM, DRIVER, KIND, PARENT, SEARCH_ID, SETTINGS, Entry
 from rcc.tracking.store import Run, Store, StoreError, version_tags
 
-_SEARCH = "rcc.search"
-_SETTINGS = "rcc.settings"
-_ARM = "rcc.arm"
-_DRIVER = "rcc.driver"
 _HEARTBEAT_SECONDS = 60
 _LEASE_SECONDS = 180
 
@@ -49,7 +45,7 @@ class SearchRun:
         self._store, self._settings, self._run, self.id = store, settings, run, search_id(settings)
         self.run_id = self._run.info.run_id
         self.tags = self._run.data.tags
-        self.arm = self.tags[_ARM]
+        self.arm = self.tags[ARM]
         self.generations_done = int(self._run.data.metrics.get("generation", -1)) + 1
         """Counting generation 0."""
 
@@ -113,14 +109,14 @@ def _opened(store: Store, searches: Sequence[tuple[dict[str, Any], Entry]]) -> l
         known: dict[str, Run] = {}
         for run in list(store.runs(f"tags.{KIND} = 'search'")):
             # A request whose reply was lost is sent again, which leaves an older, empty twin.
-            if known.setdefault(run.data.tags[_SEARCH], run) is not run and not run.data.params:
+            if known.setdefault(run.data.tags[SEARCH_ID], run) is not run and not run.data.params:
                 store.client.delete_run(run.info.run_id)
         for settings, entry in searches:
             run = known.get(search_id(settings))
-            arm = run.data.tags[_ARM] if run else _free_arm_name(settings, known.values())
+            arm = run.data.tags[ARM] if run else _free_arm_name(settings, known.values())
             entry = Entry({"task": settings["task"], "arm": arm, "seed": settings["seed"]}) | entry
             if run is None:
-                tags = {_SEARCH: search_id(settings), _ARM: arm, _SETTINGS: json.dumps(settings)} | version_tags()
+                tags = {SEARCH_ID: search_id(settings), ARM: arm, SETTINGS: json.dumps(settings)} | version_tags()
                 run_id = store.start("search", _name(settings, arm), entry | Entry(tags=tags), main=True).info.run_id
                 run = known[search_id(settings)] = store.client.get_run(run_id)
             elif not run.data.params:  # its driver died while opening it
@@ -133,8 +129,8 @@ def _free_arm_name(ours: dict[str, Any], others: Iterable[Run]) -> str:
     """Within a task, an arm's name stands for one set of settings. Another set gets a suffix."""
     arm = ours["arm"]
     for run in others:
-        theirs = json.loads(run.data.tags[_SETTINGS])
-        if (theirs["task"], run.data.tags[_ARM]) == (ours["task"], arm):
+        theirs = json.loads(run.data.tags[SETTINGS])
+        if (theirs["task"], run.data.tags[ARM]) == (ours["task"], arm):
             # Imports at different seeds are repeats of one arm, whatever their archives hold.
             repeats = {"seed": None, "archive": None}
             if theirs["seed"] == ours["seed"] or theirs | repeats != ours | repeats:
@@ -160,7 +156,7 @@ def driving(store: Store, searches: Sequence[tuple[dict[str, Any], Entry]]) -> I
                 raise _busy(settings, "on this machine") from None
         runs = _opened(store, searches)
         for run, (settings, _) in zip(runs, searches, strict=True):
-            host, _, seen = run.tags.get(_DRIVER, "").rpartition(" ")
+            host, _, seen = run.tags.get(DRIVER, "").rpartition(" ")
             if host and host != socket.gethostname() and time.time() - float(seen) < _LEASE_SECONDS:
                 raise _busy(settings, f"on {host}, seen within the last {_LEASE_SECONDS} s")
         stop = threading.Event()
@@ -168,7 +164,7 @@ def driving(store: Store, searches: Sequence[tuple[dict[str, Any], Entry]]) -> I
         def renew(lease: str) -> None:
             for run in runs:
                 with contextlib.suppress(StoreError):
-                    store.client.set_tag(run.run_id, _DRIVER, lease)
+                    store.client.set_tag(run.run_id, DRIVER, lease)
 
         def beat() -> None:
             while not stop.wait(_HEARTBEAT_SECONDS):
@@ -188,7 +184,7 @@ def driving(store: Store, searches: Sequence[tuple[dict[str, Any], Entry]]) -> I
 
 def search_tags(store: Store) -> dict[str, dict[str, str]]:
     """Each search's tags, by its id."""
-    return {run.data.tags[_SEARCH]: run.data.tags for run in store.runs(f"tags.{KIND} = 'search'")}
+    return {run.data.tags[SEARCH_ID]: run.data.tags for run in store.runs(f"tags.{KIND} = 'search'")}
 
 
 def _busy(settings: dict[str, Any], where: str) -> InputError:

@@ -13,16 +13,17 @@ from rcc.analysis.stress import StressSummary
 from rcc.analysis.table import with_selection
 from rcc.analysis.thresholds import Thresholds
 from rcc.analysis.validity import Validity
+from rcc.bodies.columns import competence
 from rcc.errors import InputError
 from rcc.report.page import build_report
 from rcc.sim.rollout import Rollout
+from rcc.tracking.schema import COMMAND
 from rcc.tracking.searches import search_tags
 from rcc.workflows import stress, validate
+from rcc.workflows.animation import gait_rollout
 from rcc.workflows.archive import Archive
-from rcc.workflows.codesign import COMMAND_TAG
 from rcc.workflows.lab import Job
 from rcc.workflows.publish import Published, latest_inputs, publish, thresholds_for
-from rcc.workflows.render import gait_rollout
 from rcc.workflows.screen import measure_picks
 
 
@@ -34,7 +35,7 @@ class Analysis:
 
 
 def analyze(archive: Archive, *, measure: bool, retrain: bool, changes: str, out: Path | None) -> Published:
-    family = archive.families[0]
+    family = archive.only_family("analyze")
     thresholds, notes = thresholds_for(archive, changes)
     # Without a declaration there is no telling which restarts are fresh, or at what budget to run them.
     is_declared = any(name in archive.declarations for name in archive.rows.get(f"declaration.{family}", ()))
@@ -44,7 +45,7 @@ def analyze(archive: Archive, *, measure: bool, retrain: bool, changes: str, out
         raise InputError(
             f"{archive.title} declares no {family} scores, so its archive cannot be retrained; export it with them"
         )
-    if f"competence.{family}" not in archive.rows:
+    if competence(family) not in archive.rows:
         notes.append(f"No design is measured under {family} yet: `rcc measure --family {family}` does that.")
     table = archive.table
     checked, stressed = latest_inputs(archive, validate.KIND), latest_inputs(archive, stress.KIND)
@@ -89,7 +90,7 @@ def _replay(archive: Archive, index: int, controller: str, may_measure: bool) ->
     if controller == "policy":
         training = archive.was_trained(index) and lab.stored(Job(archive.body(index), archive.training(index)))
         return training.rollout() if training else None
-    if not (archive.is_declared(index, f"competence.{family}") and archive.can_measure(family)):
+    if not (archive.is_declared(index, competence(family)) and archive.can_measure(family)):
         return None
     job = Job(archive.body(index), archive.measurement(index, family))
     measurement = lab.gather("Replaying", [job])[job] if may_measure else lab.stored(job)
@@ -101,7 +102,7 @@ def _how_to_extend(archive: Archive, found: findings.Findings) -> list[str]:
         return []
     generations = 2 * max(1, *(search.generations for search in found.censored))
     # An imported search has no command.
-    tags = {search: each for search, each in search_tags(archive.lab.store).items() if COMMAND_TAG in each}
+    tags = {search: each for search, each in search_tags(archive.lab.store).items() if COMMAND in each}
     rows = archive.rows
     commands: dict[str, None] = {}
     for censored in found.censored:
@@ -109,6 +110,6 @@ def _how_to_extend(archive: Archive, found: findings.Findings) -> list[str]:
         is_pair &= rows["arm"].isin([censored.arm, censored.reference])
         for search in sorted(set(rows.loc[is_pair].get("search", ())) & set(tags)):
             experiment = shlex.quote(archive.lab.store.experiment)
-            commands[f"{tags[search][COMMAND_TAG]} --experiment {experiment} --generations {generations}"] = None
+            commands[f"{tags[search][COMMAND]} --experiment {experiment} --generations {generations}"] = None
     how = " && ".join(commands) or f"run their study again with --generations {generations}"
     return [f"To extend the searches that ended outside the band: {how}"]

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,14 +13,14 @@ from rcc import defaults
 from rcc.analysis.declarations import Declarations
 from rcc.analysis.results import Unsupported
 from rcc.bodies.body import Body
-from rcc.bodies.columns import RETRAINED, REWARD, SEARCH, declaration_column
+from rcc.bodies.columns import RETRAINED, REWARD, SEARCH, competence, declaration_column, families_in
 from rcc.bodies.files import located
 from rcc.bodies.tables import read_table
 from rcc.competence.custom import FamilyLike, resolve_family
 from rcc.competence.declaration import Declaration
 from rcc.competence.families import FAMILIES
 from rcc.errors import InputError
-from rcc.identity import derived_seed
+from rcc.identity import derived_seed, is_intact
 from rcc.policy.recipes import RECIPES, TrainingDeclaration
 from rcc.sim.environment import Environment
 from rcc.sim.physics import Physics
@@ -79,10 +79,12 @@ class Archive:
     """Rows are named by their index in `rows`."""
 
     def __init__(self, lab: Lab, source: Source, overrides: Overrides) -> None:
-        self.lab, self.overrides, self.is_file = lab, overrides, source.table is not None
+        self.lab, self.overrides, self.file, self.is_file = lab, overrides, source.table, source.table is not None
         table = read_table(source.table) if source.table else design_table(lab.open_store(create=False))
         self.declarations: dict[str, Any] = table.attrs.pop("declarations")
         self.title = source.table.name if source.table else lab.store.experiment
+        if edited := [name for name, each in self.declarations.items() if not is_intact(each)]:
+            raise InputError(f"declaration {edited[0]!r} of {self.title} was edited; export the table again")
         self.origin = hashlib.sha256(source.table.read_bytes()).hexdigest() if source.table else "experiment"
         self.rows = _narrowed(table, source, self.title)
         self._references = dict(map(self._named, overrides.family or [self._usual_family()]))
@@ -120,6 +122,11 @@ class Archive:
     def require_one_task(self, subject: str) -> None:
         if len(tasks := sorted(set(self.rows["task"]))) > 1:
             raise InputError(f"{subject} needs one task, and {self.title} has {', '.join(tasks)}; give --task")
+
+    def only_family(self, command: str) -> str:
+        if self.families[1:]:
+            raise InputError(f"{command} works on one family, and got {', '.join(self.families)}; give one")
+        return self.families[0]
 
     def require_comparable(self, indices: Iterable[int], *columns: str) -> None:
         """Refuse to rank or pool these rows if, within a task, a column mixes declarations."""
@@ -160,12 +167,16 @@ class Archive:
         if is_as_found and column in self.rows and self.rows.loc[indices, column].notna().all():
             return
         wanted = {index: self.measurement(index, family) for index in indices}
-        # A trial at other settings must not settle a column for later commands, unless nothing has yet.
-        is_usual = not self.overrides.changes_measurement or all(self._is_usual(*item) for item in wanted.items())
-        self._fill(column, {index: each.fresh() if fresh else each for index, each in wanted.items()}, is_usual)
+        if fresh:
+            wanted = {i: each.fresh(self._inherited(i, family).get("restarts", ())) for i, each in wanted.items()}
+        self._fill(column, wanted, not self.is_trial(indices, family))
+
+    def is_trial(self, indices: Iterable[int], family: str) -> bool:
+        """Whether the options depart from how these rows were measured. A trial settles nothing for later commands."""
+        return self.overrides.changes_measurement and not all(self._is_usual(index, family) for index in indices)
 
     def retrain(self, indices: Iterable[int]) -> None:
-        wanted: dict[int, AnyDeclaration] = {index: self.retraining(index) for index in indices}
+        wanted = {index: self.retraining(index) for index in indices}
         is_changed = (self.overrides.ppo_steps, self.overrides.recipe, self.overrides.physics) != (None, None, None)
         self._fill(RETRAINED, wanted, not (is_changed and any(map(self.was_trained, wanted))))
 
@@ -179,19 +190,18 @@ class Archive:
             return None
         return float(row[RETRAINED])
 
-    def _is_usual(self, index: int, declaration: Declaration) -> bool:
-        inherited = self._inherited(index, declaration.family.name)
+    def _is_usual(self, index: int, family: str) -> bool:
+        declaration, inherited = self.measurement(index, family), self._inherited(index, family)
         usual = Overrides(backend=self.overrides.backend).measurement(
             declaration.environment.task, declaration.family, inherited
         )
         return "family" not in inherited or usual == declaration
 
     def _inherited(self, index: int, family: str) -> dict[str, Any]:
-        columns = [f"competence.{name}" for name in (family, *self.families)]
-        columns += [column for column in self.rows if column.startswith("competence.")]
+        columns = map(competence, (family, *self.families, *families_in(self.rows)))
         return self._commonest(self._searches[tuple(self.rows.loc[index, SEARCH])], [*columns, REWARD])
 
-    def _fill(self, column: str, wanted: dict[int, AnyDeclaration], into_designs: bool) -> None:
+    def _fill(self, column: str, wanted: Mapping[int, AnyDeclaration], into_designs: bool) -> None:
         rows, id_column = self.rows, declaration_column(column)
         for name, blank in ((column, float("nan")), (id_column, "")):
             if name not in rows:
@@ -223,14 +233,14 @@ class Archive:
         return {}
 
     def _usual_family(self) -> str:
-        measured = [name.removeprefix("competence.") for name in self.rows if name.startswith("competence.")]
+        measured = families_in(self.rows)
         if defaults.FAMILY in measured or not measured:
             return defaults.FAMILY
-        return max(measured, key=lambda family: self.rows[f"competence.{family}"].count())
+        return max(measured, key=lambda family: self.rows[competence(family)].count())
 
     def _named(self, reference: str) -> tuple[str, str]:
         """A user's family that the table already holds can be analysed by its name alone."""
-        name = reference if f"competence.{reference}" in self.rows else resolve_family(reference).name
+        name = reference if competence(reference) in self.rows else resolve_family(reference).name
         return name, reference
 
 

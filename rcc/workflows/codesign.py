@@ -14,17 +14,15 @@ from rcc.errors import InputError
 from rcc.search.evolution import Candidate, Fitness, Generation
 from rcc.search.rules import percentile_floor
 from rcc.tracking.results import Result, home_column, result_entry
-from rcc.tracking.schema import NOTE, Entry
+from rcc.tracking.schema import COMMAND, FLOOR, NOTE, Entry
 from rcc.tracking.searches import SearchRun, StoredDesign, driving
 from rcc.tracking.store import StoreError
 from rcc.workers import Failure
+from rcc.workflows.animation import comparison_gif
 from rcc.workflows.lab import Job, Lab, log, portrait
 from rcc.workflows.plan import Plan, Settings
 from rcc.workflows.progress import Advance
-from rcc.workflows.render import comparison_gif
 
-COMMAND_TAG = "rcc.command"
-_FLOOR_TAG = "rcc.floor"
 _SELECTED_SCORE = "selected_score"
 _BARELY_FEASIBLE = 0.1
 
@@ -101,7 +99,7 @@ def _opening_entry(plan: Plan) -> Entry:
     params["family"] = ",".join(declaration.family.name for declaration in plan.measurements)
     note = "\n".join(f"- `{home_column(each)}`: {each} (`{each.id}`)" for each in declarations)
     described = json.dumps({home_column(each): each.to_dict() for each in declarations}, indent=1)
-    return Entry(params, {NOTE: note, COMMAND_TAG: plan.command}, files={"declarations.json": described.encode()})
+    return Entry(params, {NOTE: note, COMMAND: plan.command}, files={"declarations.json": described.encode()})
 
 
 class _Driver:
@@ -246,8 +244,8 @@ class _Driver:
 
     def start_under_percentile(self, rewards: list[list[float]]) -> None:
         """The floor is fixed when the search first starts, so that extending it changes no past selection."""
-        if _FLOOR_TAG not in self.run.tags:
+        if FLOOR not in self.run.tags:
             floor = percentile_floor(rewards, self.plan.floor_percentile or 0)
-            self.run.tags[_FLOOR_TAG] = repr(floor)
-            self.run.write(Entry(tags={_FLOOR_TAG: repr(floor)}))
-        self.start(float(self.run.tags[_FLOOR_TAG]))
+            self.run.tags[FLOOR] = repr(floor)
+            self.run.write(Entry(tags={FLOOR: repr(floor)}))
+        self.start(float(self.run.tags[FLOOR]))

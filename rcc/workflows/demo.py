@@ -17,8 +17,8 @@ _SETTINGS = Settings(population=8, generations=2)
 @dataclass(frozen=True)
 class Demo:
     searches: list[SearchSummary]
-    screened: Published
-    analysed: Published
+    screening: Published
+    analysis: Published
 
 
 def demo(lab: Lab, ppo_steps: int, budget: int) -> Demo:
@@ -27,6 +27,6 @@ def demo(lab: Lab, ppo_steps: int, budget: int) -> Demo:
     lab.open_store(fallback="demo")
     searches = run_searches(lab, plans)
     ours = Archive(lab, Source(search=searches[0].search), Overrides())
-    screened = screen(ours, retrain=False, register=_MODEL, changes="", out=None)
-    analysed = analyze(Archive(lab, Source(), Overrides()), measure=True, retrain=False, changes="", out=None)
-    return Demo(searches, screened, analysed)
+    screening = screen(ours, retrain=False, register=_MODEL, changes="", out=None)
+    analysis = analyze(Archive(lab, Source(), Overrides()), measure=True, retrain=False, changes="", out=None)
+    return Demo(searches, screening, analysis)

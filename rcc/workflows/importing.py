@@ -7,9 +7,10 @@ from typing import Any
 
 from rcc import defaults
 from rcc.bodies.archives import ArchivedDesign, read_archive
-from rcc.bodies.columns import REWARD, is_score
+from rcc.bodies.columns import IMPORTED, REWARD, families_in, is_score
 from rcc.errors import InputError, require_at_least
 from rcc.identity import content_id, described, is_intact
+from rcc.search.rules import SELECTIONS
 from rcc.sim.environment import Environment
 from rcc.tracking.results import imported_scores
 from rcc.tracking.schema import Entry
@@ -17,8 +18,6 @@ from rcc.tracking.searches import SearchRun, driving
 from rcc.workflows.lab import Lab, portrait
 from rcc.workflows.plan import checked_arm
 from rcc.workflows.progress import Advance
-
-IMPORTED = "imported"
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ class _Search:
         summary = f"imported reward on {task}, from a training that was not declared"
         undeclared = described("t", {"recipe": IMPORTED, **environment.declared()}, summary)
         self.designs = list({design.body: _declared(design, undeclared) for design in designs}.values())
-        self.selection = designs[0].row.get("selection", IMPORTED)
+        self.selection = designs[0].row.get("selection", designs[0].arm if designs[0].arm in SELECTIONS else IMPORTED)
         content = [(each.body.id, each.generation, _scores(each), each.declared) for each in self.designs]
         self.settings: dict[str, Any] = {"task": task, "arm": checked_arm(arm), "seed": seed}
         self.settings |= {"selection": self.selection, "archive": content_id("a", content)}
@@ -111,7 +110,7 @@ class _Search:
         recipe = design.declared.get(REWARD, {}).get("recipe", row.get("recipe", IMPORTED))
         entry = Entry(lineage | {"selection": self.selection, "recipe": recipe}) | portrait(design.body)
         entry |= imported_scores(scores, design.declared)
-        for family in (name.removeprefix("competence.") for name in scores if name.startswith("competence.")):
+        for family in families_in(scores):
             entry.metrics += [
                 (name, row[name], 0) for name in (f"restart_sd.{family}", f"unstable.{family}") if name in row
             ]

@@ -10,17 +10,14 @@ import pandas as pd
 from rcc.analysis.results import to_json
 from rcc.analysis.thresholds import Thresholds
 from rcc.assignments import parse_assignments
+from rcc.bodies.columns import SEARCH
 from rcc.bodies.files import write_atomically
 from rcc.bodies.tables import csv_text
 from rcc.report.page import Report
-from rcc.tracking.schema import Entry
+from rcc.tracking.schema import ARMS, FAMILY, ORIGIN, TRIAL, Entry
 from rcc.tracking.store import version_tags
 from rcc.tracking.studies import registered_thresholds
 from rcc.workflows.archive import Archive
-
-_ORIGIN = "rcc.origin"
-_FAMILY = "rcc.family"
-_ARMS = "rcc.arms"
 
 
 @dataclass(frozen=True)
@@ -59,7 +56,9 @@ def publish(
     files |= {f"tables/{name}.csv": csv_text(table).encode() for name, table in report.tables.items()}
     if inputs:
         files["inputs.json"] = json.dumps(inputs).encode()
-    scope = {_ORIGIN: archive.origin, _FAMILY: archive.families[0], _ARMS: json.dumps(_arms_by_task(archive))}
+    scope = {ORIGIN: archive.origin, FAMILY: archive.families[0], ARMS: json.dumps(_arms_by_task(archive))}
+    if archive.is_trial(archive.rows.drop_duplicates(SEARCH).index, archive.families[0]):
+        scope[TRIAL] = "true"
     entry = Entry(tags=scope | version_tags(), files=files)
     run_id = archive.lab.store.record(kind, f"{kind} of {archive.title}", entry, main=True)
     if out:
@@ -67,13 +66,21 @@ def publish(
     return Published(result, notes, run_id)
 
 
+def keep_files(archive: Archive, kind: str, paths: list[Path]) -> list[Path]:
+    """Under `mlflow run` the working directory may be a temporary clone, so the files go to the run too."""
+    if archive.lab.is_project_run:
+        entry = Entry(files={path.name: path.read_bytes() for path in paths})
+        archive.lab.store.record(kind, f"{kind} of {archive.title}", entry, main=True)
+    return paths
+
+
 def latest_inputs(archive: Archive, kind: str) -> dict[str, Any] | None:
     """For each of the archive's tasks, the inputs of the latest such run on its family and some of its arms."""
     store, wanted, merged = archive.lab.store, _arms_by_task(archive), dict[str, Any]()
-    for run in store.finished(kind, f"tags.{_ORIGIN} = '{archive.origin}'"):
-        covered = json.loads(run.data.tags[_ARMS])
+    for run in store.finished(kind, f"tags.{ORIGIN} = '{archive.origin}'"):
+        covered = json.loads(run.data.tags[ARMS])
         tasks = [task for task, arms in covered.items() if set(arms) <= set(wanted.get(task, ()))]
-        if not tasks or run.data.tags[_FAMILY] != archive.families[0]:
+        if not tasks or TRIAL in run.data.tags or run.data.tags[FAMILY] != archive.families[0]:
             continue
         inputs = json.loads(store.read(run.info.run_id, "inputs.json"))
         if merged.setdefault("declared", inputs.get("declared")) != inputs.get("declared"):

@@ -1,27 +1,23 @@
-"""A design's trained policy beside its restricted gait."""
+"""Writes the GIF of a design, or of a matched pair."""
 
-import string
+from pathlib import Path
 
-from rcc.competence.measurement import Measurement
-from rcc.policy.result import Training
-from rcc.report.pictures import side_by_side_gif
-from rcc.sim.episodes import record
-from rcc.sim.rollout import Rollout
-
-
-def gait_rollout(measurement: Measurement) -> Rollout:
-    gait = measurement.gait()
-    return record(measurement.declaration.environment.open(measurement.body, 1), lambda step, _: gait[step : step + 1])
+from rcc.bodies.files import write_atomically
+from rcc.workflows.animation import comparison_gif
+from rcc.workflows.archive import Archive
+from rcc.workflows.choosing import PAIR, matched_pair, row_of, stored_training
+from rcc.workflows.lab import Job, log
+from rcc.workflows.publish import keep_files
 
 
-def comparison_gif(*designs: tuple[Training | None, Measurement]) -> bytes:
-    """A row for each design. Policies are drawn only if every design has one, so that the columns line up."""
-    with_policies, panels = all(training for training, _ in designs), []
-    for letter, (training, measurement) in zip(string.ascii_uppercase, designs, strict=False):
-        name, declaration = f"{letter}, " if designs[1:] else "", measurement.declaration
-        if training and with_policies:
-            caption = f"trained policy: {training.reward:.2f} ({training.declaration.id})"
-            panels.append((name + caption, training.rollout()))
-        caption = f"{declaration.family.name} gait: {measurement.best_restart.score:.2f} ({declaration.id})"
-        panels.append((name + caption, gait_rollout(measurement)))
-    return side_by_side_gif(panels)
+def render(archive: Archive, design: str, out: Path | None) -> list[Path]:
+    indices = matched_pair(archive) if design == PAIR else [row_of(archive, design)]
+    family = archive.only_family("render")
+    jobs = [Job(archive.body(index), archive.measurement(index, family)) for index in indices]
+    measured = archive.lab.gather("Measuring", jobs)
+    designs = [(stored_training(archive, index), measured[job]) for index, job in zip(indices, jobs, strict=True)]
+    out = out or Path("-".join(job.body.id for job in jobs) + ".gif")
+    write_atomically(out, comparison_gif(*designs))
+    for job in jobs:
+        log.info("%s scores %.2f under %s: %s", job.body.id, measured[job].score, job.declaration.id, job.declaration)
+    return keep_files(archive, "render", [out])

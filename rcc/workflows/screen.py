@@ -10,7 +10,7 @@ from rcc import defaults
 from rcc.analysis import screening
 from rcc.analysis.screening import Choice, Rejected, Screening, band_of, ranked_band
 from rcc.analysis.thresholds import Thresholds
-from rcc.bodies.columns import RETRAINED, REWARD, SEARCH
+from rcc.bodies.columns import RETRAINED, REWARD, SEARCH, competence
 from rcc.report.page import screening_report
 from rcc.tracking.registry import check_model_name
 from rcc.workflows.archive import Archive
@@ -62,7 +62,7 @@ def screen(archive: Archive, *, retrain: bool, register: str | None, changes: st
         )
     registered = None
     if register is not None:
-        archive.require_comparable(picks, REWARD, *(f"competence.{family}" for family in families))
+        archive.require_comparable(picks, REWARD, *(competence(family) for family in families))
         best = ranked_band(archive.rows.loc[picks].assign(arm="", seed=0), families, thresholds)
         failed = {each.design for each in retrained if not each.confirmed}
         registered = register_pick(archive, register, best.index[0] if len(best) else None, failed)

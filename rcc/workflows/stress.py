@@ -8,7 +8,7 @@ from typing import Any
 from rcc.analysis.sampling import across_reward_range
 from rcc.analysis.stress import StressSummary, summarize_stress
 from rcc.analysis.thresholds import Thresholds
-from rcc.bodies.columns import SEARCH
+from rcc.bodies.columns import SEARCH, competence
 from rcc.competence.robustness import gait_outcomes
 from rcc.errors import InputError, require_at_least
 from rcc.policy.recipes import TrainingDeclaration
@@ -59,7 +59,7 @@ def _sample(archive: Archive, count: int) -> list[int]:
 
 class _Evidence:
     def __init__(self, archive: Archive) -> None:
-        self._archive, self._lab, self._family = archive, archive.lab, archive.families[0]
+        self._archive, self._lab, self._family = archive, archive.lab, archive.only_family("stress")
         self.rows: dict[tuple[int, int, int], dict[str, Any]] = {}
         """Keyed for an order that does not depend on which job finishes first."""
         self.declarations: dict[str, Any] = {}
@@ -106,7 +106,7 @@ class _Evidence:
         for index in indices:
             row = archive.rows.loc[index]
             for place, ((group, condition), declaration) in enumerate(variants[index].items()):
-                nominal = row["task_reward" if group == "capacity" else f"competence.{self._family}"]
+                nominal = row["task_reward" if group == "capacity" else competence(self._family)]
                 reward = trainings[Job(archive.body(index), declaration)].reward
                 self._add((2, place, index), group, condition, float(nominal), reward, declaration)
 

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 
+from rcc.tracking.searches import search_id
 from rcc.tracking.studies import register_study, registered_thresholds
 from rcc.workers import core_count
 from rcc.workflows.codesign import SearchSummary, run_searches
@@ -25,7 +26,8 @@ class Estimate:
 
 def run_study(lab: Lab, study: Study) -> list[SearchSummary]:
     store = lab.open_store(fallback=study.name)
-    register_study(store, study.name, study.content, study.thresholds)
+    searches = {search_id(plan.identity()) for plan in study.plans}
+    register_study(store, study.name, study.content, study.thresholds, searches)
     first, *changes = registered_thresholds(store)[1]
     log.info("%s", first)
     for change in changes:

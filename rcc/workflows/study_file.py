@@ -57,7 +57,7 @@ class _Loader(yaml.SafeLoader):
         keys = [key.value for key, _ in node.value]
         for index, (key, _) in enumerate(node.value):
             if key.value in keys[:index]:
-                raise InputError(f"line {key.start_mark.line + 1} repeats the key {key.value!r}; remove one")
+                raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats the key {key.value!r}; remove one")
         return super().construct_mapping(node, deep)
 
 
@@ -105,7 +105,7 @@ def _plan(settings: Settings, command: str) -> Plan:
 def _parsed(text: str) -> Any:
     try:
         content = yaml.load(text, _Loader)
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError, ValueError) as error:  # the last for a date like 2025-02-30
         raise InputError(f"this is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(content, dict):
         raise InputError("this is not a study; give it at least `name` and `arms`")

@@ -9,6 +9,7 @@ import pandas as pd
 from rcc.analysis import validity
 from rcc.analysis.sampling import across_reward_range
 from rcc.analysis.thresholds import Thresholds
+from rcc.bodies.columns import competence
 from rcc.competence.custom import resolve_family
 from rcc.competence.declaration import Declaration
 from rcc.competence.drive import relabelling_change
@@ -38,7 +39,7 @@ class Checks:
 def validate(archive: Archive, checks: Checks, changes: str, out: Path | None) -> Published:
     require_at_least("bodies", checks.bodies, 1)
     thresholds, notes = thresholds_for(archive, changes)
-    archive.require_comparable(archive.rows.index, "task_reward", f"competence.{archive.families[0]}")
+    archive.require_comparable(archive.rows.index, "task_reward", competence(archive.families[0]))
     sample = across_reward_range(archive.table, checks.bodies)
     if sample.empty:
         raise InputError(f"no design of {archive.title} has a reward to sample by; import or train some first")
@@ -54,8 +55,12 @@ def validate(archive: Archive, checks: Checks, changes: str, out: Path | None) -
     invariance, by_task = [], {}
     for index, row in sample.iterrows():
         if row["task"] not in by_task:
-            environment = archive.measurement(index, archive.families[0]).environment
-            by_task[row["task"]] = [replace(variant, environment=environment) for variant in variants]
+            own = archive.measurement(index, archive.families[0])
+            if own != replace(declared, environment=own.environment):
+                raise InputError(
+                    f"{declared.environment.task} and {row['task']} were measured at different settings; give --task"
+                )
+            by_task[row["task"]] = [replace(variant, environment=own.environment) for variant in variants]
         body, place = archive.body(index), {"task": row["task"], "design": row["design"]}
         places |= {Job(body, each): place | {"task_reward": row["task_reward"]} for each in by_task[row["task"]]}
         for family in families.values():

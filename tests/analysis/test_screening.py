@@ -85,6 +85,12 @@ def test_a_comparison_that_paired_arms_share_counts_once(search):
     assert (found.offering_choice, found.gains["C3"].median.count) == (2, 1)
 
 
+def test_searches_that_share_a_body_give_one_gain_even_when_their_picks_differ(search):
+    other = search.assign(arm="nsga2").query("design != 'sharp'")
+    gain = screened(pd.concat([search, other])).gains["C3"]
+    assert (gain.median.count, gain.median.value) == (1, 1.0)
+
+
 def test_searches_under_different_declarations_are_screened_but_not_pooled(search):
     table = planted.declared(pd.concat([search, search.assign(seed=1)], ignore_index=True))
     table.loc[table["seed"] == 1, "declaration.C2"] = "other"

@@ -1,17 +1,30 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from stable_baselines3 import PPO
-from stable_baselines3.common.vec_env import VecNormalize
 
 import rcc
 from rcc.policy.export import sb3_files
 from rcc.policy.robustness import policy_outcomes
-from rcc.policy.vec_env import BatchVecEnv
 from tests.sim.scenarios import TASKS
 from tests.support import needs_evogym, needs_same_bits, stock_return
 
 BODY = rcc.Body.from_text("33333/33333/30003")
+WITHOUT_RCC = """
+import sys
+sys.modules["rcc"] = None
+import gymnasium, numpy
+from stable_baselines3 import PPO
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+
+model, env = PPO.load("ppo.zip"), gymnasium.Env()
+env.observation_space, env.action_space = model.observation_space, model.action_space
+normaliser = VecNormalize.load("vecnormalize.pkl", DummyVecEnv([lambda: env]))
+actions, _ = model.predict(normaliser.normalize_obs(numpy.load("observations.npy")), deterministic=True)
+numpy.save("actions.npy", actions)
+"""
 
 pytestmark = pytest.mark.xdist_group("training")
 
@@ -44,16 +57,13 @@ def test_a_stored_policy_earns_its_reward_on_stock_evogym(task, recipe, training
     assert stock_return(BODY, task, lambda _, observation: policy.act(observation)) == trained.reward
 
 
-def test_sb3_opens_the_export_and_acts_alike(training, tmp_path):
+def test_sb3_opens_the_export_without_rcc_and_acts_alike(training, tmp_path):
     for name, content in sb3_files(training).items():
-        assert b"rcc" not in content or name == "ppo.zip"
         (tmp_path / name).write_bytes(content)
-    model = PPO.load(tmp_path / "ppo.zip")
-    env = BatchVecEnv(BODY, training.declaration.environment, 1)
-    normaliser = VecNormalize.load(tmp_path / "vecnormalize.pkl", env)
     observations = training.rollout().observations
-    actions, _ = model.predict(normaliser.normalize_obs(observations), deterministic=True)
-    assert_allclose(actions, training.policy.act(observations), atol=1e-5)
+    np.save(tmp_path / "observations.npy", observations)
+    subprocess.run([sys.executable, "-c", WITHOUT_RCC], check=True, cwd=tmp_path)
+    assert_allclose(np.load(tmp_path / "actions.npy"), training.policy.act(observations), atol=1e-5)
 
 
 def test_each_disturbance_changes_a_policys_return(training):

@@ -26,7 +26,7 @@ if __name__ == "__main__":
     np.savez_compressed(TRACES, **recorded)
     traces.cache_clear()
     for name, scenario in SCENARIOS.items():
-        rollout = rcc.simulate(scenario.body, scenario.task, scenario.actions, "evogym")
+        rollout = rcc.simulate(scenario.body, scenario.task, scenario.actions, backend="evogym")
         recorded[f"{name} positions"] = rollout.positions[::-TRACE_STRIDE]
         recorded[f"{name} observation"] = rollout.observations[-1]
         recorded[f"{name} outcome"] = np.array([rollout.total_reward, rollout.steps, rollout.unstable])

@@ -44,8 +44,6 @@ def test_physics_that_blows_up_is_an_unstable_rollout():
         ((BODY, "Walker-v0", ACTIONS[:0]), "shape"),
         ((BODY, "Swimmer-v0", ACTIONS), "Swimmer-v0"),
         ((BODY, "walker", ACTIONS), "did you mean Walker-v0"),
-        ((BODY, "Walker-v0", ACTIONS, "gpu"), "unknown backend"),
-        ((BODY, "Climber-v0", ACTIONS, "compiled"), "lacks 'Climber-v0'"),
         ((rcc.Body(np.full((6, 3), 3)), "Carrier-v0", np.ones((1, 18))), "overlap the box"),
     ],
 )
@@ -80,3 +78,18 @@ def test_other_tasks_run_on_evogym_by_themselves(task):
 def test_evogym_refuses_other_physics():
     with pytest.raises(rcc.InputError, match="gravity=80"):
         Environment("Jumper-v0", rcc.Physics(gravity=80))
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: rcc.simulate(BODY, "Walker-v0", ACTIONS, backend="gpu"), "unknown backend"),
+        (lambda: rcc.simulate(BODY, "Climber-v0", ACTIONS, backend="compiled"), "lacks 'Climber-v0'"),
+        (lambda: rcc.simulate(BODY.grid, "Walker-v0", ACTIONS), "give an rcc.Body"),
+        (lambda: rcc.measure(BODY, "Walker-v0", physics={"gravity": 80}), "give an rcc.Physics"),
+        (lambda: rcc.Physics(gravity="80"), "gravity is '80'"),
+    ],
+)
+def test_a_wrong_backend_or_type_is_named(call, cause):
+    with pytest.raises(rcc.InputError, match=cause):
+        call()

@@ -12,7 +12,7 @@ from tests.support import needs_evogym, needs_same_bits, stock_return
 
 
 def assert_same_episode(body, task, actions):
-    ours, theirs = (rcc.simulate(body, task, actions, backend) for backend in ("compiled", "evogym"))
+    ours, theirs = (rcc.simulate(body, task, actions, backend=backend) for backend in ("compiled", "evogym"))
     assert (ours.steps, ours.unstable) == (theirs.steps, theirs.unstable)
     assert_array_equal(ours.positions, theirs.positions)
     assert_array_equal(ours.observations, theirs.observations)
@@ -32,7 +32,7 @@ def test_every_bit_matches_live_evogym(name):
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_every_bit_matches_the_recorded_trace(name):
     scenario, recorded = SCENARIOS[name], traces()
-    rollout = rcc.simulate(scenario.body, scenario.task, scenario.actions, "compiled")
+    rollout = rcc.simulate(scenario.body, scenario.task, scenario.actions, backend="compiled")
     assert [rollout.total_reward, rollout.steps, rollout.unstable] == recorded[f"{name} outcome"].tolist()
     assert_array_equal(rollout.positions[::-TRACE_STRIDE], recorded[f"{name} positions"])
     assert_array_equal(rollout.observations[-1], recorded[f"{name} observation"])

@@ -4,15 +4,12 @@ import html
 import shlex
 from pathlib import Path
 
-import nbformat
 import optuna
 import pandas as pd
 import pytest
-from nbclient import NotebookClient
 from PIL import Image
 
 from rcc.bodies.tables import read_table
-from tests.support import ROOT
 
 pytestmark = pytest.mark.xdist_group("evidence")
 
@@ -33,8 +30,8 @@ def artifacts(project, run_id):
 def test_the_demo_leaves_paired_arms_a_screening_and_a_report(demo):
     assert demo.designs("demo").groupby("arm").size().to_dict() == {"nsga2": 16, "reward": 16}
     version = demo.client.get_model_version_by_alias("demo-walker", "screened")
-    assert version.tags["design"] == demo.outcome["screened"]["result"]["registered"]["design"]
-    folder = artifacts(demo, demo.outcome["analysed"]["run_id"])
+    assert version.tags["design"] == demo.outcome["screening"]["result"]["registered"]["design"]
+    folder = artifacts(demo, demo.outcome["analysis"]["run_id"])
     assert "Design experiment" in (folder / "report.html").read_text()
     assert Image.open(folder / "figures" / "tasks.png").size[0] > 500
     assert len(list(folder.glob("tables/*.csv"))) > 3
@@ -50,6 +47,7 @@ def test_validate_measures_what_its_checks_need_and_analyze_takes_it_in(demo):
     table = demo.designs("demo")
     assert table.dropna(subset="competence.C2x")["design"].nunique() == 5
     assert table["declaration.C2"].nunique() == 1
+    demo.run("validate", *DEMO, "--bodies", 2, "--compare", "none", "--samplers", "none", "--budget", 1)
     assert demo.json("analyze", *DEMO)["validity"]["tasks"] == found["tasks"]
 
 
@@ -78,6 +76,21 @@ def test_an_exported_table_gives_the_same_findings(demo, name, computed):
     assert len(reader(demo.folder / name)) == len(stored)
     assert demo.json("analyze", *DEMO, "--table", name)["findings"] == demo.json("analyze", *DEMO)["findings"]
     assert computed == []
+
+
+def test_an_export_never_replaces_its_source_or_pairs_a_body_with_anothers_policy(demo, project):
+    table, folder = project.folder / "designs.csv", project.folder / "robot"
+    demo.run("export", "--experiment", "demo", "--out", table)
+    demo.run("export", "--experiment", "demo", "--design", "best", "--out", folder)
+    before = {path: path.read_bytes() for path in (table, *folder.iterdir())}
+    assert "is the table being read" in project.refusal("export", "--table", table, "--arm", "reward")
+    assert "holds a policy" in project.attempt("export", "--table", table, "--design", "best", "--out", folder).err
+    assert {path: path.read_bytes() for path in before} == before
+
+
+@pytest.mark.parametrize("command", ["analyze", "stress", "render"])
+def test_a_second_family_is_refused_where_it_would_be_ignored(demo, command):
+    assert "works on one family" in demo.refusal(command, "--experiment", "demo", "--family", "C2,ID")
 
 
 def test_render_draws_policy_and_gait_side_by_side(demo):
@@ -113,14 +126,3 @@ def test_a_censored_search_comes_with_the_command_that_extends_it(project):
     for command in note.partition(": ")[2].split(" && "):
         project.run(*shlex.split(command)[1:])
     assert project.designs().groupby("arm")["generation"].max().tolist() == [2, 2]
-
-
-@pytest.mark.parametrize(
-    ("name", "shown"),
-    [("1-measure-your-body", "Q=48"), ("2-query-and-compare-arms", "nsga2"), ("3-declare-a-family", "ICC")],
-)
-def test_a_notebook_runs(demo, name, shown, tmp_path, monkeypatch):
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", demo.uri)
-    notebook = nbformat.read(ROOT / "notebooks" / f"{name}.ipynb", as_version=4)
-    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
-    assert shown in str([cell.get("outputs") for cell in notebook.cells])

@@ -27,7 +27,8 @@ def test_a_profile_is_printed_with_declarations_and_kept_in_one_run(project, com
     printed = project.run(*arguments, "--physics", "gravity=80").out
     (run,) = project.runs("measurement")
     for family in ("C2", "ID", "C0"):
-        expected = rcc.measure(rcc.Body.from_text("333/303"), "Carrier-v0", family, 2, 2, physics=rcc.Physics(80))
+        body, physics = rcc.Body.from_text("333/303"), rcc.Physics(gravity=80)
+        expected = rcc.measure(body, "Carrier-v0", family, 2, 2, physics=physics)
         assert run.data.metrics[f"competence.{family}"] == expected.score
         assert f"{expected.score:.3f}" in printed
         assert str(expected.declaration) in printed
@@ -122,6 +123,7 @@ def test_a_score_is_imported_only_under_its_own_declaration(project, exported):
     sidecar.write_text(sidecar.read_text().replace('"budget": 2', '"budget": 48'))
     assert "was edited" in project.refusal("import", exported, "--experiment", "bare")
     assert project.client.get_experiment_by_name("bare") is None
+    assert "was edited" in project.refusal("analyze", "--table", exported)
     sidecar.unlink()
     assert "left out of competence.C2, competence.ID" in project.run("import", exported, "--experiment", "bare").out
     table = project.designs("bare")

@@ -168,8 +168,25 @@ def test_a_trial_at_other_settings_settles_nothing_for_later(project):
     project.codesign("--generations", "0")
     before = project.designs()
     project.run("screen", "--budget", "1", "--retrain", "--ppo-steps", "1", "--workers", "1")
+    (project.folder / "body.txt").write_text(before["body"].iloc[0].replace("/", "\n"))
+    project.run("measure", "body.txt", "--task", "Walker-v0", "--family", "C3", "--budget", "1")
     pd.testing.assert_frame_equal(project.designs(), before)
 
     project.codesign("--generations", "0", "--physics", "gravity=80")
     for command in (("screen", "--register", "mixed"), ("validate",), ("render",)):
         assert "mixes 2 declarations" in project.refusal(*command)
+
+
+def test_fresh_restarts_are_none_of_those_that_the_search_used(project, computed):
+    project.codesign("--generations", "0", "--restarts", "4")
+    for run_id in project.designs()["run_id"]:
+        project.client.log_metric(run_id, "task_reward", 9.0, step=1)
+    computed.clear()
+    project.run("screen", "--restarts", "1", "--workers", "1")
+    assert {job.declaration.restarts for job in computed} == {(0,), (4, 5, 6)}
+
+
+def test_tasks_measured_at_different_budgets_are_not_validated_together(project):
+    project.codesign("--generations", "0")
+    project.codesign("--generations", "0", "--task", "Carrier-v0", "--budget", "3")
+    assert "measured at different settings" in project.refusal("validate")

@@ -49,6 +49,7 @@ def test_the_hash_comes_before_the_data_and_a_later_threshold_is_shown(project, 
     analysis = project.json("analyze", "--experiment", "small", "--no-measure", "--out", "page.html")
     assert analysis["findings"]["thresholds"]["band"] == 0.2
     assert change in (project.folder / "page.html").read_text()
+    assert "not pre-registered" in project.run("study", file, "--experiment", "as-if-new").err
     assert len(computed) == 6
 
 
@@ -64,6 +65,7 @@ def test_the_hash_comes_before_the_data_and_a_later_threshold_is_shown(project, 
         (SMALL + f"seeds: {list(range(251))}", "limit is 500"),
         ("name: x\narms: {constrained: {floor: p40}}", "takes its floor from a reward arm"),
         ("name: x\narms: !!python/object:os.system {}", "not valid YAML"),
+        (SMALL + "seeds: 2025-02-30", "not valid YAML"),
         ("- a list", "not a study"),
         ("#" * 200_000, "limit"),
     ],

@@ -1,0 +1,52 @@
+"""Programs read `--json`, whose keys are the field names of these classes. Run this file to record new keys."""
+
+import dataclasses
+import typing
+
+from rcc.analysis.results import NotComputable
+from rcc.analysis.stress import StressSummary
+from rcc.analysis.validity import Validity
+from rcc.workflows.analyze import Analysis
+from rcc.workflows.codesign import SearchSummary
+from rcc.workflows.demo import Demo
+from rcc.workflows.importing import Import
+from rcc.workflows.screen import Screened
+from rcc.workflows.study import Estimate
+from tests.support import ROOT
+
+RECORDED = ROOT / "tests" / "data" / "json-keys.txt"
+RESULTS = {
+    "analyze": Analysis,
+    "codesign": SearchSummary,
+    "demo": Demo,
+    "dry-run": Estimate,
+    "import": Import,
+    "screen": Screened,
+    "stress": StressSummary,
+    "validate": Validity,
+}
+
+
+def keys(path, kind, seen):
+    """A class that is used in several places is spelled out at the first."""
+    for inner in typing.get_args(kind):
+        yield from keys(path, inner, seen)
+    if dataclasses.is_dataclass(kind) and kind is not NotComputable and kind not in seen:
+        seen.add(kind)
+        hints = typing.get_type_hints(kind)
+        for field in dataclasses.fields(kind):
+            yield f"{path}.{field.name}"
+            yield from keys(f"{path}.{field.name}", hints[field.name], seen)
+
+
+def current_keys():
+    return {key for command, kind in RESULTS.items() for key in keys(command, kind, set())}
+
+
+def test_every_released_key_is_still_there():
+    assert set(RECORDED.read_text().split()) == current_keys()
+
+
+if __name__ == "__main__":
+    RECORDED.touch()
+    RECORDED.write_text("\n".join(sorted(current_keys() | set(RECORDED.read_text().split()))) + "\n")
