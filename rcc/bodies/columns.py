@@ -56,6 +56,12 @@ def declaration_column(score_column: str) -> str:
 
 def column_name(heading: str) -> str:
     """Our spelling of a heading like 'Task Reward'. Families and the user's own columns keep theirs."""
+    name = _respelt(heading)
+    score = _respelt(name.removeprefix("declaration."))
+    return f"declaration.{score}" if name.startswith("declaration.") and is_score(score) else name
+
+
+def _respelt(heading: str) -> str:
     name, dot, family = heading.strip().partition(".")
     name = re.sub(r"[\s-]+", "_", name.lower())
     return name + dot + family if name + dot in _KINDS else heading.strip()

@@ -171,3 +171,13 @@ def test_any_text_and_any_float_survive_csv_exactly(tmp_path, table, arms, rewar
     changed = table.assign(arm=arms, task_reward=rewards)
     write_table(changed, tmp_path / "designs.csv")
     assert_frame_equal(read_table(tmp_path / "designs.csv"), changed, check_exact=True)
+
+
+def test_a_respelt_heading_keeps_its_declaration(tmp_path):
+    headings = "Declaration.Task Reward,DECLARATION.FRESH.C2,Declaration.Body"
+    read = read_csv(tmp_path, f"{HEADER.strip()},{headings}\n007,Walker-v0,NA,0,0,033,8.125,,t1,d1,d2\n")
+    assert read.iloc[0, -3:].to_dict() == {
+        "declaration.task_reward": "t1",
+        "declaration.fresh.C2": "d1",
+        "declaration.Body": "d2",
+    }
