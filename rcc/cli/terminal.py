@@ -162,8 +162,9 @@ def show_findings(results: Iterable[Any], notes: Iterable[str], *, tables: bool 
             say("")
             for title, table in section.tables.items():
                 show_table(title, table.columns, table.itertuples(index=False))
+        is_marked = any(DESIGN_LEVEL in verdict.text for verdict in section.verdicts)
         for note in section.notes:
-            if (tables or note.startswith(DESIGN_LEVEL)) and note not in said:
+            if (tables or (is_marked and note.startswith(DESIGN_LEVEL))) and note not in said:
                 say(note, "dim")
                 said.add(note)
         declarations |= section.declarations
