@@ -40,7 +40,8 @@ class SignTest:
 
 def is_constant(values: ArrayLike) -> bool:
     """True also when the values differ by rounding error alone."""
-    return bool(np.ptp(values) <= 1e-12 * max(1.0, np.abs(values).max()))
+    array = np.asarray(values)
+    return bool(np.ptp(array) <= 1e-12 * max(1.0, np.abs(array).max()))
 
 
 @computed

@@ -22,7 +22,7 @@ def actuator_positions(body: Body) -> Floats:
 def action_field(family: Family, params: Params, positions: Floats, steps: int, clock: float = 1.0) -> Floats:
     """(steps, actuators), clipped. A `clock` other than 1 runs the drive fast or slow."""
     x, y = positions.copy()
-    time = (np.arange(steps) * (family.dt * clock))[:, None]
+    time = (np.arange(steps, dtype=np.float64) * (family.dt * clock))[:, None]
     try:
         actions = np.broadcast_to(np.asarray(family.actions(params, x, y, time), np.float64), (steps, len(x)))
     except Exception as error:  # a user's code
