@@ -38,9 +38,10 @@ def design_table(store: Store) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=[*leading, *sorted(found - set(leading))])
     for column in table:
         kind = kind_of(column)
-        table[column] = (
-            table[column].fillna("") if kind == "text" else table[column].astype(float if kind == "number" else int)
-        )
+        if kind == "text":
+            table[column] = table[column].fillna("").astype(str)
+        else:
+            table[column] = table[column].astype(float if kind == "number" else int)
     table = table.sort_values(["task", "arm", "seed", "generation", "design"], ignore_index=True)
     table.attrs["declarations"] = dict(sorted(described.items()))
     return table
