@@ -23,7 +23,10 @@ _RETRIES = "MLFLOW_HTTP_REQUEST_MAX_RETRIES"
 
 
 class _Persistent:
-    """MLflow's client retries a server that is down, but not one that dies halfway through its reply."""
+    """MLflow's client retries a server that is down, but not one that dies while it replies or creates a run.
+
+    Asking again is safe here: a run made twice leaves an unfinished twin, which no reader takes.
+    """
 
     def __init__(self, client: Any) -> None:
         self._client = client
@@ -34,11 +37,15 @@ class _Persistent:
                 try:
                     return getattr(self._client, name)(*arguments, **keywords)
                 except (MlflowException, OSError) as error:
-                    if "Connection broken" not in str(error):
+                    if not _was_cut_off(str(error)):
                         raise
             return getattr(self._client, name)(*arguments, **keywords)
 
         return call
+
+
+def _was_cut_off(message: str) -> bool:
+    return ("Connection broken" in message or "Connection aborted" in message) and "Max retries" not in message
 
 
 class Connection:

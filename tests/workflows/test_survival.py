@@ -182,3 +182,24 @@ def test_a_reply_that_breaks_off_is_asked_for_again():
         server.shutdown()
     assert found.experiment_id == "7"
     assert sum("get-by-name" in path for path in asked) == 2
+
+
+def test_a_run_is_asked_for_again_if_the_server_dies_without_a_reply():
+    reply, asked = b'{"run": {"info": {"run_id": "abc"}}}', []
+
+    class HangsUpOnce(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            asked.append(self.rfile.read(int(self.headers["Content-Length"])))
+            if len(asked) > 1:
+                self.send_response(200)
+                self.end_headers()
+                self.wfile.write(reply)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), HangsUpOnce) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            run = Connection(f"http://127.0.0.1:{server.server_port}").client.create_run("7")
+        finally:
+            server.shutdown()
+    assert run.info.run_id == "abc"
+    assert len(asked) == 2
