@@ -39,7 +39,7 @@ def design_table(store: Store) -> pd.DataFrame:
     for column in table:
         kind = kind_of(column)
         if kind == "text":
-            table[column] = table[column].fillna("").astype(str)
+            table[column] = table[column].astype(object).fillna("").astype(str)
         else:
             table[column] = table[column].astype(float if kind == "number" else int)
     table = table.sort_values(["task", "arm", "seed", "generation", "design"], ignore_index=True)
