@@ -165,6 +165,16 @@ def test_a_store_that_does_not_answer_is_named_at_once(project):
     assert "check MLFLOW_TRACKING_URI" in project.refusal("codesign")
 
 
+@contextlib.contextmanager
+def client_of(handler):
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield Connection(f"http://127.0.0.1:{server.server_port}").client
+        finally:
+            server.shutdown()
+
+
 def test_a_reply_that_breaks_off_is_asked_for_again():
     reply, asked = b'{"experiment": {"experiment_id": "7", "name": "x"}}', []
 
@@ -176,10 +186,8 @@ def test_a_reply_that_breaks_off_is_asked_for_again():
             self.end_headers()
             self.wfile.write(reply[:5] if sum("get-by-name" in path for path in asked) == 1 else reply)
 
-    with http.server.HTTPServer(("127.0.0.1", 0), BreaksOnce) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        found = Connection(f"http://127.0.0.1:{server.server_port}").client.get_experiment_by_name("x")
-        server.shutdown()
+    with client_of(BreaksOnce) as client:
+        found = client.get_experiment_by_name("x")
     assert found.experiment_id == "7"
     assert sum("get-by-name" in path for path in asked) == 2
 
@@ -195,11 +203,7 @@ def test_a_run_is_asked_for_again_if_the_server_dies_without_a_reply():
                 self.end_headers()
                 self.wfile.write(reply)
 
-    with http.server.HTTPServer(("127.0.0.1", 0), HangsUpOnce) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            run = Connection(f"http://127.0.0.1:{server.server_port}").client.create_run("7")
-        finally:
-            server.shutdown()
+    with client_of(HangsUpOnce) as client:
+        run = client.create_run("7")
     assert run.info.run_id == "abc"
     assert len(asked) == 2
