@@ -28,7 +28,7 @@ def located(place: object) -> Iterator[None]:
 
 def require_size(size: int, limit: int, what: str = "the file") -> None:
     if size > limit:
-        raise InputError(f"{what} is {size / MEGABYTE:,.1f} MB and the limit is {limit // MEGABYTE:,} MB; split it up")
+        raise InputError(f"{what} is {size / MEGABYTE:,.2f} MB and the limit is {limit / MEGABYTE:,g} MB; split it up")
 
 
 def require_file(path: Path, limit: int) -> None:

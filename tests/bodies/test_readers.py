@@ -130,7 +130,7 @@ UNREADABLE = {
     "tall.txt": ("3\n" * 1000, "limit is 20 x 20"),
     "huge.txt": (b"3 " * 2_100_000, "limit is 4 MB"),
     "huge.npy": (b"0" * 4_200_000, "limit is 4 MB"),
-    "bomb.npz": (packed(np.savez_compressed, np.zeros((1000, 1000))), "unpacked file is 8.0 MB"),
+    "bomb.npz": (packed(np.savez_compressed, np.zeros((1000, 1000))), "unpacked file is 8.00 MB"),
     "truncated.npz": (packed(np.savez, BODY.grid)[:-30], "damaged"),
     "complex.npy": (packed(np.save, [[3j]]), "real numbers"),
     "unnamed.npz": (packed(np.savez, a=[[3]], b=[[3]]), "no grid found"),

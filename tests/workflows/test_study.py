@@ -67,7 +67,7 @@ def test_the_hash_comes_before_the_data_and_a_later_threshold_is_shown(project, 
         ("name: x\narms: !!python/object:os.system {}", "not valid YAML"),
         (SMALL + "seeds: 2025-02-30", "not valid YAML"),
         ("- a list", "not a study"),
-        ("#" * 200_000, "limit"),
+        ("#" * 200_000, "is 0.20 MB and the limit is 0.1 MB"),
     ],
     ids=lambda value: value[-24:],
 )
