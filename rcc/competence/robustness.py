@@ -16,7 +16,7 @@ _ACTION_NOISE = 0.05
 _LATENCY_STEPS = 4
 _CLOCK_ERROR = 0.2
 _START_NOISE = 0.002
-_START_LIFT = 0.01  # keeps the disturbed points out of the ground
+_START_LIFT = 0.01  # keeps the disturbed points out of the ground and the box
 _PHYSICS_FACTORS = (0.8, 1.2)
 
 
@@ -44,7 +44,8 @@ def gait_outcomes(measurement: Measurement) -> list[tuple[str, str, float]]:
         return outcomes
     batch = environment.open(body, _REPEATS)
     assert isinstance(batch, CompiledBatch)
-    batch.displace(rng.normal(0, _START_NOISE, (_REPEATS, 2, batch.robot_points)) + np.array([[0], [_START_LIFT]]))
+    batch.displace(rng.normal(0, _START_NOISE, (_REPEATS, 2, batch.robot_points)))
+    batch.lift(_START_LIFT)
     disturbed = play_scripts(batch, np.broadcast_to(gait, (_REPEATS, *gait.shape)))
     outcomes.append(("start", "perturbed start", float(disturbed.totals.mean())))
     for name in ("friction", "stiffness", "gravity", "mass"):

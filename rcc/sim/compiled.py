@@ -36,6 +36,11 @@ class CompiledBatch:
         """Move the robots' points by (size, 2, robot points), at rest."""
         self._states[:, [POSITION, PREVIOUS], :, : self.robot_points] += offsets[:, None]
 
+    def lift(self, gap: float) -> None:
+        """Open a gap under the robots, and as much again under any box that rests on them."""
+        self._states[:, [POSITION, PREVIOUS], 1, : self.robot_points] += gap
+        self._states[:, [POSITION, PREVIOUS], 1, self.robot_points :] += 2 * gap
+
     def step(self, which: Indices, actions: Floats) -> Step:
         count = len(which)
         actions = np.require(actions, np.float64, ("C", "W")).reshape(count, self._actuators)

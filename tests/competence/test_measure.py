@@ -105,3 +105,11 @@ def test_each_disturbance_changes_a_gait_and_repeats(measurement):
     assert outcomes == gait_outcomes(measurement)
     assert len(set(returns.values()) - {nominal}) == 13
     assert returns["latency"] == pytest.approx(nominal, rel=0.25)
+
+
+def test_a_perturbed_start_does_not_push_the_robot_into_its_box():
+    touching_the_box = rcc.Body.from_text("00122/20001/33231/22333/44201")
+    measurement = rcc.measure(touching_the_box, "Carrier-v0", restarts=1)
+    outcomes = {condition: value for _, condition, value in gait_outcomes(measurement)}
+    assert measurement.score > 3
+    assert outcomes["perturbed start"] > 0.8 * measurement.score
