@@ -141,7 +141,7 @@ class Archive:
         return self.rows.loc[index].get(declaration_column(column), "") in self.declarations
 
     def was_trained(self, index: int) -> bool:
-        """Whether rcc trained the design, rather than importing its reward."""
+        """Whether the reward is declared under one of rcc's recipes, as it still is after an export and an import."""
         return self._commonest(self.rows.loc[[index]], [REWARD]).get("recipe") in RECIPES
 
     def training(self, index: int) -> TrainingDeclaration:
