@@ -85,14 +85,25 @@ def correlation(
     if method == "spearman":
         x, y = stats.rankdata(x), stats.rankdata(y)
     r = float(stats.pearsonr(x, y).statistic)
-    # Bonett and Wright (2000): ranks widen the interval by this factor.
-    widening = np.sqrt(1 + r**2 / 2) if method == "spearman" else 1.0
-    reach = np.tanh(stats.norm.ppf(0.975) * widening / np.sqrt(len(x) - 3))
-    low, high = (float((r + step) / (1 + r * step)) for step in (-reach, reach))
+    low, high = _rank_bounds(r, len(x)) if method == "spearman" else _fisher_bounds(r, len(x))
     resampled = None if lineages is None else _resampled_correlation(x, y, np.asarray(lineages)[both])
     if isinstance(resampled, Interval):
         return Estimate(r, len(x), Interval(min(low, resampled.low), max(high, resampled.high), "search"))
     return Estimate(r, len(x), Interval(low, high, "design"))
+
+
+def _fisher_bounds(r: float, count: int, widening: float = 1.0) -> tuple[float, float]:
+    reach = float(np.tanh(stats.norm.ppf(0.975) * widening / np.sqrt(count - 3)))
+    return (r - reach) / (1 - r * reach), (r + reach) / (1 + r * reach)
+
+
+def _rank_bounds(rho: float, count: int) -> tuple[float, float]:
+    # Fisher's interval has no width at 1, which a few ranks reach by luck; take that of one swap of neighbours.
+    one_swap = 1 - 12 / (count * (count**2 - 1))
+    centre = min(max(rho, -one_swap), one_swap)
+    # Bonett and Wright (2000): ranks widen the interval by this factor.
+    low, high = _fisher_bounds(centre, count, np.sqrt(1 + centre**2 / 2))
+    return min(low, rho), max(high, rho)
 
 
 def _resampled_correlation(x: Floats, y: Floats, lineages: np.ndarray) -> Maybe[Interval]:

@@ -123,7 +123,9 @@ def _budgets(summary: StressSummary) -> Section:
                     "budget": budget,
                     "designs": effect.designs,
                     "median reward": number(effect.median_reward),
-                    "median retention [95%]": cell(effect.retention, lambda ratio: with_interval(ratio, fine)),
+                    "median retention [95%]": cell(
+                        effect.retention, lambda ratio: f"{with_interval(ratio, fine)} n={ratio.count}"
+                    ),
                     "its rho with x1 [95%]": cell(effect.rho, with_interval),
                 },
             )

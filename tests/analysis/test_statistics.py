@@ -56,6 +56,16 @@ def test_correlation_matches_pingouin_and_skips_missing_scores(method):
     assert [ours.interval.low, ours.interval.high] == pytest.approx(theirs.iloc[2], abs=slack)
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_few_designs_in_the_same_order_do_not_prove_a_perfect_correlation(sign):
+    ranks = np.arange(7)
+    perfect, swapped = correlation(ranks, sign * ranks), correlation(ranks, sign * ranks[[1, 0, 2, 3, 4, 5, 6]])
+    ours, theirs = (sorted([sign * each.interval.low, sign * each.interval.high]) for each in (perfect, swapped))
+    assert perfect.value == pytest.approx(sign)
+    assert ours == pytest.approx([theirs[0], 1])
+    assert ours[0] < 0.7
+
+
 def test_relatives_do_not_narrow_an_interval():
     rng = np.random.default_rng(0)
     lineages = np.repeat(np.arange(8), 50)
