@@ -1,5 +1,7 @@
 """The stress results in sentences and tables."""
 
+from collections.abc import Callable
+
 from rcc.analysis.results import Estimate, NotComputable
 from rcc.analysis.stress import (
     BUDGET,
@@ -80,7 +82,12 @@ def _conditions(title: str, conditions: list[Condition], summary: StressSummary)
 
 
 def _share(retained: Estimate) -> str:
-    return with_interval(retained, lambda share: f"{share:.0%}") + f" n={retained.count}"
+    return _with_count(retained, lambda share: f"{share:.0%}")
+
+
+def _with_count(ratio: Estimate, write: Callable[[float], str]) -> str:
+    """A ratio leaves out the designs under the floor, so its count may be less than its row's."""
+    return f"{with_interval(ratio, write)} n={ratio.count}"
 
 
 def _say_group(draft: Draft, task: str, group: str, members: list[Condition]) -> None:
@@ -123,9 +130,7 @@ def _budgets(summary: StressSummary) -> Section:
                     "budget": budget,
                     "designs": effect.designs,
                     "median reward": number(effect.median_reward),
-                    "median retention [95%]": cell(
-                        effect.retention, lambda ratio: f"{with_interval(ratio, fine)} n={ratio.count}"
-                    ),
+                    "median retention [95%]": cell(effect.retention, lambda ratio: _with_count(ratio, fine)),
                     "its rho with x1 [95%]": cell(effect.rho, with_interval),
                 },
             )
