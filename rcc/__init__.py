@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING, Any
 from rcc.version import __version__
 
 if TYPE_CHECKING:
-    from rcc.bodies.body import Body
-    from rcc.bodies.readers import read_bodies
+    from rcc.body import Body
     from rcc.competence.families import Family
     from rcc.competence.optimizer import measure
     from rcc.errors import InputError
+    from rcc.io.readers import read_bodies
+    from rcc.physics import Physics
     from rcc.policy.network import Policy
     from rcc.policy.trainer import train
-    from rcc.sim.episodes import simulate
-    from rcc.sim.physics import Physics
+    from rcc.tasks.episodes import simulate
     from rcc.tracking.designs import load_designs
 
 # In a conda environment, a wheel from pip would load the system's older C++ library, which conda's torch rejects.
@@ -28,15 +28,15 @@ if (_cpp_library := Path(sys.prefix, "lib", "libstdc++.so.6")).exists():
     ctypes.CDLL(str(_cpp_library))
 
 _HOMES = {
-    "Body": "bodies.body",
+    "Body": "body",
     "Family": "competence.families",
     "InputError": "errors",
-    "Physics": "sim.physics",
+    "Physics": "physics",
     "Policy": "policy.network",
     "load_designs": "tracking.designs",
     "measure": "competence.optimizer",
-    "read_bodies": "bodies.readers",
-    "simulate": "sim.episodes",
+    "read_bodies": "io.readers",
+    "simulate": "tasks.episodes",
     "train": "policy.trainer",
 }
 __all__ = [

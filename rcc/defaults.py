@@ -4,6 +4,8 @@ TASK = "Walker-v0"
 BACKEND = "auto"
 BACKENDS = ("auto", "compiled", "evogym")
 SEED = 0
+MAX_SEED = 2**63 - 1
+"""What a table's column of whole numbers holds."""
 
 FAMILY = "C2"
 BUDGET = 48

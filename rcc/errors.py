@@ -13,6 +13,12 @@ def require_at_least(name: str, value: int, least: int) -> None:
         raise InputError(f"{name} is {value!r}; give a whole number of at least {least}")
 
 
+def require_whole(name: str, value: int, least: int, most: int) -> None:
+    require_at_least(name, value, least)
+    if value > most:
+        raise InputError(f"{name} is {value:,}; the limit is {most:,}")
+
+
 def require_type(name: str, value: object, kind: type) -> None:
     if not isinstance(value, kind):
         raise InputError(f"{name} is of type {type(value).__name__}; give an rcc.{kind.__name__}")

@@ -2,25 +2,8 @@
 
 import hashlib
 import json
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar
-
-
-class Identified(ABC):
-    """A declaration: its id is a hash of its content, and its `str` is its summary."""
-
-    letter: ClassVar[str]
-
-    @abstractmethod
-    def _content(self) -> dict[str, Any]: ...
-
-    @property
-    def id(self) -> str:
-        return content_id(self.letter, self._content())
-
-    def to_dict(self) -> dict[str, Any]:
-        return described(self.letter, self._content(), str(self))
+from typing import Any
 
 
 def described(letter: str, content: dict[str, Any], summary: str) -> dict[str, Any]:

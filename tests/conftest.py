@@ -90,7 +90,7 @@ def project(new_project):
 @pytest.fixture
 def computed(monkeypatch):
     """The jobs that this process computes from now on, as opposed to finding them in the store."""
-    from rcc.workflows.lab import Job
+    from rcc.experiment.lab import Job
 
     jobs, compute = [], Job.__call__
     monkeypatch.setattr(Job, "__call__", lambda job: jobs.append(job) or compute(job))

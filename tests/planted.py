@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from rcc.bodies.body import Body
-from rcc.bodies.geometry import geometry_of
+from rcc.body import Body
+from rcc.geometry import geometry_of
 
 TASK = "Walker-v0"
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rcc.sim import stock
+from rcc.tasks import stock
 
 ROOT = Path(__file__).parents[1]
 TINY = ("--population", "4", "--generations", "1", "--ppo-steps", "1024", "--budget", "2", "--restarts", "2")

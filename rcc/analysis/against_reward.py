@@ -7,7 +7,7 @@ import pandas as pd
 from rcc.analysis.results import Estimate, computed, known, require
 from rcc.analysis.statistics import LEAST_DESIGNS, correlation
 from rcc.analysis.thresholds import Thresholds
-from rcc.bodies.columns import REWARD
+from rcc.table import REWARD
 
 MIDDLE_DECILE = (0.45, 0.55)
 

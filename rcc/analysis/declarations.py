@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from rcc.analysis.results import Unsupported
-from rcc.bodies.columns import RETRAINED, REWARD, declaration_column, is_score
+from rcc.table import RETRAINED, REWARD, declaration_column, is_score
 
 Declared = Mapping[str, Mapping[str, str]]
 """{what was scored: {declaration id: summary}}"""

@@ -23,8 +23,8 @@ from rcc.analysis.results import Estimate, Maybe, Unsupported, computed, known
 from rcc.analysis.statistics import correlation
 from rcc.analysis.table import Pairing, pairings, prepared, scores
 from rcc.analysis.thresholds import Thresholds
-from rcc.bodies.columns import RETRAINED, REWARD, competence, fresh
 from rcc.defaults import HELD_OUT_FAMILIES
+from rcc.table import RETRAINED, REWARD, competence, fresh
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from rcc.analysis.results import Estimate, Maybe, NotComputable, Unsupported, co
 from rcc.analysis.statistics import SEED, TTest, across_searches, t_test
 from rcc.analysis.table import scores
 from rcc.analysis.thresholds import Thresholds
-from rcc.bodies.columns import REWARD
+from rcc.table import REWARD
 
 SUBSAMPLES = 20_000
 

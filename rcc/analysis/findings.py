@@ -19,7 +19,7 @@ from rcc.analysis.screening import Screening, screen_rows
 from rcc.analysis.statistics import correlation
 from rcc.analysis.table import REWARD_ONLY, distinct_designs, measured_families, pairings, prepared
 from rcc.analysis.thresholds import Thresholds
-from rcc.bodies.columns import REWARD, SEARCH, competence
+from rcc.table import REWARD, SEARCH, competence
 
 T = TypeVar("T")
 

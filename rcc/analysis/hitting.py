@@ -8,7 +8,7 @@ from scipy import stats
 from rcc.analysis.endpoints import Searches, bands
 from rcc.analysis.results import Maybe, Unsupported, computed, require
 from rcc.analysis.thresholds import Thresholds
-from rcc.bodies.columns import REWARD
+from rcc.table import REWARD
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import pandas as pd
 from rcc.analysis.results import Unsupported, computed, require
 from rcc.analysis.statistics import Floats
 from rcc.analysis.thresholds import Thresholds
-from rcc.bodies.columns import REWARD
+from rcc.table import REWARD
 
 REVERSALS_KEPT = 24
 

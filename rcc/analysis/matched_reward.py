@@ -11,7 +11,7 @@ from rcc.analysis.results import Estimate, Maybe, NotComputable, Unsupported, co
 from rcc.analysis.statistics import LEAST_DESIGNS, across_searches, holm, is_constant, p_of, t_test
 from rcc.analysis.table import Pairing, measured_families, unshared
 from rcc.analysis.thresholds import Thresholds
-from rcc.bodies.columns import REWARD, competence
+from rcc.table import REWARD, competence
 
 BINS = 5
 

@@ -13,10 +13,10 @@ from sklearn.preprocessing import StandardScaler
 
 from rcc.analysis.results import Unsupported, computed, require
 from rcc.analysis.statistics import SEED, is_constant
-from rcc.bodies.body import Body
-from rcc.bodies.columns import REWARD
-from rcc.bodies.geometry import geometry_of
+from rcc.body import Body
 from rcc.errors import InputError
+from rcc.geometry import geometry_of
+from rcc.table import REWARD
 
 MOST_FOLDS = 5
 LEAST_DESIGNS = 20

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from rcc.analysis.table import prepared
-from rcc.bodies.columns import REWARD
 from rcc.errors import require_at_least
+from rcc.table import REWARD
 
 
 def across_reward_range(table: pd.DataFrame, count: int) -> pd.DataFrame:

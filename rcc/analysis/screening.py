@@ -12,9 +12,9 @@ from rcc.analysis.results import Estimate, Maybe, NotComputable, Unsupported, co
 from rcc.analysis.statistics import SignTest, across_searches, sign_test
 from rcc.analysis.table import prepared, scores, with_lineage
 from rcc.analysis.thresholds import Thresholds
-from rcc.bodies.columns import REWARD, SEARCH, competence, families_in, fresh
 from rcc.defaults import HELD_OUT_FAMILIES
 from rcc.errors import InputError
+from rcc.table import REWARD, SEARCH, competence, families_in, fresh
 
 Rejected = Set[tuple[str, str, int, str]]
 

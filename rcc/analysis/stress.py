@@ -29,7 +29,7 @@ from rcc.analysis.statistics import (
 )
 from rcc.analysis.table import Pairing, numbers, pairings, plain, unshared, with_selection
 from rcc.analysis.thresholds import Thresholds
-from rcc.bodies.columns import SEARCH
+from rcc.table import SEARCH
 
 GAIT_GROUPS = ("driver", "start", "physics")
 EFFORT = "effort"

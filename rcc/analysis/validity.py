@@ -14,8 +14,8 @@ from rcc.analysis.results import Estimate, Maybe, NotComputable, Unsupported, co
 from rcc.analysis.statistics import Floats, correlation, is_constant
 from rcc.analysis.table import in_family_order, numbers, plain
 from rcc.analysis.thresholds import Thresholds
-from rcc.bodies.columns import REWARD, competence
 from rcc.errors import require_at_least
+from rcc.table import REWARD, competence
 
 LADDER = ("C0", "C1", "C2")
 PREREGISTERED_PAIR = ("C2", "C2x")

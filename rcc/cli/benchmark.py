@@ -32,8 +32,8 @@ def benchmark(suite: tuple[str, ...], **given: Any) -> None:
     """Time rcc against stock EvoGym, side by side. Run it on an idle machine."""
     from rcc.cli.terminal import conclude, progress, say, show_table
     from rcc.errors import InputError
-    from rcc.workflows.benchmark import run_benchmark
-    from rcc.workflows.benchmark.setup import Sizes
+    from rcc.experiment.benchmark import run_benchmark
+    from rcc.experiment.benchmark.setup import Sizes
 
     if unknown := set(suite) - {*SUITES, "all"}:
         raise InputError(f"unknown suite {unknown.pop()!r}; choose from {', '.join(SUITES)}, or all")

@@ -11,7 +11,7 @@ from rcc.errors import InputError
 
 
 def open_archive(lab: Any, given: dict[str, Any]) -> Any:
-    from rcc.workflows.archive import Archive, Overrides, Source
+    from rcc.experiment.archive import Archive, Overrides, Source
 
     return Archive(lab, options.take(Source, given), options.take(Overrides, given))
 
@@ -28,8 +28,8 @@ def measure(path: Path | None, **given: Any) -> None:
     They run on --task, by default Walker-v0. Without PATH, measure the experiment's designs.
     """
     from rcc.cli.terminal import conclude, session, show_declarations, show_table
-    from rcc.workflows.archive import Overrides, Source
-    from rcc.workflows.measure import measure_designs, measure_file
+    from rcc.experiment.archive import Overrides, Source
+    from rcc.experiment.measure import measure_designs, measure_file
 
     if path and any(given[name] for name in ("table", "arm", "search")):
         raise InputError("--table, --arm and --search choose designs, and so does PATH; give one or the other")
@@ -71,7 +71,7 @@ def measure(path: Path | None, **given: Any) -> None:
 def validate(**given: Any) -> None:
     """Check that the score is invariant, reliable, converged and discriminating."""
     from rcc.cli.terminal import session
-    from rcc.workflows import validate as workflow
+    from rcc.experiment import validate as workflow
 
     with session(given) as lab:
         checks = options.take(workflow.Checks, given)
@@ -90,7 +90,7 @@ def validate(**given: Any) -> None:
 def stress(designs: int, retrained: int, **given: Any) -> None:
     """Test gaits and policies under crude drivers, noise and other physics."""
     from rcc.cli.terminal import session
-    from rcc.workflows import stress as workflow
+    from rcc.experiment import stress as workflow
 
     with session(given) as lab:
         done = workflow.stress(open_archive(lab, given), designs, retrained, given["thresholds"], given["out"])
@@ -108,7 +108,7 @@ def stress(designs: int, retrained: int, **given: Any) -> None:
 def analyze(measure: bool, retrain: bool, **given: Any) -> None:
     """Write the report: what competence reveals, and how arms compare."""
     from rcc.cli.terminal import session
-    from rcc.workflows import analyze as workflow
+    from rcc.experiment import analyze as workflow
 
     with session(given) as lab:
         archive = open_archive(lab, given)
@@ -130,7 +130,7 @@ def analyze(measure: bool, retrain: bool, **given: Any) -> None:
 def screen(retrain: bool, register: str | None, **given: Any) -> None:
     """Pick the most competent design in each search's top reward band."""
     from rcc.cli.terminal import session
-    from rcc.workflows import screen as workflow
+    from rcc.experiment import screen as workflow
 
     with session(given) as lab:
         archive = open_archive(lab, given)

@@ -24,7 +24,7 @@ from rcc.cli.evidence import open_archive
 def render(design: str, out: Path | None, **given: Any) -> None:
     """Draw a design under its policy and its restricted gait, as a GIF."""
     from rcc.cli.terminal import session
-    from rcc.workflows import render as workflow
+    from rcc.experiment import render as workflow
 
     with session(given) as lab:
         written = workflow.render(open_archive(lab, given), design, out)
@@ -40,7 +40,7 @@ def render(design: str, out: Path | None, **given: Any) -> None:
 def export(design: str | None, out: Path | None, **given: Any) -> None:
     """Write the design table, or one design for EvoGym and Stable-Baselines3."""
     from rcc.cli.terminal import session
-    from rcc.workflows.export import export_design, export_table
+    from rcc.experiment.export import export_design, export_table
 
     with session(given) as lab:
         archive = open_archive(lab, given)

@@ -29,8 +29,8 @@ _IDS_SHOWN = 5
 def codesign(**given: Any) -> None:
     """Evolve bodies; train and measure each. The same command resumes."""
     from rcc.cli.terminal import conclude, session
-    from rcc.workflows import codesign as workflow
-    from rcc.workflows.plan import Settings
+    from rcc.experiment import codesign as workflow
+    from rcc.experiment.plan import Settings
 
     with session(given) as lab:
         searches = workflow.codesign(lab, options.take(Settings, given))
@@ -45,8 +45,8 @@ def codesign(**given: Any) -> None:
 def study(file: Path, generations: int | None, dry_run: bool, **given: Any) -> None:
     """Run tasks x arms x seeds from a YAML file. The same command resumes."""
     from rcc.cli.terminal import conclude, duration, say, session
-    from rcc.workflows.study import estimate, run_study
-    from rcc.workflows.study_file import read_study
+    from rcc.experiment.study import estimate, run_study
+    from rcc.experiment.study_file import read_study
 
     parsed = read_study(file, generations)
     if dry_run:
@@ -73,7 +73,7 @@ def study(file: Path, generations: int | None, dry_run: bool, **given: Any) -> N
 def import_(path: Path, task: str | None, arm: str | None, seed: int | None, **given: Any) -> None:
     """Turn a finished EvoGym run, a design table or any bodies into searches."""
     from rcc.cli.terminal import conclude, session
-    from rcc.workflows.importing import import_archive
+    from rcc.experiment.importing import import_archive
 
     with session(given) as lab:
         searches = import_archive(lab, path, task, arm, seed)
@@ -87,7 +87,7 @@ def import_(path: Path, task: str | None, arm: str | None, seed: int | None, **g
 def demo(ppo_steps: int, budget: int, **given: Any) -> None:
     """Evolve two small paired arms, then screen, register and report."""
     from rcc.cli.terminal import conclude, say, session, show_findings
-    from rcc.workflows import demo as workflow
+    from rcc.experiment import demo as workflow
 
     with session(given) as lab:
         done = workflow.demo(lab, ppo_steps, budget)

@@ -16,7 +16,7 @@ from rich.text import Text
 
 from rcc.analysis.results import to_json
 from rcc.errors import InputError
-from rcc.workflows.progress import Advance, Bar, Pace
+from rcc.experiment.progress import Advance, Bar, Pace
 
 _MARKS = {"passed": ("PASS  ", "green"), "failed": ("FAIL  ", "red"), "none": ("- ", "")}
 _PIPE_WIDTH = 160
@@ -91,7 +91,7 @@ def progress() -> Iterator[Bar]:
 @contextlib.contextmanager
 def session(options: Mapping[str, Any]) -> Iterator[Any]:
     """A Lab for the command's --experiment, --workers and --scheduler."""
-    from rcc.workflows.lab import Lab, Site, StoreError
+    from rcc.experiment.lab import Lab, Site, StoreError
 
     with progress() as bar:
         try:

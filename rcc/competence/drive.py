@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from rcc.bodies.body import ACTUATORS, Body
+from rcc.body import ACTUATORS, Body
 from rcc.competence.families import Family, Params
 from rcc.errors import InputError
 from rcc.identity import derived_seed
-from rcc.sim.rollout import Floats
-from rcc.sim.tasks import ACTION_RANGE
+from rcc.tasks.rollout import Floats
+from rcc.tasks.tasks import ACTION_RANGE
 
 
 def actuator_positions(body: Body) -> Floats:

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rcc.sim.rollout import Floats
+from rcc.tasks.rollout import Floats
 
 Params = Mapping[str, float]
 Bounds = dict[str, tuple[float, float]]

@@ -1,13 +1,15 @@
 """A competence score, with all that went into it."""
 
+import json
 import statistics
 from dataclasses import dataclass
 from typing import Any
 
-from rcc.bodies.body import Body
-from rcc.competence.declaration import Declaration
+from rcc.body import Body
 from rcc.competence.drive import action_field, actuator_positions
-from rcc.sim.rollout import Floats
+from rcc.competence.procedure import MeasuringProcedure
+from rcc.declarations import CompetenceDeclaration
+from rcc.tasks.rollout import Floats
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,12 @@ class Restart:
 @dataclass(frozen=True)
 class Measurement:
     body: Body
-    declaration: Declaration
+    procedure: MeasuringProcedure
     restarts: tuple[Restart, ...]
+
+    @property
+    def declaration(self) -> CompetenceDeclaration:
+        return self.procedure.declaration
 
     @property
     def score(self) -> float:
@@ -70,7 +76,7 @@ class Measurement:
 
     def gait(self, clock: float = 1.0) -> Floats:
         """(horizon, actuators): the actions of the best trial of all."""
-        family, horizon = self.declaration.family, self.declaration.environment.horizon
+        family, horizon = self.procedure.family, self.procedure.environment.horizon
         return action_field(family, self.best_restart.params, actuator_positions(self.body), horizon, clock)
 
     def to_dict(self, with_trials: bool = True) -> dict[str, Any]:
@@ -88,13 +94,16 @@ class Measurement:
             ],
         }
 
+    def files(self) -> dict[str, bytes]:
+        return {".json": json.dumps(self.to_dict()).encode()}
+
     @classmethod
-    def from_dict(cls, stored: dict[str, Any], declaration: Declaration) -> "Measurement":
+    def from_dict(cls, stored: dict[str, Any], procedure: MeasuringProcedure) -> "Measurement":
         restarts = tuple(
             Restart(restart["number"], tuple(Trial(**trial) for trial in restart["trials"]))
             for restart in stored["restarts"]
         )
-        return cls(Body.from_text(stored["body"], stored["cuts"]), declaration, restarts)
+        return cls(Body.from_text(stored["body"], stored["cuts"]), procedure, restarts)
 
     def __repr__(self) -> str:
         return f"<Measurement of {self.body.id}: {self.score:.3f} under {self.declaration.id}, {self.declaration}>"

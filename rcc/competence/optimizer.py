@@ -9,16 +9,16 @@ import numpy as np
 import optuna
 
 from rcc import defaults
-from rcc.bodies.body import Body
+from rcc.body import Body
 from rcc.competence.custom import FamilyLike
-from rcc.competence.declaration import Declaration
 from rcc.competence.drive import action_field, actuator_positions
 from rcc.competence.measurement import Measurement, Restart, Trial
+from rcc.competence.procedure import MeasuringProcedure
 from rcc.errors import InputError, require_type
 from rcc.identity import derived_seed
-from rcc.sim.environment import Environment
-from rcc.sim.episodes import play_scripts
-from rcc.sim.physics import Physics
+from rcc.physics import Physics
+from rcc.tasks.environment import Environment
+from rcc.tasks.episodes import play_scripts
 
 _ADAPTIVE_BATCH = 8
 _ROLLOUTS_AT_ONCE = 72  # bounds the memory that action fields take
@@ -39,24 +39,23 @@ def measure(
     """Measure a body's restricted-control competence. Nothing is logged."""
     require_type("body", body, Body)
     environment = Environment(task, physics or Physics(), backend)
-    return run_measurement(body, Declaration.of(environment, family, budget, restarts, seed, sampler))
+    return run_measurement(body, MeasuringProcedure.of(environment, family, budget, restarts, seed, sampler))
 
 
-def run_measurement(body: Body, declaration: Declaration) -> Measurement:
-    numbers, space = declaration.restarts, _space(declaration)
+def run_measurement(body: Body, procedure: MeasuringProcedure) -> Measurement:
+    numbers, space = procedure.restarts, _space(procedure)
     trials: dict[int, list[Trial]] = {number: [] for number in numbers}
     with _quiet_optuna():
         studies = {
-            number: optuna.create_study(direction="maximize", sampler=_sampler(declaration, number))
-            for number in numbers
+            number: optuna.create_study(direction="maximize", sampler=_sampler(procedure, number)) for number in numbers
         }
-        for size in _batch_sizes(declaration):
+        for size in _batch_sizes(procedure):
             asked = [(number, studies[number].ask(space)) for number in numbers for _ in range(size)]
-            played = _play(body, declaration, [trial.params for _, trial in asked])
+            played = _play(body, procedure, [trial.params for _, trial in asked])
             for (number, trial), result in zip(asked, played, strict=True):
                 studies[number].tell(trial, result.total_reward)
                 trials[number].append(result)
-    return Measurement(body, declaration, tuple(Restart(number, tuple(trials[number])) for number in numbers))
+    return Measurement(body, procedure, tuple(Restart(number, tuple(trials[number])) for number in numbers))
 
 
 def open_storage(url: str) -> Any:
@@ -69,7 +68,7 @@ def open_storage(url: str) -> Any:
 
 def keep_studies(measurement: Measurement, storage: Any) -> None:
     """Copy each restart into an Optuna storage, as a study. Trials already there are left alone."""
-    declaration, space = measurement.declaration, _space(measurement.declaration)
+    declaration, space = measurement.declaration, _space(measurement.procedure)
     with _quiet_optuna():
         for restart in measurement.restarts:
             name = f"{measurement.body.id} {declaration.family.name} {declaration.id} restart {restart.number}"
@@ -81,24 +80,24 @@ def keep_studies(measurement: Measurement, storage: Any) -> None:
             )
 
 
-def _play(body: Body, declaration: Declaration, candidates: list[dict[str, float]]) -> Iterator[Trial]:
+def _play(body: Body, procedure: MeasuringProcedure, candidates: list[dict[str, float]]) -> Iterator[Trial]:
     positions = actuator_positions(body)
     for start in range(0, len(candidates), _ROLLOUTS_AT_ONCE):
         chunk = candidates[start : start + _ROLLOUTS_AT_ONCE]
-        batch = declaration.environment.open(body, len(chunk))
-        scripts = np.array([action_field(declaration.family, params, positions, batch.horizon) for params in chunk])
+        batch = procedure.environment.open(body, len(chunk))
+        scripts = np.array([action_field(procedure.family, params, positions, batch.horizon) for params in chunk])
         for params, total, unstable, steps in zip(chunk, *play_scripts(batch, scripts), strict=True):
             yield Trial(params, float(total), int(steps), bool(unstable))
 
 
-def _space(declaration: Declaration) -> dict[str, Any]:
-    bounds = declaration.family.bounds
+def _space(procedure: MeasuringProcedure) -> dict[str, Any]:
+    bounds = procedure.family.bounds
     return {name: optuna.distributions.FloatDistribution(low, high) for name, (low, high) in bounds.items()}
 
 
-def _sampler(declaration: Declaration, restart: int) -> Any:
-    seed, samplers = derived_seed(int(declaration.seed), declaration.family.name, restart), optuna.samplers
-    match declaration.sampler:
+def _sampler(procedure: MeasuringProcedure, restart: int) -> Any:
+    seed, samplers = derived_seed(int(procedure.seed), procedure.family.name, restart), optuna.samplers
+    match procedure.sampler:
         case "tpe":
             return samplers.TPESampler(seed=seed, n_startup_trials=_ADAPTIVE_BATCH, constant_liar=True)
         case "cmaes":
@@ -108,14 +107,14 @@ def _sampler(declaration: Declaration, restart: int) -> Any:
     return samplers.RandomSampler(seed=seed)
 
 
-def _batch_sizes(declaration: Declaration) -> Iterator[int]:
+def _batch_sizes(procedure: MeasuringProcedure) -> Iterator[int]:
     """These do not depend on the budget, so a larger search starts with a smaller one's trials."""
-    left = declaration.budget
-    if declaration.sampler in ("cmaes", "qmc"):
+    left = procedure.budget
+    if procedure.sampler in ("cmaes", "qmc"):
         # They learn the search space from a finished trial, and draw at random until they have one.
         yield 1
         left -= 1
-    size = _ADAPTIVE_BATCH if declaration.sampler in ("tpe", "cmaes") else max(left, 1)
+    size = _ADAPTIVE_BATCH if procedure.sampler in ("tpe", "cmaes") else max(left, 1)
     for start in range(0, left, size):
         yield min(size, left - start)
 

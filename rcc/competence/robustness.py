@@ -6,9 +6,9 @@ import numpy as np
 
 from rcc.competence.measurement import Measurement
 from rcc.identity import derived_seed
-from rcc.sim.compiled import CompiledBatch
-from rcc.sim.episodes import play_scripts
-from rcc.sim.rollout import Floats
+from rcc.tasks.compiled import CompiledBatch
+from rcc.tasks.episodes import play_scripts
+from rcc.tasks.rollout import Floats
 
 _REPEATS = 8
 _GAIN_ERROR = 0.3
@@ -22,7 +22,7 @@ _PHYSICS_FACTORS = (0.8, 1.2)
 
 def gait_outcomes(measurement: Measurement) -> list[tuple[str, str, float]]:
     """(group, condition, mean return). The groups `start` and `physics` need the compiled backend."""
-    body, environment, gait = measurement.body, measurement.declaration.environment, measurement.gait()
+    body, environment, gait = measurement.body, measurement.procedure.environment, measurement.gait()
     rng = np.random.default_rng(derived_seed("gait", body.id, measurement.declaration.id))
     gains = rng.uniform(1 - _GAIN_ERROR, 1 + _GAIN_ERROR, (_REPEATS, 1, body.actuator_count))
     driven: dict[str, Floats] = {

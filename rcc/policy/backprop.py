@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from rcc.sim.engine.compilation import entry_point
+from rcc.engine.compilation import entry_point
 
 Singles = NDArray[np.float32]
 

@@ -16,8 +16,8 @@ from rcc.policy.vec_env import BatchVecEnv
 
 def sb3_files(training: Training) -> dict[str, bytes]:
     """Files for `PPO.load` and `VecNormalize.load`, which act in EvoGym's range and need no rcc."""
-    arrays, recipe = training.policy.arrays, training.declaration.recipe
-    env = BatchVecEnv(training.body, training.declaration.environment, 1)
+    arrays, recipe = training.policy.arrays, training.procedure.recipe
+    env = BatchVecEnv(training.body, training.procedure.environment, 1)
     normaliser = VecNormalize(env, training=False, norm_reward=False, gamma=recipe.gamma)
     normaliser.obs_rms.mean, normaliser.obs_rms.var = arrays["mean"], arrays["variance"]
     model = PPO(

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env import VecNormalize
 
-from rcc.sim.engine.compilation import entry_point
-from rcc.sim.rollout import Floats
+from rcc.engine.compilation import entry_point
+from rcc.tasks.rollout import Floats
 
 
 class LeanNormalize(VecNormalize):

@@ -1,12 +1,6 @@
-"""Everything that a task reward depends on, apart from the body."""
+"""PPO's settings."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
-
-from rcc import defaults
-from rcc.errors import InputError, require_at_least
-from rcc.identity import Identified
-from rcc.sim.environment import Environment
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -32,44 +26,3 @@ RECIPES = {
     "baseline": Recipe("baseline"),
     "tuned": Recipe("tuned", rollout_steps=64, epochs=4, learning_rate=1e-3, gamma=0.97, log_std=-0.3, centred=True),
 }
-
-
-@dataclass(frozen=True)
-class TrainingDeclaration(Identified):
-    letter = "t"
-
-    environment: Environment
-    recipe: Recipe
-    steps: int
-    seed: int
-
-    def __post_init__(self) -> None:
-        require_at_least("the number of PPO steps", self.steps, 1)
-        require_at_least("seed", self.seed, 0)
-
-    @classmethod
-    def of(
-        cls,
-        environment: Environment,
-        recipe: str = defaults.RECIPE,
-        steps: int = defaults.PPO_STEPS,
-        seed: int = defaults.SEED,
-    ) -> "TrainingDeclaration":
-        if recipe not in RECIPES:
-            raise InputError(f"unknown recipe {recipe!r}; choose from {', '.join(RECIPES)}")
-        return cls(environment, RECIPES[recipe], steps, seed)
-
-    def _content(self) -> dict[str, Any]:
-        settings = asdict(self.recipe) | {"hidden": list(self.recipe.hidden)}
-        return {
-            "recipe": settings.pop("name"),
-            "ppo": settings,
-            "steps": int(self.steps),
-            "seed": int(self.seed),
-            **self.environment.declared(),
-        }
-
-    def __str__(self) -> str:
-        layers = "x".join(map(str, self.recipe.hidden)) or "linear"
-        effort = f"{self.steps:,} steps, seed {self.seed}"
-        return f"PPO, {self.recipe.name} recipe ({layers}), {effort}, on {self.environment}"

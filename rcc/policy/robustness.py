@@ -6,9 +6,9 @@ import numpy as np
 
 from rcc.identity import derived_seed
 from rcc.policy.result import Training
-from rcc.sim.batch import Indices
-from rcc.sim.episodes import play
-from rcc.sim.rollout import Floats
+from rcc.tasks.batch import Indices
+from rcc.tasks.episodes import play
+from rcc.tasks.rollout import Floats
 
 _REPEATS = 8
 _OBSERVATION_NOISE = 0.1  # of each observation's spread in training
@@ -29,7 +29,7 @@ def policy_outcomes(training: Training) -> list[tuple[str, str, float]]:
 def _mean_return(training: Training, repeats: int, noise: float = 0, dropout: float = 0, latency: int = 0) -> float:
     body, policy = training.body, training.policy
     rng = np.random.default_rng(derived_seed("policy", body.id, training.declaration.id))
-    batch, spread = training.declaration.environment.open(body, repeats), np.sqrt(policy.arrays["variance"])
+    batch, spread = training.procedure.environment.open(body, repeats), np.sqrt(policy.arrays["variance"])
     on_the_way = deque(np.ones((latency, repeats, body.actuator_count)))
 
     def act(_: int, running: Indices) -> Floats:

@@ -9,21 +9,22 @@ from stable_baselines3.common.logger import Logger
 from threadpoolctl import threadpool_limits
 
 from rcc import defaults
-from rcc.bodies.body import Body
+from rcc.body import Body
 from rcc.errors import require_type
 from rcc.identity import derived_seed
+from rcc.physics import Physics
 from rcc.policy.network import Policy
 from rcc.policy.normaliser import LeanNormalize
 from rcc.policy.ppo import LeanPPO, linear_layers
-from rcc.policy.recipes import Recipe, TrainingDeclaration
+from rcc.policy.procedure import TrainingProcedure
+from rcc.policy.recipes import Recipe
 from rcc.policy.result import Training
 from rcc.policy.vec_env import BatchVecEnv
-from rcc.sim.batch import Indices
-from rcc.sim.environment import Environment
-from rcc.sim.episodes import play
-from rcc.sim.physics import Physics
-from rcc.sim.rollout import Floats
-from rcc.sim.tasks import ACTION_RANGE
+from rcc.tasks.batch import Indices
+from rcc.tasks.environment import Environment
+from rcc.tasks.episodes import play
+from rcc.tasks.rollout import Floats
+from rcc.tasks.tasks import ACTION_RANGE
 
 # First weights come from torch's global generator, which a worker's threads share.
 _seeding = threading.Lock()
@@ -42,29 +43,29 @@ def train(
     """Train a controller with PPO. `steps` is rounded up to whole rollouts. Nothing is logged."""
     require_type("body", body, Body)
     environment = Environment(task, physics or Physics(), backend)
-    return run_training(body, TrainingDeclaration.of(environment, recipe, steps, seed))
+    return run_training(body, TrainingProcedure.of(environment, recipe, steps, seed))
 
 
-def run_training(body: Body, declaration: TrainingDeclaration) -> Training:
-    recipe = declaration.recipe
+def run_training(body: Body, procedure: TrainingProcedure) -> Training:
+    recipe = procedure.recipe
     rollout_size = recipe.environments * recipe.rollout_steps
-    rollouts = math.ceil(declaration.steps / rollout_size)
+    rollouts = math.ceil(procedure.steps / rollout_size)
     marks = sorted({math.ceil(rollouts * (k + 1) / recipe.checkpoints) for k in range(recipe.checkpoints)})
     checkpoints = []
     # Sums split over threads round differently, and matrices this small gain nothing from them.
     with threadpool_limits(1):
-        model = build_model(body, declaration)
+        model = build_model(body, procedure)
         for mark in marks:
             model.learn(mark * rollout_size - model.num_timesteps, log_interval=None, reset_num_timesteps=False)
             checkpoints.append(snapshot(model))
-        returns = _deterministic_returns(body, declaration.environment, checkpoints)
+        returns = _deterministic_returns(body, procedure.environment, checkpoints)
     curve = tuple((mark * rollout_size, float(value)) for mark, value in zip(marks, returns, strict=True))
-    return Training(body, declaration, checkpoints[int(returns.argmax())], curve)
+    return Training(body, procedure, checkpoints[int(returns.argmax())], curve)
 
 
-def build_model(body: Body, declaration: TrainingDeclaration, algorithm: Any = LeanPPO) -> Any:
-    recipe = declaration.recipe
-    env = BatchVecEnv(body, declaration.environment, recipe.environments, recipe.centred)
+def build_model(body: Body, procedure: TrainingProcedure, algorithm: Any = LeanPPO) -> Any:
+    recipe = procedure.recipe
+    env = BatchVecEnv(body, procedure.environment, recipe.environments, recipe.centred)
     with _seeding:
         model = algorithm(
             "MlpPolicy",
@@ -78,7 +79,7 @@ def build_model(body: Body, declaration: TrainingDeclaration, algorithm: Any = L
                 "log_std_init": recipe.log_std,
                 "net_arch": network_shape(recipe),
             },
-            seed=derived_seed(int(declaration.seed), body.id),
+            seed=derived_seed(int(procedure.seed), body.id),
             device="cpu",
         )
     model.set_logger(Logger(None, []))

@@ -6,10 +6,10 @@ import numpy as np
 from gymnasium.spaces import Box
 from stable_baselines3.common.vec_env import VecEnv
 
-from rcc.bodies.body import Body
-from rcc.sim.environment import Environment
-from rcc.sim.rollout import Floats
-from rcc.sim.tasks import ACTION_RANGE
+from rcc.body import Body
+from rcc.tasks.environment import Environment
+from rcc.tasks.rollout import Floats
+from rcc.tasks.tasks import ACTION_RANGE
 
 
 class BatchVecEnv(VecEnv):

@@ -7,7 +7,6 @@ from rcc.analysis.endpoints import Endpoint
 from rcc.analysis.findings import Findings
 from rcc.analysis.hitting import Hit, Hitting
 from rcc.analysis.results import Estimate, NotComputable
-from rcc.bodies.columns import RETRAINED, REWARD, competence, fresh
 from rcc.report.draft import (
     Cell,
     Draft,
@@ -22,6 +21,7 @@ from rcc.report.draft import (
     signed,
     signed_interval,
 )
+from rcc.table import RETRAINED, REWARD, competence, fresh
 
 
 def experiment_sections(findings: Findings) -> list[Section]:

@@ -4,7 +4,6 @@ from rcc.analysis.findings import FamilyPair, Findings, TaskFindings
 from rcc.analysis.matched_pairs import Reversals
 from rcc.analysis.matched_reward import ArmAtMatchedReward, Effect
 from rcc.analysis.results import Estimate, NotComputable
-from rcc.bodies.columns import REWARD, competence
 from rcc.report.draft import (
     DESIGN_LEVEL,
     Draft,
@@ -20,6 +19,7 @@ from rcc.report.draft import (
     signed_interval,
     with_interval,
 )
+from rcc.table import REWARD, competence
 
 
 def measurement_sections(findings: Findings) -> list[Section]:

@@ -20,7 +20,7 @@ from rcc.report import robot_figures, score_figures, study_figures
 from rcc.report.canvas import Plate, plate
 from rcc.report.robot_figures import Controller, Replay
 from rcc.report.sections import Section, sections_of
-from rcc.sim.rollout import Rollout
+from rcc.tasks.rollout import Rollout
 from rcc.version import __version__
 
 T = TypeVar("T")

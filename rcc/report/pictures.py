@@ -7,10 +7,10 @@ from functools import cache
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from rcc.bodies.body import Body, Voxel, adjacent_links
+from rcc.body import Body, Voxel, adjacent_links
 from rcc.errors import InputError
-from rcc.sim.rollout import Floats, Rollout
-from rcc.sim.tasks import VOXEL_SIZE
+from rcc.tasks.rollout import Floats, Rollout
+from rcc.tasks.tasks import VOXEL_SIZE
 
 Colour = tuple[int, int, int]
 

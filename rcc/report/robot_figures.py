@@ -15,12 +15,12 @@ from rcc.analysis.prediction import body_of
 from rcc.analysis.results import Unsupported, known
 from rcc.analysis.sampling import evenly_by
 from rcc.analysis.table import REWARD_ONLY
-from rcc.bodies.body import Voxel
-from rcc.bodies.columns import REWARD, competence
+from rcc.body import Voxel
 from rcc.report.canvas import GREY, WIDTH, colour, legend, short
 from rcc.report.draft import number
 from rcc.report.pictures import body_picture, distances, frame, view_height, voxel_colour
-from rcc.sim.rollout import Rollout
+from rcc.table import REWARD, competence
+from rcc.tasks.rollout import Rollout
 
 Controller = Literal["policy", "gait"]
 Replay = Callable[[pd.Series, Controller], Rollout | None]

@@ -13,10 +13,10 @@ from rcc.analysis.design_experiment import DesignExperiment
 from rcc.analysis.findings import FamilyPair, Findings, TaskFindings
 from rcc.analysis.matched_pairs import MatchedPair, Reversals
 from rcc.analysis.results import Estimate, Unsupported, computed, known
-from rcc.bodies.columns import REWARD, competence
 from rcc.report.canvas import COLOURS, GREY, MARKERS, WIDTH, colour, legend, panels, short
 from rcc.report.draft import bar, counted, number, percent
 from rcc.report.robot_figures import featured_pair
+from rcc.table import REWARD, competence
 
 _SHARED = "in several arms"
 

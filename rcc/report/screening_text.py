@@ -2,7 +2,6 @@
 
 from rcc.analysis.results import Estimate, Maybe, NotComputable
 from rcc.analysis.screening import Choice, GainSummary, Noise, ScreenedSearch, Screening
-from rcc.bodies.columns import REWARD, competence, fresh
 from rcc.report.draft import (
     Cell,
     Draft,
@@ -17,6 +16,7 @@ from rcc.report.draft import (
     signed,
     signed_interval,
 )
+from rcc.table import REWARD, competence, fresh
 
 # With more searches than this, the tables speak for each and the sentences for all.
 _SEARCHES_TOLD = 4

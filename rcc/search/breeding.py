@@ -11,7 +11,7 @@ from pymoo.core.problem import Problem
 from pymoo.core.sampling import Sampling
 from pymoo.operators.selection.rnd import RandomSelection
 
-from rcc.bodies.body import Body
+from rcc.body import Body
 from rcc.search.variation import Grid, mutate, random_body
 
 # Rounds of redrawing duplicates before the bodies count as used up.

@@ -11,7 +11,7 @@ from pymoo.core.problem import Problem
 from pymoo.core.termination import NoTermination
 
 from rcc import defaults
-from rcc.bodies.body import Body
+from rcc.body import Body
 from rcc.errors import InputError, require_at_least
 from rcc.search.breeding import Breeding
 from rcc.search.rules import child_count

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from rcc.bodies.body import ACTUATORS, MAX_SIDE, Body, Voxel
+from rcc.body import ACTUATORS, MAX_SIDE, Body, Voxel
 from rcc.errors import InputError, require_at_least
 
 Grid = NDArray[np.int64]

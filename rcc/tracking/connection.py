@@ -13,9 +13,9 @@ import mlflow
 from filelock import FileLock
 from mlflow.exceptions import MlflowException
 
-from rcc.bodies.files import located
 from rcc.errors import InputError
 from rcc.identity import content_id
+from rcc.io.files import located
 
 _BROKEN_REPLIES = 3
 _SQLITE = "sqlite:///"

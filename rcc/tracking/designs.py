@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from rcc.bodies.columns import REQUIRED, REWARD, declaration_column, kind_of
+from rcc.table import REQUIRED, REWARD, declaration_column, kind_of
 from rcc.tracking.schema import DECLARATION, KIND, PARENT
 from rcc.tracking.store import Run, Store
 

@@ -14,10 +14,10 @@ from mlflow.models import ModelSignature
 from mlflow.pyfunc import save_model
 from mlflow.types.schema import Array, ColSpec, DataType, ParamSchema, ParamSpec, Schema, TensorSpec
 
-from rcc.bodies.writers import write_npz
 from rcc.competence.measurement import Measurement
 from rcc.errors import InputError
 from rcc.identity import content_id
+from rcc.io.writers import write_npz
 from rcc.policy import network
 from rcc.policy.result import Training
 from rcc.tracking.schema import CONTENT

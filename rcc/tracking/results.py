@@ -4,18 +4,18 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from rcc.bodies.body import Body
-from rcc.bodies.columns import REWARD, competence, declaration_column
-from rcc.competence.declaration import Declaration
+from rcc.body import Body
 from rcc.competence.measurement import Measurement
+from rcc.competence.procedure import MeasuringProcedure
 from rcc.policy.network import Policy
-from rcc.policy.recipes import TrainingDeclaration
+from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.result import Training
+from rcc.table import REWARD, competence, declaration_column
 from rcc.tracking.schema import DECLARATION, KIND, WITHOUT_FILES, Entry
 from rcc.tracking.store import FINISHED, Run, Store
 
 Result = Measurement | Training
-AnyDeclaration = Declaration | TrainingDeclaration
+Procedure = MeasuringProcedure | TrainingProcedure
 
 
 def body_params(body: Body, task: str) -> dict[str, object]:
@@ -40,8 +40,8 @@ def table_scores(result: Result, column: str) -> dict[str, float]:
     """What a result puts in the design table, given its score's column."""
     if isinstance(result, Training):
         return {column: result.reward}
-    scores, family = {column: result.score}, result.declaration.family.name
-    if column == home_column(result.declaration):
+    scores, family = {column: result.score}, result.procedure.family.name
+    if column == home_column(result.procedure):
         scores[f"unstable.{family}"] = result.unstable
         if result.restart_sd is not None:
             scores[f"restart_sd.{family}"] = result.restart_sd
@@ -50,7 +50,7 @@ def table_scores(result: Result, column: str) -> dict[str, float]:
 
 def result_entry(result: Result, column: str | None = None) -> Entry:
     """By default the score goes in `task_reward` or `competence.<family>`."""
-    home, stem, declared = home_column(result.declaration), _stem(result.declaration), result.declaration.to_dict()
+    home, stem, declared = home_column(result.procedure), _stem(result.procedure), result.procedure.to_dict()
     column = column or home
     entry = _declared_scores(column, table_scores(result, column), declared)
     if isinstance(result, Training):
@@ -61,15 +61,15 @@ def result_entry(result: Result, column: str | None = None) -> Entry:
     else:
         entry.files = {f"{stem}.json": json.dumps(result.to_dict()).encode()}
         if column == home:
-            entry.tags[f"gait.{result.declaration.family.name}"] = json.dumps(result.best_restart.params)
+            entry.tags[f"gait.{result.procedure.family.name}"] = json.dumps(result.best_restart.params)
     return entry
 
 
-def home_column(declaration: AnyDeclaration) -> str:
-    return competence(declaration.family.name) if isinstance(declaration, Declaration) else REWARD
+def home_column(declaration: Procedure) -> str:
+    return competence(declaration.family.name) if isinstance(declaration, MeasuringProcedure) else REWARD
 
 
-def find_result(store: Store, body: Body, declaration: AnyDeclaration) -> str | None:
+def find_result(store: Store, body: Body, declaration: Procedure) -> str | None:
     """The id of a run, in any experiment, that holds this result."""
     conditions = (f"params.design = '{body.id}'", f"tags.`{DECLARATION}{declaration.id}` LIKE '%'", FINISHED)
     return next((run.info.run_id for run in store.runs(*conditions, everywhere=True) if _holds(run, declaration)), None)
@@ -80,9 +80,9 @@ def declarations_of(store: Store, body: Body) -> list[dict[str, Any]]:
     return [each for run in store.runs(f"params.design = '{body.id}'", FINISHED) for each in _declarations_in(run)]
 
 
-def load_result(store: Store, run_id: str, body: Body, declaration: AnyDeclaration) -> Result:
+def load_result(store: Store, run_id: str, body: Body, declaration: Procedure) -> Result:
     stored = json.loads(store.read(run_id, f"{_stem(declaration)}.json"))
-    if isinstance(declaration, Declaration):
+    if isinstance(declaration, MeasuringProcedure):
         return Measurement.from_dict(stored, declaration)
     policy = Policy.from_bytes(store.read(run_id, f"{_stem(declaration)}.npz"))
     return Training(body, declaration, policy, tuple((step, reward) for step, reward in stored["curve"]))
@@ -94,7 +94,7 @@ def keep_result(store: Store, result: Result, column: str | None, portrait: Entr
     With a `column`, it goes to each run of that design which has nothing else there. A result that no
     design takes gets a run of its own kind, with the body's `portrait`.
     """
-    declaration, task = result.declaration, result.declaration.environment.task
+    declaration, task = result.procedure, result.procedure.environment.task
     runs = [
         run for run in store.runs(f"params.design = '{result.body.id}'", FINISHED) if run.data.params["task"] == task
     ]
@@ -115,12 +115,12 @@ def keep_result(store: Store, result: Result, column: str | None, portrait: Entr
     store.record(kind, f"{kind} {task} {result.body.id}", entry)
 
 
-def _holds(run: Run, declaration: AnyDeclaration) -> bool:
+def _holds(run: Run, declaration: Procedure) -> bool:
     tags = run.data.tags
     return DECLARATION + declaration.id in tags and declaration.id not in tags.get(WITHOUT_FILES, "")
 
 
-def _has_room(run: Run, column: str | None, declaration: AnyDeclaration) -> bool:
+def _has_room(run: Run, column: str | None, declaration: Procedure) -> bool:
     """Whether the column is free, and all that the run holds is under the same settings."""
     if column is None or column in run.data.metrics:
         return False
@@ -140,7 +140,7 @@ def _declarations_in(run: Run) -> list[dict[str, Any]]:
     return [json.loads(text) for name, text in run.data.tags.items() if name.startswith(DECLARATION)]
 
 
-def _stem(declaration: AnyDeclaration) -> str:
-    if isinstance(declaration, Declaration):
+def _stem(declaration: Procedure) -> str:
+    if isinstance(declaration, MeasuringProcedure):
         return f"competence/{declaration.family.name}.{declaration.id}"
     return f"policy/{declaration.id}"

@@ -11,10 +11,10 @@ from typing import Any
 
 from filelock import Timeout
 
-from rcc.bodies.body import Body
-from rcc.bodies.columns import REWARD
+from rcc.body import Body
 from rcc.errors import InputError
 from rcc.identity import content_id
+from rcc.table import REWARD
 from rcc.tracking.designs import is_whole
 from rcc.tracking.results import body_params
 from rcc.tracking.schema import ARM, DRIVER, KIND, PARENT, SEARCH_ID, SETTINGS, Entry

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from rcc.cli import cli
-from rcc.workflows.study_file import read_study
+from rcc.experiment.study_file import read_study
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -6,12 +6,12 @@ import typing
 from rcc.analysis.results import NotComputable
 from rcc.analysis.stress import StressSummary
 from rcc.analysis.validity import Validity
-from rcc.workflows.analyze import Analysis
-from rcc.workflows.codesign import SearchSummary
-from rcc.workflows.demo import Demo
-from rcc.workflows.importing import Import
-from rcc.workflows.screen import Screened
-from rcc.workflows.study import Estimate
+from rcc.experiment.analyze import Analysis
+from rcc.experiment.codesign import SearchSummary
+from rcc.experiment.demo import Demo
+from rcc.experiment.importing import Import
+from rcc.experiment.screen import Screened
+from rcc.experiment.study import Estimate
 from tests.support import ROOT
 
 RECORDED = ROOT / "tests" / "data" / "json-keys.txt"

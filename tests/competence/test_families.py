@@ -7,10 +7,10 @@ import pytest
 import rcc
 from rcc import defaults
 from rcc.competence.custom import resolve_family
-from rcc.competence.declaration import Declaration
 from rcc.competence.drive import action_field, actuator_positions, relabelling_change
 from rcc.competence.families import FAMILIES
-from rcc.sim.environment import Environment
+from rcc.competence.procedure import MeasuringProcedure
+from rcc.tasks.environment import Environment
 
 BODY = rcc.Body.from_text("00000/03010/04230/03340")
 PARAMS = {"L": 1.3, "f": 1.1, "kx": 2.0, "ky": -3.0, "p": 0.7, "kx2": -1.0, "ky2": 4.0, "p2": 2.0, "m": 0.6}
@@ -62,7 +62,7 @@ def test_a_declaration_changes_with_the_code_and_only_then(tmp_path, monkeypatch
     variants = {"a": (0.4, ""), "same": (0.4, ""), "helper": (0.3, ""), "rare": (0.4, " + (len(x) > 99)")}
     for name, (depth, extra) in variants.items():
         (tmp_path / f"pulse_{name}.py").write_text(textwrap.dedent(TEMPLATE.format(depth=depth, extra=extra)))
-    ids = {name: Declaration.of(Environment("Walker-v0"), f"pulse_{name}:Pulse").id for name in variants}
+    ids = {name: MeasuringProcedure.of(Environment("Walker-v0"), f"pulse_{name}:Pulse").id for name in variants}
     assert ids["a"] == ids["same"]
     assert len(set(ids.values())) == 3
 
@@ -81,7 +81,7 @@ def test_a_declaration_changes_with_the_code_and_only_then(tmp_path, monkeypatch
 def test_a_broken_family_is_refused_before_any_rollout(members, cause):
     sound = {"bounds": {"f": (0, 1)}, "actions": lambda self, params, x, y, t: 1.0}
     with pytest.raises(rcc.InputError, match=cause):
-        Declaration.of(Environment("Walker-v0"), type("Mine", (rcc.Family,), sound | members))
+        MeasuringProcedure.of(Environment("Walker-v0"), type("Mine", (rcc.Family,), sound | members))
 
 
 @pytest.mark.parametrize("reference", ["C9", "no_such_module:Name", "math:pi"])

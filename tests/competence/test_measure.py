@@ -44,7 +44,7 @@ def test_draws_depend_on_seed_family_and_restart_alone(measurement):
     other = rcc.measure(rcc.Body([[4, 3]]), "Carrier-v0", budget=8, restarts=2, seed=1)
     assert draws(other) == draws(measurement)[:2]
     assert draws(rcc.measure(BODY, "Walker-v0", budget=8, restarts=1, seed=2))[0] != draws(measurement)[0]
-    fresh = run_measurement(BODY, measurement.declaration.fresh())
+    fresh = run_measurement(BODY, measurement.procedure.fresh())
     assert [restart.number for restart in fresh.restarts] == [3, 4, 5]
     assert not any(restart in draws(measurement) for restart in draws(fresh))
 
@@ -81,7 +81,7 @@ def test_unstable_rollouts_are_scored_and_counted():
 
 
 def test_a_measurement_survives_json(measurement):
-    assert Measurement.from_dict(json.loads(json.dumps(measurement.to_dict())), measurement.declaration) == measurement
+    assert Measurement.from_dict(json.loads(json.dumps(measurement.to_dict())), measurement.procedure) == measurement
 
 
 @pytest.mark.parametrize("bad", [{"budget": 0}, {"restarts": 0}, {"seed": -1}, {"budget": 2.5}, {"sampler": "grid"}])

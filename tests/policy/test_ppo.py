@@ -13,10 +13,11 @@ from stable_baselines3.common.vec_env import VecNormalize
 import rcc
 from rcc import defaults
 from rcc.policy.normaliser import LeanNormalize
-from rcc.policy.recipes import RECIPES, TrainingDeclaration
+from rcc.policy.procedure import TrainingProcedure
+from rcc.policy.recipes import RECIPES
 from rcc.policy.trainer import build_model
 from rcc.policy.vec_env import BatchVecEnv
-from rcc.sim.environment import Environment
+from rcc.tasks.environment import Environment
 
 BODY = rcc.Body.from_text("343/303")
 WALKER = Environment("Walker-v0")
@@ -35,7 +36,7 @@ def weights(model):
 
 @pytest.mark.parametrize("recipe", defaults.RECIPES)
 def test_the_update_matches_sb3s_on_the_same_batch(recipe):
-    declaration = TrainingDeclaration.of(WALKER, recipe)
+    declaration = TrainingProcedure.of(WALKER, recipe)
     lean, stock = build_model(BODY, declaration), build_model(BODY, declaration, PPO)
     before = weights(lean)
     stock.rollout_buffer = copy.deepcopy(collect(lean))
@@ -49,7 +50,7 @@ def test_the_update_matches_sb3s_on_the_same_batch(recipe):
 
 
 def test_the_rollout_buffer_is_what_sb3_collects_from_the_same_actions():
-    declaration = TrainingDeclaration.of(WALKER, "baseline")
+    declaration = TrainingProcedure.of(WALKER, "baseline")
     lean, stock = build_model(BODY, declaration), build_model(BODY, declaration, PPO)
     sent, step = [], lean.env.step
     lean.env.step = lambda actions: sent.append(actions) or step(actions)
@@ -76,7 +77,7 @@ def test_the_normaliser_matches_vecnormalize():
 
 
 def test_a_lean_model_saves_as_a_plain_ppo():
-    model, file = build_model(BODY, TrainingDeclaration.of(WALKER)).learn(1), io.BytesIO()
+    model, file = build_model(BODY, TrainingProcedure.of(WALKER)).learn(1), io.BytesIO()
     model.save(file)
     file.seek(0)
     assert np.array_equal(weights(PPO.load(file)), weights(model))
@@ -84,5 +85,5 @@ def test_a_lean_model_saves_as_a_plain_ppo():
 
 def test_recipes_are_as_promised():
     assert tuple(RECIPES) == defaults.RECIPES
-    assert TrainingDeclaration.of(WALKER, "tuned", 100_000).id == "t39e7d9db63"
-    assert TrainingDeclaration.of(WALKER, "baseline", 100_000).id == "tec0690ff93"
+    assert TrainingProcedure.of(WALKER, "tuned", 100_000).id == "t39e7d9db63"
+    assert TrainingProcedure.of(WALKER, "baseline", 100_000).id == "tec0690ff93"

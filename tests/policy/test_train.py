@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 import rcc
 from rcc.policy.export import sb3_files
 from rcc.policy.robustness import policy_outcomes
-from tests.sim.scenarios import TASKS
 from tests.support import needs_evogym, needs_same_bits, stock_return
+from tests.tasks.scenarios import TASKS
 
 BODY = rcc.Body.from_text("33333/33333/30003")
 WITHOUT_RCC = """

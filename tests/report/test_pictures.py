@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import rcc
-from rcc.bodies.body import Body, Voxel
+from rcc.body import Body, Voxel
 from rcc.errors import InputError
 from rcc.report.pictures import CUT, WHITE, body_picture, distances, frame, side_by_side_gif, voxel_colour
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage, stats
 
-from rcc.bodies.body import Body
+from rcc.body import Body
 from rcc.search.variation import mutate, random_body
 
 seeds = st.integers(0, 2**32)

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 import rcc
-from rcc.bodies.tables import read_table
-from rcc.sim.environment import Environment
-from rcc.sim.episodes import record
+from rcc.io.tables import read_table
+from rcc.tasks.environment import Environment
+from rcc.tasks.episodes import record
 from rcc.tracking.schema import SCHEMA_VERSION
 from tests.stored.snapshot import SNAPSHOTS, unpack
 from tests.support import needs_same_bits

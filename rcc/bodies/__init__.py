@@ -1,1 +1,0 @@
-"""Voxel bodies, their geometry and the files that hold them."""

@@ -1,0 +1,112 @@
+"""Measuring a body's competence: the family, the environment and the search that a score depends on."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from importlib import metadata
+from typing import TYPE_CHECKING
+
+from rcc import defaults
+from rcc.body import Body
+from rcc.competence.custom import FamilyLike, code_id, is_built_in, resolve_family
+from rcc.competence.families import Family
+from rcc.declarations import CompetenceDeclaration, FamilyDeclaration
+from rcc.errors import InputError, require_at_least, require_whole
+from rcc.procedure import Procedure
+from rcc.tasks.environment import Environment
+
+if TYPE_CHECKING:
+    from rcc.competence.measurement import Measurement
+
+FRESH_RESTARTS = 3
+MAX_BUDGET = 100_000
+MAX_RESTARTS = 1000
+MAX_ROLLOUTS = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class MeasuringProcedure(Procedure):
+    extensions = (".json",)
+
+    family: Family
+    environment: Environment
+    budget: int
+    restarts: tuple[int, ...]
+    """The restarts' numbers. Each fixes its own draws."""
+    seed: int
+    sampler: str
+
+    def __post_init__(self) -> None:
+        require_whole("budget", self.budget, 1, MAX_BUDGET)
+        require_at_least("seed", self.seed, 0)
+        require_whole("budget times restarts", self.budget * len(self.restarts), 1, MAX_ROLLOUTS)
+        if self.sampler not in defaults.SAMPLERS:
+            raise InputError(f"unknown sampler {self.sampler!r}; choose from {', '.join(defaults.SAMPLERS)}")
+        _ = self.declaration  # probes a user's family, so that a faulty one is refused at once
+
+    @classmethod
+    def of(
+        cls,
+        environment: Environment,
+        family: FamilyLike = defaults.FAMILY,
+        budget: int = defaults.BUDGET,
+        restarts: int = defaults.RESTARTS,
+        seed: int = defaults.SEED,
+        sampler: str = defaults.SAMPLER,
+    ) -> "MeasuringProcedure":
+        require_whole("restarts", restarts, 1, MAX_RESTARTS)
+        return cls(resolve_family(family), environment, budget, tuple(range(restarts)), seed, sampler)
+
+    def fresh(self, used: Iterable[int] = ()) -> "MeasuringProcedure":
+        """The same, at restarts that are neither its own nor among those `used` elsewhere."""
+        first = max((*self.restarts, *used)) + 1
+        return replace(self, restarts=tuple(range(first, first + FRESH_RESTARTS)))
+
+    @cached_property
+    def declaration(self) -> CompetenceDeclaration:
+        family = self.family
+        declared_family = FamilyDeclaration(
+            family.name,
+            tuple((name, float(low), float(high)) for name, (low, high) in family.bounds.items()),
+            float(family.centre),
+            float(family.amplitude),
+            float(family.dt),
+            "" if is_built_in(family) else code_id(family),
+        )
+        return CompetenceDeclaration(
+            self.environment.declaration,
+            declared_family,
+            self.sampler,
+            int(self.budget),
+            self.restarts,
+            int(self.seed),
+            "" if self.sampler == "random" else _optuna_release(),
+        )
+
+    @property
+    def simulated_steps(self) -> int:
+        environment = self.declaration.environment
+        return self.budget * len(self.restarts) * environment.horizon * max(1, len(environment.episodes))
+
+    @property
+    def user_code(self) -> tuple[type, ...]:
+        return (*super().user_code, type(self.family))
+
+    def run(self, body: Body) -> "Measurement":
+        from rcc.competence.optimizer import run_measurement  # loads Optuna
+
+        return run_measurement(body, self)
+
+    def restore(self, body: Body, files: Mapping[str, bytes]) -> "Measurement":
+        from rcc.competence.measurement import Measurement  # which imports this module
+
+        try:
+            return Measurement.from_dict(json.loads(files[".json"]), self)
+        except (KeyError, TypeError) as error:
+            raise ValueError(f"the trials are incomplete ({error})") from error
+
+
+@cache
+def _optuna_release() -> str:
+    return ".".join(metadata.version("optuna").split(".")[:2])

@@ -1,0 +1,120 @@
+"""A study file: tasks x arms x seeds, and the thresholds that its results will be held to."""
+
+import dataclasses
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pydantic
+import yaml
+
+from rcc import defaults
+from rcc.analysis.thresholds import Thresholds
+from rcc.errors import InputError, nearest
+from rcc.experiment.codesign import floor_source
+from rcc.experiment.plan import Plan, Settings
+from rcc.io.files import located, read_text
+from rcc.search.rules import SELECTIONS
+
+MAX_FILE_BYTES = 100_000
+MAX_SEARCHES = 500
+
+_CONFIG = pydantic.ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str | int) else value
+
+
+def _optional_fields(cls: type, *without: str) -> dict[str, Any]:
+    return {field.name: (field.type, None) for field in dataclasses.fields(cls) if field.name not in without}
+
+
+class _Crossed(pydantic.BaseModel):
+    """The study's values hold for every arm that does not give its own."""
+
+    model_config = _CONFIG
+    tasks: list[str] = pydantic.Field([defaults.TASK], min_length=1)
+    seeds: list[int] = pydantic.Field([defaults.SEED], min_length=1)
+
+    _one_or_several = pydantic.field_validator("tasks", "seeds", "family", mode="before", check_fields=False)(_as_list)
+
+
+_Arm: Any = pydantic.create_model("Arm", __base__=_Crossed, **_optional_fields(Settings, "task", "seed", "arm"))
+_Thresholds: Any = pydantic.create_model("Thresholds", __config__=_CONFIG, **_optional_fields(Thresholds))
+
+
+class _File(_Arm):
+    name: str = pydantic.Field(min_length=1, max_length=100)
+    arms: dict[str, _Arm | None] = pydantic.Field(min_length=1)
+    thresholds: _Thresholds = _Thresholds()
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        """Plain YAML lets a repeated key silently replace the first, and with it a whole arm."""
+        keys = [key.value for key, _ in node.value]
+        for index, (key, _) in enumerate(node.value):
+            if key.value in keys[:index]:
+                raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats the key {key.value!r}; remove one")
+        return super().construct_mapping(node, deep)
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    plans: list[Plan]
+    thresholds: Thresholds
+    content: bytes
+
+
+def read_study(path: Path, generations: int | None = None) -> Study:
+    """`generations` replaces the file's, to extend its searches."""
+    with located(path):
+        parsed = _parsed(read_text(path, MAX_FILE_BYTES))
+        shared = parsed.model_dump(exclude_unset=True, exclude={"name", "arms", "thresholds"})
+        searches: list[Settings] = []
+        for name, arm in parsed.arms.items():
+            values = {"selection": name} if name in SELECTIONS else {}
+            values = shared | values | (arm.model_dump(exclude_unset=True) if arm else {})
+            if "selection" not in values:
+                raise InputError(f"arm {name} has no selection; add one of {', '.join(SELECTIONS)}")
+            if generations is not None:
+                values["generations"] = generations
+            tasks, seeds = (dict.fromkeys(values.pop(key, getattr(parsed, key))) for key in ("tasks", "seeds"))
+            if len(searches) + len(tasks) * len(seeds) > MAX_SEARCHES:
+                raise InputError(f"the study has too many searches; the limit is {MAX_SEARCHES}")
+            searches += [Settings(task, seed, name, **values) for task in tasks for seed in seeds]
+        # Searches of one seed go together, so that the first results to finish are whole pairs.
+        plans = [_plan(each, f"rcc study {shlex.quote(str(path))}") for each in sorted(searches, key=lambda s: s.seed)]
+        for plan in plans:
+            if plan.floor_percentile is not None:
+                floor_source(plan, plans)
+        thresholds = Thresholds(**parsed.thresholds.model_dump(exclude_unset=True))
+        return Study(parsed.name, plans, thresholds, path.read_bytes())
+
+
+def _plan(settings: Settings, command: str) -> Plan:
+    try:
+        return Plan(settings, command)
+    except InputError as error:
+        raise InputError(f"arm {settings.arm}: {error}") from None
+
+
+def _parsed(text: str) -> Any:
+    try:
+        content = yaml.load(text, _Loader)
+    except (yaml.YAMLError, RecursionError, ValueError) as error:  # the last for a date like 2025-02-30
+        raise InputError(f"this is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(content, dict):
+        raise InputError("this is not a study; give it at least `name` and `arms`")
+    try:
+        return _File.model_validate(content)
+    except pydantic.ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        cause = first["msg"]
+        if first["type"] == "extra_forbidden":
+            guess = nearest(str(first["loc"][-1]), [*_File.model_fields, *_Thresholds.model_fields])
+            cause = "unknown key; " + (f"did you mean {guess}?" if guess else "remove it")
+        raise InputError(f"{'.'.join(map(str, first['loc']))}: {cause}") from None

@@ -1,0 +1,41 @@
+"""Someone's finished searches, as one record for each distinct body of each."""
+
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+from rcc.errors import InputError
+from rcc.io.readers import read_records
+from rcc.io.records import ArchivedDesign
+from rcc.io.runs import generation_number
+
+__all__ = ["ArchivedDesign", "read_archive"]
+
+
+def read_archive(path: str | Path) -> list[ArchivedDesign]:
+    """The designs in anything that `read_bodies` takes: one for each body and search, in file order.
+
+    A body that appears several times gets its earliest generation and its highest reward. EvoGym records a
+    crash as exactly 0.0, so that value stands only where the body has no other.
+    """
+    records = read_records(Path(path))
+    _require_one_run(records, path)
+    appearances = defaultdict(list)
+    for record in records:
+        appearances[record.body, record.task, record.arm, record.seed].append(record)
+    return [_merged(group) for group in appearances.values()]
+
+
+def _merged(appearances: list[ArchivedDesign]) -> ArchivedDesign:
+    first = min(appearances, key=lambda record: record.generation)
+    rewarded = [record for record in appearances if record.reward is not None]
+    best = max(rewarded, key=lambda record: (record.reward != 0, record.reward), default=first)
+    return replace(best, generation=first.generation, source=first.source)
+
+
+def _require_one_run(records: list[ArchivedDesign], path: str | Path) -> None:
+    """Runs do not name their task, so the rewards of two may not be comparable."""
+    folders = {Path(source).parent.parent for source in {record.source for record in records}}
+    runs = sorted({folder.parent for folder in folders if generation_number(folder) is not None})
+    if len(runs) > 1:
+        raise InputError(f"{path}: the folder holds {len(runs)} runs; import one at a time, like {runs[0]}")

@@ -1,0 +1,25 @@
+"""What a file says about one body."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from rcc.body import Body
+
+
+@dataclass(frozen=True)
+class ArchivedDesign:
+    body: Body
+    generation: int
+    """The generation in which the body was first seen; 0 where the file has none."""
+    reward: float | None
+    task: str | None
+    """None where the file does not name it, as with the arm and the seed."""
+    source: str
+    """The file that holds the body."""
+    arm: str | None = None
+    seed: int | None = None
+    row: Mapping[str, Any] = field(default_factory=dict)
+    """From a design table, the cells that are not blank."""
+    declared: Mapping[str, dict[str, Any]] = field(default_factory=dict)
+    """For each score in the row that the table describes, its declaration."""

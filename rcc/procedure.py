@@ -1,0 +1,80 @@
+"""A procedure is a declaration together with the code that carries it out: measuring a body, or training it.
+
+The contract, on which reuse, resuming and pairing rest:
+
+- `run(body)` depends on the body and the declaration alone, and not on the process, the order of work or any
+  global generator.
+- `restore(body, result.files())` gives that result back, and raises `ValueError` if the files are damaged.
+- A procedure can be pickled, and two are equal when their declarations are.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar, Protocol
+
+from rcc.body import Body
+from rcc.declarations import Declaration
+from rcc.tasks.environment import Environment
+
+
+class Result(Protocol):
+    """A measurement or a training."""
+
+    @property
+    def body(self) -> Body: ...
+
+    @property
+    def declaration(self) -> Declaration: ...
+
+    @property
+    def score(self) -> float:
+        """The competence, or the task reward."""
+
+    @property
+    def unstable(self) -> int:
+        """How many of the rollouts behind the score blew up."""
+
+    def files(self) -> dict[str, bytes]:
+        """All of the result, by file extension."""
+
+
+class Procedure(ABC):
+    extensions: ClassVar[tuple[str, ...]]
+    """Of the files that hold a result."""
+    environment: Environment
+
+    @property
+    @abstractmethod
+    def declaration(self) -> Declaration: ...
+
+    @property
+    @abstractmethod
+    def simulated_steps(self) -> int:
+        """About how many steps one run simulates."""
+
+    @property
+    def user_code(self) -> tuple[type, ...]:
+        """The classes that a worker may lack, and that must travel with the job."""
+        return ()
+
+    @abstractmethod
+    def run(self, body: Body) -> Result: ...
+
+    @abstractmethod
+    def restore(self, body: Body, files: Mapping[str, bytes]) -> Result: ...
+
+    @property
+    def id(self) -> str:
+        return self.declaration.id
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.declaration.to_dict()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Procedure) and self.declaration == other.declaration
+
+    def __hash__(self) -> int:
+        return hash(self.declaration)
+
+    def __str__(self) -> str:
+        return str(self.declaration)
