@@ -1,1 +1,1 @@
-"""The evolutionary search over bodies: sampling, mutation and selection rules."""
+"""The search over bodies, by ask and tell: `algorithms` propose bodies, and `objectives` rank them."""

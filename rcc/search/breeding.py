@@ -1,5 +1,6 @@
 """pymoo operators that make bodies. An individual's X is its grid."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from pymoo.core.sampling import Sampling
 from pymoo.operators.selection.rnd import RandomSelection
 
 from rcc.body import Body
+from rcc.errors import InputError
 from rcc.search.variation import Grid, mutate, random_body
 
 # Rounds of redrawing duplicates before the bodies count as used up.
@@ -64,6 +66,17 @@ class Breeding(InfillCriterion):
         self.sampling = BodySampling(shape)
         self.selection = RandomSelection()
         self.mutation = VoxelMutation(mutation_rate)
+
+    def new_bodies(self, parents: Sequence[Body], count: int, rng: np.random.Generator) -> dict[Body, str | None]:
+        """`count` bodies that this search has not seen, each with the id of its parent."""
+        population = Population.new(X=np.array([parent.grid for parent in parents]))
+        children = self.do(Problem(), population, count, random_state=rng)
+        if len(children) < count:
+            raise InputError(
+                f"the search ran out of new bodies: it needs {count} and found {len(children)}; "
+                "use a larger shape or mutation rate, or a smaller search"
+            )
+        return {Body(child.X): child.get("parent") for child in children}
 
     def _do(
         self, problem: Problem, pop: Population, n_offsprings: int, random_state: Any = None, **_: Any

@@ -4,8 +4,9 @@ import math
 from collections.abc import Sequence
 
 from rcc.errors import InputError, require_at_least
+from rcc.search.objectives import OBJECTIVES
 
-SELECTIONS = ("reward", "competence", "weighted", "constrained", "nsga2")
+SELECTIONS = tuple(OBJECTIVES)
 
 
 def child_count(population: int) -> int:

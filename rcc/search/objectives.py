@@ -1,0 +1,163 @@
+"""What a search ranks designs on. `rcc --help` lists these, so nothing heavy is imported at the top.
+
+The contract, which `tests/search/test_objectives.py` holds every objective to:
+
+- An objective keeps no state. Its order depends on the rows that it is given, and not on the processor.
+- It never puts a design behind one that is worse on both reward and competence.
+- A design that failed, and so lacks a score, is left out.
+
+To add one, write a subclass with `order`, and list it in `OBJECTIVES`.
+"""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+from rcc import defaults
+from rcc.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Objective(ABC):
+    """An order on design-table rows. `history` is every row that the search has been told so far."""
+
+    family: str
+    """The family whose competence counts."""
+    floor: float | None
+    """The least task reward to accept, for an objective that `needs_floor`."""
+
+    uses_competence: ClassVar[bool] = True
+    uses_first_restart: ClassVar[bool] = False
+    """Whether the search is told the first restart's score in place of the mean over restarts."""
+    needs_floor: ClassVar[bool] = False
+
+    @abstractmethod
+    def order(self, designs: pd.DataFrame, history: pd.DataFrame) -> list[int]:
+        """The positions of `designs`, best first. Every row of both tables has its scores."""
+
+    def curves(self, history: pd.DataFrame) -> dict[str, float]:
+        """Numbers to log each generation. Every row has its scores."""
+        return {}
+
+    def best_first(self, designs: pd.DataFrame, history: pd.DataFrame | None = None) -> pd.DataFrame:
+        """The rows of `designs` that have their scores, best first. The history is `designs` unless given."""
+        scored = self.scored(designs)
+        if scored.empty:
+            return scored
+        return scored.iloc[self.order(scored, scored if history is None else self.scored(history))]
+
+    def scored(self, designs: pd.DataFrame) -> pd.DataFrame:
+        """The rows that have every score that this objective reads."""
+        has_scores = abs(self.reward(designs)) < math.inf
+        if self.uses_competence:
+            has_scores &= abs(self.competence(designs)) < math.inf
+        return designs[has_scores]
+
+    def reward(self, designs: pd.DataFrame) -> np.ndarray:
+        from rcc.table import REWARD
+
+        return designs[REWARD].to_numpy(float)
+
+    def competence(self, designs: pd.DataFrame) -> np.ndarray:
+        from rcc.table import competence
+
+        return designs[competence(self.family)].to_numpy(float)
+
+
+class Reward(Objective):
+    """Task reward alone."""
+
+    uses_competence = False
+
+    def order(self, designs: pd.DataFrame, history: pd.DataFrame) -> list[int]:
+        return _highest_first(self.reward(designs))
+
+
+class Competence(Objective):
+    """Competence alone."""
+
+    def order(self, designs: pd.DataFrame, history: pd.DataFrame) -> list[int]:
+        return _highest_first(self.competence(designs))
+
+
+class Weighted(Objective):
+    """Reward + weight * competence, where the weight gives both the same spread over the history."""
+
+    def order(self, designs: pd.DataFrame, history: pd.DataFrame) -> list[int]:
+        return _highest_first(self.reward(designs) + self._weight(history) * self.competence(designs))
+
+    def curves(self, history: pd.DataFrame) -> dict[str, float]:
+        return {"weight": self._weight(history)}
+
+    def _weight(self, history: pd.DataFrame) -> float:
+        reward, competence = self.reward(history), self.competence(history)
+        # Where one score is constant, any positive weight ranks by the other alone.
+        if reward.min() == reward.max() or competence.min() == competence.max():
+            return 1.0
+        return float(reward.std() / competence.std())
+
+
+class Constrained(Objective):
+    """Deb's rule: the designs that reach the floor, by competence, and then the others, by reward."""
+
+    needs_floor = True
+    floor: float
+
+    def order(self, designs: pd.DataFrame, history: pd.DataFrame) -> list[int]:
+        shortfall = (self.floor - self.reward(designs)).clip(min=0)
+        return _highest_first(-shortfall, self.competence(designs))
+
+    def curves(self, history: pd.DataFrame) -> dict[str, float]:
+        return {"feasible_share": float((self.reward(history) >= self.floor).mean())}
+
+
+class Pareto(Objective):
+    """NSGA-II's order: by front in reward and competence, then the least crowded, then by reward."""
+
+    uses_first_restart = True
+
+    def order(self, designs: pd.DataFrame, history: pd.DataFrame) -> list[int]:
+        import numpy as np
+        from pymoo.core.population import Population
+        from pymoo.core.problem import Problem
+        from pymoo.operators.survival.rank_and_crowding import RankAndCrowding
+
+        reward = self.reward(designs)
+        population = Population.new(F=-np.column_stack([reward, self.competence(designs)]))  # pymoo minimises
+        # This only marks each design: pymoo's own cut breaks ties with a sort that varies by processor.
+        RankAndCrowding().do(Problem(n_obj=2), population)
+        front, crowding = population.get("rank", "crowding")
+        return _highest_first(-front, crowding, reward)
+
+
+OBJECTIVES: dict[str, type[Objective]] = {
+    "reward": Reward,
+    "competence": Competence,
+    "weighted": Weighted,
+    "constrained": Constrained,
+    "nsga2": Pareto,
+}
+
+
+def objective_named(selection: str, family: str = defaults.FAMILY, floor: float | None = None) -> Objective:
+    """The objective that `--selection` names."""
+    if selection not in OBJECTIVES:
+        raise InputError(f"unknown selection {selection!r}; choose from {', '.join(OBJECTIVES)}")
+    kind = OBJECTIVES[selection]
+    if kind.needs_floor and (floor is None or not math.isfinite(floor)):
+        raise InputError(f"{selection} selection needs a floor; give the least task reward to accept")
+    if not kind.needs_floor and floor is not None:
+        raise InputError(f"{selection} selection has no floor; leave it out, or select with constrained")
+    return kind(family, floor)
+
+
+def _highest_first(*keys: np.ndarray) -> list[int]:
+    """Positions by the first key, then by the next. A tie goes to the earlier row."""
+    return sorted(range(len(keys[0])), key=lambda position: [-key[position] for key in keys])

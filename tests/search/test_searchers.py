@@ -1,0 +1,213 @@
+import os
+import random
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from rcc.errors import InputError
+from rcc.search.algorithms import ALGORITHMS, GeneticAlgorithm
+from rcc.search.objectives import OBJECTIVES, objective_named
+from rcc.search.rules import design_count
+from rcc.search.searcher import Searcher
+from rcc.search.variation import mutate, random_body
+
+FAILED = (np.nan, np.nan)
+
+
+class HillClimber(Searcher):
+    """What a user might write: ask and tell, and none of the optional methods."""
+
+    def __init__(self):
+        self.bodies, self.told = {}, None
+
+    def ask(self):
+        best = None if self.told is None else self.bodies[self.objective.best_first(self.told)["design"].iloc[0]]
+        new = []
+        while len(new) < self.population:
+            body = mutate(self.rng, best.grid, self.mutation_rate) if best else random_body(self.rng, self.shape)
+            if body.id not in self.bodies:
+                self.bodies[body.id] = body
+                new.append(body)
+        return new
+
+    def tell(self, designs):
+        self.told = pd.concat([self.told, designs])
+
+
+SEARCHERS = {**ALGORITHMS, "a user's": HillClimber}
+every_algorithm = pytest.mark.parametrize("algorithm", SEARCHERS.values(), ids=SEARCHERS)
+every_objective = pytest.mark.parametrize("selection", OBJECTIVES)
+
+
+def start(algorithm=GeneticAlgorithm, selection="reward", population=6, seed=0, floor=5.0, **settings):
+    objective = objective_named(selection, floor=floor if OBJECTIVES[selection].needs_floor else None)
+    return algorithm.start(objective, population=population, seed=seed, **settings)
+
+
+def count_voxels(body):
+    return (body.grid == 3).sum(), (body.grid == 2).sum()
+
+
+def rows(bodies, scores):
+    table = pd.DataFrame(scores, columns=["task_reward", "competence.C2"])
+    return table.assign(design=[body.id for body in bodies])
+
+
+def run(searcher, generations, score=count_voxels):
+    """For each generation: its bodies with their parents, and the survivors."""
+    history = []
+    for _ in range(generations + 1):
+        bodies = searcher.ask()
+        parents = [(body, searcher.parent_of(body)) for body in bodies]
+        searcher.tell(rows(bodies, [score(body) for body in bodies]))
+        history.append((parents, searcher.survivors()))
+    return history
+
+
+def tell(searcher, scores, names):
+    """Score the next bodies, name them by letter, and give the survivors' names."""
+    bodies = searcher.ask()
+    for body in bodies:
+        names[body.id] = chr(ord("a") + len(names))
+    searcher.tell(rows(bodies, scores))
+    return "".join(names[survivor] for survivor in searcher.survivors())
+
+
+@every_algorithm
+@every_objective
+def test_bodies_are_new_and_have_the_shape_while_some_fail(algorithm, selection):
+    searcher, seen, failed = start(algorithm, selection, shape=(3, 4)), [], set()
+
+    def score(body):
+        if body.grid[0, 0] == 0:
+            failed.add(body.id)
+        return FAILED if body.id in failed else count_voxels(body)
+
+    for bodies, survivors in run(searcher, 3, score):
+        assert {body.grid.shape for body, _ in bodies} == {(3, 4)}
+        assert {parent for _, parent in bodies} <= {None, *seen}
+        seen += [body.id for body, _ in bodies]
+        assert set(survivors) <= set(seen) - failed
+    assert failed and len(seen) == len(set(seen))
+    assert np.isfinite(list(searcher.curves().values())).all()
+
+
+@every_algorithm
+@every_objective
+def test_a_search_replays_and_leaves_the_global_generators_alone(algorithm, selection):
+    before = random.getstate(), np.random.get_state()[1].tolist(), np.random.get_state()[2]
+    assert run(start(algorithm, selection), 3)[:2] == run(start(algorithm, selection), 1)
+    assert (random.getstate(), np.random.get_state()[1].tolist(), np.random.get_state()[2]) == before
+
+
+def replays():
+    return [run(start(algorithm, "nsga2"), 3) for algorithm in SEARCHERS.values()]
+
+
+def test_another_process_replays_the_same_searches():
+    script = f"import runpy; print(runpy.run_path({__file__!r})['replays']())"
+    environment = {**os.environ, "PYTHONHASHSEED": "123"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).strip() == str(replays())
+
+
+@every_algorithm
+def test_generation_zero_depends_on_the_seed_and_not_the_objective(algorithm):
+    assert len({tuple(start(algorithm, selection).ask()) for selection in OBJECTIVES}) == 1
+    assert start(algorithm, seed=1).ask() != start(algorithm, seed=0).ask()
+
+
+@every_algorithm
+@pytest.mark.parametrize(("selection", "score"), [("reward", 0), ("competence", 1)])
+def test_a_search_improves_the_score_it_ranks_on(algorithm, selection, score):
+    history = run(start(algorithm, selection, 12), 30)
+    first, last = ([count_voxels(body)[score] for body, _ in history[at][0]] for at in (0, -1))
+    assert np.mean(last) > np.mean(first) + 4
+
+
+@every_algorithm
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"population": 1}, "population is 1"),
+        ({"seed": -1}, "seed is -1"),
+        ({"shape": (0, 5)}, "side of the shape is 0"),
+        ({"shape": (21, 5)}, "at most 20"),
+        ({"mutation_rate": 0}, "mutation rate is 0"),
+        ({"mutation_rate": "high"}, "mutation rate is 'high'"),
+    ],
+)
+def test_bad_settings_name_their_cause(algorithm, settings, cause):
+    with pytest.raises(InputError, match=cause):
+        start(algorithm, **settings)
+
+
+# The genetic algorithm's own behaviour.
+
+
+def test_survivors_compete_with_their_children_and_keep_ties():
+    searcher, names = start(population=4), {}
+    assert tell(searcher, [(1, 0), (4, 0), (3, 0), (2, 0)], names) == "bc"
+    assert tell(searcher, [(4, 0), (0, 0)], names) == "be"
+    assert searcher.curves() == {}
+
+
+def test_the_weight_covers_all_designs_so_far_and_reranks_survivors():
+    searcher, names = start(selection="weighted", population=4), {}
+    assert tell(searcher, [(4, 1), (2, 2), (0, 0), (0, -3)], names) == "ab"
+    assert tell(searcher, [(-100, 0), FAILED], names) == "ba"
+    assert searcher.curves() == {"weight": np.std([4, 2, 0, 0, -100]) / np.std([1, 2, 0, -3, 0])}
+
+
+def test_the_feasible_share_counts_every_scored_design():
+    searcher, names = start(selection="constrained", population=4, floor=0), {}
+    tell(searcher, [(0, 0), (-1, 9), (-2, 9), FAILED], names)
+    assert searcher.curves() == {"feasible_share": 1 / 3}
+    tell(searcher, [(1, 0), (2, 0)], names)
+    assert searcher.curves() == {"feasible_share": 3 / 5}
+
+
+@every_objective
+def test_failed_designs_never_survive(selection):
+    searcher, names = start(selection=selection, population=4), {}
+    assert tell(searcher, [FAILED, (-5, -5), (np.nan, 1), FAILED], names) == "b"
+    assert tell(searcher, [FAILED, FAILED], names) == "b"
+    assert tell(searcher, [FAILED, (-9, -9)], names) == "bh"
+
+
+def test_a_first_generation_of_failures_stops_the_search():
+    with pytest.raises(InputError, match="every design of generation 0 failed"):
+        run(start(), 0, lambda body: FAILED)
+
+
+@pytest.mark.parametrize(
+    ("selection", "population", "generations", "designs"),
+    [("reward", 12, 8, 60), ("nsga2", 24, 12, 168), ("weighted", 5, 3, 11), ("constrained", 2, 4, 6)],
+)
+def test_half_survive_and_every_child_descends_from_a_survivor(selection, population, generations, designs):
+    history = run(start(selection=selection, population=population), generations)
+    assert sum(len(bodies) for bodies, _ in history) == design_count(population, generations) == designs
+    parents = {None}
+    for bodies, survivors in history:
+        assert {parent for _, parent in bodies} <= parents
+        assert len(survivors) == (population + 1) // 2
+        parents = set(survivors)
+
+
+def test_children_resemble_the_parent_they_name():
+    bodies = [pair for generation, _ in run(start(population=12), 8) for pair in generation]
+    grids = {body.id: body.grid for body, _ in bodies}
+    assert 1.5 < np.mean([(child.grid != grids[parent]).sum() for child, parent in bodies[12:]]) < 3
+
+
+@pytest.mark.parametrize("population", [2, 3])
+def test_a_shape_with_two_bodies_runs_out(population):
+    with pytest.raises(InputError, match="ran out of new bodies"):
+        run(start(population=population, shape=(1, 1)), 1)
+
+
+def test_the_largest_shape_evolves():
+    history = run(start(population=4, shape=(20, 20)), 2)
+    assert [body.grid.shape for bodies, _ in history for body, _ in bodies] == [(20, 20)] * 8
