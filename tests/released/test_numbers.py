@@ -1,0 +1,28 @@
+"""What an id stands for: the same draws, the same scores and the same course of a search."""
+
+from tests.released import cases
+from tests.released.cases import each_case
+from tests.support import needs_evogym, needs_same_bits
+
+
+@needs_same_bits
+@each_case("scores")
+def test_a_family_keeps_its_draws_and_scores(given, gave):
+    assert cases.draws_and_scores(**given) == gave
+
+
+@needs_evogym
+@needs_same_bits
+@each_case("scores-on-other-tasks")
+def test_a_task_that_ran_on_evogym_keeps_its_scores(given, gave):
+    assert cases.draws_and_scores(**given) == gave
+
+
+@each_case("breeding")
+def test_a_search_breeds_the_same_bodies_from_the_same_scores(given, gave):
+    assert cases.bred(**given) == gave
+
+
+@each_case("breeding-by-command")
+def test_the_command_breeds_the_same_bodies_from_the_same_stored_scores(given, gave, project):
+    assert cases.bred_by_the_command(project, **given) == gave
