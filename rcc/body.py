@@ -83,8 +83,8 @@ class Body:
 
     @cached_property
     def id(self) -> str:
-        # The letter keeps spreadsheets from reading an id as a number.
-        return "b" + hashlib.sha256(f"{self.text} {self.cuts}".encode()).hexdigest()[:12]
+        """A hash of the grid and the cuts, like 'b3fa91c0d12e4'. It is the same in every release."""
+        return body_id(self.text, self.cuts)
 
     @property
     def actuator_count(self) -> int:
@@ -99,6 +99,11 @@ class Body:
     def __repr__(self) -> str:
         cuts = f", cuts={self.cuts!r}" if self._cuts else ""
         return f"Body.from_text({self.text!r}{cuts})"
+
+
+def body_id(text: str, cuts: str) -> str:
+    # The letter keeps spreadsheets from reading an id as a number.
+    return "b" + hashlib.sha256(f"{text} {cuts}".encode()).hexdigest()[:12]
 
 
 def adjacent_links(grid: NDArray[np.int64]) -> frozenset[Link]:

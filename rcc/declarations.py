@@ -165,7 +165,8 @@ class CompetenceDeclaration(Declaration):
 
     def _describe(self) -> str:
         search = f"{self.sampler} search, Q={self.budget}, restarts {_listed(self.restarts)}, seed {self.seed}"
-        return f"{self.family} on {self.environment}; {search}"
+        caveat = " (its draws may depend on the processor)" if self.sampler in ("tpe", "cmaes") else ""
+        return f"{self.family} on {self.environment}; {search}{caveat}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -192,7 +193,9 @@ class TrainingDeclaration(Declaration):
 
     def _describe(self) -> str:
         layers = "x".join(map(str, self.ppo["hidden"])) or "linear"
-        return f"PPO, {self.recipe} recipe ({layers}), {self.steps:,} steps, seed {self.seed}, on {self.environment}"
+        own = ", ".join(f"{name}={value}" for name, value in self.ppo.get("own", {}).items())
+        recipe = f"{self.recipe} recipe ({layers})" + (f" with {own}" if own else "")
+        return f"PPO, {recipe}, {self.steps:,} steps, seed {self.seed}, on {self.environment}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

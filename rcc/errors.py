@@ -1,11 +1,23 @@
 """The error that users can act on."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
     """Something the user gave cannot be used. The message is one line: the cause, then the fix."""
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Start any input error raised inside with `place`: a file, or a line or row of one."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(" ".join(f"{place}: {error}".splitlines())) from None
+    except OSError as error:
+        raise InputError(f"{place}: {error.strerror or error}; check the path and permissions") from None
 
 
 def require_at_least(name: str, value: int, least: int) -> None:

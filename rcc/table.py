@@ -1,41 +1,93 @@
-"""The design table's columns and their kinds."""
+"""The design table: a row for each design of each search, and the declarations behind its scores.
+
+This is the only module that knows how a column is named. It loads pandas only when a table is used, so that reading
+one body from a file stays quick.
+"""
 
 import re
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
 
+from rcc.body import Body
 from rcc.declarations import IMPORTED as IMPORTED
+from rcc.declarations import Declaration, read_declaration
+from rcc.errors import located
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 REQUIRED = ("design", "task", "arm", "seed", "generation", "body", "task_reward")
-
 SEARCH = ["task", "arm", "seed"]
 """The columns that identify a search."""
 REWARD = "task_reward"
 RETRAINED = "retrained_reward"
+SELECTED_SCORE = "selected_score"
+"""The score of the single restart that NSGA-II ranks on."""
+LABEL = "design_label"
+"""A user's own name for a design, where that does not identify the body."""
+
+# What may stand beside a score, each in a column that `detail_column` names.
+DECLARATION = "declaration"
+RESTART_SD = "restart_sd"
+UNSTABLE = "unstable"
+"""How many of all the rollouts that a measurement tried blew up."""
+UNSTABLE_BEST = "unstable_best"
+"""How many of the rollouts whose returns make up the score blew up. Blank where none did."""
+ARITHMETIC = "arithmetic"
+"""Which arithmetic made the score. Blank for a training by release 1, and for a competence with EvoGym's own bits."""
 
 Kind = Literal["text", "whole", "number"]
 
-# A name that ends in a dot stands for one column a family.
+_COMPETENCE = "competence."
+_FRESH = "fresh."
+_DETAILS = (DECLARATION, RESTART_SD, UNSTABLE, UNSTABLE_BEST, ARITHMETIC)
+# A name that ends in a dot stands for one column a family or score.
 _KINDS: dict[str, Kind] = {
-    **dict.fromkeys(("design", "task", "arm", "body", "cuts", "search", "parent", "selection"), "text"),
-    **dict.fromkeys(("selected_on", "status", "recipe", "run_id", "error", "declaration."), "text"),
+    **dict.fromkeys(("design", "task", "arm", "body", "cuts", "search", "parent", "selection", LABEL), "text"),
+    **dict.fromkeys(("selected_on", "status", "recipe", "run_id", "error"), "text"),
     **dict.fromkeys(("seed", "generation"), "whole"),
-    **dict.fromkeys(("task_reward", "retrained_reward"), "number"),
-    **dict.fromkeys(("competence.", "fresh.", "restart_sd.", "unstable."), "number"),
+    **dict.fromkeys((REWARD, RETRAINED, SELECTED_SCORE, _COMPETENCE, _FRESH), "number"),
+    **{f"{detail}.": "text" if detail in (DECLARATION, ARITHMETIC) else "number" for detail in _DETAILS},
 }
 
 
 def competence(family: str) -> str:
-    return f"competence.{family}"
+    return _COMPETENCE + family
 
 
 def fresh(family: str) -> str:
-    return f"fresh.{family}"
+    return _FRESH + family
+
+
+def main_column(declaration: Declaration) -> str:
+    """Where a search puts the score of this declaration: `competence.<family>` or `task_reward`."""
+    return competence(declaration.family_name) if declaration.family_name else REWARD
+
+
+def detail_column(detail: str, score_column: str) -> str:
+    """The column with one detail of a score, like `restart_sd.C2` for `competence.C2`."""
+    return f"{detail}.{score_column.removeprefix(_COMPETENCE)}"
+
+
+def declaration_column(score_column: str) -> str:
+    """The column with the id of the declaration behind a score."""
+    return detail_column(DECLARATION, score_column)
+
+
+def detail_columns(score_column: str) -> dict[str, str]:
+    """The columns that may stand beside a score, by detail."""
+    return {detail: detail_column(detail, score_column) for detail in _DETAILS}
+
+
+def family_of(score_column: str) -> str | None:
+    """None for a reward."""
+    return score_column.partition(".")[2] or None
 
 
 def families_in(columns: Iterable[str]) -> list[str]:
     """The families that have a competence column among these."""
-    return [column.removeprefix("competence.") for column in columns if column.startswith("competence.")]
+    return [column.removeprefix(_COMPETENCE) for column in columns if column.startswith(_COMPETENCE)]
 
 
 def kind_of(column: str) -> Kind | None:
@@ -46,22 +98,104 @@ def kind_of(column: str) -> Kind | None:
 
 def is_score(column: str) -> bool:
     """Whether the column's numbers have declarations of their own."""
-    return column in (REWARD, RETRAINED) or column.startswith(("competence.", "fresh."))
+    return column in (REWARD, RETRAINED) or column.startswith((_COMPETENCE, _FRESH))
 
 
-def declaration_column(score_column: str) -> str:
-    """The column with the id of the declaration behind a score."""
-    return "declaration." + score_column.removeprefix("competence.")
+def is_main_score(column: str) -> bool:
+    """Whether it is a score that a search itself computes, and not one of a later check."""
+    return column == REWARD or column.startswith(_COMPETENCE)
 
 
 def column_name(heading: str) -> str:
     """Our spelling of a heading like 'Task Reward'. Families and the user's own columns keep theirs."""
     name = _respelt(heading)
-    score = _respelt(name.removeprefix("declaration."))
-    return f"declaration.{score}" if name.startswith("declaration.") and is_score(score) else name
+    detail, dot, rest = name.partition(".")
+    if detail in _DETAILS and is_score(_respelt(rest)):
+        return detail + dot + _respelt(rest)
+    return name
 
 
 def _respelt(heading: str) -> str:
     name, dot, family = heading.strip().partition(".")
     name = re.sub(r"[\s-]+", "_", name.lower())
     return name + dot + family if name + dot in _KINDS else heading.strip()
+
+
+@dataclass(eq=False)
+class DesignTable:
+    """Rows, and the declarations that their `declaration.*` cells name. A row is addressed by its index in `rows`."""
+
+    rows: "pd.DataFrame"
+    declarations: dict[str, Declaration] = field(default_factory=dict)
+    """By id. A table from a user may describe none, or only some, of the ids in it."""
+
+    @classmethod
+    def from_frame(cls, frame: "pd.DataFrame") -> "DesignTable":
+        """Reverses `to_frame`."""
+        rows = frame.copy()
+        described = rows.attrs.pop("declarations", {})
+        return cls(rows, {name: read_declaration(each) for name, each in described.items()})
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The table as users get it: plain pandas, with each declaration as a dictionary in `attrs`."""
+        frame = self.rows.copy()
+        frame.attrs["declarations"] = {name: each.to_dict() for name, each in sorted(self.declarations.items())}
+        return frame
+
+    def part(self, indices: Iterable[int]) -> "DesignTable":
+        return DesignTable(self.rows.loc[list(indices)], self.declarations)
+
+    @property
+    def families(self) -> list[str]:
+        return families_in(self.rows)
+
+    def body(self, index: int) -> Body:
+        row = self.rows.loc[index]
+        with located(f"design {row['design']}"):
+            return Body.from_text(row["body"], row.get("cuts", ""))
+
+    def declaration(self, index: int, score_column: str) -> Declaration | None:
+        """The declaration behind one score, if the table describes it."""
+        column = declaration_column(score_column)
+        return self.declarations.get(self.rows.at[index, column]) if column in self.rows else None
+
+    def usual_declaration(self, indices: Sequence[int], score_columns: Iterable[str]) -> Declaration | None:
+        """The commonest among these rows, in the first of the columns that has any."""
+        for column in map(declaration_column, score_columns):
+            if column in self.rows:
+                ids = self.rows.loc[indices, column]
+                if len(described := ids[ids.isin(self.declarations)]):
+                    return self.declarations[described.mode().iloc[0]]
+        return None
+
+    def put(self, indices: Sequence[int], score_column: str, score: "Score") -> None:
+        """Give these rows a score, in place of any that they had in that column."""
+        self.declarations[score.declaration.id] = score.declaration
+        cells = score.cells(score_column)
+        for column in (score_column, *detail_columns(score_column).values()):
+            blank = "" if kind_of(column) == "text" else float("nan")
+            if column in cells and column not in self.rows:
+                self.rows[column] = blank
+            if column in self.rows:
+                self.rows.loc[indices, column] = cells.get(column, blank)
+
+
+@dataclass(frozen=True)
+class Score:
+    """What a table holds of one result: the number and its declaration, but no trials or policy."""
+
+    value: float
+    declaration: Declaration
+    details: dict[str, float | str] = field(default_factory=dict)
+    """By the names above, like `RESTART_SD`."""
+
+    @classmethod
+    def from_cells(cls, cells: dict[str, float | str], score_column: str, declaration: Declaration) -> "Score":
+        """Reverses `cells`, given a row without its blanks."""
+        columns = detail_columns(score_column)
+        details = {detail: cells[name] for detail, name in columns.items() if name in cells and detail != DECLARATION}
+        return cls(float(cells[score_column]), declaration, details)
+
+    def cells(self, score_column: str) -> dict[str, float | str]:
+        details = {DECLARATION: self.declaration.id} | self.details
+        return {score_column: self.value} | {detail_column(name, score_column): each for name, each in details.items()}

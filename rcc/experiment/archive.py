@@ -16,10 +16,9 @@ from rcc.body import Body
 from rcc.competence.custom import FamilyLike, resolve_family
 from rcc.competence.families import FAMILIES
 from rcc.competence.procedure import MeasuringProcedure
-from rcc.errors import InputError
+from rcc.errors import InputError, located
 from rcc.experiment.lab import Job, Lab
 from rcc.identity import derived_seed, is_intact
-from rcc.io.files import located
 from rcc.io.tables import read_table
 from rcc.physics import Physics
 from rcc.policy.procedure import TrainingProcedure

@@ -5,9 +5,9 @@ from typing import Any
 
 from rcc import defaults
 from rcc.competence.measurement import Measurement
+from rcc.errors import located
 from rcc.experiment.archive import Archive, Overrides, Source
 from rcc.experiment.lab import Job, Lab
-from rcc.io.files import located
 from rcc.io.readers import read_bodies
 from rcc.tracking.results import home_column
 

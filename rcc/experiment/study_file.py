@@ -11,10 +11,10 @@ import yaml
 
 from rcc import defaults
 from rcc.analysis.thresholds import Thresholds
-from rcc.errors import InputError, nearest
+from rcc.errors import InputError, located, nearest
 from rcc.experiment.codesign import floor_source
 from rcc.experiment.plan import Plan, Settings
-from rcc.io.files import located, read_text
+from rcc.io.files import read_text
 from rcc.search.rules import SELECTIONS
 
 MAX_FILE_BYTES = 100_000

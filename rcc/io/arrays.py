@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from rcc.body import Body
-from rcc.errors import InputError
-from rcc.io.files import MAX_BODY_BYTES, located, require_file, require_size
+from rcc.errors import InputError, located
+from rcc.io.files import MAX_BODY_BYTES, require_file, require_size
 
 _GRID_NAMES = ("arr_0", "body", "structure", "grid")
 _CONNECTION_NAMES = ("arr_1", "connections")

@@ -2,28 +2,15 @@
 
 import json
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from rcc.errors import InputError
+from rcc.errors import InputError, located
 
 MEGABYTE = 1_000_000
 MAX_BODY_BYTES = 4 * MEGABYTE
 MAX_TABLE_BYTES = 200 * MEGABYTE
 MAX_UNPACKED_TABLE_BYTES = 1000 * MEGABYTE
-
-
-@contextmanager
-def located(place: object) -> Iterator[None]:
-    """Start any input error raised inside with `place`: a file, or a line or row of one."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(" ".join(f"{place}: {error}".splitlines())) from None
-    except OSError as error:
-        raise InputError(f"{place}: {error.strerror or error}; check the path and permissions") from None
 
 
 def require_size(size: int, limit: int, what: str = "the file") -> None:

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from rcc.io.files import located
+from rcc.errors import located
 
 
 def entries(folder: Path) -> list[Path]:

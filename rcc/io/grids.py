@@ -5,8 +5,7 @@ import itertools
 import re
 
 from rcc.body import MAX_SIDE, Body
-from rcc.errors import InputError
-from rcc.io.files import located
+from rcc.errors import InputError, located
 from rcc.io.numerals import is_caption, parse_number
 
 Rows = dict[int, list[str]]

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from rcc.body import Body
-from rcc.errors import InputError
+from rcc.errors import InputError, located
 from rcc.io.arrays import read_arrays
-from rcc.io.files import MAX_BODY_BYTES, MAX_TABLE_BYTES, located, read_text, require_size
+from rcc.io.files import MAX_BODY_BYTES, MAX_TABLE_BYTES, read_text, require_size
 from rcc.io.folders import entries
 from rcc.io.grids import parse_grid
 from rcc.io.records import ArchivedDesign

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from rcc.errors import InputError
+from rcc.errors import InputError, located
 from rcc.io.arrays import read_arrays
-from rcc.io.files import MAX_BODY_BYTES, located, read_text
+from rcc.io.files import MAX_BODY_BYTES, read_text
 from rcc.io.folders import entries
 from rcc.io.numerals import is_caption, parse_number
 from rcc.io.records import ArchivedDesign

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rcc.body import Body
-from rcc.io.files import located
+from rcc.errors import located
 from rcc.io.numerals import parse_number
 from rcc.io.parquet import read_parquet
 from rcc.io.records import ArchivedDesign

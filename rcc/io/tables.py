@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from rcc.errors import InputError
+from rcc.errors import InputError, located
 from rcc.io.cells import inferred_column, typed_table
-from rcc.io.files import MAX_TABLE_BYTES, located, parse_json, read_text, write_atomically
+from rcc.io.files import MAX_TABLE_BYTES, parse_json, read_text, write_atomically
 from rcc.io.parquet import parquet_bytes, read_parquet
 from rcc.io.sheets import guard, parse_sheet
 from rcc.table import column_name, kind_of

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from rcc.body import ACTUATORS, MAX_SIDE, Body
-from rcc.errors import InputError
+from rcc.errors import InputError, located
 from rcc.io.arrays import bodies_from_named
-from rcc.io.files import MAX_BODY_BYTES, located, parse_json, read_text
+from rcc.io.files import MAX_BODY_BYTES, parse_json, read_text
 
 
 def read_json(path: Path) -> list[Body]:

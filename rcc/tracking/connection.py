@@ -13,9 +13,8 @@ import mlflow
 from filelock import FileLock
 from mlflow.exceptions import MlflowException
 
-from rcc.errors import InputError
+from rcc.errors import InputError, located
 from rcc.identity import content_id
-from rcc.io.files import located
 
 _BROKEN_REPLIES = 3
 _SQLITE = "sqlite:///"
