@@ -1,82 +1,86 @@
 """Finding, checking and fingerprinting the family that a user names."""
 
-import importlib
-import inspect
+import copy
 import re
-import sys
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
+from numbers import Real
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from rcc import user_code
 from rcc.competence.drive import action_field, draw_params
-from rcc.competence.families import FAMILIES, Family
+from rcc.competence.families import FAMILIES, Family, is_built_in
 from rcc.errors import InputError
 from rcc.identity import content_id
+from rcc.tasks.rollout import Floats
 
 FamilyLike = str | Family | type[Family]
+
+_DECLARED = ("name", "bounds", "centre", "amplitude", "dt", "positional")
+_PROBES = 16
+_PROBE_ACTUATORS = 6
+_PROBE_STEPS = 500
+_PROBE_DECIMALS = 8  # so that another processor's last bits give the same id
+
+_caches: WeakKeyDictionary[type, set[str]] = WeakKeyDictionary()
+"""For each class, the dependencies that were seen to change while it ran. They are no part of its id."""
 
 
 def resolve_family(family: FamilyLike) -> Family:
     """A built-in name, 'module:Name', a subclass of Family or an instance of one."""
     if isinstance(family, str) and family in FAMILIES:
         return FAMILIES[family]
-    found = _imported(family) if isinstance(family, str) else family
+    if isinstance(family, str) and ":" not in family:
+        raise InputError(f"unknown family {family!r}; choose from {', '.join(FAMILIES)}, or give module:Name")
+    found = user_code.load(family, "family") if isinstance(family, str) else family
     if isinstance(found, type) and issubclass(found, Family):
-        try:
-            found = found()
-        except TypeError as error:
-            raise InputError(f"family {found.name} cannot be built ({error}); fix the class") from error
+        found = _built(found)
     if not isinstance(found, Family):
         raise InputError(f"{family!r} is not a family; subclass rcc.Family")
     if not is_built_in(found):
         _check(found)
-    return found
+    # A result keeps its family, and must not follow what the caller does to the instance afterwards.
+    return copy.copy(found)
 
 
-def is_built_in(family: Family) -> bool:
-    return type(family) is type(FAMILIES.get(family.name)) and not vars(family)
+def code_id(family: Family, horizon: int = _PROBE_STEPS) -> str:
+    """An id that changes with anything that changes what a user's family does within `horizon` steps."""
+    texts, before = user_code.method_texts(family), user_code.dependencies(family, _DECLARED)
+    # The actions stand in for what cannot be followed, such as a file. The weights make their timing count.
+    weights = np.random.default_rng(0).random((horizon, 1))
+    weighted_means = [(weights * actions).mean(axis=0) for actions in _probe(family, horizon)]
+    after = user_code.dependencies(family, _DECLARED)
+    caches = _caches.setdefault(type(family), set())
+    caches.update(name for name in before | after if before.get(name) != after.get(name))
+    if before or caches:
+        settings = {name: value for name, value in before.items() if name not in caches}
+        return content_id("c", [texts, np.round(weighted_means, _PROBE_DECIMALS).tolist(), settings])
+    # The text says it all. Stores hold scores under this very id, so its content must stay as it is.
+    means = [actions.mean(axis=0) for actions in _probe(family, _PROBE_STEPS)]
+    return content_id("c", [texts, np.round(means, _PROBE_DECIMALS).tolist()])
 
 
-def code_id(family: Family) -> str:
-    """Changes with the family's methods, and with its behaviour, which covers the helpers that they call."""
-    methods = [
-        _text_of(function)
-        for cls in type(family).__mro__
-        if not cls.__module__.startswith(("rcc.", "abc", "builtins"))
-        for member in vars(cls).values()
-        if inspect.isfunction(function := getattr(member, "__func__", member))
-    ]
+def _probe(family: Family, steps: int) -> Iterator[Floats]:
+    """The family's actions at fixed draws of its parameters, on made-up bodies."""
     rng = np.random.default_rng(0)
-    fields = [action_field(family, draw_params(family, rng), rng.random((2, 6)), 500) for _ in range(16)]
-    # Rounded, so that another processor's last bits give the same id.
-    return content_id("c", [methods, np.round([field.mean(axis=0) for field in fields], 8).tolist()])
+    for _ in range(_PROBES):
+        yield action_field(family, draw_params(family, rng), rng.random((2, _PROBE_ACTUATORS)), steps)
 
 
-def _text_of(function: Any) -> str:
+def _built(cls: type[Family]) -> Family:
     try:
-        return inspect.getsource(function)
-    except OSError:  # typed at a prompt
-        return function.__code__.co_code.hex()
-
-
-def _imported(reference: str) -> Any:
-    module, _, name = reference.partition(":")
-    if not name:
-        raise InputError(f"unknown family {reference!r}; choose from {', '.join(FAMILIES)}, or give module:Name")
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    try:
-        return getattr(importlib.import_module(module.removesuffix(".py")), name)
+        first, second = cls(), cls()
     except Exception as error:  # a user's code
-        raise InputError(
-            f"family {reference} cannot be loaded ({type(error).__name__}: {error}); "
-            "give a module in this folder or on PYTHONPATH"
-        ) from error
+        raise InputError(f"family {cls.name} cannot be built ({user_code.one_line(error)}); fix the class") from error
+    if user_code.dependencies(first) != user_code.dependencies(second):
+        raise InputError(f"family {cls.name} is different each time that it is built; give its random numbers a seed")
+    return first
 
 
 def _check(family: Family) -> None:
-    if family.name in FAMILIES or not re.fullmatch(r"[A-Za-z]\w{0,39}", family.name, re.ASCII):
+    is_a_name = isinstance(family.name, str) and re.fullmatch(r"[A-Za-z]\w{0,39}", family.name, re.ASCII)
+    if not is_a_name or family.name in FAMILIES:
         raise InputError(
             f"{family.name!r} cannot name a family; use up to 40 letters, digits and _, and no built-in name"
         )
@@ -88,3 +92,7 @@ def _check(family: Family) -> None:
         valid = False
     if not valid:
         raise InputError(f"family {family.name} has no valid bounds; write them like {{'f': (0.5, 2.0)}}")
+    for name in ("centre", "amplitude", "dt"):
+        value = getattr(family, name)
+        if not (isinstance(value, Real) and np.isfinite(float(value))):
+            raise InputError(f"family {family.name} has {name} = {value!r}; give a finite number")

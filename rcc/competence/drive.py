@@ -1,13 +1,16 @@
 """The actions that a family sends to a body."""
 
+from types import MappingProxyType
+
 import numpy as np
 
 from rcc.body import ACTUATORS, Body
-from rcc.competence.families import Family, Params
+from rcc.competence.families import Family, Params, is_built_in
 from rcc.errors import InputError
 from rcc.identity import derived_seed
 from rcc.tasks.rollout import Floats
 from rcc.tasks.tasks import ACTION_RANGE
+from rcc.user_code import one_line
 
 
 def actuator_positions(body: Body) -> Floats:
@@ -21,14 +24,31 @@ def actuator_positions(body: Body) -> Floats:
 
 def action_field(family: Family, params: Params, positions: Floats, steps: int, clock: float = 1.0) -> Floats:
     """(steps, actuators), clipped. A `clock` other than 1 runs the drive fast or slow."""
+    actions = _call(family, params, positions, steps, clock)
+    # Checked at every call, since chance or a memory may show only at some parameters, or on some bodies.
+    if not is_built_in(family) and not np.array_equal(actions, _call(family, params, positions, steps, clock)):
+        raise InputError(
+            f"family {family.name} gave other actions when asked the same again; "
+            "seed its random numbers inside `actions`, and keep nothing between calls"
+        )
+    return actions
+
+
+def _call(family: Family, params: Params, positions: Floats, steps: int, clock: float) -> Floats:
+    # The family gets its own arrays and read-only parameters, so that it cannot change what a result holds.
     x, y = positions.copy()
     time = (np.arange(steps, dtype=np.float64) * (family.dt * clock))[:, None]
     try:
-        actions = np.broadcast_to(np.asarray(family.actions(params, x, y, time), np.float64), (steps, len(x)))
+        given = family.actions(MappingProxyType(params), x, y, time)
+        actions = np.broadcast_to(np.asarray(given, np.float64), (steps, positions.shape[1]))
     except Exception as error:  # a user's code
+        if isinstance(error, TypeError | AttributeError) and "'mappingproxy' object" in str(error):
+            raise InputError(
+                f"family {family.name} tries to change its `params`, which are read-only; "
+                "use a new variable, as in w = 2 * pi * params['f']"
+            ) from error
         raise InputError(
-            f"family {family.name} gave no (steps, actuators) actions ({type(error).__name__}: {error}); "
-            "fix its `actions`"
+            f"family {family.name} gave no (steps, actuators) actions ({one_line(error)}); fix its `actions`"
         ) from error
     if not np.isfinite(actions).all():
         raise InputError(f"family {family.name} gave NaN or infinite actions at {dict(params)}; fix its `actions`")

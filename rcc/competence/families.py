@@ -19,16 +19,47 @@ _PHASE = (0.0, math.tau)
 
 
 class Family(ABC):
-    """Subclass this to declare a family. Its name is the class's, unless `name` is set."""
+    """A restricted controller family: a few bounded parameters, and the actions that they give, with no feedback.
+
+    Subclass it, set `bounds` and write `actions`. The contract:
+
+    - The same arguments give the same actions, so any random numbers are seeded inside `actions`, and nothing that
+      alters the actions is kept between calls. rcc asks twice each time, and refuses a family that answers otherwise.
+    - `params` is read-only. `x`, `y` and `t` are the family's own copies.
+    - The declaration holds a hash of the methods' text and of the attributes, constants and helpers that they reach,
+      so a changed family never meets an old score.
+
+    Attributes:
+        bounds: Each parameter's lowest and highest value. Their order decides the draws.
+        centre: The length that the actions swing around, 1 unless set.
+        amplitude: How far they swing, 0.5 unless set.
+        dt: The drive time of one control step, 0.05 unless set.
+        positional: Whether an actuator's action is meant to depend on its position alone, and not on its number.
+        name: The name in tables and declarations, the class's unless set.
+
+    Raises:
+        InputError: From whatever is given the family, if its name or bounds are not valid, or if it breaks the
+            contract.
+
+    Example:
+        >>> import rcc
+        >>> class Standing(rcc.Family):
+        ...     bounds = {"f": (0.5, 2.0), "k": (0.0, 6.3)}
+        ...
+        ...     def actions(self, params, x, y, t):
+        ...         swing = self.sin(math.tau * params["f"] * t) * self.sin(params["k"] * x)
+        ...         return self.centre + self.amplitude * swing
+        >>> body = rcc.Body.from_text("3333/3003")
+        >>> measurement = rcc.measure(body, "Walker-v0", family=Standing, budget=2, restarts=1)
+        >>> sorted(measurement.restarts[0].params), measurement.gait().shape
+        (['f', 'k'], (500, 6))
+    """
 
     bounds: ClassVar[Bounds]
-    """Each parameter's lowest and highest value. The order decides the draws."""
     centre = 1.0
     amplitude = 0.5
     dt = 0.05
-    """Drive time for each control step."""
     positional = True
-    """Whether an actuator's action is meant to depend on its position alone, not on its number."""
     name: str
 
     def __init_subclass__(cls) -> None:
@@ -36,9 +67,16 @@ class Family(ABC):
 
     @abstractmethod
     def actions(self, params: Params, x: Floats, y: Floats, t: Floats) -> ArrayLike:
-        """Target lengths that broadcast to (steps, actuators). The simulator clips them to [0.6, 1.6].
+        """The target length of every actuator at every step.
 
-        `x` and `y` are (actuators,), from 0 to 1 over the occupied box, y up. `t` is (steps, 1), in drive time.
+        Args:
+            params: A value for each name in `bounds`.
+            x: (actuators,), each actuator's column, from 0 to 1 over the occupied box.
+            y: (actuators,), its height, likewise, with 1 at the top.
+            t: (steps, 1), the drive time of each step.
+
+        Returns:
+            Lengths that broadcast to (steps, actuators). They are clipped to [0.6, 1.6].
         """
 
     @staticmethod
@@ -119,3 +157,7 @@ class C3p(C3):
 
 
 FAMILIES: dict[str, Family] = {family.name: family() for family in (C0, C1, C2, C2x, ID, C3, C3p)}
+
+
+def is_built_in(family: Family) -> bool:
+    return type(family) is type(FAMILIES.get(str(family.name))) and not vars(family)
