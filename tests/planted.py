@@ -4,7 +4,10 @@ import numpy as np
 import pandas as pd
 
 from rcc.body import Body
+from rcc.declarations import CompetenceDeclaration, EnvironmentDeclaration, FamilyDeclaration, TrainingDeclaration
 from rcc.geometry import geometry_of
+from rcc.physics import Physics
+from rcc.table import DesignTable
 
 TASK = "Walker-v0"
 
@@ -28,6 +31,28 @@ TABLE_TWO = [
     (TASK, "small", 0, 13, 2.78, 3.26, 3.42, 0.013),
     (TASK, "small", 1, 8, 1.40, -0.25, -0.15, 0.002),
 ]
+
+
+def measurement(family, task=TASK):
+    environment = EnvironmentDeclaration(task, 500, Physics(), "evogym")
+    return CompetenceDeclaration(
+        environment, FamilyDeclaration(family, (), 1, 0.5, 0.05, ""), "random", 48, (0, 1, 2), 0
+    )
+
+
+def training(seed, recipe="tuned"):
+    return TrainingDeclaration(measurement("C2").environment, recipe, {"hidden": [64, 64]}, 1000, seed)
+
+
+# By the ids that the tables below use.
+DECLARATIONS = {
+    **{f"t{seed}": training(seed) for seed in range(9)},
+    **{f"m-{name}": measurement(name) for name in ("C2", "C3", "C3p", "ID", "fresh.C2")},
+}
+
+
+def table(rows, **other_declarations):
+    return DesignTable(rows, DECLARATIONS | other_declarations)
 
 
 def random_body(rng):
@@ -70,15 +95,9 @@ def designs(*, seeds=5, size=30, arms=("reward", "nsga2"), task=TASK, slope=0.0,
 def declared(table):
     """The table with one measurement declaration a family, and training ones that differ by seed."""
     table = table.assign(**{"declaration.task_reward": "t" + table["seed"].astype(str)})
-    described = {
-        f"t{seed}": {"summary": f"PPO, tuned, seed {seed}", "recipe": "tuned", "seed": int(seed)}
-        for seed in table["seed"].unique()
-    }
     for column in table.filter(regex=r"^(competence|fresh)\.").columns:
         name = column.removeprefix("competence.")
         table[f"declaration.{name}"] = np.where(table[column].notna(), f"m-{name}", "")
-        described[f"m-{name}"] = {"summary": f"{name}, best of 48, 3 restarts", "restarts": [0, 1, 2]}
-    table.attrs["declarations"] = described
     return table
 
 
@@ -136,9 +155,7 @@ def restarts(*, count=40, budget=16, noise=0.05, task=TASK, climbing=False):
                     | {"sampler": sampler, "restart": restart, "returns": returns.tolist()}
                     | {"unstable": int(family == "C1" and design == 0), "declaration": f"{family}-{sampler}"}
                 )
-    table = pd.DataFrame(rows)
-    table.attrs["declarations"] = {name: {"summary": f"made by {name}"} for name in table["declaration"]}
-    return table
+    return pd.DataFrame(rows)
 
 
 def invariance(change=0.0):
@@ -166,6 +183,4 @@ def stress(*, seeds=5, advantage=0.0):
                 ]
                 rows += [(TASK, arm, seed, arm, f"{arm}{seed}{design}", *each, each[0]) for each in results]
     where = ["task", "arm", "seed", "selection", "design"]
-    table = pd.DataFrame(rows, columns=[*where, "group", "condition", "nominal", "value", "declaration"])
-    table.attrs["declarations"] = {name: {"summary": f"the {name} study"} for name in table["declaration"]}
-    return table
+    return pd.DataFrame(rows, columns=[*where, "group", "condition", "nominal", "value", "declaration"])

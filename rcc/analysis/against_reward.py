@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from rcc.analysis.results import Estimate, computed, known, require
+from rcc.analysis.results import Estimate, or_not_computable, require_count, value_or_stop
 from rcc.analysis.statistics import LEAST_DESIGNS, correlation
 from rcc.analysis.thresholds import Thresholds
 from rcc.table import REWARD
@@ -58,32 +58,32 @@ def share_of(flags: pd.Series) -> Share:
     return Share(int(flags.sum()), len(flags), float(flags.mean()))
 
 
-@computed
+@or_not_computable
 def explained(designs: pd.DataFrame, column: str) -> Explained:
-    pearson = known(correlation(designs[REWARD], designs[column], designs["lineage"], "pearson"))
+    pearson = value_or_stop(correlation(designs[REWARD], designs[column], designs["lineage"], "pearson"))
     return Explained(pearson, pearson.value**2)
 
 
-@computed
+@or_not_computable
 def middle_decile(designs: pd.DataFrame, column: str) -> MiddleDecile:
     scored = designs.dropna(subset=[REWARD, column])
     middle = scored[scored[REWARD].between(*scored[REWARD].quantile(MIDDLE_DECILE))]
-    require(len(middle), 2, "designs in the middle decile of reward")
+    require_count(len(middle), 2, "designs in the middle decile of reward")
     rewards, scores = tuple(middle[REWARD].tolist()), tuple(middle[column].tolist())
     return MiddleDecile(rewards, scores, max(rewards) - min(rewards), max(scores) - min(scores))
 
 
-@computed
+@or_not_computable
 def at_floor(designs: pd.DataFrame, column: str, thresholds: Thresholds) -> Share:
     scores = designs[column].dropna()
-    require(len(scores), LEAST_DESIGNS, "measured designs")
+    require_count(len(scores), LEAST_DESIGNS, "measured designs")
     return share_of(scores < thresholds.competence_floor)
 
 
-@computed
+@or_not_computable
 def at_ceiling(designs: pd.DataFrame, thresholds: Thresholds) -> Ceiling:
     rewards = designs[REWARD].dropna()
-    require(len(rewards), LEAST_DESIGNS, "trained designs")
+    require_count(len(rewards), LEAST_DESIGNS, "trained designs")
     best = float(rewards.max())
     return Ceiling(best, share_of(rewards >= best - thresholds.reward_ceiling * abs(best)))
 
@@ -92,10 +92,10 @@ def retention_ratios(competence: pd.Series, reward: pd.Series, thresholds: Thres
     return competence / reward.where(reward.abs() >= thresholds.retention_floor)
 
 
-@computed
+@or_not_computable
 def retention(designs: pd.DataFrame, column: str, thresholds: Thresholds) -> Retention:
     scored = designs.dropna(subset=[REWARD, column])
     ratios = retention_ratios(scored[column], scored[REWARD], thresholds).dropna()
-    require(len(ratios), 1, f"measured design with |reward| of {thresholds.retention_floor:g} or more")
+    require_count(len(ratios), 1, f"measured design with |reward| of {thresholds.retention_floor:g} or more")
     low, median, high = ratios.quantile([0.25, 0.5, 0.75]).tolist()
     return Retention(median, (low, high), len(ratios), len(scored) - len(ratios))

@@ -8,7 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from rcc.analysis.results import Estimate, Maybe, NotComputable, Unsupported, computed, known, require
+from rcc.analysis.results import (
+    Estimate,
+    Maybe,
+    NotComputable,
+    Unsupported,
+    or_not_computable,
+    require_count,
+    value_or_stop,
+)
 from rcc.analysis.statistics import LEAST_DESIGNS, Floats, correlation, is_constant
 from rcc.analysis.thresholds import Thresholds
 
@@ -55,13 +63,13 @@ def best_so_far(returns: Floats) -> Floats:
     return np.maximum.accumulate(returns, axis=2).mean(axis=1)
 
 
-@computed
+@or_not_computable
 def convergence(returns: Floats, budget: int, thresholds: Thresholds) -> Convergence:
-    require(len(returns), LEAST_DESIGNS, "designs")
-    require(returns.shape[2], 2 * budget, "trials a restart")
+    require_count(len(returns), LEAST_DESIGNS, "designs")
+    require_count(returns.shape[2], 2 * budget, "trials a restart")
     curves = best_so_far(returns[:, :, : 2 * budget])
     doublings = tuple(_doubling(curves, trials, thresholds) for trials in range(1, budget + 1))
-    at_budget = known(doublings[-1])
+    at_budget = value_or_stop(doublings[-1])
     failing = [q for q, step in enumerate(doublings, 1) if not (isinstance(step, Doubling) and step.passed)]
     smallest = max(failing, default=0) + 1
     gaps = np.median(curves[:, -1:] - curves, axis=0) / np.ptp(curves[:, -1])
@@ -74,10 +82,10 @@ def convergence(returns: Floats, budget: int, thresholds: Thresholds) -> Converg
     )
 
 
-@computed
+@or_not_computable
 def _doubling(curves: Floats, budget: int, thresholds: Thresholds) -> Doubling:
     before, after = curves[:, budget - 1], curves[:, 2 * budget - 1]
-    rho = known(correlation(before, after))
+    rho = value_or_stop(correlation(before, after))
     gain = float(np.median(after - before) / np.ptp(after))
     passed = gain < thresholds.convergence_gain and rho.value >= thresholds.convergence_rho
     return Doubling(budget, gain, rho, passed)
@@ -97,9 +105,9 @@ def compare_samplers(other: Floats, declared: Floats) -> SamplerComparison:
     )
 
 
-@computed
+@or_not_computable
 def _signed_rank_p(gains: Floats) -> float:
-    require(len(gains), LEAST_DESIGNS, "designs")
+    require_count(len(gains), LEAST_DESIGNS, "designs")
     if is_constant(np.append(gains, 0)):
         raise Unsupported("the two samplers give the same scores")
     return float(stats.wilcoxon(gains[gains != 0]).pvalue)

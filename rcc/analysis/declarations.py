@@ -1,77 +1,68 @@
 """Keeps scores that were made under different declarations out of one analysis."""
 
-import json
 from collections.abc import Mapping
-from typing import Any
 
 import pandas as pd
 
 from rcc.analysis.results import Unsupported
+from rcc.declarations import CompetenceDeclaration, Declaration
 from rcc.table import RETRAINED, REWARD, declaration_column, is_score
 
 Declared = Mapping[str, Mapping[str, str]]
 """{what was scored: {declaration id: summary}}"""
 
-TRAINED_COLUMNS = (REWARD, RETRAINED)
 _IDS_NAMED = 6
 
 
 class Declarations:
-    """The declarations that a table describes in its `attrs`."""
+    """Answers whether scores may be analysed together, given the declarations that a table describes, by id."""
 
-    def __init__(self, table: pd.DataFrame) -> None:
-        self._described: Mapping[str, Mapping[str, Any]] = table.attrs.get("declarations", {})
+    def __init__(self, described: Mapping[str, Declaration]) -> None:
+        self._described = described
 
     def require_uniform(self, rows: pd.DataFrame, *columns: str) -> None:
-        """Refuse design-table columns that are empty, or mix declarations, among one task's `rows`."""
+        """Stop at a design-table column that is empty, or mixes declarations, among one task's `rows`."""
         for column in columns:
             if column not in rows or rows[column].isna().all():
                 raise Unsupported(f"no design has {column}")
-            self.require_one(_ids_behind(rows, column), column, any_seed=column in TRAINED_COLUMNS)
+            self.require_comparable(_ids_behind(rows, column), column)
 
-    def require_one(self, ids: pd.Series, what: str, *, any_seed: bool = False) -> None:
-        """With `any_seed`, declarations that differ in their seed alone count as one."""
-        kinds = self._kinds(ids, any_seed)
-        if len(kinds) > 1:
-            names = [same[0] or "none declared" for same in kinds]
-            listed = ", ".join(names[:_IDS_NAMED]) + (", ..." if len(names) > _IDS_NAMED else "")
-            undescribed = any(name and name not in self._described for name, *_ in kinds)
-            caveat = " that the table does not all describe" if undescribed and any_seed else ""
+    def require_comparable(self, ids: pd.Series, what: str) -> None:
+        names = [first for first, *_ in self._comparable_groups(ids)]
+        if len(names) > 1:
+            listed = ", ".join(name or "none declared" for name in names[:_IDS_NAMED])
+            if len(names) > _IDS_NAMED:
+                listed += ", ..."
+            # Trainings that differ in their seed alone are comparable, but only a description can show that.
+            is_in_doubt = what in (REWARD, RETRAINED) and any(name and name not in self._described for name in names)
+            caveat = " that the table does not all describe" if is_in_doubt else ""
             raise Unsupported(f"{what} mixes {len(names)} declarations{caveat} ({listed})")
 
-    def summaries(self, ids: pd.Series, *, any_seed: bool = False) -> dict[str, str]:
-        """With `any_seed`, one entry stands for all that differ from it in their seed alone."""
+    def summaries(self, ids: pd.Series) -> dict[str, str]:
+        """By id. One entry stands for all the trainings that differ from it in their seed alone."""
         summaries = {}
-        for first, *others in self._kinds(ids[ids != ""], any_seed):
-            summary = str(self._described.get(first, {}).get("summary", "the table does not describe it"))
+        for first, *others in self._comparable_groups(ids[ids != ""]):
+            summary = str(self._described.get(first, "the table does not describe it"))
             summaries[first] = summary + (f" (and {len(others)} more at other seeds)" if others else "")
         return summaries
 
-    def behind(self, rows: pd.DataFrame) -> Declared:
-        """The declarations of every score column of a design table."""
-        return {
-            column: self.summaries(_ids_behind(rows, column), any_seed=column in TRAINED_COLUMNS)
-            for column in rows
-            if is_score(column)
-        }
+    def summaries_by_column(self, rows: pd.DataFrame) -> Declared:
+        """For every score column of a design table."""
+        return {column: self.summaries(_ids_behind(rows, column)) for column in rows if is_score(column)}
 
     def restart_count(self, row: pd.Series, column: str) -> int:
         """How many restarts the row's score in `column` averages."""
-        restarts = self._described.get(row.get(declaration_column(column), ""), {}).get("restarts")
-        if not restarts:
+        declaration = self._described.get(row.get(declaration_column(column), ""))
+        if not isinstance(declaration, CompetenceDeclaration):
             raise Unsupported(f"the table does not declare how many restarts {column} averages")
-        return len(restarts)
+        return len(declaration.restarts)
 
-    def _kinds(self, ids: pd.Series, any_seed: bool) -> list[list[str]]:
-        kinds: dict[str, list[str]] = {}
+    def _comparable_groups(self, ids: pd.Series) -> list[list[str]]:
+        groups: dict[str, list[str]] = {}
         for name in sorted(ids.unique()):
-            key = name
-            if any_seed and name in self._described:
-                fields = self._described[name].items()
-                kept = {field: value for field, value in fields if field not in ("id", "seed", "summary")}
-                key = json.dumps(kept, sort_keys=True, default=str)
-            kinds.setdefault(key, []).append(name)
-        return list(kinds.values())
+            key = self._described[name].comparison_key if name in self._described else name
+            groups.setdefault(key, []).append(name)
+        return list(groups.values())
 
 
 def _ids_behind(rows: pd.DataFrame, column: str) -> pd.Series:

@@ -19,9 +19,9 @@ from rcc.analysis.endpoints import (
     non_inferiority,
 )
 from rcc.analysis.hitting import Hitting, hitting
-from rcc.analysis.results import Estimate, Maybe, Unsupported, computed, known
+from rcc.analysis.results import Estimate, Maybe, Unsupported, or_not_computable, value_or_stop
 from rcc.analysis.statistics import correlation
-from rcc.analysis.table import Pairing, pairings, prepared, scores
+from rcc.analysis.table import Pairing, column_or_nan, pairings, tidy_rows
 from rcc.analysis.thresholds import Thresholds
 from rcc.defaults import HELD_OUT_FAMILIES
 from rcc.table import RETRAINED, REWARD, competence, fresh
@@ -97,12 +97,12 @@ class DesignExperiment:
 
 def band_rows(table: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:
     """The rows of paired searches that need fresh restarts and the held-out families."""
-    return _rows_at(table, [_bands(pairing.searches, thresholds) for pairing in pairings(prepared(table))])
+    return _rows_at(table, [_bands(pairing.searches, thresholds) for pairing in pairings(tidy_rows(table))])
 
 
 def archive_rows(table: pd.DataFrame, family: str, thresholds: Thresholds) -> pd.DataFrame:
     """The rows of paired searches to retrain. Add the bands' fresh scores first: they name the winners."""
-    return _rows_at(table, [_archives(pairing, family, thresholds) for pairing in pairings(prepared(table))])
+    return _rows_at(table, [_archives(pairing, family, thresholds) for pairing in pairings(tidy_rows(table))])
 
 
 def design_experiment(
@@ -112,20 +112,20 @@ def design_experiment(
     in_band = _joined(_bands(searches, thresholds))
     archives = _archives(pairing, family, thresholds)
 
-    @computed
+    @or_not_computable
     def endpoint_under(column: str) -> Endpoint:
         declarations.require_uniform(rows, REWARD)
         declarations.require_uniform(in_band, column)
         return endpoint(searches, column, thresholds)
 
-    @computed
+    @or_not_computable
     def held_out(other: str) -> HeldOut:
         if other in set(rows.loc[rows["arm"] == pairing.arm, "selected_on"]):
             raise Unsupported(f"the search selected on {other}, so it is not held out")
-        return _held_out(known(primary), known(endpoint_under(competence(other))), in_band)
+        return _held_out(value_or_stop(primary), value_or_stop(endpoint_under(competence(other))), in_band)
 
     primary = endpoint_under(_best_column(in_band, family))
-    refusal = computed(declarations.require_uniform)(rows, REWARD)
+    refusal = or_not_computable(declarations.require_uniform)(rows, REWARD)
     hits = refusal or hitting(searches, thresholds)
     return DesignExperiment(
         pairing.task,
@@ -140,13 +140,13 @@ def design_experiment(
         _retraining(archives, family, declarations, thresholds),
         {other: held_out(other) for other in HELD_OUT_FAMILIES if other != family},
         _censored(pairing, hits) if isinstance(hits, Hitting) else (),
-        declarations.behind(rows),
+        declarations.summaries_by_column(rows),
     )
 
 
 def non_dominated(rows: pd.DataFrame, column: str) -> pd.DataFrame:
     """The rows that no other beats on one of reward and `column` and matches on the other."""
-    points = pd.DataFrame({"reward": rows[REWARD], "score": scores(rows, column)}).dropna()
+    points = pd.DataFrame({"reward": rows[REWARD], "score": column_or_nan(rows, column)}).dropna()
     best = points.groupby("reward")["score"].max().iloc[::-1]
     front = best[best > best.cummax().shift(fill_value=-np.inf)]
     on_front = points[points["score"] == front.reindex(points["reward"]).to_numpy()]
@@ -167,7 +167,7 @@ def _rows_at(table: pd.DataFrame, chosen: list[Searches]) -> pd.DataFrame:
 
 def _best_column(rows: pd.DataFrame, family: str) -> str:
     """Fresh scores only if all the rows have one: those that selection saw are biased upwards."""
-    return fresh(family) if len(rows) and scores(rows, fresh(family)).notna().all() else competence(family)
+    return fresh(family) if len(rows) and column_or_nan(rows, fresh(family)).notna().all() else competence(family)
 
 
 def _archives(pairing: Pairing, family: str, thresholds: Thresholds) -> Searches:
@@ -176,7 +176,7 @@ def _archives(pairing: Pairing, family: str, thresholds: Thresholds) -> Searches
     column = _best_column(_joined(in_band), family)
 
     def archive(search: pd.DataFrame, band: pd.DataFrame) -> pd.DataFrame:
-        leaders = [values.dropna().nlargest(1).index for values in (search[REWARD], scores(band, column))]
+        leaders = [values.dropna().nlargest(1).index for values in (search[REWARD], column_or_nan(band, column))]
         return search.loc[non_dominated(search, competence(family)).index.union(leaders[0].union(leaders[1]))]
 
     return {
@@ -197,7 +197,7 @@ def _held_out(primary: Endpoint, other: Endpoint, in_band: pd.DataFrame) -> Held
     return HeldOut(other, rho, len(agree), sum(agree))
 
 
-@computed
+@or_not_computable
 def _union(pairing: Pairing, archive: pd.DataFrame, family: str, declarations: Declarations) -> Union:
     rows, column = pairing.rows, _best_column(archive, family)
     declarations.require_uniform(rows, REWARD)
@@ -214,10 +214,10 @@ def _union(pairing: Pairing, archive: pd.DataFrame, family: str, declarations: D
     return Union(column, tuple(points))
 
 
-@computed
+@or_not_computable
 def _retraining(archives: Searches, family: str, declarations: Declarations, thresholds: Thresholds) -> Retraining:
     archive = _joined(archives)
-    missing = int(scores(archive, RETRAINED).isna().sum())
+    missing = int(column_or_nan(archive, RETRAINED).isna().sum())
     if missing:
         raise Unsupported(f"{missing} of the {len(archive)} archive designs have not been retrained")
     declarations.require_uniform(archive, REWARD, RETRAINED)

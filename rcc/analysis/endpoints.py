@@ -7,9 +7,17 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from rcc.analysis.results import Estimate, Maybe, NotComputable, Unsupported, computed, known, require
+from rcc.analysis.results import (
+    Estimate,
+    Maybe,
+    NotComputable,
+    Unsupported,
+    or_not_computable,
+    require_count,
+    value_or_stop,
+)
 from rcc.analysis.statistics import SEED, TTest, across_searches, t_test
-from rcc.analysis.table import scores
+from rcc.analysis.table import column_or_nan
 from rcc.analysis.thresholds import Thresholds
 from rcc.table import REWARD
 
@@ -96,22 +104,22 @@ def endpoint(searches: Searches, column: str, thresholds: Thresholds, reward: st
     )
 
 
-@computed
+@or_not_computable
 def _meets_bar(
     wins: int, needed: int, decided: int, pairs: int, median: Maybe[Estimate], thresholds: Thresholds
 ) -> bool:
-    require(pairs, thresholds.pairs_needed, "pairs of searches")
+    require_count(pairs, thresholds.pairs_needed, "pairs of searches")
     if wins + pairs - decided < needed:
         return False
     if decided < pairs:
         raise Unsupported(f"{pairs - decided} of {pairs} pairs could not be decided")
-    return known(median).value > 0
+    return value_or_stop(median).value > 0
 
 
-@computed
+@or_not_computable
 def _contest(ours: pd.DataFrame, theirs: pd.DataFrame, column: str, thresholds: Thresholds, reward: str) -> Contest:
     edge = thresholds.band_edge(_best_rewards(ours, theirs, reward)[1])
-    arm, reference = (scores(band, column).to_numpy() for band in bands(ours, theirs, thresholds, reward))
+    arm, reference = (column_or_nan(band, column).to_numpy() for band in bands(ours, theirs, thresholds, reward))
     unmeasured = np.isnan(arm).sum() + np.isnan(reference).sum()
     if unmeasured:
         raise Unsupported(f"{column} is missing for {unmeasured} of the designs in the band")
@@ -135,11 +143,11 @@ def _matched_win_share(arm: np.ndarray, reference: np.ndarray) -> float:
 
 
 def _best_rewards(ours: pd.DataFrame, theirs: pd.DataFrame, reward: str) -> tuple[float, float]:
-    require(min(ours[reward].count(), theirs[reward].count()), 1, f"design with {reward} in each search")
+    require_count(min(ours[reward].count(), theirs[reward].count()), 1, f"design with {reward} in each search")
     return float(ours[reward].max()), float(theirs[reward].max())
 
 
-@computed
+@or_not_computable
 def ceilings(ours: pd.DataFrame, theirs: pd.DataFrame, thresholds: Thresholds, reward: str) -> Ceilings:
     arm, reference = _best_rewards(ours, theirs, reward)
     if abs(reference) < thresholds.retention_floor:
@@ -152,10 +160,10 @@ def non_inferiority(searches: Searches, thresholds: Thresholds) -> NonInferiorit
     changes = [pair.change for pair in by_seed.values() if isinstance(pair, Ceilings)]
     test = t_test(changes, -thresholds.noninferiority_margin, "greater")
 
-    @computed
+    @or_not_computable
     def passed() -> bool:
         usable = "" if len(changes) == len(by_seed) else " whose best reward is far enough from zero for a ratio"
-        require(len(changes), thresholds.pairs_needed, f"pairs of searches{usable}")
-        return known(test).p < thresholds.significance
+        require_count(len(changes), thresholds.pairs_needed, f"pairs of searches{usable}")
+        return value_or_stop(test).p < thresholds.significance
 
     return NonInferiority(by_seed, across_searches(changes, np.mean), test, passed())

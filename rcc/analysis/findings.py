@@ -14,12 +14,12 @@ from rcc.analysis.design_experiment import CensoredSearch, DesignExperiment, des
 from rcc.analysis.matched_pairs import MatchedPair, Reversals, reversals, widest_pair
 from rcc.analysis.matched_reward import ArmAtMatchedReward, at_matched_reward
 from rcc.analysis.prediction import Prediction, predict_from_geometry
-from rcc.analysis.results import Estimate, Maybe, NotComputable, computed, known
+from rcc.analysis.results import Estimate, Maybe, NotComputable, or_not_computable, value_or_stop
 from rcc.analysis.screening import Screening, screen_rows
 from rcc.analysis.statistics import correlation
-from rcc.analysis.table import REWARD_ONLY, distinct_designs, measured_families, pairings, prepared
+from rcc.analysis.table import REWARD_ONLY, distinct_designs, measured_families, pairings, tidy_rows
 from rcc.analysis.thresholds import Thresholds
-from rcc.table import REWARD, SEARCH, competence
+from rcc.table import REWARD, SEARCH, DesignTable, competence
 
 T = TypeVar("T")
 
@@ -62,8 +62,8 @@ class Findings:
     """By column of the table."""
 
 
-def analyze(table: pd.DataFrame, *, family: str, thresholds: Thresholds) -> Findings:
-    declarations, rows = Declarations(table), prepared(table)
+def analyze(table: DesignTable, *, family: str, thresholds: Thresholds) -> Findings:
+    declarations, rows = Declarations(table.declarations), tidy_rows(table.rows)
     tasks = tuple(_task(task, found, family, declarations, thresholds) for task, found in rows.groupby("task"))
     experiments = tuple(design_experiment(each, family, declarations, thresholds) for each in pairings(rows))
     reward_only = rows[rows["selection"] == REWARD_ONLY]
@@ -71,7 +71,7 @@ def analyze(table: pd.DataFrame, *, family: str, thresholds: Thresholds) -> Find
     if len(reward_only):
         screening = screen_rows(reward_only, declarations, [family], thresholds)
     censored = tuple(search for experiment in experiments for search in experiment.censored)
-    return Findings(family, thresholds, tasks, experiments, censored, screening, declarations.behind(rows))
+    return Findings(family, thresholds, tasks, experiments, censored, screening, declarations.summaries_by_column(rows))
 
 
 def _task(
@@ -81,7 +81,7 @@ def _task(
 
     def on(columns: list[str], statistic: Callable[..., Maybe[T]], *arguments: object) -> Maybe[T]:
         """The statistic of the designs, unless one of the columns it reads is empty or mixed."""
-        return computed(declarations.require_uniform)(rows, *columns) or statistic(designs, *arguments)
+        return or_not_computable(declarations.require_uniform)(rows, *columns) or statistic(designs, *arguments)
 
     def family_pair(first: str, second: str) -> FamilyPair:
         columns = [competence(first), competence(second)]
@@ -106,6 +106,6 @@ def _task(
     )
 
 
-@computed
+@or_not_computable
 def _rank_agreement(designs: pd.DataFrame, first: str, second: str) -> Estimate:
-    return known(correlation(designs[first], designs[second], designs["lineage"]))
+    return value_or_stop(correlation(designs[first], designs[second], designs["lineage"]))

@@ -6,7 +6,7 @@ import pandas as pd
 from scipy import stats
 
 from rcc.analysis.endpoints import Searches, bands
-from rcc.analysis.results import Maybe, Unsupported, computed, require
+from rcc.analysis.results import Maybe, Unsupported, or_not_computable, require_count
 from rcc.analysis.thresholds import Thresholds
 from rcc.table import REWARD
 
@@ -49,7 +49,7 @@ class Hitting:
     race: Maybe[Race]
 
 
-@computed
+@or_not_computable
 def hitting(searches: Searches, thresholds: Thresholds) -> Hitting:
     hits, last = {}, {}
     for seed, (ours, theirs) in searches.items():
@@ -59,7 +59,7 @@ def hitting(searches: Searches, thresholds: Thresholds) -> Hitting:
             arm_band, reference_band = bands(ours, theirs, thresholds)
             hits[seed] = _hit(ours, arm_band), _hit(theirs, reference_band)
             last[seed] = int(ours["generation"].max()), int(theirs["generation"].max())
-    require(len(hits), 1, "pair of searches with task rewards")
+    require_count(len(hits), 1, "pair of searches with task rewards")
     started = tuple(seed for seed, pair in hits.items() if any(h.reached and not h.generation for h in pair))
     racing = [seed for seed in hits if seed not in started]
     return Hitting(hits, started, _race([hits[seed] for seed in racing], [last[seed] for seed in racing]))
@@ -74,9 +74,9 @@ def _hit(search: pd.DataFrame, band: pd.DataFrame) -> Hit:
     return Hit(generation, True, float(after - before.max()) if len(before) else None)
 
 
-@computed
+@or_not_computable
 def _race(hits: list[tuple[Hit, Hit]], last: list[tuple[int, int]]) -> Race:
-    require(len(hits), 2, "pairs of searches that started outside the band")
+    require_count(len(hits), 2, "pairs of searches that started outside the band")
     arm, reference = ([pair[side] for pair in hits] for side in (0, 1))
     reached = sum(hit.reached for hit in arm), sum(hit.reached for hit in reference)
 

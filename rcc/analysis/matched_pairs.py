@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rcc.analysis.results import Unsupported, computed, require
+from rcc.analysis.results import Unsupported, or_not_computable, require_count
 from rcc.analysis.statistics import Floats
 from rcc.analysis.thresholds import Thresholds
 from rcc.table import REWARD
@@ -33,10 +33,10 @@ class MatchedPair:
     scores: tuple[float, float]
 
 
-@computed
+@or_not_computable
 def reversals(designs: pd.DataFrame, first: str, second: str, thresholds: Thresholds) -> Reversals:
     scored = designs.dropna(subset=[REWARD, first, second]).sort_values([REWARD, "design"])
-    require(len(scored), 2, "designs with a reward and both scores")
+    require_count(len(scored), 2, "designs with a reward and both scores")
     x, y = scored[[first, second]].rank(pct=True).to_numpy().T
     matched, flipped, widest = 0, 0, []
     for one, others in _matches(scored[REWARD].to_numpy(), thresholds.matched_reward):
@@ -51,7 +51,7 @@ def reversals(designs: pd.DataFrame, first: str, second: str, thresholds: Thresh
     return Reversals(matched, flipped, tuple((names[one], names[other]) for _, one, other in kept))
 
 
-@computed
+@or_not_computable
 def widest_pair(designs: pd.DataFrame, column: str, thresholds: Thresholds) -> MatchedPair:
     """The matched pair furthest apart in competence, from the upper half of reward if it has one."""
     scored = designs.dropna(subset=[REWARD, column]).sort_values([REWARD, "design"])

@@ -7,7 +7,15 @@ import pandas as pd
 from statsmodels.regression.linear_model import OLS
 
 from rcc.analysis.declarations import Declarations
-from rcc.analysis.results import Estimate, Maybe, NotComputable, Unsupported, computed, known, require
+from rcc.analysis.results import (
+    Estimate,
+    Maybe,
+    NotComputable,
+    Unsupported,
+    or_not_computable,
+    require_count,
+    value_or_stop,
+)
 from rcc.analysis.statistics import LEAST_DESIGNS, across_searches, holm, is_constant, p_of, t_test
 from rcc.analysis.table import Pairing, measured_families, unshared
 from rcc.analysis.thresholds import Thresholds
@@ -61,7 +69,7 @@ def at_matched_reward(pairing: Pairing, declarations: Declarations, thresholds: 
     return ArmAtMatchedReward(pairing.arm, pairing.reference, tuple(sorted(selected_on)), effects)
 
 
-@computed
+@or_not_computable
 def _effect(
     rows: pd.DataFrame,
     searches: dict[int, tuple[pd.DataFrame, pd.DataFrame]],
@@ -72,19 +80,19 @@ def _effect(
     pairs = {seed: pair_effect(ours, theirs, column) for seed, (ours, theirs) in searches.items()}
     usable = [pair for pair in pairs.values() if isinstance(pair, PairEffect)]
     if not usable:
-        known(next(iter(pairs.values())))
+        value_or_stop(next(iter(pairs.values())))
     slopes = [pair.by_regression for pair in usable]
-    by_bins = known(across_searches([pair.by_bins for pair in usable], np.mean))
-    by_regression = known(across_searches(slopes, np.mean))
+    by_bins = value_or_stop(across_searches([pair.by_bins for pair in usable], np.mean))
+    by_regression = value_or_stop(across_searches(slopes, np.mean))
     sd = float(np.std(slopes, ddof=1)) if len(slopes) > 1 else NotComputable("one pair has no spread")
     agree = by_bins.value * by_regression.value > 0
     return Effect(pairs, by_bins, by_regression, sd, agree, p_of(t_test(slopes)), established=False)
 
 
-@computed
+@or_not_computable
 def pair_effect(ours: pd.DataFrame, theirs: pd.DataFrame, column: str) -> PairEffect:
     arm, reference = (rows[[REWARD, column]].dropna().to_numpy() for rows in (ours, theirs))
-    require(min(len(arm), len(reference)), LEAST_DESIGNS, "measured designs of its own in each search")
+    require_count(min(len(arm), len(reference)), LEAST_DESIGNS, "measured designs of its own in each search")
     reward, score = np.concatenate([arm, reference]).T
     in_arm = np.arange(len(reward)) < len(arm)
     if is_constant(score):
@@ -107,5 +115,5 @@ def _binned_effect(reward: np.ndarray, score: np.ndarray, in_arm: np.ndarray) ->
         if len(ours) and len(theirs):
             differences.append(ours.mean() - theirs.mean())
             weights.append(1 / (1 / len(ours) + 1 / len(theirs)))
-    require(len(differences), 1, "reward bin with designs of both arms")
+    require_count(len(differences), 1, "reward bin with designs of both arms")
     return float(np.average(differences, weights=weights))

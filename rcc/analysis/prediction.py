@@ -11,7 +11,7 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from rcc.analysis.results import Unsupported, computed, require
+from rcc.analysis.results import Unsupported, or_not_computable, require_count
 from rcc.analysis.statistics import SEED, is_constant
 from rcc.body import Body
 from rcc.errors import InputError
@@ -38,19 +38,19 @@ class Prediction:
     forest_with_reward: float
 
 
-@computed
+@or_not_computable
 def predict_from_geometry(designs: pd.DataFrame, column: str) -> Prediction:
     """`designs` is one task's distinct designs, so that no body stands on both sides of a fold."""
     scored = designs.dropna(subset=[REWARD, column])
     lineages = scored["lineage"].nunique()
-    require(lineages, 2, "searches that do not share a starting population")
-    require(len(scored), LEAST_DESIGNS, "designs with a reward and a score")
+    require_count(lineages, 2, "searches that do not share a starting population")
+    require_count(len(scored), LEAST_DESIGNS, "designs with a reward and a score")
     target = scored[column].to_numpy()
     if is_constant(target):
         raise Unsupported("every design has the same score")
     folds = list(GroupKFold(min(lineages, MOST_FOLDS)).split(target, groups=scored["lineage"]))
     training = min(len(train) for train, _ in folds)
-    require(training, LEAST_TRAINING_DESIGNS, "designs outside the largest search")
+    require_count(training, LEAST_TRAINING_DESIGNS, "designs outside the largest search")
     geometry = np.array([geometry_of(body_of(row)) for _, row in scored[["design", "body"]].iterrows()])
     ridge = make_pipeline(StandardScaler(), RidgeCV(alphas=np.logspace(-2, 4, 13)))
     forest = RandomForestRegressor(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from rcc.analysis.results import Estimate, Interval, Maybe, NotComputable, Unsupported, computed, require
+from rcc.analysis.results import Estimate, Interval, Maybe, NotComputable, Unsupported, or_not_computable, require_count
 from rcc.analysis.statistics import LEAST_DESIGNS, Floats, is_constant
 
 
@@ -19,12 +19,12 @@ class Reliability:
     passed: bool
 
 
-@computed
+@or_not_computable
 def reliability(scores: Floats, floor: float) -> Reliability:
     """`scores` is (designs, restarts)."""
     n, k = scores.shape
-    require(n, LEAST_DESIGNS, "designs measured at every restart")
-    require(k, 2, "restarts")
+    require_count(n, LEAST_DESIGNS, "designs measured at every restart")
+    require_count(k, 2, "restarts")
     if is_constant(scores.mean(axis=1)):
         raise Unsupported("every design has the same score")
     designs = k * scores.mean(axis=1).var(ddof=1)

@@ -1,4 +1,9 @@
-"""The values that every analysis returns, and their JSON form."""
+"""The values that every analysis returns, and their JSON form.
+
+Where the data cannot support a number, a `NotComputable` with the reason stands in its place, and the rest of the
+analysis goes on. A statistic is written as if all were well, and stops by raising `Unsupported`; the decorator
+`or_not_computable` turns that into its result.
+"""
 
 import dataclasses
 import functools
@@ -38,10 +43,10 @@ class Estimate:
 
 
 class Unsupported(Exception):
-    """Ends a `computed` function early; its message becomes the reason."""
+    """Stops a statistic that the data cannot support; its message becomes the reason."""
 
 
-def computed(statistic: Callable[P, T]) -> Callable[P, Maybe[T]]:
+def or_not_computable(statistic: Callable[P, T]) -> Callable[P, Maybe[T]]:
     """Make a function that raises Unsupported return NotComputable instead."""
 
     @functools.wraps(statistic)
@@ -54,14 +59,14 @@ def computed(statistic: Callable[P, T]) -> Callable[P, Maybe[T]]:
     return guarded
 
 
-def known(value: Maybe[T]) -> T:
-    """The value itself; inside a `computed` function, a NotComputable passes its reason on."""
+def value_or_stop(value: Maybe[T]) -> T:
+    """The value itself. A NotComputable stops the statistic that needs it, for the same reason."""
     if isinstance(value, NotComputable):
         raise Unsupported(value.reason)
     return value
 
 
-def require(count: int, least: int, what: str) -> None:
+def require_count(count: int, least: int, what: str) -> None:
     if count < least:
         raise Unsupported(f"it needs at least {least} {what}, and has {count}")
 
@@ -79,3 +84,6 @@ def to_json(result: Any) -> Any:
     if isinstance(result, float) and not math.isfinite(result):
         return {"not_computable": "the value is not a finite number"}
     return result
+
+
+computed = or_not_computable  # until report/canvas.py has moved

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rcc.analysis.table import prepared
+from rcc.analysis.table import tidy_rows
 from rcc.errors import require_at_least
 from rcc.table import REWARD
 
@@ -11,7 +11,7 @@ from rcc.table import REWARD
 def across_reward_range(table: pd.DataFrame, count: int) -> pd.DataFrame:
     """Up to `count` rows a task, of distinct designs, evenly spaced in reward rank from the best down."""
     require_at_least("count", count, 1)
-    designs = prepared(table).dropna(subset=REWARD).drop_duplicates(["task", "design"])
+    designs = tidy_rows(table).dropna(subset=REWARD).drop_duplicates(["task", "design"])
     return table.iloc[
         [position for _, rows in designs.groupby("task") for position in evenly_by(rows, REWARD, count).index]
     ]

@@ -8,13 +8,21 @@ import pandas as pd
 from scipy import stats
 
 from rcc.analysis.declarations import Declarations, Declared
-from rcc.analysis.results import Estimate, Maybe, NotComputable, Unsupported, computed, known, require
+from rcc.analysis.results import (
+    Estimate,
+    Maybe,
+    NotComputable,
+    Unsupported,
+    or_not_computable,
+    require_count,
+    value_or_stop,
+)
 from rcc.analysis.statistics import SignTest, across_searches, sign_test
-from rcc.analysis.table import prepared, scores, with_lineage
+from rcc.analysis.table import column_or_nan, tidy_rows, with_lineage
 from rcc.analysis.thresholds import Thresholds
 from rcc.defaults import HELD_OUT_FAMILIES
 from rcc.errors import InputError
-from rcc.table import REWARD, SEARCH, competence, families_in, fresh
+from rcc.table import RESTART_SD, REWARD, SEARCH, DesignTable, competence, detail_column, families_in, fresh
 
 Rejected = Set[tuple[str, str, int, str]]
 
@@ -91,7 +99,7 @@ class Screening:
 
 def band_of(search_rows: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:
     """One search's rows within the band of its best reward, the highest reward first."""
-    return search_rows.iloc[_band(prepared(search_rows), thresholds).index]
+    return search_rows.iloc[_band(tidy_rows(search_rows), thresholds).index]
 
 
 def ranked_band(search_rows: pd.DataFrame, families: Sequence[str], thresholds: Thresholds) -> pd.DataFrame:
@@ -99,14 +107,14 @@ def ranked_band(search_rows: pd.DataFrame, families: Sequence[str], thresholds: 
 
     The order is by worst rank over the families, then mean rank, then reward, generation and id.
     """
-    return search_rows.iloc[_ranked(_band(prepared(search_rows), thresholds), families).index]
+    return search_rows.iloc[_ranked(_band(tidy_rows(search_rows), thresholds), families).index]
 
 
 def screen(
-    table: pd.DataFrame, *, families: Sequence[str], thresholds: Thresholds, rejected: Rejected = frozenset()
+    table: DesignTable, *, families: Sequence[str], thresholds: Thresholds, rejected: Rejected = frozenset()
 ) -> Screening:
     """`rejected` holds the (task, arm, seed, design) that must not be picked."""
-    return screen_rows(prepared(table), Declarations(table), families, thresholds, rejected)
+    return screen_rows(tidy_rows(table.rows), Declarations(table.declarations), families, thresholds, rejected)
 
 
 def screen_rows(
@@ -116,7 +124,7 @@ def screen_rows(
     thresholds: Thresholds,
     rejected: Rejected = frozenset(),
 ) -> Screening:
-    """`screen`, for rows that are already prepared."""
+    """`screen`, for rows that `tidy_rows` gave."""
     _check(families)
     held_out = tuple(family for family in HELD_OUT_FAMILIES if family not in families)
     searches, compared = [], []
@@ -134,14 +142,14 @@ def screen_rows(
         lineages.setdefault(lineage, []).append(choice)
     in_bands = pd.concat([band for _, _, band in compared]) if compared else rows.iloc[:0]
 
-    @computed
+    @or_not_computable
     def pooled(column: str, value_of: Callable[[Choice], Maybe[float]]) -> list[float]:
         """A value for each lineage, since searches that share bodies are one piece of evidence."""
-        require(len(lineages), 1, "search with a pick from a band of several designs")
-        for _, task_rows in in_bands[scores(in_bands, column).notna()].groupby("task"):
+        require_count(len(lineages), 1, "search with a pick from a band of several designs")
+        for _, task_rows in in_bands[column_or_nan(in_bands, column).notna()].groupby("task"):
             declarations.require_uniform(task_rows, REWARD, column)
         values = [[each for each in map(value_of, choices) if isinstance(each, float)] for choices in lineages.values()]
-        return [float(np.median(each)) for each in values if each] or [known(value_of(compared[0][1]))]
+        return [float(np.median(each)) for each in values if each] or [value_or_stop(value_of(compared[0][1]))]
 
     def gain_under(family: str) -> Maybe[GainSummary]:
         return _summary(pooled(competence(family), lambda choice: choice.gains[family]), tested=family in held_out)
@@ -156,7 +164,7 @@ def screen_rows(
         {family: gain_under(family) for family in (*families, *held_out)},
         _summary(pooled(fresh(families[0]), lambda choice: choice.fresh_gain), tested=True),
         _median(pooled(REWARD, lambda choice: choice.reward_given_up)),
-        declarations.behind(rows),
+        declarations.summaries_by_column(rows),
     )
 
 
@@ -177,7 +185,7 @@ def _ranked(band: pd.DataFrame, families: Sequence[str]) -> pd.DataFrame:
     return band.loc[measured.index[np.lexsort((ranks.sum(axis=1), ranks.max(axis=1)))]]
 
 
-@computed
+@or_not_computable
 def _choice(
     search: pd.DataFrame,
     band: pd.DataFrame,
@@ -212,17 +220,17 @@ def _candidate(row: pd.Series) -> Candidate:
     return Candidate(row["design"], row["body"], float(row[REWARD]), profile)
 
 
-@computed
+@or_not_computable
 def _gain(pair: pd.DataFrame, column: str, declarations: Declarations) -> float:
     # An unchanged pick needs its score too, or a summary would count every zero but only some gains.
-    pick, highest = scores(pair, column)
+    pick, highest = column_or_nan(pair, column)
     if np.isnan(pick - highest):
         raise Unsupported(f"the pick or the highest-reward design has no {column}")
     declarations.require_uniform(pair, column)
     return float(pick - highest)
 
 
-@computed
+@or_not_computable
 def _noise(
     pair: pd.DataFrame,
     family: str,
@@ -233,21 +241,22 @@ def _noise(
 ) -> Noise:
     if pair.index[0] == pair.index[1]:
         raise Unsupported("the pick is the highest-reward design")
-    difference, deviations = known(gain), scores(pair, f"restart_sd.{family}")
+    sd_column = detail_column(RESTART_SD, competence(family))
+    difference, deviations = value_or_stop(gain), column_or_nan(pair, sd_column)
     if deviations.isna().any():
-        raise Unsupported(f"the pick or the highest-reward design has no restart_sd.{family}")
+        raise Unsupported(f"the pick or the highest-reward design has no {sd_column}")
     behind_deviation = declarations.restart_count(pair.iloc[0], competence(family))
-    require(behind_deviation, 2, "restarts")
+    require_count(behind_deviation, 2, "restarts")
     error = np.sqrt((deviations**2).sum() / declarations.restart_count(pair.iloc[0], column))
     margin = float(stats.t.isf(thresholds.significance / 2, 2 * (behind_deviation - 1)) * error)
     return Noise(margin, abs(difference) <= margin)
 
 
-@computed
+@or_not_computable
 def _median(values: Maybe[list[float]]) -> Estimate:
-    return known(across_searches(known(values)))
+    return value_or_stop(across_searches(value_or_stop(values)))
 
 
-@computed
+@or_not_computable
 def _summary(gains: Maybe[list[float]], tested: bool) -> GainSummary:
-    return GainSummary(known(_median(gains)), sign_test(known(gains)) if tested else None)
+    return GainSummary(value_or_stop(_median(gains)), sign_test(value_or_stop(gains)) if tested else None)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from rcc.analysis.results import Estimate, Interval, Maybe, NotComputable, Unsupported, computed, require
+from rcc.analysis.results import Estimate, Interval, Maybe, NotComputable, Unsupported, or_not_computable, require_count
 
 Floats = NDArray[np.float64]
 
@@ -44,11 +44,11 @@ def is_constant(values: ArrayLike) -> bool:
     return bool(np.ptp(array) <= 1e-12 * max(1.0, np.abs(array).max()))
 
 
-@computed
+@or_not_computable
 def bootstrap(per_search: ArrayLike, statistic: Callable[..., Floats]) -> Interval:
     """A seeded percentile interval; `statistic` takes an `axis`."""
     values = np.asarray(per_search)
-    require(len(values), LEAST_SEARCHES_TO_RESAMPLE, "independent searches for an interval")
+    require_count(len(values), LEAST_SEARCHES_TO_RESAMPLE, "independent searches for an interval")
     # Hesterberg (2015): plain percentiles are too narrow for small samples, so take wider ones.
     n = len(values)
     level = 2 * stats.norm.cdf(np.sqrt(n / (n - 1)) * stats.t.ppf(0.975, n - 1)) - 1
@@ -58,13 +58,13 @@ def bootstrap(per_search: ArrayLike, statistic: Callable[..., Floats]) -> Interv
     return Interval(float(low), float(high), "search")
 
 
-@computed
+@or_not_computable
 def across_searches(per_search: Sequence[float], statistic: Callable[..., Floats] = np.median) -> Estimate:
-    require(len(per_search), 1, "search with a value")
+    require_count(len(per_search), 1, "search with a value")
     return Estimate(float(statistic(per_search)), len(per_search), bootstrap(per_search, statistic))
 
 
-@computed
+@or_not_computable
 def correlation(
     first: ArrayLike,
     second: ArrayLike,
@@ -79,7 +79,7 @@ def correlation(
     x, y = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
     both = np.isfinite(x) & np.isfinite(y)
     x, y = x[both], y[both]
-    require(len(x), LEAST_DESIGNS, "designs with both scores")
+    require_count(len(x), LEAST_DESIGNS, "designs with both scores")
     if is_constant(x) or is_constant(y):
         raise Unsupported("one of the scores is the same for every design")
     if method == "spearman":
@@ -120,9 +120,9 @@ def _resampled_correlation(x: Floats, y: Floats, lineages: np.ndarray) -> Maybe[
     return bootstrap(np.arange(sums.shape[1]), pearson)
 
 
-@computed
+@or_not_computable
 def t_test(per_search: Sequence[float], against: float = 0.0, alternative: str = "two-sided") -> TTest:
-    require(len(per_search), 2, "pairs of searches")
+    require_count(len(per_search), 2, "pairs of searches")
     if is_constant(per_search):
         raise Unsupported("every pair of searches differs by the same amount, so there is no spread to test")
     test = stats.ttest_1samp(per_search, against, alternative=alternative)

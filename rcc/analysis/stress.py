@@ -1,5 +1,6 @@
 """What survives a crude driver, other physics, a noisy or smaller policy, and another training budget."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,9 +15,9 @@ from rcc.analysis.results import (
     Maybe,
     NotComputable,
     Unsupported,
-    computed,
-    known,
-    require,
+    or_not_computable,
+    require_count,
+    value_or_stop,
 )
 from rcc.analysis.statistics import (
     LEAST_DESIGNS,
@@ -27,8 +28,9 @@ from rcc.analysis.statistics import (
     p_of,
     t_test,
 )
-from rcc.analysis.table import Pairing, numbers, pairings, plain, unshared, with_selection
+from rcc.analysis.table import Pairing, as_numbers, checked_copy, pairings, unshared, with_selection
 from rcc.analysis.thresholds import Thresholds
+from rcc.declarations import Declaration
 from rcc.table import SEARCH
 
 GAIT_GROUPS = ("driver", "start", "physics")
@@ -98,12 +100,13 @@ class StressSummary:
     """By group."""
 
 
-def summarize_stress(stress: pd.DataFrame, thresholds: Thresholds | None = None) -> StressSummary:
+def summarize_stress(
+    stress: pd.DataFrame, declarations: Mapping[str, Declaration], thresholds: Thresholds
+) -> StressSummary:
     """`stress` has a row per (search, design, group, condition), with its `nominal` and `value`."""
-    thresholds = thresholds or Thresholds()
-    declarations = Declarations(stress)
-    rows = with_selection(plain(stress, [*SEARCH, "design", "group", "condition", "nominal", "value"]))
-    nominal, value = numbers(rows["nominal"]), numbers(rows["value"])
+    described = Declarations(declarations)
+    rows = with_selection(checked_copy(stress, [*SEARCH, "design", "group", "condition", "nominal", "value"]))
+    nominal, value = as_numbers(rows["nominal"]), as_numbers(rows["value"])
     # A share of a return near zero, or below it, says nothing about what was kept.
     share = value / nominal.where(nominal >= thresholds.retention_floor)
     rows = rows.assign(
@@ -116,15 +119,12 @@ def summarize_stress(stress: pd.DataFrame, thresholds: Thresholds | None = None)
     return StressSummary(
         thresholds,
         tuple(
-            Condition(task, group, condition, _outcome(found, declarations))
+            Condition(task, group, condition, _outcome(found, described))
             for (task, group, condition), found in others.groupby(["task", "group", "condition"], sort=False)
         ),
-        {task: _budget_study(found, declarations, thresholds) for task, found in budgets.groupby("task")},
-        tuple(_comparison(pairing, declarations) for pairing in pairings(others)),
-        {
-            group: declarations.summaries(found["declaration"], any_seed=group not in GAIT_GROUPS)
-            for group, found in rows.groupby("group", sort=False)
-        },
+        {task: _budget_study(found, described, thresholds) for task, found in budgets.groupby("task")},
+        tuple(_comparison(pairing, described) for pairing in pairings(others)),
+        {group: described.summaries(found["declaration"]) for group, found in rows.groupby("group", sort=False)},
     )
 
 
@@ -132,12 +132,12 @@ def _usable(rows: pd.DataFrame, declarations: Declarations) -> pd.DataFrame:
     """One condition's rows that have a value, if they share a declaration."""
     group, condition = rows.iloc[0][["group", "condition"]]
     rows = rows.dropna(subset="value")
-    require(len(rows), 1, "design with a value")
-    declarations.require_one(rows["declaration"], f"{group} ({condition})", any_seed=group not in GAIT_GROUPS)
+    require_count(len(rows), 1, "design with a value")
+    declarations.require_comparable(rows["declaration"], f"{group} ({condition})")
     return rows
 
 
-@computed
+@or_not_computable
 def _outcome(rows: pd.DataFrame, declarations: Declarations) -> Outcome:
     designs = _usable(rows, declarations).sort_values(SEARCH).drop_duplicates("design")
     median = float(designs["value"].median())
@@ -147,14 +147,14 @@ def _outcome(rows: pd.DataFrame, declarations: Declarations) -> Outcome:
     return Outcome(len(designs), median, _median_ratio(designs["compared"]), rho)
 
 
-@computed
+@or_not_computable
 def _median_ratio(ratios: pd.Series) -> Estimate:
     defined = ratios.dropna().to_numpy()
-    require(len(defined), 1, "design whose return is far enough from zero for a ratio")
+    require_count(len(defined), 1, "design whose return is far enough from zero for a ratio")
     return Estimate(float(np.median(defined)), len(defined), _median_interval(defined))
 
 
-@computed
+@or_not_computable
 def _median_interval(values: np.ndarray) -> Interval:
     low, high = stats.quantile_test(values).confidence_interval()
     if not np.isfinite([low, high]).all():
@@ -162,14 +162,14 @@ def _median_interval(values: np.ndarray) -> Interval:
     return Interval(float(low), float(high), "design")
 
 
-@computed
+@or_not_computable
 def _budget_study(rows: pd.DataFrame, declarations: Declarations, thresholds: Thresholds) -> dict[str, BudgetEffect]:
     by_budget = {
         budget: _usable(found, declarations).sort_values(SEARCH).drop_duplicates("design").set_index("design")
         for budget, found in rows.groupby("condition", sort=False)
     }
     rewards = pd.DataFrame({budget: found["value"] for budget, found in by_budget.items()}).dropna()
-    require(len(rewards), 1, "design trained at every budget")
+    require_count(len(rewards), 1, "design trained at every budget")
     ratios = pd.DataFrame(
         {budget: retention_ratios(found["nominal"], found["value"], thresholds) for budget, found in by_budget.items()}
     ).dropna()
@@ -200,25 +200,25 @@ def _comparison(pairing: Pairing, declarations: Declarations) -> ArmComparison:
     return ArmComparison(pairing.task, pairing.arm, pairing.reference, differences)
 
 
-@computed
+@or_not_computable
 def _difference(rows: pd.DataFrame, arm: str, declarations: Declarations) -> Difference:
     usable = _usable(rows, declarations).dropna(subset="compared")
     ours, theirs = unshared(usable[usable["arm"] == arm], usable[usable["arm"] != arm])
     by_seed = (ours.groupby("seed")["compared"].median() - theirs.groupby("seed")["compared"].median()).dropna()
-    require(len(by_seed), 1, "pair of searches with designs of their own")
+    require_count(len(by_seed), 1, "pair of searches with designs of their own")
     first, second = (side.drop_duplicates("design")["compared"] for side in (ours, theirs))
     return Difference(
         float(first.median()),
         float(second.median()),
-        known(across_searches(by_seed.tolist(), np.mean)),
+        value_or_stop(across_searches(by_seed.tolist(), np.mean)),
         p_of(t_test(by_seed.tolist())),
         _rank_sum_p(first, second),
     )
 
 
-@computed
+@or_not_computable
 def _rank_sum_p(first: pd.Series, second: pd.Series) -> float:
-    require(min(len(first), len(second)), LEAST_DESIGNS, "designs in each arm")
+    require_count(min(len(first), len(second)), LEAST_DESIGNS, "designs in each arm")
     if is_constant(np.concatenate([first, second])):
         raise Unsupported("every design has the same value")
     return float(stats.mannwhitneyu(first, second).pvalue)

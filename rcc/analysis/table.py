@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from rcc.defaults import FAMILIES
 from rcc.errors import InputError
-from rcc.table import IMPORTED, REWARD, SEARCH, competence, families_in, kind_of
+from rcc.table import DECLARATION, IMPORTED, REWARD, SEARCH, competence, families_in, kind_of
 
 REWARD_ONLY = "reward"
 
@@ -29,20 +29,19 @@ class Pairing:
         return pd.concat([search for pair in self.searches.values() for search in pair])
 
 
-def plain(table: pd.DataFrame, required: Iterable[str]) -> pd.DataFrame:
-    """A copy indexed by position, without the `attrs` that pandas would copy at every step."""
+def checked_copy(table: pd.DataFrame, required: Iterable[str]) -> pd.DataFrame:
+    """A copy that has the `required` columns, is indexed by position, and has '' for any missing text."""
     missing = [column for column in required if column not in table]
     if missing:
         raise InputError(f"the table has no column {', '.join(missing)}; add it")
     rows = table.reset_index(drop=True)
-    rows.attrs = {}
     for column in rows:
-        if kind_of(column) == "text" or column == "declaration":
+        if kind_of(column) == "text" or column == DECLARATION:
             rows[column] = rows[column].astype(object).where(rows[column].notna(), "").astype(str)
     return rows
 
 
-def numbers(values: pd.Series) -> pd.Series:
+def as_numbers(values: pd.Series) -> pd.Series:
     """Floats, with NaN for whatever is missing or infinite."""
     try:
         floats = pd.to_numeric(values).astype(float)
@@ -57,21 +56,21 @@ def with_selection(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(selection=selection.where(selection != "", rows["arm"]))
 
 
-def prepared(table: pd.DataFrame) -> pd.DataFrame:
+def tidy_rows(table: pd.DataFrame) -> pd.DataFrame:
     """One row per design per search, in a fixed order. The index is each row's position in `table`."""
-    rows = with_selection(plain(table, ["design", *SEARCH, "generation", "body", REWARD]))
+    rows = with_selection(checked_copy(table, ["design", *SEARCH, "generation", "body", REWARD]))
     for column in rows:
-        if kind_of(column) in ("whole", "number"):
-            rows[column] = numbers(rows[column])
-    if (rows["seed"] % 1 != 0).any():
+        if kind_of(column) == "number" or column == "generation":
+            rows[column] = as_numbers(rows[column])
+    if (as_numbers(rows["seed"]) % 1 != 0).any():
         raise InputError("column seed has an empty or fractional cell; give every row a whole number")
-    rows["seed"] = rows["seed"].astype(int)
+    rows["seed"] = pd.to_numeric(rows["seed"]).astype(int)  # not through floats, which round a large seed
     absent = {column: "" for column in ("cuts", "search", "selected_on") if column not in rows}
     rows = rows.assign(**absent).sort_values([*SEARCH, "generation", "design"])
     return rows.drop_duplicates([*SEARCH, "design"])
 
 
-def scores(rows: pd.DataFrame, column: str) -> pd.Series:
+def column_or_nan(rows: pd.DataFrame, column: str) -> pd.Series:
     """The column, or all NaN where the table lacks it."""
     return rows[column] if column in rows else pd.Series(np.nan, index=rows.index)
 
@@ -119,3 +118,6 @@ def _searches_by_arm(rows: pd.DataFrame) -> dict[str, dict[int, pd.DataFrame]]:
     return {
         arm: {int(seed): search for seed, search in arm_rows.groupby("seed")} for arm, arm_rows in rows.groupby("arm")
     }
+
+
+prepared = tidy_rows  # until rcc/experiment has moved

@@ -1,5 +1,6 @@
 """The checks that make a restricted-control score a measurement, each against its threshold."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -10,10 +11,19 @@ from rcc.analysis.against_reward import MiddleDecile, Share, at_floor, middle_de
 from rcc.analysis.convergence import Convergence, SamplerComparison, compare_samplers, convergence
 from rcc.analysis.declarations import Declarations, Declared
 from rcc.analysis.reliability import Reliability, reliability
-from rcc.analysis.results import Estimate, Maybe, NotComputable, Unsupported, computed, known, require
+from rcc.analysis.results import (
+    Estimate,
+    Maybe,
+    NotComputable,
+    Unsupported,
+    or_not_computable,
+    require_count,
+    value_or_stop,
+)
 from rcc.analysis.statistics import Floats, correlation, is_constant
-from rcc.analysis.table import in_family_order, numbers, plain
+from rcc.analysis.table import as_numbers, checked_copy, in_family_order
 from rcc.analysis.thresholds import Thresholds
+from rcc.declarations import Declaration
 from rcc.errors import require_at_least
 from rcc.table import REWARD, competence
 
@@ -93,6 +103,7 @@ class Validity:
 def validate(
     restarts: pd.DataFrame,
     invariance: pd.DataFrame,
+    declarations: Mapping[str, Declaration],
     *,
     family: str,
     sampler: str,
@@ -101,15 +112,15 @@ def validate(
 ) -> Validity:
     """`restarts` has a row per (task, design, family, sampler, restart), with its `returns` in order."""
     require_at_least("budget", budget, 1)
-    declarations = Declarations(restarts)
-    rows = plain(restarts, ["task", "design", REWARD, "family", "sampler", "restart", "returns", "unstable"])
-    rows = rows.assign(declaration=rows.get("declaration", ""), task_reward=numbers(rows[REWARD]))
+    described = Declarations(declarations)
+    rows = checked_copy(restarts, ["task", "design", REWARD, "family", "sampler", "restart", "returns", "unstable"])
+    rows = rows.assign(declaration=rows.get("declaration", ""), task_reward=as_numbers(rows[REWARD]))
     tasks = tuple(
-        _Study(task_rows, declarations, family, sampler, budget, thresholds).checks(task)
+        _Study(task_rows, described, family, sampler, budget, thresholds).checks(task)
         for task, task_rows in rows.groupby("task")
     )
     declared = {
-        name if by == sampler else f"{name} by {by}": declarations.summaries(group["declaration"])
+        name if by == sampler else f"{name} by {by}": described.summaries(group["declaration"])
         for (name, by), group in rows.groupby(["family", "sampler"])
     }
     return Validity(family, sampler, budget, thresholds, _invariance(invariance), tasks, declared)
@@ -118,7 +129,7 @@ def validate(
 def _invariance(table: pd.DataFrame) -> tuple[Invariance, ...]:
     if table.empty:
         return ()
-    rows = plain(table, ["design", "family", "positional", "relabellings", "largest_change"])
+    rows = checked_copy(table, ["design", "family", "positional", "relabellings", "largest_change"])
     groups = dict(list(rows.dropna(subset="largest_change").groupby("family")))
     return tuple(
         Invariance(
@@ -166,7 +177,7 @@ class _Study:
     def returns(self, family: str, sampler: str, trials: int) -> tuple[pd.Index, Floats]:
         """The designs that have `trials` returns at every restart, and (designs, restarts, trials)."""
         rows = self.rows[(self.rows["family"] == family) & (self.rows["sampler"] == sampler)]
-        self.declarations.require_one(rows["declaration"], competence(family))
+        self.declarations.require_comparable(rows["declaration"], competence(family))
         usable = [len(each) >= trials and bool(np.isfinite(each[:trials]).all()) for each in rows["returns"]]
         complete = rows.loc[usable].drop_duplicates(["design", "restart"])
         grid = complete.pivot(index="design", columns="restart", values="returns").dropna()
@@ -178,33 +189,33 @@ class _Study:
     def rewards(self) -> pd.Series:
         return self.rows.groupby("design")[REWARD].first()
 
-    @computed
+    @or_not_computable
     def scores(self, family: str) -> pd.Series:
         designs, returns = self.returns(family, self.sampler, self.budget)
         return pd.Series(returns.max(axis=2).mean(axis=1), index=designs)
 
-    @computed
+    @or_not_computable
     def reliability(self) -> Reliability:
         _, returns = self.returns(self.family, self.sampler, self.budget)
-        return known(reliability(returns.max(axis=2), self.thresholds.icc_floor))
+        return value_or_stop(reliability(returns.max(axis=2), self.thresholds.icc_floor))
 
-    @computed
+    @or_not_computable
     def convergence(self) -> Convergence:
         _, returns = self.returns(self.family, self.sampler, 2 * self.budget)
-        return known(convergence(returns, self.budget, self.thresholds))
+        return value_or_stop(convergence(returns, self.budget, self.thresholds))
 
-    @computed
+    @or_not_computable
     def sampler_comparison(self, sampler: str) -> SamplerComparison:
         ours, other = self.returns(self.family, sampler, self.budget)
         theirs, declared = self.returns(self.family, self.sampler, self.budget)
-        require(len(ours.intersection(theirs)), 1, "design measured by both samplers")
+        require_count(len(ours.intersection(theirs)), 1, "design measured by both samplers")
         return compare_samplers(other[ours.isin(theirs)], declared[theirs.isin(ours)])
 
-    @computed
+    @or_not_computable
     def discrimination(self, scores: Maybe[pd.Series]) -> Discrimination:
-        designs = pd.DataFrame({REWARD: self.rewards, "score": known(scores)})
-        floor = known(at_floor(designs, "score", self.thresholds))
-        if is_constant(known(scores)):
+        designs = pd.DataFrame({REWARD: self.rewards, "score": value_or_stop(scores)})
+        floor = value_or_stop(at_floor(designs, "score", self.thresholds))
+        if is_constant(value_or_stop(scores)):
             raise Unsupported("every design has the same score")
         return Discrimination(floor, floor.share < self.thresholds.floor_share, middle_decile(designs, "score"))
 
@@ -232,6 +243,6 @@ class _Study:
         return rungs
 
 
-@computed
+@or_not_computable
 def _rho(first: Maybe[pd.Series], second: Maybe[pd.Series]) -> Estimate:
-    return known(correlation(*known(first).align(known(second))))
+    return value_or_stop(correlation(*value_or_stop(first).align(value_or_stop(second))))

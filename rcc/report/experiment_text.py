@@ -7,13 +7,13 @@ from rcc.analysis.endpoints import Endpoint
 from rcc.analysis.findings import Findings
 from rcc.analysis.hitting import Hit, Hitting
 from rcc.analysis.results import Estimate, NotComputable
-from rcc.report.draft import (
+from rcc.report.writing import (
     Cell,
-    Draft,
     Section,
-    bar,
+    SectionWriter,
     cell,
     counted,
+    exact_percent,
     listed,
     number,
     p_clause,
@@ -29,18 +29,18 @@ def experiment_sections(findings: Findings) -> list[Section]:
 
 
 def _section(experiment: DesignExperiment, findings: Findings) -> Section:
-    draft = Draft(f"Design experiment on {experiment.task}: {experiment.arm} against {experiment.reference}")
+    writer = SectionWriter(f"Design experiment on {experiment.task}: {experiment.arm} against {experiment.reference}")
     for part in (_primary, _non_inferiority, _hitting, _union, _retraining, _held_out):
-        part(draft, experiment, findings)
+        part(writer, experiment, findings)
     families = [findings.family, *experiment.held_out]
     columns = [REWARD, fresh(findings.family), *map(competence, families), RETRAINED]
-    return draft.finish(experiment.declarations, columns)
+    return writer.finish(experiment.declarations, columns)
 
 
-def _primary(draft: Draft, experiment: DesignExperiment, findings: Findings) -> None:
+def _primary(writer: SectionWriter, experiment: DesignExperiment, findings: Findings) -> None:
     found = experiment.endpoint
     if isinstance(found, NotComputable):
-        draft.cannot("The primary endpoint", found)
+        writer.say_not_computable("The primary endpoint", found)
         return
     text = (
         f"{experiment.arm} has the more competent design in the band in {found.wins} of "
@@ -54,20 +54,20 @@ def _primary(draft: Draft, experiment: DesignExperiment, findings: Findings) -> 
         text += f" It left {counted(found.empty_bands, 'band')} empty, and an empty band is a loss."
     if isinstance(found.median_gain, Estimate):
         text += f" The paired median is {signed_interval(found.median_gain)} where both bands hold a design."
-    draft.say(text, found.passed if isinstance(found.passed, bool) else None)
+    writer.say(text, found.passed if isinstance(found.passed, bool) else None)
     if not experiment.remeasured:
-        draft.say(
+        writer.say(
             "The bands were not re-measured in full at fresh restarts. "
             f"These are the {findings.family} scores "
             "of the search itself, which favour an arm that selected on them."
         )
     if found.wins:
-        draft.say(
+        writer.say(
             f"With both bands cut to the same size, {found.clean_wins} of {counted(found.wins, 'win')} "
-            f"held in at least {bar(1 - findings.thresholds.significance)} of the subsamples."
+            f"held in at least {exact_percent(1 - findings.thresholds.significance)} of the subsamples."
         )
     for seed, contest in found.contests.items():
-        draft.row(
+        writer.row(
             f"Best {findings.family} in the band (Table I)",
             {
                 "seed": seed,
@@ -80,8 +80,8 @@ def _primary(draft: Draft, experiment: DesignExperiment, findings: Findings) -> 
                 "wins at equal band size": cell(contest, lambda each: cell(each.matched_win_share, percent)),
             },
         )
-    draft.note(
-        f"The band holds the designs within {bar(findings.thresholds.band)} of the reward-only search's best "
+    writer.note(
+        f"The band holds the designs within {exact_percent(findings.thresholds.band)} of the reward-only search's best "
         "reward. Brackets are 95% bootstrap intervals, given from five pairs on."
     )
 
@@ -90,16 +90,16 @@ def _gain(found: Endpoint, seed: int) -> Cell:
     return cell(found.contests[seed], lambda contest: "empty" if contest.gain is None else signed(contest.gain))
 
 
-def _non_inferiority(draft: Draft, experiment: DesignExperiment, findings: Findings) -> None:
+def _non_inferiority(writer: SectionWriter, experiment: DesignExperiment, findings: Findings) -> None:
     found = experiment.non_inferiority
-    subject = f"Non-inferiority of task reward at a {bar(findings.thresholds.noninferiority_margin)} margin"
+    subject = f"Non-inferiority of task reward at a {exact_percent(findings.thresholds.noninferiority_margin)} margin"
     if isinstance(found, NotComputable):
-        draft.cannot(subject, found)
+        writer.say_not_computable(subject, found)
         return
     if isinstance(found.passed, NotComputable):
-        draft.cannot(subject, found.passed)
+        writer.say_not_computable(subject, found.passed)
     elif isinstance(found.mean_change, Estimate) and not isinstance(found.test, NotComputable):
-        draft.say(
+        writer.say(
             f"{subject} is {'' if found.passed else 'not '}shown: the best reward changes by "
             f"{found.mean_change.value:+.1%} on average (t({found.test.degrees:g}) = {number(found.test.t)}, "
             f"one-sided {p_clause(found.test.p)}).",
@@ -108,7 +108,7 @@ def _non_inferiority(draft: Draft, experiment: DesignExperiment, findings: Findi
     hits = experiment.hitting.hits if isinstance(experiment.hitting, Hitting) else {}
     for seed, best in found.ceilings.items():
         ours, theirs = hits.get(seed, (None, None))
-        draft.row(
+        writer.row(
             "Best reward, and the generation that reached the band",
             {
                 "seed": seed,
@@ -127,14 +127,14 @@ def _when(hit: Hit) -> str:
     return str(hit.generation) + ("" if hit.jump is None else f" ({signed(hit.jump)})")
 
 
-def _hitting(draft: Draft, experiment: DesignExperiment, findings: Findings) -> None:
+def _hitting(writer: SectionWriter, experiment: DesignExperiment, findings: Findings) -> None:
     found = experiment.hitting
     race = found if isinstance(found, NotComputable) else found.race
     if isinstance(race, NotComputable):
-        draft.cannot("The comparison of hitting times", race)
+        writer.say_not_computable("The comparison of hitting times", race)
     else:
         ours, theirs = race.reached
-        draft.say(
+        writer.say(
             f"Of {counted(race.pairs, 'pair')} that started outside the band, {experiment.arm} reached it in "
             f"{ours} and {experiment.reference}, which sets the threshold, "
             f"in {theirs} (descriptive one-sided "
@@ -143,20 +143,20 @@ def _hitting(draft: Draft, experiment: DesignExperiment, findings: Findings) -> 
         )
     if experiment.censored:
         seeds = [search.seed for search in experiment.censored]
-        draft.say(
+        writer.say(
             f"{experiment.arm} is censored at seed{'s' * (len(seeds) > 1)} {listed(seeds)}: "
             "more generations might reach the band."
         )
 
 
-def _union(draft: Draft, experiment: DesignExperiment, findings: Findings) -> None:
+def _union(writer: SectionWriter, experiment: DesignExperiment, findings: Findings) -> None:
     found = experiment.union
     if isinstance(found, NotComputable):
-        draft.cannot("The non-dominated union", found)
+        writer.say_not_computable("The non-dominated union", found)
         return
     origins = Counter(point.origin for point in found.points)
     scored = "fresh restarts" if found.column == fresh(findings.family) else "the search's own scores"
-    draft.say(
+    writer.say(
         f"The two arms together have {counted(len(found.points), 'non-dominated design')}, by {scored}: "
         f"{origins['arm']} from {experiment.arm}, {origins['reference']} from {experiment.reference} "
         f"and {origins['both']} from both."
@@ -164,21 +164,21 @@ def _union(draft: Draft, experiment: DesignExperiment, findings: Findings) -> No
     names = {"arm": experiment.arm, "reference": experiment.reference, "both": "both"}
     for point in found.points:
         scores = {"task reward": number(point.reward), found.column: number(point.score)}
-        draft.row("The non-dominated union", {"design": point.design, **scores, "from": names[point.origin]})
+        writer.row("The non-dominated union", {"design": point.design, **scores, "from": names[point.origin]})
 
 
-def _retraining(draft: Draft, experiment: DesignExperiment, findings: Findings) -> None:
+def _retraining(writer: SectionWriter, experiment: DesignExperiment, findings: Findings) -> None:
     found = experiment.retraining
     if isinstance(found, NotComputable):
-        draft.cannot("The check at twice the training budget", found)
+        writer.say_not_computable("The check at twice the training budget", found)
         return
-    draft.say(
+    writer.say(
         f"With the archive ({counted(found.designs, 'design')}) retrained at twice the budget, "
         f"{experiment.arm} wins {_tally(found)}, and no search's best reward moves by more than "
         f"{number(found.largest_ceiling_shift)}."
     )
     for seed, best in found.ceilings.items():
-        draft.row(
+        writer.row(
             "The archive at twice the training budget",
             {
                 "seed": seed,
@@ -196,11 +196,11 @@ def _tally(check: Retraining | HeldOut) -> str:
     return f"{check.endpoint.wins} of {len(contests)}" + (f" ({undecided} undecided)" if undecided else "")
 
 
-def _held_out(draft: Draft, experiment: DesignExperiment, findings: Findings) -> None:
+def _held_out(writer: SectionWriter, experiment: DesignExperiment, findings: Findings) -> None:
     endpoints = {}
     for family, found in experiment.held_out.items():
         if isinstance(found, NotComputable):
-            draft.cannot(f"The check under held-out {family}", found)
+            writer.say_not_computable(f"The check under held-out {family}", found)
             continue
         endpoints[family] = found.endpoint
         text = f"Under held-out {family}, {experiment.arm} wins {_tally(found)}"
@@ -208,9 +208,9 @@ def _held_out(draft: Draft, experiment: DesignExperiment, findings: Findings) ->
             text += f"; the gain keeps its sign in {found.same_sign} of {counted(found.compared, 'pair')}"
         if isinstance(found.rho, Estimate):
             text += f"; {family} and {findings.family} rank the bands at rho = {number(found.rho.value)}"
-        draft.say(text + ".")
+        writer.say(text + ".")
     if endpoints and isinstance(experiment.endpoint, Endpoint):
         endpoints = {findings.family: experiment.endpoint, **endpoints}
         for seed in experiment.endpoint.contests:
             gains = {f"gain in {family}": _gain(found, seed) for family, found in endpoints.items()}
-            draft.row("The endpoint under held-out families", {"seed": seed, **gains})
+            writer.row("The endpoint under held-out families", {"seed": seed, **gains})

@@ -4,13 +4,13 @@ from rcc.analysis.findings import FamilyPair, Findings, TaskFindings
 from rcc.analysis.matched_pairs import Reversals
 from rcc.analysis.matched_reward import ArmAtMatchedReward, Effect
 from rcc.analysis.results import Estimate, NotComputable
-from rcc.report.draft import (
+from rcc.report.writing import (
     DESIGN_LEVEL,
-    Draft,
     Section,
-    bar,
+    SectionWriter,
     cell,
     counted,
+    exact_percent,
     number,
     p_clause,
     p_value,
@@ -19,7 +19,7 @@ from rcc.report.draft import (
     signed_interval,
     with_interval,
 )
-from rcc.table import REWARD, competence
+from rcc.table import REWARD, competence, families_in
 
 
 def measurement_sections(findings: Findings) -> list[Section]:
@@ -27,17 +27,17 @@ def measurement_sections(findings: Findings) -> list[Section]:
 
 
 def _designs(findings: Findings) -> Section:
-    draft, thresholds = Draft("The designs"), findings.thresholds
+    writer, thresholds = SectionWriter("The designs"), findings.thresholds
     for task in findings.tasks:
         ceiling, crowding = task.ceiling, ""
         if not isinstance(ceiling, NotComputable):
             crowding = (
                 f"; {percent(ceiling.designs.share)} are at the reward ceiling, within "
-                f"{bar(thresholds.reward_ceiling)} of the best ({number(ceiling.best_reward)})"
+                f"{exact_percent(thresholds.reward_ceiling)} of the best ({number(ceiling.best_reward)})"
             )
         found = f"{counted(task.designs, 'distinct design')} from {counted(task.searches, 'search')}"
-        draft.say(f"{task.task}: {found}{crowding}.")
-        draft.row(
+        writer.say(f"{task.task}: {found}{crowding}.")
+        writer.row(
             "Designs by task",
             {
                 "task": task.task,
@@ -51,21 +51,21 @@ def _designs(findings: Findings) -> Section:
                 ),
             },
         )
-    return draft.finish(findings.declarations, [REWARD, competence(findings.family)])
+    return writer.finish(findings.declarations, [REWARD, competence(findings.family)])
 
 
 def _reward(findings: Findings) -> Section:
-    draft = Draft("Reward against competence")
+    writer = SectionWriter("Reward against competence")
     for task in findings.tasks:
         explained, middle, retention = task.explained, task.middle_decile, task.retention
         if isinstance(explained, NotComputable):
-            draft.cannot(f"{task.task}: the variance that reward explains", explained)
+            writer.say_not_computable(f"{task.task}: the variance that reward explains", explained)
         else:
-            draft.say(
+            writer.say(
                 f"{task.task}: task reward explains {percent(explained.variance)} of the variance of "
                 f"{findings.family} competence over {counted(explained.pearson.count, 'design')}." + _spans(task)
             )
-        draft.row(
+        writer.row(
             "Variance explained by reward",
             {
                 "task": task.task,
@@ -77,7 +77,7 @@ def _reward(findings: Findings) -> Section:
                 f"{findings.family} span": cell(middle, lambda each: number(each.competence_span)),
             },
         )
-        draft.row(
+        writer.row(
             "Retention ratio",
             {
                 "task": task.task,
@@ -87,11 +87,11 @@ def _reward(findings: Findings) -> Section:
                 "undefined for": cell(retention, lambda each: each.undefined),
             },
         )
-    draft.note(
+    writer.note(
         "The retention ratio is competence over task reward. Better training lowers it, so nothing is "
         f"compared on it; it is undefined where |reward| < {findings.thresholds.retention_floor:g}."
     )
-    return draft.finish(findings.declarations, [REWARD, competence(findings.family)])
+    return writer.finish(findings.declarations, [REWARD, competence(findings.family)])
 
 
 def _spans(task: TaskFindings) -> str:
@@ -105,14 +105,16 @@ def _spans(task: TaskFindings) -> str:
 
 
 def _families(findings: Findings) -> Section:
-    draft = Draft("Family against family")
+    writer = SectionWriter("Family against family")
     for task in findings.tasks:
         if not task.family_pairs:
-            draft.cannot(f"{task.task}: agreement between families", NotComputable("fewer than two were measured"))
+            writer.say_not_computable(
+                f"{task.task}: agreement between families", NotComputable("fewer than two were measured")
+            )
         for pair in task.family_pairs:
             if findings.family in (pair.first, pair.second):
-                _say_pair(draft, task.task, pair)
-            draft.row(
+                _say_pair(writer, task.task, pair)
+            writer.row(
                 "Rank agreement and reversals",
                 {
                     "task": task.task,
@@ -123,43 +125,43 @@ def _families(findings: Findings) -> Section:
                     "reversed": cell(pair.reversals, lambda each: f"{each.reversed:,}"),
                 },
             )
-    draft.note(
+    writer.note(
         "Two designs are reward-matched when their rewards differ by "
-        f"{bar(findings.thresholds.matched_reward)} "
+        f"{exact_percent(findings.thresholds.matched_reward)} "
         "or less. A family measured on part of the designs, such as a band, speaks for that part alone."
     )
-    families = [column for column in findings.declarations if column.startswith(competence(""))]
-    return draft.finish(findings.declarations, [*families, REWARD])
+    families = map(competence, families_in(findings.declarations))
+    return writer.finish(findings.declarations, [*families, REWARD])
 
 
-def _say_pair(draft: Draft, task: str, pair: FamilyPair) -> None:
+def _say_pair(writer: SectionWriter, task: str, pair: FamilyPair) -> None:
     names = f"{pair.first} and {pair.second}"
     if not isinstance(pair.rho, Estimate):
-        draft.cannot(f"{task}: the agreement of {names}", pair.rho)
+        writer.say_not_computable(f"{task}: the agreement of {names}", pair.rho)
         return
     flips = ""
     if isinstance(pair.reversals, Reversals) and pair.reversals.matched:
         matched = counted(pair.reversals.matched, "reward-matched pair")
         flips = f", and reverse {pair.reversals.reversed:,} of {matched}"
-    draft.say(f"{task}: {names} rank {pair.rho.count:,} designs at rho = {number(pair.rho.value)}{flips}.")
+    writer.say(f"{task}: {names} rank {pair.rho.count:,} designs at rho = {number(pair.rho.value)}{flips}.")
 
 
 def _geometry(findings: Findings) -> Section:
-    draft = Draft("Geometry")
+    writer = SectionWriter("Geometry")
     for task in findings.tasks:
         found = task.geometry
         if isinstance(found, NotComputable):
-            draft.cannot(f"{task.task}: prediction from geometry", found)
+            writer.say_not_computable(f"{task.task}: prediction from geometry", found)
             continue
         best = max(found.ridge, found.forest)
         reach = f"at best {percent(best)} of the variance of" if best > 0 else "no better than the mean does"
         subject = f"{reach} {findings.family}" if best > 0 else f"{findings.family} {reach}"
-        draft.say(
+        writer.say(
             f"{task.task}: in searches that the model has not seen, "
             f"nine geometric features predict {subject} "
             f"(R² = {signed(found.ridge)} by ridge, {signed(found.forest)} by random forest)."
         )
-        draft.row(
+        writer.row(
             "Cross-validated R²",
             {
                 "task": task.task,
@@ -171,19 +173,19 @@ def _geometry(findings: Findings) -> Section:
                 "forest with reward": signed(found.forest_with_reward),
             },
         )
-    draft.note("Folds hold whole searches, and paired searches stay together. Below zero is worse than the mean.")
-    return draft.finish(findings.declarations, [REWARD, competence(findings.family)])
+    writer.note("Folds hold whole searches, and paired searches stay together. Below zero is worse than the mean.")
+    return writer.finish(findings.declarations, [REWARD, competence(findings.family)])
 
 
 def _arms(findings: Findings) -> Section:
-    draft = Draft("Arms at matched reward")
+    writer = SectionWriter("Arms at matched reward")
     for task in findings.tasks:
         for arm in task.arms:
             where = f"on {task.task}: {arm.arm} minus {arm.reference}"
             for family, effect in arm.effects.items():
                 if family == findings.family or family in arm.selected_on:
-                    _say_effect(draft, task.task, arm, family)
-                draft.row(
+                    _say_effect(writer, task.task, arm, family)
+                writer.row(
                     f"Competence at matched reward {where}",
                     {
                         "family": family + (" (selected on)" if family in arm.selected_on else ""),
@@ -196,18 +198,18 @@ def _arms(findings: Findings) -> Section:
                     },
                 )
                 if isinstance(effect, Effect) and (family == findings.family or family in arm.selected_on):
-                    _pair_rows(draft, f"Each pair of searches {where}", family, effect)
-    draft.note(
+                    _pair_rows(writer, f"Each pair of searches {where}", family, effect)
+    writer.note(
         "Designs that both arms hold are left out, and an interval needs five pairs. The family that an arm "
         "selected on favours that arm, since selection also picks lucky restarts."
     )
     families = [competence(family) for task in findings.tasks for arm in task.arms for family in arm.effects]
-    return draft.finish(findings.declarations, [*families, REWARD])
+    return writer.finish(findings.declarations, [*families, REWARD])
 
 
-def _pair_rows(draft: Draft, table: str, family: str, effect: Effect) -> None:
+def _pair_rows(writer: SectionWriter, table: str, family: str, effect: Effect) -> None:
     for seed, pair in effect.pairs.items():
-        draft.row(
+        writer.row(
             table,
             {
                 "family": family,
@@ -220,10 +222,10 @@ def _pair_rows(draft: Draft, table: str, family: str, effect: Effect) -> None:
         )
 
 
-def _say_effect(draft: Draft, task: str, arm: ArmAtMatchedReward, family: str) -> None:
+def _say_effect(writer: SectionWriter, task: str, arm: ArmAtMatchedReward, family: str) -> None:
     effect = arm.effects[family]
     if isinstance(effect, NotComputable):
-        draft.cannot(f"{task}: {family} of {arm.arm} against {arm.reference} at matched reward", effect)
+        writer.say_not_computable(f"{task}: {family} of {arm.arm} against {arm.reference} at matched reward", effect)
         return
     spread = "" if isinstance(effect.sd, NotComputable) else f" ± {number(effect.sd)} (sd)"
     if not effect.methods_agree:
@@ -233,7 +235,7 @@ def _say_effect(draft: Draft, task: str, arm: ArmAtMatchedReward, family: str) -
     else:
         finding = "holds across searches" if effect.established else "cannot be told from zero"
         reading = f"The difference {finding} (Holm {p_clause(effect.p)})"
-    draft.say(
+    writer.say(
         f"{task}: at matched reward, {arm.arm} differs from {arm.reference} in {family} by "
         f"{signed(effect.by_regression.value)}{spread} over {counted(effect.by_regression.count, 'pair')} "
         f"of searches. {reading}."

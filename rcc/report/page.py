@@ -3,7 +3,7 @@
 import base64
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -14,18 +14,21 @@ from rcc.analysis.findings import Findings
 from rcc.analysis.results import Maybe
 from rcc.analysis.screening import Screening
 from rcc.analysis.stress import StressSummary
-from rcc.analysis.table import distinct_designs, prepared
+from rcc.analysis.table import distinct_designs, tidy_rows
 from rcc.analysis.validity import Validity
 from rcc.report import robot_figures, score_figures, study_figures
 from rcc.report.canvas import Plate, plate
-from rcc.report.robot_figures import Controller, Replay
+from rcc.report.robot_figures import Controller
 from rcc.report.sections import Section, sections_of
+from rcc.table import DesignTable
 from rcc.tasks.rollout import Rollout
 from rcc.version import __version__
 
 T = TypeVar("T")
 Plates = dict[str, Maybe[Plate]]
 """By title."""
+ReplayByIndex = Callable[[int, Controller], Rollout | None]
+"""Gives the rollout of a table's row under its policy or its gait, or None if that is not stored."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,16 +42,16 @@ class Report:
 
 
 def build_report(
-    table: pd.DataFrame,
+    table: DesignTable,
     findings: Findings,
     *,
     title: str,
     validity: Validity | None = None,
     stress: StressSummary | None = None,
-    replay: Replay,
+    replay: ReplayByIndex,
     notes: Sequence[str] = (),
 ) -> Report:
-    """`replay(row of table, "policy" or "gait")` gives the rollout, or None if no controller is stored."""
+    """The page of `rcc analyze`, with the validity and stress studies where there are any."""
     sections = sections_of(findings)
     plates = _table_plates(table, findings, replay) if findings.tasks else {}
     if validity is not None:
@@ -75,16 +78,16 @@ def screening_report(screening: Screening, title: str, notes: Sequence[str] = ()
     return _report(title, sections_of(screening), {}, notes)
 
 
-def _table_plates(table: pd.DataFrame, findings: Findings, replay: Replay) -> Plates:
-    rows = prepared(table)
+def _table_plates(table: DesignTable, findings: Findings, replay: ReplayByIndex) -> Plates:
+    rows = tidy_rows(table.rows)
     designs = distinct_designs(rows)
 
-    def replay_original(row: pd.Series, controller: Controller) -> Rollout | None:
-        return replay(table.iloc[row.name], controller)
+    def replay_row(row: pd.Series, controller: Controller) -> Rollout | None:
+        return replay(table.rows.index[row.name], controller)
 
     plates = {
-        "Matched pair": plate(robot_figures.matched_pair, rows, findings, replay_original),
-        "Tasks": plate(robot_figures.tasks, rows, replay_original),
+        "Matched pair": plate(robot_figures.matched_pair, rows, findings, replay_row),
+        "Tasks": plate(robot_figures.tasks, rows, replay_row),
         "Reward against competence": plate(score_figures.reward_against_competence, rows, findings),
         "Rank against rank": plate(score_figures.rank_against_rank, designs, findings),
     }

@@ -12,13 +12,13 @@ from matplotlib.patches import Patch
 from rcc.analysis.findings import Findings, TaskFindings
 from rcc.analysis.matched_pairs import MatchedPair
 from rcc.analysis.prediction import body_of
-from rcc.analysis.results import Unsupported, known
+from rcc.analysis.results import Unsupported, value_or_stop
 from rcc.analysis.sampling import evenly_by
 from rcc.analysis.table import REWARD_ONLY
 from rcc.body import Voxel
 from rcc.report.canvas import GREY, WIDTH, colour, legend, short
-from rcc.report.draft import number
 from rcc.report.pictures import body_picture, distances, frame, view_height, voxel_colour
+from rcc.report.writing import number
 from rcc.table import REWARD, competence
 from rcc.tasks.rollout import Rollout
 
@@ -47,7 +47,7 @@ def featured_pair(findings: Findings) -> tuple[TaskFindings, MatchedPair]:
         return pair.scores[0] - pair.scores[1] if isinstance(pair, MatchedPair) else -1
 
     task = max(findings.tasks, key=gap)
-    return task, known(task.matched_pair)
+    return task, value_or_stop(task.matched_pair)
 
 
 def matched_pair(figure: Figure, rows: pd.DataFrame, findings: Findings, replay: Replay) -> str:
@@ -118,7 +118,7 @@ def tasks(figure: Figure, rows: pd.DataFrame, replay: Replay) -> str:
 
 
 def gallery(figure: Figure, designs: pd.DataFrame, task: TaskFindings, family: str) -> str:
-    known(task.retention)
+    value_or_stop(task.retention)
     column = competence(family)
     shown = evenly_by(designs.dropna(subset=[REWARD, column]), column, GALLERY_SIZE)
     across = GALLERY_SIZE // 2

@@ -12,10 +12,10 @@ from rcc.analysis.against_reward import Explained, MiddleDecile
 from rcc.analysis.design_experiment import DesignExperiment
 from rcc.analysis.findings import FamilyPair, Findings, TaskFindings
 from rcc.analysis.matched_pairs import MatchedPair, Reversals
-from rcc.analysis.results import Estimate, Unsupported, computed, known
+from rcc.analysis.results import Estimate, Unsupported, or_not_computable, value_or_stop
 from rcc.report.canvas import COLOURS, GREY, MARKERS, WIDTH, colour, legend, panels, short
-from rcc.report.draft import bar, counted, number, percent
 from rcc.report.robot_figures import featured_pair
+from rcc.report.writing import counted, exact_percent, number, percent
 from rcc.table import REWARD, competence
 
 _SHARED = "in several arms"
@@ -24,7 +24,7 @@ _SHARED = "in several arms"
 def reward_against_competence(figure: Figure, rows: pd.DataFrame, findings: Findings) -> str:
     shown = [(task, task.explained) for task in findings.tasks if isinstance(task.explained, Explained)]
     if not shown:
-        known(findings.tasks[0].explained)
+        value_or_stop(findings.tasks[0].explained)
     column = competence(findings.family)
     scored = rows.dropna(subset=[REWARD, column])
     scored = scored[scored["task"].isin([task.task for task, _ in shown])]
@@ -58,7 +58,7 @@ def rank_against_rank(figure: Figure, designs: pd.DataFrame, findings: Findings)
     shown = [(task, found) for task in findings.tasks if (found := _contrast(task, findings.family))]
     if not shown:
         raise Unsupported(f"no task has a rank agreement between {findings.family} and another family")
-    featured = computed(featured_pair)(findings)
+    featured = or_not_computable(featured_pair)(findings)
     inset = None
     plots = panels(figure, len(shown) + 1, 2.9, columns=4 if len(shown) == 3 else 3)
     for axes, (task, (other, pair, rho)) in zip(plots, shown, strict=False):
@@ -79,7 +79,7 @@ def rank_against_rank(figure: Figure, designs: pd.DataFrame, findings: Findings)
     caption = (
         "Percentile rank under two families. "
         "Grey lines join the widest of the pairs whose rewards are within "
-        f"{bar(findings.thresholds.matched_reward)} and whose order the families reverse."
+        f"{exact_percent(findings.thresholds.matched_reward)} and whose order the families reverse."
     )
     if inset is None:
         plots[-1].remove()
@@ -89,7 +89,7 @@ def rank_against_rank(figure: Figure, designs: pd.DataFrame, findings: Findings)
 
 
 def hitting_times(figure: Figure, experiment: DesignExperiment) -> str:
-    race = known(known(experiment.hitting).race)
+    race = value_or_stop(value_or_stop(experiment.hitting).race)
     figure.set_size_inches(WIDTH / 2, 3.2)
     axes, entries = figure.add_subplot(), []
     for place, (arm, curve) in enumerate(zip((experiment.arm, experiment.reference), race.curves, strict=True)):

@@ -2,19 +2,19 @@
 
 from rcc.analysis.results import Estimate, Maybe, NotComputable
 from rcc.analysis.screening import Choice, GainSummary, Noise, ScreenedSearch, Screening
-from rcc.report.draft import (
+from rcc.report.writing import (
     Cell,
-    Draft,
     Section,
-    bar,
+    SectionWriter,
     cell,
     counted,
-    fine,
+    exact_percent,
     listed,
     number,
     p_clause,
     signed,
     signed_interval,
+    three_places,
 )
 from rcc.table import REWARD, competence, fresh
 
@@ -23,28 +23,28 @@ _SEARCHES_TOLD = 4
 
 
 def screening_section(screening: Maybe[Screening]) -> Section:
-    draft = Draft("Screening")
+    writer = SectionWriter("Screening")
     if isinstance(screening, NotComputable):
-        draft.cannot("Screening", screening)
-        return draft.finish({})
+        writer.say_not_computable("Screening", screening)
+        return writer.finish({})
     if len(screening.searches) <= _SEARCHES_TOLD:
         for search in screening.searches:
-            draft.say(f"{search.task}, {search.arm}, seed {search.seed}: {_story(search, screening)}")
+            writer.say(f"{search.task}, {search.arm}, seed {search.seed}: {_story(search, screening)}")
     if len(screening.searches) > 1:
-        _summary(draft, screening)
+        _summary(writer, screening)
     for search in screening.searches:
-        _rows(draft, search, screening)
+        _rows(writer, search, screening)
     rule = listed(screening.families)
-    draft.note(
+    writer.note(
         f"The pick is the best design by {'worst rank over ' * (len(screening.families) > 1)}{rule} within "
-        f"{bar(screening.thresholds.band)} of the search's best reward. Gains are over the highest-reward "
+        f"{exact_percent(screening.thresholds.band)} of the search's best reward. Gains are over the highest-reward "
         "design; cost is the reward given up. The gain under a choosing family is there by construction; "
         "'fresh' repeats it at restarts that played no part in the choice, and 'noise' is the gain that "
         "restarts alone could give. Searches of one seed that share a body are one lineage, and count once."
     )
     families = (*screening.families, *screening.held_out)
     columns = [REWARD, *map(competence, families), fresh(screening.families[0])]
-    return draft.finish(screening.declarations, columns)
+    return writer.finish(screening.declarations, columns)
 
 
 def _story(search: ScreenedSearch, screening: Screening) -> str:
@@ -65,7 +65,9 @@ def _story(search: ScreenedSearch, screening: Screening) -> str:
     gains = [f"{signed(gain)} in {family}" for family, gain in choice.gains.items() if isinstance(gain, float)]
     if isinstance(choice.fresh_gain, float):
         gains.append(f"{signed(choice.fresh_gain)} in {screening.families[0]} at fresh restarts")
-    text += f". It gives up {fine(choice.reward_given_up)} of reward" + (f" for {listed(gains)}." if gains else ".")
+    text += f". It gives up {three_places(choice.reward_given_up)} of reward" + (
+        f" for {listed(gains)}." if gains else "."
+    )
     if isinstance(choice.noise, Noise):
         which = "fresh difference" if isinstance(choice.fresh_gain, float) else f"{screening.families[0]} gain"
         side = "within" if choice.noise.within else "beyond"
@@ -73,45 +75,45 @@ def _story(search: ScreenedSearch, screening: Screening) -> str:
     return text + caveats
 
 
-def _summary(draft: Draft, screening: Screening) -> None:
+def _summary(writer: SectionWriter, screening: Screening) -> None:
     searches = screening.searches
     text = f"The band offers a choice in {screening.offering_choice} of {counted(len(searches), 'search')}"
     if alone := sum(search.band_size == 1 for search in searches):
         text += f"; in {alone} it holds one design, so there is nothing to choose"
     if without := sum(isinstance(search.choice, NotComputable) for search in searches):
         text += f"; in {without} there is no pick"
-    draft.say(text + ".")
+    writer.say(text + ".")
     if not screening.offering_choice:
         return
     cost = screening.median_reward_given_up
-    draft.say(
+    writer.say(
         f"Screening picks a body other than the highest-reward one in {screening.changed} of those"
-        + (f", for a median cost of {fine(cost.value)} in reward." if isinstance(cost, Estimate) else ".")
+        + (f", for a median cost of {three_places(cost.value)} in reward." if isinstance(cost, Estimate) else ".")
     )
     for family, gain in screening.gains.items():
-        _say_gain(draft, f"under {'held-out ' * (family in screening.held_out)}{family}", gain)
-    _say_gain(draft, f"under {screening.families[0]} at fresh restarts", screening.fresh_gain)
+        _say_gain(writer, f"under {'held-out ' * (family in screening.held_out)}{family}", gain)
+    _say_gain(writer, f"under {screening.families[0]} at fresh restarts", screening.fresh_gain)
     noises = [s.choice.noise for s in searches if isinstance(s.choice, Choice)]
     if judged := [noise.within for noise in noises if isinstance(noise, Noise)]:
-        draft.say(f"The gain is within restart noise for {sum(judged)} of {counted(len(judged), 'changed pick')}.")
+        writer.say(f"The gain is within restart noise for {sum(judged)} of {counted(len(judged), 'changed pick')}.")
 
 
-def _say_gain(draft: Draft, setting: str, gain: Maybe[GainSummary]) -> None:
+def _say_gain(writer: SectionWriter, setting: str, gain: Maybe[GainSummary]) -> None:
     if isinstance(gain, NotComputable):
-        draft.cannot(f"The gain {setting}", gain)
+        writer.say_not_computable(f"The gain {setting}", gain)
         return
     text = f"The median gain {setting} is {signed_interval(gain.median)}"
     if gain.signs is None:
-        draft.say(f"{text}; this family made the choice, so that is no test.")
+        writer.say(f"{text}; this family made the choice, so that is no test.")
         return
     ties = f", with {counted(gain.signs.ties, 'tie')}" if gain.signs.ties else ""
-    draft.say(
+    writer.say(
         f"{text}. The pick is ahead in {gain.signs.higher} of {counted(gain.median.count, 'lineage')}{ties} "
         f"(one-sided sign test: {p_clause(gain.signs.p)})."
     )
 
 
-def _rows(draft: Draft, search: ScreenedSearch, screening: Screening) -> None:
+def _rows(writer: SectionWriter, search: ScreenedSearch, screening: Screening) -> None:
     where: dict[str, Cell] = {
         "task": search.task,
         "arm": search.arm,
@@ -124,7 +126,7 @@ def _rows(draft: Draft, search: ScreenedSearch, screening: Screening) -> None:
         f"{search.unmeasured} unmeasured": search.unmeasured,
         f"{len(search.rejected)} rejected": search.rejected,
     }
-    draft.row(
+    writer.row(
         "The picks",
         {
             **where,
@@ -135,12 +137,12 @@ def _rows(draft: Draft, search: ScreenedSearch, screening: Screening) -> None:
         },
     )
     if isinstance(choice, Choice) and search.band_size > 1:
-        draft.row(
+        writer.row(
             "Gain of the pick (Table II)",
             {
                 **where,
                 **{f"Δ{family}": cell(gain, signed) for family, gain in choice.gains.items()},
-                "cost": fine(choice.reward_given_up),
+                "cost": three_places(choice.reward_given_up),
                 f"fresh Δ{screening.families[0]}": cell(choice.fresh_gain, signed),
                 "noise": cell(choice.noise if choice.changed else None, _noise),
             },

@@ -4,12 +4,12 @@ from rcc.analysis.findings import Findings
 from rcc.analysis.screening import Screening
 from rcc.analysis.stress import StressSummary
 from rcc.analysis.validity import Validity
-from rcc.report.draft import Draft, Section, Verdict
 from rcc.report.experiment_text import experiment_sections
 from rcc.report.measurement_text import measurement_sections
 from rcc.report.screening_text import screening_section
 from rcc.report.stress_text import stress_sections
 from rcc.report.validity_text import validity_sections
+from rcc.report.writing import Section, SectionWriter, Verdict
 
 __all__ = ["Section", "Verdict", "sections_of"]
 
@@ -30,6 +30,6 @@ def sections_of(result: Validity | StressSummary | Findings | Screening) -> list
 
 
 def _nothing() -> Section:
-    draft = Draft("No results")
-    draft.say("Nothing is computable: the table holds no designs.")
-    return draft.finish({})
+    writer = SectionWriter("No results")
+    writer.say("Nothing is computable: the table holds no designs.")
+    return writer.finish({})

@@ -13,17 +13,17 @@ from rcc.analysis.stress import (
     Outcome,
     StressSummary,
 )
-from rcc.report.draft import (
+from rcc.report.writing import (
     DESIGN_LEVEL,
-    Draft,
     Section,
+    SectionWriter,
     cell,
     counted,
-    fine,
     listed,
     number,
     p_value,
     percent,
+    three_places,
     with_interval,
 )
 
@@ -48,12 +48,12 @@ def stress_sections(summary: StressSummary) -> list[Section]:
 
 
 def _conditions(title: str, conditions: list[Condition], summary: StressSummary) -> Section:
-    draft = Draft(title)
+    writer = SectionWriter(title)
     groups: dict[tuple[str, str], list[Condition]] = {}
     for found in conditions:
         groups.setdefault((found.task, found.group), []).append(found)
     for (task, group), members in groups.items():
-        _say_group(draft, task, group, members)
+        _say_group(writer, task, group, members)
         for found in members:
             outcome = found.outcome
             where = {"task": task, "condition": f"{group}: {found.condition}"}
@@ -62,9 +62,9 @@ def _conditions(title: str, conditions: list[Condition], summary: StressSummary)
                 cell(outcome, lambda o: number(o.median_value)),
             )
             if group == EFFORT:
-                draft.row("Commanded effort", {**where, "designs": designs, "median |action - 1|": median})
+                writer.row("Commanded effort", {**where, "designs": designs, "median |action - 1|": median})
                 continue
-            draft.row(
+            writer.row(
                 f"{title}: share of return retained",
                 {
                     **where,
@@ -74,11 +74,11 @@ def _conditions(title: str, conditions: list[Condition], summary: StressSummary)
                     "rho [95%]": cell(outcome, lambda o: cell(o.rho, with_interval)),
                 },
             )
-    draft.note(
+    writer.note(
         f"The share retained is a median over the n designs that earn {summary.thresholds.retention_floor:g} "
         "or more undisturbed. Rho compares the rankings with and without the disturbance."
     )
-    return draft.finish(summary.declarations, [group for _, group in groups])
+    return writer.finish(summary.declarations, [group for _, group in groups])
 
 
 def _share(retained: Estimate) -> str:
@@ -90,59 +90,61 @@ def _with_count(ratio: Estimate, write: Callable[[float], str]) -> str:
     return f"{with_interval(ratio, write)} n={ratio.count}"
 
 
-def _say_group(draft: Draft, task: str, group: str, members: list[Condition]) -> None:
+def _say_group(writer: SectionWriter, task: str, group: str, members: list[Condition]) -> None:
     outcomes = {found.condition: found.outcome for found in members if isinstance(found.outcome, Outcome)}
     kept = {name: o.retained.value for name, o in outcomes.items() if isinstance(o.retained, Estimate)}
     rhos = [o.rho.value for o in outcomes.values() if isinstance(o.rho, Estimate)]
     for found in members:
         if isinstance(found.outcome, NotComputable):
-            draft.cannot(f"{task}: {group} ({found.condition})", found.outcome)
+            writer.say_not_computable(f"{task}: {group} ({found.condition})", found.outcome)
     if group == EFFORT and outcomes:
         efforts = [f"{number(o.median_value)} for the {name}" for name, o in outcomes.items()]
-        draft.say(f"{task}: the median commanded effort is {listed(efforts)}.")
+        writer.say(f"{task}: the median commanded effort is {listed(efforts)}.")
     elif kept:
         ends = dict.fromkeys([min(kept, key=kept.__getitem__), max(kept, key=kept.__getitem__)])
         shares = " to ".join(f"{percent(kept[name])} ({name})" for name in ends)
         order = f"; the lowest rank agreement is {number(min(rhos))}" if rhos else ""
         setting = _SETTINGS.get(group, f"under {group}, the median design")
-        draft.say(f"{task}: {setting} keeps {shares} of its return{order}.")
+        writer.say(f"{task}: {setting} keeps {shares} of its return{order}.")
     elif outcomes:
-        draft.cannot(f"{task}: the share retained ({group})", NotComputable("every return is near zero or below"))
+        writer.say_not_computable(
+            f"{task}: the share retained ({group})", NotComputable("every return is near zero or below")
+        )
 
 
 def _budgets(summary: StressSummary) -> Section:
-    draft = Draft("The training budget")
+    writer = SectionWriter("The training budget")
     for task, study in summary.budgets.items():
         if isinstance(study, NotComputable):
-            draft.cannot(f"{task}: the effect of the training budget", study)
+            writer.say_not_computable(f"{task}: the effect of the training budget", study)
             continue
         rewards = [f"{number(effect.median_reward)} at {budget}" for budget, effect in study.items()]
-        ratios = [fine(e.retention.value) for e in study.values() if isinstance(e.retention, Estimate)]
-        draft.say(
+        ratios = [three_places(e.retention.value) for e in study.values() if isinstance(e.retention, Estimate)]
+        writer.say(
             f"{task}: the median task reward is {listed(rewards)} the training budget"
             + (f"; competence does not change, and the median retention ratio is {listed(ratios)}." if ratios else ".")
         )
         for budget, effect in study.items():
-            draft.row(
+            writer.row(
                 "Reward and retention by training budget",
                 {
                     "task": task,
                     "budget": budget,
                     "designs": effect.designs,
                     "median reward": number(effect.median_reward),
-                    "median retention [95%]": cell(effect.retention, lambda ratio: _with_count(ratio, fine)),
+                    "median retention [95%]": cell(effect.retention, lambda ratio: _with_count(ratio, three_places)),
                     "its rho with x1 [95%]": cell(effect.rho, with_interval),
                 },
             )
-    return draft.finish(summary.declarations, [BUDGET])
+    return writer.finish(summary.declarations, [BUDGET])
 
 
 def _arms(summary: StressSummary) -> Section:
-    draft = Draft("Arms under stress")
+    writer = SectionWriter("Arms under stress")
     for comparison in summary.comparisons:
-        _say_comparison(draft, comparison, summary.thresholds.significance)
+        _say_comparison(writer, comparison, summary.thresholds.significance)
         for name, found in comparison.differences.items():
-            draft.row(
+            writer.row(
                 f"Stress on {comparison.task}: {comparison.arm} against {comparison.reference}",
                 {
                     "condition": name,
@@ -156,11 +158,11 @@ def _arms(summary: StressSummary) -> Section:
                     f"Holm p{DESIGN_LEVEL}": cell(found, lambda each: cell(each.design_level_p, p_value)),
                 },
             )
-    draft.note("Arms are compared on the share retained, or on effort, without the designs that both hold.")
-    return draft.finish(summary.declarations, [group for group in summary.declarations if group != BUDGET])
+    writer.note("Arms are compared on the share retained, or on effort, without the designs that both hold.")
+    return writer.finish(summary.declarations, [group for group in summary.declarations if group != BUDGET])
 
 
-def _say_comparison(draft: Draft, comparison: ArmComparison, significance: float) -> None:
+def _say_comparison(writer: SectionWriter, comparison: ArmComparison, significance: float) -> None:
     tested = {
         name: (found.per_search.value, found.p)
         for name, found in comparison.differences.items()
@@ -169,14 +171,14 @@ def _say_comparison(draft: Draft, comparison: ArmComparison, significance: float
     arms = f"{comparison.arm} and {comparison.reference}"
     if not tested:
         reason = NotComputable("no condition has two pairs of searches whose differences vary")
-        draft.cannot(f"{comparison.task}: a search-level test between {arms}", reason)
+        writer.say_not_computable(f"{comparison.task}: a search-level test between {arms}", reason)
         return
     differing = [
         f"{name} ({comparison.arm} is {'higher' if difference > 0 else 'lower'})"
         for name, (difference, p) in tested.items()
         if p < significance
     ]
-    draft.say(
+    writer.say(
         f"{comparison.task}: after Holm's correction, {arms} differ detectably in {len(differing)} of "
         f"{counted(len(tested), 'comparison')}" + (f": {listed(differing)}." if differing else ".")
     )

@@ -12,7 +12,7 @@ from rcc.analysis.results import Estimate, Interval, Unsupported
 from rcc.analysis.stress import Outcome, StressSummary
 from rcc.analysis.validity import Discrimination, Validity
 from rcc.report.canvas import GREY, WIDTH, blank, colour, legend, panels, short
-from rcc.report.draft import number
+from rcc.report.writing import number
 
 _THRESHOLD = {"color": GREY, "ls": "--", "lw": 1}
 

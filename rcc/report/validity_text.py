@@ -2,18 +2,18 @@
 
 from rcc.analysis.results import Estimate, NotComputable
 from rcc.analysis.validity import POLICY, PREREGISTERED_PAIR, Validity
-from rcc.report.draft import (
+from rcc.report.writing import (
     DESIGN_LEVEL,
-    Draft,
     Section,
-    bar,
+    SectionWriter,
     cell,
     counted,
-    fine,
+    exact_percent,
     number,
     p_value,
     percent,
     signed,
+    three_places,
     with_interval,
 )
 
@@ -24,9 +24,9 @@ def validity_sections(validity: Validity) -> list[Section]:
 
 
 def _invariance(validity: Validity) -> Section:
-    draft = Draft("Invariance")
+    writer = SectionWriter("Invariance")
     if all(found.family != validity.family for found in validity.invariance):
-        draft.cannot(f"The invariance of {validity.family}", NotComputable("no body was relabelled"))
+        writer.say_not_computable(f"The invariance of {validity.family}", NotComputable("no body was relabelled"))
     for found in validity.invariance:
         effect = f"changes the commanded action of {found.family} by up to {found.largest_change:.2g}"
         if found.invariant:
@@ -35,8 +35,8 @@ def _invariance(validity: Validity) -> Section:
         on_trial = found.family == validity.family or (found.positional and not found.invariant)
         if on_trial or not found.invariant:
             text = f"Relabelling the actuators ({counted(found.relabellings, 'time')} a body) {effect}."
-            draft.say(text, found.invariant if on_trial else None)
-        draft.row(
+            writer.say(text, found.invariant if on_trial else None)
+        writer.row(
             "Change of action under relabelling",
             {
                 "family": found.family,
@@ -46,41 +46,41 @@ def _invariance(validity: Validity) -> Section:
                 "largest change": f"{found.largest_change:.3g}",
             },
         )
-    return draft.finish(validity.declarations, [found.family for found in validity.invariance])
+    return writer.finish(validity.declarations, [found.family for found in validity.invariance])
 
 
 def _reliability(validity: Validity) -> Section:
-    draft = Draft("Reliability")
+    writer = SectionWriter("Reliability")
     for task in validity.tasks:
         found = task.reliability
         if isinstance(found, NotComputable):
-            draft.cannot(f"{task.task}: reliability", found)
+            writer.say_not_computable(f"{task.task}: reliability", found)
             continue
-        draft.say(
+        writer.say(
             f"{task.task}: the mean of {found.restarts} restarts of {validity.family} has an ICC(2,k) of "
-            f"{fine(found.mean.value)}, against a floor of {number(validity.thresholds.icc_floor)}; "
-            f"a single restart has {fine(found.single.value)}.",
+            f"{three_places(found.mean.value)}, against a floor of {number(validity.thresholds.icc_floor)}; "
+            f"a single restart has {three_places(found.single.value)}.",
             found.passed,
         )
-        draft.row(
+        writer.row(
             "Agreement between restarts",
             {
                 "task": task.task,
                 "designs": found.mean.count,
                 "restarts": found.restarts,
-                "ICC(2,1) [95%]": with_interval(found.single, fine),
-                "ICC(2,k) [95%]": with_interval(found.mean, fine),
+                "ICC(2,1) [95%]": with_interval(found.single, three_places),
+                "ICC(2,k) [95%]": with_interval(found.mean, three_places),
             },
         )
-    return draft.finish(validity.declarations, [validity.family])
+    return writer.finish(validity.declarations, [validity.family])
 
 
 def _convergence(validity: Validity) -> Section:
-    draft, thresholds, budget = Draft("Convergence"), validity.thresholds, validity.budget
+    writer, thresholds, budget = SectionWriter("Convergence"), validity.thresholds, validity.budget
     for task in validity.tasks:
         found = task.convergence
         if isinstance(found, NotComputable):
-            draft.cannot(f"{task.task}: convergence", found)
+            writer.say_not_computable(f"{task.task}: convergence", found)
         else:
             step, smallest, least = found.at_budget, found.smallest_budget, ""
             if isinstance(smallest, int):
@@ -88,14 +88,14 @@ def _convergence(validity: Validity) -> Section:
                     f" The smallest budget that passes is {smallest}, where the median design is "
                     f"{percent(found.gaps[smallest - 1])} of the range short of its score at {2 * budget}."
                 )
-            draft.say(
+            writer.say(
                 f"{task.task}: doubling the budget from {budget} raises the median design by "
-                f"{percent(step.gain)} of the score range (bar: under {bar(thresholds.convergence_gain)}) "
-                f"and keeps the ranking at rho = {fine(step.rho.value)} "
+                f"{percent(step.gain)} of the score range (bar: under {exact_percent(thresholds.convergence_gain)}) "
+                f"and keeps the ranking at rho = {three_places(step.rho.value)} "
                 f"(bar: {number(thresholds.convergence_rho)}).{least}",
                 step.passed,
             )
-            draft.row(
+            writer.row(
                 "Doubling the budget",
                 {
                     "task": task.task,
@@ -103,12 +103,12 @@ def _convergence(validity: Validity) -> Section:
                     f"median at {budget}": number(found.median_scores[budget - 1]),
                     f"median at {2 * budget}": number(found.median_scores[-1]),
                     "gain / range": percent(step.gain),
-                    "rho [95%]": with_interval(step.rho, fine),
+                    "rho [95%]": with_interval(step.rho, three_places),
                     "smallest Q": smallest if step.passed else "none",
                 },
             )
         for sampler, other in task.samplers.items():
-            draft.row(
+            writer.row(
                 "Other samplers at equal budget",
                 {
                     "task": task.task,
@@ -121,15 +121,15 @@ def _convergence(validity: Validity) -> Section:
                 },
             )
     others = [f"{validity.family} by {sampler}" for task in validity.tasks for sampler in task.samplers]
-    return draft.finish(validity.declarations, [validity.family, *others])
+    return writer.finish(validity.declarations, [validity.family, *others])
 
 
 def _discrimination(validity: Validity) -> Section:
-    draft, thresholds = Draft("Discrimination"), validity.thresholds
+    writer, thresholds = SectionWriter("Discrimination"), validity.thresholds
     for task in validity.tasks:
         found = task.discrimination
         if isinstance(found, NotComputable):
-            draft.cannot(f"{task.task}: discrimination", found)
+            writer.say_not_computable(f"{task.task}: discrimination", found)
             continue
         floor, middle = found.at_floor, found.middle_decile
         spans = ""
@@ -138,12 +138,12 @@ def _discrimination(validity: Validity) -> Section:
                 f" In the middle decile of reward ({counted(len(middle.scores), 'design')}), reward spans "
                 f"{number(middle.reward_span)} and competence {number(middle.competence_span)}."
             )
-        draft.say(
+        writer.say(
             f"{task.task}: {percent(floor.share)} of designs are at the floor, under "
-            f"{thresholds.competence_floor:g} (bar: under {bar(thresholds.floor_share)}).{spans}",
+            f"{thresholds.competence_floor:g} (bar: under {exact_percent(thresholds.floor_share)}).{spans}",
             found.unsaturated,
         )
-        draft.row(
+        writer.row(
             "Spread of the score",
             {
                 "task": task.task,
@@ -153,24 +153,24 @@ def _discrimination(validity: Validity) -> Section:
                 "their competence span": cell(middle, lambda each: number(each.competence_span)),
             },
         )
-    return draft.finish(validity.declarations, [validity.family])
+    return writer.finish(validity.declarations, [validity.family])
 
 
 def _agreement(validity: Validity) -> Section:
-    draft = Draft("Agreement between families")
+    writer = SectionWriter("Agreement between families")
     for task in validity.tasks:
         for pair in task.agreements:
             names = f"{pair.first} and {pair.second}"
             if (pair.first, pair.second) == PREREGISTERED_PAIR:
                 if isinstance(pair.rho, Estimate):
-                    draft.say(
+                    writer.say(
                         f"{task.task}: {names} rank the designs at rho = {number(pair.rho.value)}, "
                         f"against a bar of {number(validity.thresholds.family_agreement)}.",
                         pair.passed,
                     )
                 else:
-                    draft.cannot(f"{task.task}: the agreement of {names}", pair.rho)
-            draft.row(
+                    writer.say_not_computable(f"{task.task}: the agreement of {names}", pair.rho)
+            writer.row(
                 "Rank agreement in the validity sample",
                 {
                     "task": task.task,
@@ -180,11 +180,11 @@ def _agreement(validity: Validity) -> Section:
                 },
             )
     pairs = [pair for task in validity.tasks for pair in task.agreements]
-    return draft.finish(validity.declarations, [name for pair in pairs for name in (pair.first, pair.second)])
+    return writer.finish(validity.declarations, [name for pair in pairs for name in (pair.first, pair.second)])
 
 
 def _ladder(validity: Validity) -> Section:
-    draft = Draft("The ladder of controllers")
+    writer = SectionWriter("The ladder of controllers")
     for task in validity.tasks:
         medians = [
             f"{number(rung.median)} under {'the ' if name == POLICY else ''}{name}"
@@ -192,13 +192,13 @@ def _ladder(validity: Validity) -> Section:
             if not isinstance(rung, NotComputable)
         ]
         unstable, total = sum(r.unstable for r in task.rollouts), sum(r.count for r in task.rollouts)
-        draft.say(
+        writer.say(
             f"{task.task}: "
             + (f"the median design earns {', '.join(medians)}. " if medians else "")
             + f"{unstable:,} of {counted(total, 'rollout')} went unstable; each is scored up to its end."
         )
         for name, rung in task.ladder.items():
-            draft.row(
+            writer.row(
                 "Median return on each rung",
                 {
                     "task": task.task,
@@ -213,5 +213,5 @@ def _ladder(validity: Validity) -> Section:
             )
         for each in task.rollouts:
             cells = {"family": each.family, "sampler": each.sampler, "rollouts": f"{each.count:,}"}
-            draft.row("Unstable rollouts", {"task": task.task, **cells, "unstable": each.unstable})
-    return draft.finish(validity.declarations)
+            writer.row("Unstable rollouts", {"task": task.task, **cells, "unstable": each.unstable})
+    return writer.finish(validity.declarations)

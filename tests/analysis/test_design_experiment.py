@@ -6,7 +6,7 @@ from statsmodels.duration.survfunc import SurvfuncRight
 from rcc.analysis.declarations import Declarations
 from rcc.analysis.design_experiment import archive_rows, band_rows, design_experiment, non_dominated
 from rcc.analysis.results import NotComputable
-from rcc.analysis.table import pairings, prepared
+from rcc.analysis.table import pairings, tidy_rows
 from rcc.analysis.thresholds import Thresholds
 from tests import planted
 
@@ -14,8 +14,8 @@ THRESHOLDS = Thresholds()
 
 
 def experiment(table):
-    (pairing,) = pairings(prepared(table))
-    return design_experiment(pairing, "C2", Declarations(table), THRESHOLDS)
+    (pairing,) = pairings(tidy_rows(table))
+    return design_experiment(pairing, "C2", Declarations(planted.DECLARATIONS), THRESHOLDS)
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from rcc.analysis.matched_pairs import reversals
 from rcc.analysis.matched_reward import at_matched_reward, pair_effect
 from rcc.analysis.prediction import predict_from_geometry
 from rcc.analysis.results import NotComputable
-from rcc.analysis.table import distinct_designs, pairings, prepared
+from rcc.analysis.table import distinct_designs, pairings, tidy_rows
 from rcc.analysis.thresholds import Thresholds
 from rcc.errors import InputError
 from tests import planted
@@ -20,7 +20,7 @@ C2 = "competence.C2"
 
 
 def task_of(table):
-    (task,) = analyze(table, family="C2", thresholds=Thresholds()).tasks
+    (task,) = analyze(planted.table(table), family="C2", thresholds=Thresholds()).tasks
     return task
 
 
@@ -50,8 +50,8 @@ def test_arms_that_are_alike_seldom_differ_at_matched_reward():
     table = planted.designs(seeds=3, size=16).drop(columns=["competence.C3", "competence.ID"])
     rng, alarms = np.random.default_rng(0), 0
     for _ in range(40):
-        (pairing,) = pairings(prepared(table.assign(**{C2: table["task_reward"] + rng.normal(size=96)})))
-        alarms += at_matched_reward(pairing, Declarations(table), Thresholds()).effects["C2"].established
+        (pairing,) = pairings(tidy_rows(table.assign(**{C2: table["task_reward"] + rng.normal(size=96)})))
+        alarms += at_matched_reward(pairing, Declarations(planted.DECLARATIONS), Thresholds()).effects["C2"].established
     # The 99th percentile of false alarms in 40 tests at the 5% level.
     assert alarms <= 6
 
@@ -83,7 +83,7 @@ def test_a_model_cannot_succeed_by_recognising_a_lineage():
         for arm in ("reward", "nsga2"):
             names = [f"start{seed}", *(f"{arm}{seed}{child}" for child in range(10))]
             rows += [planted.row(name, 5, arm=arm, seed=seed, C2=level) | {"body": body} for name in names]
-    designs = distinct_designs(prepared(pd.DataFrame(rows)))
+    designs = distinct_designs(tidy_rows(pd.DataFrame(rows)))
     assert (len(designs), designs["lineage"].nunique()) == (8 * 21, 8)
     assert predict_from_geometry(designs, C2).forest < 0.3
     assert predict_from_geometry(designs.assign(lineage=designs.index), C2).forest > 0.9
@@ -134,8 +134,7 @@ def test_a_mix_of_measurements_stops_only_the_analyses_that_read_it():
 def test_trainings_may_differ_in_seed_but_not_in_recipe(nothing):
     assert not isinstance(nothing.explained, NotComputable)
     table = planted.declared(planted.designs(seeds=2))
-    table.attrs["declarations"]["t1"]["recipe"] = "baseline"
-    found = analyze(table, family="C2", thresholds=Thresholds())
+    found = analyze(planted.table(table, t1=planted.training(1, "baseline")), family="C2", thresholds=Thresholds())
     for result in (found.tasks[0].explained, found.experiments[0].endpoint, found.experiments[0].hitting):
         assert "task_reward mixes 2 declarations (t0, t1)" in result.reason
 
@@ -145,7 +144,11 @@ def test_row_order_changes_nothing_and_the_table_is_left_alone():
     shuffled = table.sample(frac=1, random_state=0)
     assert task_of(table) == task_of(shuffled)
     assert shuffled.sort_index().equals(table)
-    assert shuffled.attrs["declarations"]
+
+
+def test_seeds_too_large_for_a_float_stay_apart():
+    seeds = [2**63 - 2, 2**63 - 1]
+    assert tidy_rows(pd.DataFrame([planted.row("d", 1, seed=seed) for seed in seeds]))["seed"].tolist() == seeds
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ THRESHOLDS = Thresholds()
 
 
 def screened(table, **options):
-    return screen(table, families=["C2"], thresholds=THRESHOLDS, **options)
+    return screen(planted.table(table), families=["C2"], thresholds=THRESHOLDS, **options)
 
 
 @pytest.fixture
@@ -103,4 +103,4 @@ def test_searches_under_different_declarations_are_screened_but_not_pooled(searc
 
 def test_families_must_be_a_list(search):
     with pytest.raises(InputError, match="list"):
-        screen(search, families="C2", thresholds=THRESHOLDS)
+        screen(planted.table(search), families="C2", thresholds=THRESHOLDS)

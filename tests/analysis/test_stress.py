@@ -3,7 +3,12 @@ import pytest
 
 from rcc.analysis.results import NotComputable
 from rcc.analysis.stress import summarize_stress
+from rcc.analysis.thresholds import Thresholds
 from tests import planted
+
+
+def summary_of(rows):
+    return summarize_stress(rows, {}, Thresholds())
 
 
 def outcome(summary, condition):
@@ -12,7 +17,7 @@ def outcome(summary, condition):
 
 @pytest.fixture(scope="module")
 def level():
-    return summarize_stress(planted.stress())
+    return summary_of(planted.stress())
 
 
 def test_the_planted_shares_and_effort_are_recovered(level):
@@ -36,7 +41,7 @@ def test_arms_that_are_alike_do_not_differ(level):
 
 def test_a_planted_advantage_is_found_by_a_paired_test_with_holms_correction():
     table = planted.stress(advantage=0.2)
-    differences = summarize_stress(table).comparisons[0].differences
+    differences = summary_of(table).comparisons[0].differences
     assert [name for name, found in differences.items() if found.p < 0.05] == ["driver: latency"]
     latency = table[table["condition"] == "latency"]
     medians = (latency["value"] / latency["nominal"]).groupby([latency["arm"], latency["seed"]]).median()
@@ -45,19 +50,19 @@ def test_a_planted_advantage_is_found_by_a_paired_test_with_holms_correction():
 
 
 def test_one_pair_of_searches_gives_only_the_design_level_p():
-    found = summarize_stress(planted.stress(seeds=1, advantage=0.2)).comparisons[0].differences["driver: latency"]
+    found = summary_of(planted.stress(seeds=1, advantage=0.2)).comparisons[0].differences["driver: latency"]
     assert isinstance(found.p, NotComputable)
     assert found.design_level_p < 0.05
 
 
 def test_a_return_near_zero_has_no_share():
-    summary = summarize_stress(planted.stress(seeds=1).assign(nominal=0.1))
+    summary = summary_of(planted.stress(seeds=1).assign(nominal=0.1))
     assert isinstance(outcome(summary, "latency").retained, NotComputable)
 
 
 def test_a_body_in_both_arms_counts_once():
     table = planted.stress(seeds=1)
-    summary = summarize_stress(table.assign(design=table["design"].str[-1]))
+    summary = summary_of(table.assign(design=table["design"].str[-1]))
     assert outcome(summary, "latency").designs == 6
     assert isinstance(summary.comparisons[0].differences["driver: latency"], NotComputable)
 
@@ -65,4 +70,4 @@ def test_a_body_in_both_arms_counts_once():
 def test_mixed_declarations_are_not_pooled():
     table = planted.stress(seeds=1)
     table.loc[0, "declaration"] = "other"
-    assert "(driver, other)" in outcome(summarize_stress(table), "gain error").reason
+    assert "(driver, other)" in outcome(summary_of(table), "gain error").reason

@@ -11,7 +11,7 @@ from tests import planted
 
 def check(restarts, change=0.0, family="C2"):
     relabelled = planted.invariance(change)
-    return validate(restarts, relabelled, family=family, sampler="random", budget=16, thresholds=Thresholds())
+    return validate(restarts, relabelled, {}, family=family, sampler="random", budget=16, thresholds=Thresholds())
 
 
 def agreement(task, *families):

@@ -19,13 +19,17 @@ from tests import planted
 AWKWARD = r"_$\oops$ <script>"
 
 
+def summary_of(rows):
+    return summarize_stress(rows, {}, Thresholds())
+
+
 def report_of(table, replay=lambda row, controller: None, **options):
-    findings = analyze(table, family="C2", thresholds=Thresholds())
-    return build_report(table, findings, title=AWKWARD, replay=replay, **options)
+    findings = analyze(planted.table(table), family="C2", thresholds=Thresholds())
+    return build_report(planted.table(table), findings, title=AWKWARD, replay=replay, **options)
 
 
 def validity_of(restarts, relabelled):
-    return validate(restarts, relabelled, family="C2", sampler="random", budget=16, thresholds=Thresholds())
+    return validate(restarts, relabelled, {}, family="C2", sampler="random", budget=16, thresholds=Thresholds())
 
 
 @pytest.fixture(scope="module")
@@ -35,16 +39,17 @@ def replayed():
 
 @pytest.fixture(scope="module")
 def report(replayed):
-    def replay(row, controller):
-        replayed.append((row["mine"], row["design"], controller))
+    def replay(index, controller):
+        row = table.loc[index]
+        replayed.append((row["design"], controller))
         body = rcc.Body.from_text(row["body"])
         actions = 1 + 0.5 * np.sin(0.3 * np.arange(40)[:, None] + np.arange(body.actuator_count))
         return rcc.simulate(body, "Walker-v0", actions)
 
     table = planted.table_one().sample(frac=1, random_state=0)
-    table = table.assign(arm=table["arm"].replace("nsga2", AWKWARD), task=AWKWARD, mine=table["design"])
+    table = table.assign(arm=table["arm"].replace("nsga2", AWKWARD), task=AWKWARD)
     studies = {"validity": validity_of(planted.restarts(), planted.invariance())}
-    studies["stress"] = summarize_stress(planted.stress(seeds=2))
+    studies["stress"] = summary_of(planted.stress(seeds=2))
     return report_of(planted.declared(table), replay, notes=["Run <this> next."], **studies)
 
 
@@ -59,7 +64,7 @@ def test_every_figure_is_drawn_and_embedded(report):
 def test_the_page_stands_alone_with_verdicts_first(report):
     assert not re.search(r'<script|<link|(src|href)="(?!data:|#)', report.html)
     assert report.html.index("3 of 5 pairs") < report.html.index("<img") < report.html.index("<table")
-    assert "C2, best of 48, 3 restarts" in report.html
+    assert "Q=48, restarts 0,1,2" in report.html
 
 
 def test_users_text_stays_text(report):
@@ -71,8 +76,8 @@ def test_users_text_stays_text(report):
 
 
 def test_replay_gets_the_tables_own_rows(report, replayed):
-    assert [controller for _, _, controller in replayed] == ["policy", "policy", "gait", "gait", "policy"]
-    assert all(mine == design for mine, design, _ in replayed)
+    assert [controller for _, controller in replayed] == ["policy", "policy", "gait", "gait", "policy"]
+    assert f"{replayed[-1][0]} on " in report.html
 
 
 def test_without_stored_controllers_the_report_says_what_is_missing():
@@ -95,4 +100,4 @@ def test_a_study_has_a_page_of_its_own_however_little_it_holds():
     partial = validity_report(validity_of(planted.restarts(count=2), planted.invariance()), "Validity")
     assert list(partial.figures) == ["validity"]
     assert "Left out: Budget curve" in partial.html
-    assert "Left out: Return retained" in stress_report(summarize_stress(planted.stress()[:0]), "Stress").html
+    assert "Left out: Return retained" in stress_report(summary_of(planted.stress()[:0]), "Stress").html

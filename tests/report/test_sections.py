@@ -34,8 +34,12 @@ SPOILERS = {
 }
 
 
+def summary_of(rows):
+    return summarize_stress(rows, {}, Thresholds())
+
+
 def validity_of(restarts, relabelled):
-    return validate(restarts, relabelled, family="C2", sampler="random", budget=16, thresholds=THRESHOLDS)
+    return validate(restarts, relabelled, {}, family="C2", sampler="random", budget=16, thresholds=THRESHOLDS)
 
 
 def verdicts(result):
@@ -61,20 +65,20 @@ def assert_claims_nothing(result):
 @pytest.mark.parametrize("spoil", SPOILERS.values(), ids=SPOILERS)
 def test_a_degenerate_design_table_gives_reasons_and_never_nan_or_a_pass(spoil):
     table = spoil(planted.designs(seeds=1, size=12))
-    assert_claims_nothing(analyze(table, family="C2", thresholds=THRESHOLDS))
-    assert_claims_nothing(screen(table, families=["C2", "ID"], thresholds=THRESHOLDS))
+    assert_claims_nothing(analyze(planted.table(table), family="C2", thresholds=THRESHOLDS))
+    assert_claims_nothing(screen(planted.table(table), families=["C2", "ID"], thresholds=THRESHOLDS))
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("count", [0, 1, 20])
 def test_a_tiny_study_gives_reasons_and_never_nan_or_a_pass(count):
     assert_claims_nothing(validity_of(planted.restarts(count=2)[:count], planted.invariance()[:0]))
-    assert_claims_nothing(summarize_stress(planted.stress(seeds=1)[:count]))
-    assert_claims_nothing(summarize_stress(planted.stress(seeds=1)[:count].assign(value=np.nan)))
+    assert_claims_nothing(summary_of(planted.stress(seeds=1)[:count]))
+    assert_claims_nothing(summary_of(planted.stress(seeds=1)[:count].assign(value=np.nan)))
 
 
 def test_the_papers_design_experiment_fails_both_endpoints_in_words():
-    findings = analyze(planted.table_one(), family="C2", thresholds=THRESHOLDS)
+    findings = analyze(planted.table(planted.table_one()), family="C2", thresholds=THRESHOLDS)
     wins, reward = (verdict.text for verdict in verdicts(findings) if verdict.mark == "failed")
     assert all(phrase in wins for phrase in ("3 of 5", "bar of 4", "2 bands empty", "+0.72"))
     assert "t(4) = -0.86" in reward
@@ -84,15 +88,15 @@ def test_the_papers_design_experiment_fails_both_endpoints_in_words():
 
 
 def test_declarations_stand_beside_the_numbers_and_tables_fit_a_terminal():
-    findings = analyze(planted.declared(planted.designs()), family="C2", thresholds=THRESHOLDS)
+    findings = analyze(planted.table(planted.declared(planted.designs())), family="C2", thresholds=THRESHOLDS)
     validity = validity_of(planted.restarts(), planted.invariance())
     assert "not re-measured" in words(findings)
     assert sections_of(findings)[0].declarations == {
-        "t0": "PPO, tuned, seed 0 (and 4 more at other seeds)",
-        "m-C2": "C2, best of 48, 3 restarts",
+        "t0": f"{planted.training(0)} (and 4 more at other seeds)",
+        "m-C2": str(planted.measurement("C2")),
     }
     assert [verdict.mark for verdict in verdicts(validity) if verdict.mark != "none"] == ["passed"] * 5
-    for result in (findings, validity, summarize_stress(planted.stress())):
+    for result in (findings, validity, summary_of(planted.stress())):
         for section in sections_of(result):
             assert section.declarations
             for table in section.tables.values():
@@ -103,8 +107,8 @@ def test_declarations_stand_beside_the_numbers_and_tables_fit_a_terminal():
 
 def test_screening_says_plainly_when_the_band_holds_one_design():
     table = planted.table_two()
-    assert "in 1 it holds one design" in words(screen(table, families=["C2"], thresholds=THRESHOLDS))
-    (alone,) = verdicts(screen(table[:1], families=["C2"], thresholds=THRESHOLDS))
+    assert "in 1 it holds one design" in words(screen(planted.table(table), families=["C2"], thresholds=THRESHOLDS))
+    (alone,) = verdicts(screen(planted.table(table[:1]), families=["C2"], thresholds=THRESHOLDS))
     assert alone.text.endswith("the band holds one design, alone, so there is nothing to choose.")
 
 
