@@ -1,36 +1,82 @@
-# Each target builds its own environment in .venv: from conda.yaml if a conda tool is at hand, else with pip.
-ENV := $(CURDIR)/.venv
+# Each target builds the environment that it needs: with a conda tool if one is at hand, else with pip.
+# docs/install.md describes them.
 CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 PYTHON ?= $(firstword $(foreach v,3.10 3.13 3.12 3.11,$(shell python$(v) -c 'print("python$(v)")' 2>/dev/null)) python3)
-RUN := PATH="$(ENV)/bin:$$PATH" MLFLOW_DISABLE_TELEMETRY=true
 
-.PHONY: demo test ui env
+export MLFLOW_DISABLE_TELEMETRY := true
+# Python compiles the few modules that are used when it first imports them.
+export PIP_COMPILE := false
+
+inside = PATH="$(CURDIR)/$(1)/bin:$$PATH"
+conda_create = "$(CONDA)" create --yes --quiet --prefix "$(CURDIR)/$(1)" --override-channels --channel conda-forge
+PYTEST := pytest --numprocesses=2 --dist=loadgroup
+# The versions in constraints.txt are for Python 3.10 alone.
+CONSTRAINTS = $$(.venv/bin/python -c 'import sys; print("-c constraints.txt" if sys.version_info < (3, 11) else "")')
+
+# The part of the tests that also runs on other versions of Python and of the libraries.
+QUICK := tests/released tests/test_docstrings.py
+
+.PHONY: demo ui env test test-newest test-oldest constraints
 
 demo: env
-	$(RUN) rcc demo
-
-test: .venv/.dev
-	$(RUN) ruff check .
-	$(RUN) ruff format --check .
-	$(RUN) mypy
-	$(RUN) lint-imports
-	$(RUN) pytest --numprocesses=2 --dist=loadgroup
+	$(call inside,.venv) rcc demo
 
 ui: env
-	$(RUN) mlflow ui --backend-store-uri "$${MLFLOW_TRACKING_URI:-sqlite:///mlflow.db}"
+	$(call inside,.venv) mlflow ui --backend-store-uri "$${MLFLOW_TRACKING_URI:-sqlite:///mlflow.db}"
 
 env: .venv/.ready
 
-.venv/.ready: conda.yaml pyproject.toml
+test: .venv/.dev
+	$(call inside,.venv) ruff check .
+	$(call inside,.venv) ruff format --check .
+	$(call inside,.venv) mypy
+	$(call inside,.venv) lint-imports
+	$(call inside,.venv) $(PYTEST)
+
+test-newest: .venv-newest/.dev
+	$(call inside,.venv-newest) $(PYTEST) $(QUICK)
+
+test-oldest: .venv-oldest/.dev
+	$(call inside,.venv-oldest) $(PYTEST) $(QUICK)
+
+constraints:
+	head -n 2 constraints.txt > .venv/constraints.txt
+	.venv/bin/python -m pip list --format=freeze --exclude-editable --exclude pip --exclude wheel >> .venv/constraints.txt
+	mv .venv/constraints.txt constraints.txt
+
+.venv/.ready: conda.yaml constraints.txt pyproject.toml
 	rm -rf .venv
 ifeq ($(CONDA),)
 	$(PYTHON) -m venv .venv
 else
-	"$(CONDA)" env create --yes --quiet --prefix "$(ENV)" --file conda.yaml
+	"$(CONDA)" env create --yes --quiet --prefix "$(CURDIR)/.venv" --file conda.yaml
 endif
-	.venv/bin/python -m pip install --quiet --editable .
+	.venv/bin/python -m pip install --quiet $(CONSTRAINTS) --editable .
 	touch $@
 
 .venv/.dev: .venv/.ready
-	.venv/bin/python -m pip install --quiet --editable ".[dev]"
+	.venv/bin/python -m pip install --quiet $(CONSTRAINTS) --editable ".[dev]"
+	touch $@
+
+# Python 3.13, and so no evogym, with the newest libraries. conda.yaml says why pyarrow comes from conda.
+.venv-newest/.dev: pyproject.toml
+	rm -rf .venv-newest
+ifeq ($(CONDA),)
+	python3.13 -m venv .venv-newest
+else
+	$(call conda_create,.venv-newest) python=3.13 pip pyarrow pytorch-cpu
+endif
+	.venv-newest/bin/python -m pip install --quiet --editable ".[test]"
+	touch $@
+
+# Python 3.10, with the lowest version of each library that pyproject.toml allows.
+.venv-oldest/.dev: pyproject.toml
+	rm -rf .venv-oldest
+ifeq ($(CONDA),)
+	python3.10 -m venv .venv-oldest
+else
+	$(call conda_create,.venv-oldest) python=3.10 pip glew
+endif
+	.venv-oldest/bin/python -m pip install --quiet uv
+	.venv-oldest/bin/uv pip install --quiet --python .venv-oldest --resolution lowest-direct --editable ".[test]"
 	touch $@

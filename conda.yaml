@@ -1,37 +1,39 @@
-# The environment of `mlflow run`, `make demo` and `make test`. A test keeps it in step with pyproject.toml.
+# The environment of `mlflow run`, `make demo` and `make test`.
+# Tests keep it in step with pyproject.toml and constraints.txt.
 name: rcc
 channels:
   - conda-forge
 dependencies:
   - python=3.10 # the last that evogym has wheels for
-  - numpy<2
-  - pytorch-cpu
   - glew # brings libGL on Linux, which evogym links; libgl itself exists on no other platform
-  - pandas>=2.1
+  - numpy=1.26.4
+  - pandas=2.3.3
+  - pyarrow=24.0.0 # its wheel would load the system's C++ library, which is too old for conda's torch
+  - pytorch-cpu=2.10.0
+  - setuptools=80.10.2
   - pip
   - pip:
-      - click>=8.2
+      - --constraint constraints.txt
+      - click
       - cloudpickle
       - cmaes
       - distributed
-      - evogym==2.0.0
+      - evogym; python_version == '3.10' and (platform_machine == 'x86_64' or platform_machine == 'AMD64' or sys_platform == 'darwin')
       - filelock
       - gymnasium
       - jinja2
       - matplotlib
-      - mlflow>=3
+      - mlflow
       - numba
-      - optuna>=4
-      - pillow>=10.1
+      - optuna
+      - pillow
       - psutil
-      - pyarrow>=14.0.1
-      - pydantic>=2
-      - pymoo>=0.6.2
+      - pydantic
+      - pymoo
       - pyyaml
       - rich
       - scikit-learn
-      - scipy>=1.15
-      - setuptools<81
-      - stable-baselines3>=2.4
+      - scipy
+      - stable-baselines3
       - statsmodels
       - threadpoolctl

@@ -6,11 +6,9 @@ import shlex
 import shutil
 import subprocess
 import sys
-from importlib import metadata
 
 import pytest
 import yaml
-from packaging.requirements import Requirement
 
 import rcc
 from rcc.cli import cli, project
@@ -36,15 +34,6 @@ def test_an_entry_points_defaults_are_the_commands(name, monkeypatch, tmp_path):
     runpy.run_module(module, run_name="__main__")
     cli.main([name, *required.values()], standalone_mode=False)
     assert received[0] == received[1]
-
-
-def test_conda_yaml_has_every_dependency():
-    *conda, pip = yaml.safe_load((ROOT / "conda.yaml").read_text())["dependencies"]
-    listed = {Requirement(text.replace("pytorch-cpu", "torch")) for text in conda[1:] + pip["pip"]}
-    needed = [Requirement(text) for text in metadata.requires("restricted-control-competence") if "extra" not in text]
-    specifiers = {each.name: each.specifier for each in listed}
-    assert [each.name for each in needed if each.name not in specifiers] == []
-    assert [each.name for each in needed if each.specifier and each.specifier != specifiers[each.name]] == []
 
 
 def test_mlflow_run_makes_the_search_and_resumes_it(new_project):
