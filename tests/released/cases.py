@@ -10,6 +10,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import yaml
 
@@ -77,7 +78,10 @@ def import_ids(project, command):
         lines = [f"{label}\t\t{reward}\n" for label, reward in enumerate(rewards.values())]
         (folder / "output.txt").write_text("".join(lines))
     with zipfile.ZipFile(_STORE) as archive:
-        archive.extractall(project.folder, ["designs.csv", "designs.declarations.json", "designs.parquet"])
+        archive.extractall(project.folder, ["designs.csv", "designs.declarations.json"])
+    # A table that names its searches brings their ids along. Only one that does not needs new ids.
+    table = pd.read_csv(project.folder / "designs.csv", dtype=str, keep_default_na=False)
+    table.drop(columns="search").to_csv(project.folder / "designs.csv", index=False)
     searches = project.json(*command.split())["searches"]
     return {each["arm"]: {"search": each["search"], "declarations": sorted(each["declarations"])} for each in searches}
 
