@@ -1,1 +1,1 @@
-"""Task reward: PPO on Stable-Baselines3, and the policies that it leaves."""
+"""Task reward: Stable-Baselines3's PPO with the same bits on every processor, and the policies that it leaves."""

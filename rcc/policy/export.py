@@ -1,41 +1,80 @@
-"""A policy in Stable-Baselines3's own files."""
+"""A policy in Stable-Baselines3's own files. Importing this loads torch.
+
+Those files are pickles. NumPy 2 pickles its arrays under module names that NumPy 1 lacks, so arrays and spaces are
+written here as plain lists, with the public call that rebuilds them.
+"""
 
 import io
 import pickle
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
+from gymnasium.spaces import Box
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
-from rcc.policy.ppo import linear_layers
+from rcc.policy.recipes import Recipe
 from rcc.policy.result import Training
-from rcc.policy.trainer import network_shape
+from rcc.policy.stable_baselines import PrivateGenerators, build_model, copy_weights
 from rcc.policy.vec_env import BatchVecEnv
+
+_PICKLE_PROTOCOL = 4
 
 
 def sb3_files(training: Training) -> dict[str, bytes]:
     """Files for `PPO.load` and `VecNormalize.load`, which act in EvoGym's range and need no rcc."""
     arrays, recipe = training.policy.arrays, training.procedure.recipe
     env = BatchVecEnv(training.body, training.procedure.environment, 1)
-    normaliser = VecNormalize(env, training=False, norm_reward=False, gamma=recipe.gamma)
-    normaliser.obs_rms.mean, normaliser.obs_rms.var = arrays["mean"], arrays["variance"]
-    model = PPO(
-        "MlpPolicy",
-        normaliser,
-        gamma=recipe.gamma,
-        policy_kwargs={"net_arch": network_shape(recipe)},
-        device="cpu",
-    )
+    with PrivateGenerators().in_place():
+        model = build_model(env, recipe)
+    copy_weights(training.policy, model)
+    scale, offset = float(arrays["action_scale"]), float(arrays["action_offset"])
     with torch.no_grad():
-        for network, layers in linear_layers(model.policy).items():
-            for layer, (weight, bias) in zip(layers, training.policy.layers(network), strict=True):
-                layer.weight.copy_(torch.from_numpy(weight))
-                layer.bias.copy_(torch.from_numpy(bias))
-        scale, offset = float(arrays["action_scale"]), float(arrays["action_offset"])
         model.policy.action_net.weight.mul_(scale)
         model.policy.action_net.bias.mul_(scale).add_(offset)
-        model.policy.log_std.copy_(torch.from_numpy(arrays["log_std"] + np.log(scale)))
+        model.policy.log_std.add_(float(np.log(scale)))
+    normaliser = VecNormalize(
+        env, training=False, norm_reward=False, clip_obs=recipe.clip_obs, clip_reward=recipe.clip_reward
+    )
+    normaliser.norm_obs, normaliser.gamma = recipe.norm_obs, recipe.gamma
+    normaliser.obs_rms.mean, normaliser.obs_rms.var = arrays["mean"], arrays["variance"]
+    return {"ppo.zip": _saved_model(model, recipe), "vecnormalize.pkl": _saved_normaliser(normaliser)}
+
+
+class _Call:
+    """Is unpickled as the result of a call."""
+
+    def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
+        self._call = (function, arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._call
+
+
+def _plain_array(array: np.ndarray) -> _Call:
+    return _Call(np.array, array.tolist(), array.dtype.name)
+
+
+def _plain_box(box: Box) -> _Call:
+    return _Call(Box, _plain_array(box.low), _plain_array(box.high), box.shape, box.dtype.name)
+
+
+def _saved_model(model: PPO, recipe: Recipe) -> bytes:
+    model.observation_space, model.action_space = _plain_box(model.observation_space), _plain_box(model.action_space)
+    # A schedule may be pickled as one Python version's bytecode. Loading builds them again from the numbers.
+    model.clip_range, model.clip_range_vf = recipe.clip_range, recipe.clip_range_vf
     archive = io.BytesIO()
-    model.save(archive)
-    return {"ppo.zip": archive.getvalue(), "vecnormalize.pkl": pickle.dumps(normaliser)}
+    model.save(archive, exclude=["lr_schedule"])
+    return archive.getvalue()
+
+
+def _saved_normaliser(normaliser: VecNormalize) -> bytes:
+    for holder in (normaliser.obs_rms, normaliser.ret_rms, normaliser):
+        for name, value in list(vars(holder).items()):
+            if isinstance(value, np.ndarray):
+                setattr(holder, name, _plain_array(value))
+            elif isinstance(value, Box):
+                setattr(holder, name, _plain_box(value))
+    return pickle.dumps(normaliser, _PICKLE_PROTOCOL)

@@ -1,124 +1,186 @@
-"""Stable-Baselines3's PPO, with its two inner loops done in NumPy on the same weights."""
+"""Stable-Baselines3's PPO on kernels that give the same bits everywhere. The tests hold it to the original."""
 
 import math
-from typing import Any
 
 import numpy as np
-import torch
-from stable_baselines3 import PPO
 
-from rcc.policy.backprop import Network, Parameters, Singles
+from rcc.body import Body
+from rcc.policy.kernels import objective
+from rcc.policy.kernels.adam import Adam
+from rcc.policy.kernels.arrays import Floats, Indices, Singles, aligned_zeros
+from rcc.policy.kernels.chance import Chance
+from rcc.policy.kernels.layers import Network, input_width, parameter_shapes
+from rcc.policy.learner import ActionMapping, diverged, make_policy
+from rcc.policy.network import Policy
+from rcc.policy.normaliser import Normaliser
+from rcc.policy.recipes import Recipe
+from rcc.policy.result import PORTABLE
+from rcc.policy.vector import Episodes
+from rcc.tasks.environment import Environment
+
+_ACTOR_GAIN = 0.01
+_CRITIC_GAIN = 1.0
+_KL_TOLERANCE = 1.5  # Stable-Baselines3 stops an update at this multiple of target_kl
 
 
-def linear_layers(policy: Any) -> dict[str, list[Any]]:
-    """The torch layers of an `MlpPolicy`, by network."""
-    extractor = policy.mlp_extractor
-    return {
-        "actor": [*extractor.policy_net[::2], policy.action_net],
-        "critic": [*extractor.value_net[::2], policy.value_net],
-    }
+class Experience:
+    """One rollout of all environments. Each array is (steps, environments, ...)."""
+
+    def __init__(self, recipe: Recipe, observation_size: int, actuators: int) -> None:
+        steps, envs = recipe.n_steps, recipe.n_envs
+        # These two also hold the state after the last step.
+        self.observations = aligned_zeros(steps + 1, envs, input_width(observation_size))
+        self.values = aligned_zeros(steps + 1, envs)
+        self.actions = aligned_zeros(steps, envs, actuators)
+        self.log_probs, self.rewards, self.advantages = aligned_zeros(3, steps, envs)
+        self.done = np.zeros((steps, envs), bool)
 
 
-class LeanPPO(PPO):
-    """For an `MlpPolicy` on the CPU, with PPO's default loss: no entropy bonus, value clipping or KL target."""
+class PortablePPO:
+    """A `Learner` for every recipe that `is_portable`."""
 
-    _last_obs: Any
-    _last_episode_starts: Any
+    arithmetic = PORTABLE
 
-    def _setup_model(self) -> None:
-        super()._setup_model()
-        layers = linear_layers(self.policy)
-        tensors = [tensor for layer in layers["actor"] + layers["critic"] for tensor in (layer.weight, layer.bias)]
-        tensors.append(self.policy.log_std)
-        adam = self.policy.optimizer.defaults
-        self._parameters = Parameters([tensor.detach().numpy() for tensor in tensors], adam["betas"], adam["eps"])
-        values, gradients = self._parameters.values, self._parameters.gradients
-        for tensor, value in zip(tensors, values, strict=True):
-            tensor.data = torch.from_numpy(value)
-        split = 2 * len(layers["actor"])
-        self._actor = Network(values[:split], gradients[:split])
-        self._critic = Network(values[split:-1], gradients[split:-1])
-        self._log_std, self._log_std_gradient = values[-1], gradients[-1]
-        self.rng: Any = np.random.default_rng(self.seed)
+    def __init__(self, body: Body, environment: Environment, recipe: Recipe, seed: int) -> None:
+        self._recipe, self.chance = recipe, Chance(seed)
+        self._episodes = Episodes(body, environment, recipe.n_envs)
+        first = self._episodes.reset()
+        inputs, actuators = first.shape[1], body.actuator_count
+        self._capacity = max(recipe.batch_size, recipe.n_envs)
+        self._build_networks(inputs, actuators)
+        self.experience = Experience(recipe, inputs, actuators)
+        self._normaliser = Normaliser(recipe, inputs)
+        self._observe(first, self.experience.observations[-1])
+        self._inputs = aligned_zeros(self._capacity, input_width(inputs))
+        self._precision = aligned_zeros(actuators)
+        self._deviations = aligned_zeros(self._capacity, actuators)
+        self._ratios = np.zeros(self._capacity)
 
-    def collect_rollouts(self, env: Any, callback: Any, rollout_buffer: Any, n_rollout_steps: int) -> bool:
-        callback.on_rollout_start()
-        buffer = rollout_buffer
-        buffer.reset()
-        noise = self.rng.standard_normal(buffer.actions.shape, dtype=np.float32)
-        exploration = noise * np.exp(self._log_std)
-        observations, starts = self._last_obs, self._last_episode_starts
-        for step in range(n_rollout_steps):
-            actions = self._actor.forward(observations) + exploration[step]
-            buffer.observations[step], buffer.actions[step] = observations, actions
-            buffer.episode_starts[step] = starts
-            # The simulator clips the actions itself.
-            observations, buffer.rewards[step], starts, infos = env.step(actions)
-            for index in starts.nonzero()[0]:
-                if infos[index]["TimeLimit.truncated"]:
-                    buffer.rewards[step, index] += self.gamma * self._values(infos[index]["terminal_observation"])
-        self._last_obs, self._last_episode_starts = observations, starts
-        self.num_timesteps += n_rollout_steps * env.num_envs
-        buffer.values[:] = self._values(buffer.observations)
-        buffer.log_probs[:] = self._log_probability(noise)
-        buffer.pos, buffer.full = n_rollout_steps, True
-        buffer.compute_returns_and_advantage(torch.from_numpy(self._values(observations)), starts)
-        callback.on_rollout_end()
-        return True
+    def learn(self, rollouts: int) -> None:
+        for _ in range(rollouts):
+            self.collect()
+            self.update()
+            if not self._adam.is_finite():
+                raise diverged(self._recipe)
 
-    def train(self) -> None:
-        buffer = self.rollout_buffer
-        columns = [
-            buffer.swap_and_flatten(column).astype(np.float32)
-            for column in (
-                buffer.observations,
-                buffer.actions,
-                buffer.log_probs,
-                buffer.advantages,
-                buffer.returns,
-            )
-        ]
-        rate, clip = (
-            self.lr_schedule(self._current_progress_remaining),
-            self.clip_range(self._current_progress_remaining),
+    def checkpoint(self) -> Policy:
+        moments = self._normaliser.observations
+        layers = {"actor": self._actor.layers(), "critic": self._critic.layers()}
+        return make_policy(self._recipe, moments.mean, moments.variance, layers, self._log_std.value)
+
+    def collect(self) -> None:
+        """Fill `experience`, going on from the last rollout's end."""
+        recipe, seen = self._recipe, self.experience
+        mapping = ActionMapping.of(recipe)
+        seen.observations[0] = seen.observations[-1]
+        seen.actions[:] = self.chance.normal(*seen.actions.shape)
+        objective.scale_noise(_rows(seen.actions), self._log_std.value, seen.log_probs.ravel())
+        lengths = np.empty(seen.actions.shape[1:])
+        for step in range(recipe.n_steps):
+            means = self._actor.forward(seen.observations[step])
+            objective.add_means(means, seen.actions[step], *mapping, lengths)
+            result = self._episodes.step(lengths)
+            self._observe(result.observations, seen.observations[step + 1])
+            self._normaliser.scale_rewards(result.rewards, seen.rewards[step])
+            done = np.logical_or(result.terminated, result.truncated, out=seen.done[step])
+            if np.count_nonzero(done):
+                self._normaliser.end_episodes(done)
+                # An episode that only ran out of time would have gone on earning.
+                cut_short = result.truncated & ~result.terminated
+                seen.rewards[step, cut_short] += self._later_returns(result.final_observations[cut_short])
+        seen.values.ravel()[:] = self._values(_rows(seen.observations))
+        objective.estimate_advantages(
+            seen.rewards, seen.values, seen.done, recipe.gamma, recipe.gae_lambda, seen.advantages
         )
-        for _ in range(self.n_epochs):
-            order = self.rng.permutation(len(columns[0]))
-            for start in range(0, len(order), self.batch_size):
-                rows = order[start : start + self.batch_size]
-                observations, actions, old_log_probs, advantages, returns = (c.take(rows, 0) for c in columns)
-                self._actor_gradient(observations, actions, old_log_probs[:, 0], advantages[:, 0], clip)
-                self._critic.backward((self._critic.forward(observations) - returns) * (2 * self.vf_coef / len(rows)))
-                self._parameters.descend(rate, self.max_grad_norm)
-            self._n_updates += 1
 
-    def _actor_gradient(
-        self,
-        observations: Singles,
-        actions: Singles,
-        old_log_probs: Singles,
-        advantages: Singles,
-        clip: float,
-    ) -> None:
-        """The gradient of PPO's clipped objective."""
-        precision = np.exp(-self._log_std)
-        noise = (actions - self._actor.forward(observations)) * precision
-        ratio = np.exp(self._log_probability(noise) - old_log_probs)
-        advantages = advantages - advantages.sum() / np.float32(len(advantages))
-        advantages /= math.sqrt(advantages @ advantages / (len(advantages) - 1)) + 1e-8
-        is_clipped = np.where(advantages > 0, ratio > 1 + clip, ratio < 1 - clip)
-        slope = np.where(is_clipped, np.float32(0), advantages * ratio * (-1 / len(ratio)))
-        self._actor.backward(slope[:, None] * noise * precision)
-        np.dot(slope, noise * noise - 1, out=self._log_std_gradient)
+    def update(self) -> None:
+        """Learn from `experience`, a shuffled minibatch at a time."""
+        recipe = self._recipe
+        for _ in range(recipe.n_epochs):
+            order = self.chance.permutation(recipe.rollout_size)
+            for start in range(0, len(order), recipe.batch_size):
+                chosen = order[start : start + recipe.batch_size]
+                # Without a mode, `take` checks the indices by copying through a buffer.
+                inputs = _rows(self.experience.observations).take(chosen, 0, self._inputs[: len(chosen)], "clip")
+                divergence = self._set_actor_gradient(chosen, inputs)
+                if recipe.target_kl is not None and divergence > _KL_TOLERANCE * recipe.target_kl:
+                    return
+                self._set_critic_gradient(chosen, inputs)
+                self._adam.step(recipe.learning_rate, recipe.max_grad_norm)
 
-    def _log_probability(self, noise: Singles) -> Singles:
-        constant = float(self._log_std.sum()) + len(self._log_std) * math.log(math.tau) / 2
-        return -0.5 * np.einsum("...i,...i", noise, noise) - constant
+    def _build_networks(self, inputs: int, actuators: int) -> None:
+        actor_widths = (inputs, *self._recipe.net_arch.pi, actuators)
+        critic_widths = (inputs, *self._recipe.net_arch.vf, 1)
+        actor_shapes = parameter_shapes(actor_widths)
+        self._adam = Adam([*actor_shapes, *parameter_shapes(critic_widths), (actuators,)])
+        parameters, split = self._adam.parameters, len(actor_shapes)
+        self._actor = Network(actor_widths, parameters[:split], self._capacity)
+        self._critic = Network(critic_widths, parameters[split:-1], self._capacity)
+        self._log_std = parameters[-1]
+        self._actor.initialise(self.chance, _ACTOR_GAIN)
+        self._critic.initialise(self.chance, _CRITIC_GAIN)
+        self._log_std.value[:] = self._recipe.log_std_init
 
-    def _values(self, observations: Any) -> Singles:
-        flat = np.asarray(observations, np.float32).reshape(-1, observations.shape[-1])
-        return self._critic.forward(flat).reshape(observations.shape[:-1])
+    def _observe(self, observations: Floats, out: Singles) -> None:
+        self._normaliser.observations.absorb(observations)
+        self._normaliser.scale_observations(observations, out)
 
-    def _excluded_save_params(self) -> list[str]:
-        mirrors = ["_parameters", "_actor", "_critic", "_log_std", "_log_std_gradient", "rng"]
-        return super()._excluded_save_params() + mirrors
+    def _later_returns(self, observations: Floats) -> Singles:
+        """The critic's estimate of what follows these observations, discounted by one step."""
+        inputs = self._inputs[: len(observations)]
+        self._normaliser.scale_observations(observations, inputs)
+        return np.float32(self._recipe.gamma) * self._critic.forward(inputs)[:, 0]
+
+    def _values(self, inputs: Singles) -> Singles:
+        values = np.empty(len(inputs), np.float32)
+        for start in range(0, len(inputs), self._capacity):
+            part = slice(start, start + self._capacity)
+            values[part] = self._critic.forward(inputs[part])[:, 0]
+        return values
+
+    def _set_actor_gradient(self, chosen: Indices, inputs: Singles) -> float:
+        """Returns the policy's estimated KL divergence from the one that collected the experience."""
+        recipe, seen = self._recipe, self.experience
+        advantages = seen.advantages.take(chosen)
+        if recipe.normalize_advantage and len(chosen) > 1:
+            objective.standardise_advantages(advantages)
+        divergence = objective.compare_policies(
+            chosen,
+            _rows(seen.actions),
+            seen.log_probs.ravel(),
+            self._actor.forward(inputs),
+            self._log_std.value,
+            self._precision,
+            self._deviations,
+            self._ratios,
+        )
+        objective.policy_slopes(
+            advantages,
+            self._ratios,
+            self._deviations,
+            self._precision,
+            recipe.clip_range,
+            recipe.ent_coef,
+            self._actor.output_slope,
+            self._log_std.gradient,
+        )
+        self._actor.backward(inputs)
+        return divergence
+
+    def _set_critic_gradient(self, chosen: Indices, inputs: Singles) -> None:
+        recipe, seen = self._recipe, self.experience
+        objective.value_slopes(
+            chosen,
+            seen.values.ravel(),
+            seen.advantages.ravel(),
+            self._critic.forward(inputs),
+            recipe.clip_range_vf or math.inf,
+            recipe.vf_coef,
+            self._critic.output_slope,
+        )
+        self._critic.backward(inputs)
+
+
+def _rows(array: Singles) -> Singles:
+    """A view of a (steps, environments, width) array with a row for each step of each environment."""
+    return array.reshape(-1, array.shape[-1])

@@ -1,18 +1,17 @@
 """Training a body's controller: the environment, the recipe and the effort that a task reward depends on."""
 
 import json
-import zipfile
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rcc import defaults
 from rcc.body import Body
 from rcc.declarations import TrainingDeclaration
-from rcc.errors import InputError, require_at_least, require_whole
+from rcc.errors import require_at_least, require_whole
 from rcc.policy.network import Policy
-from rcc.policy.recipes import RECIPES, Recipe
+from rcc.policy.recipes import Recipe
 from rcc.procedure import Procedure
 from rcc.tasks.environment import Environment
 
@@ -39,18 +38,15 @@ class TrainingProcedure(Procedure):
     def of(
         cls,
         environment: Environment,
-        recipe: str = defaults.RECIPE,
+        recipe: str | Recipe = defaults.RECIPE,
         steps: int = defaults.PPO_STEPS,
         seed: int = defaults.SEED,
     ) -> "TrainingProcedure":
-        if recipe not in RECIPES:
-            raise InputError(f"unknown recipe {recipe!r}; choose from {', '.join(RECIPES)}")
-        return cls(environment, RECIPES[recipe], steps, seed)
+        return cls(environment, Recipe.of(recipe), steps, seed)
 
     @cached_property
     def declaration(self) -> TrainingDeclaration:
-        settings = asdict(self.recipe) | {"hidden": list(self.recipe.hidden)}
-        name = settings.pop("name")
+        name, settings = self.recipe.name, self.recipe.declared()
         return TrainingDeclaration(self.environment.declaration, name, settings, int(self.steps), int(self.seed))
 
     @property
@@ -58,15 +54,18 @@ class TrainingProcedure(Procedure):
         return self.steps
 
     def run(self, body: Body) -> "Training":
-        from rcc.policy.trainer import run_training  # loads torch
+        from rcc.policy.trainer import run_training  # loads Numba
 
         return run_training(body, self)
 
     def restore(self, body: Body, files: Mapping[str, bytes]) -> "Training":
-        from rcc.policy.result import Training  # which imports this module
+        from rcc.policy.result import RELEASE_1, Training  # which imports this module
 
         try:
-            curve = tuple((step, reward) for step, reward in json.loads(files[".json"])["curve"])
-            return Training(body, self, Policy.from_bytes(files[".npz"]), curve)
-        except (EOFError, KeyError, TypeError, zipfile.BadZipFile) as error:
+            stored, policy = json.loads(files[".json"]), Policy.from_bytes(files[".npz"])
+            curve = tuple((int(step), float(reward)) for step, reward in stored["curve"])
+        except (KeyError, TypeError, ValueError) as error:
             raise ValueError(f"the policy is incomplete ({error})") from error
+        if not curve:
+            raise ValueError("the policy is incomplete (its curve is empty)")
+        return Training(body, self, policy, curve, stored.get("arithmetic", RELEASE_1), stored.get("unstable"))

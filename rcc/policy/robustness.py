@@ -1,6 +1,7 @@
 """A trained policy with noisy senses, failing actuators and a slow link."""
 
 from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,17 +17,28 @@ _DROPOUT = 0.1  # the chance, each step, that an actuator goes to rest instead
 _LATENCY_STEPS = 2
 
 
-def policy_outcomes(training: Training) -> list[tuple[str, str, float]]:
-    """(group, condition, mean return or effort)."""
+class Outcome(NamedTuple):
+    group: str
+    condition: str
+    value: float
+    """The mean return, or in the group `effort` the actions' mean distance from rest."""
+    unstable: int
+    """How many of the rollouts behind the value blew up."""
+
+
+def policy_outcomes(training: Training) -> list[Outcome]:
+    undisturbed = training.rollout()
     return [
-        ("policy", "observation noise", _mean_return(training, _REPEATS, noise=_OBSERVATION_NOISE)),
-        ("policy", "actuator dropout", _mean_return(training, _REPEATS, dropout=_DROPOUT)),
-        ("policy", "latency", _mean_return(training, 1, latency=_LATENCY_STEPS)),
-        ("effort", "policy", float(np.abs(training.rollout().actions - 1).mean())),
+        _disturbed(training, "observation noise", _REPEATS, noise=_OBSERVATION_NOISE),
+        _disturbed(training, "actuator dropout", _REPEATS, dropout=_DROPOUT),
+        _disturbed(training, "latency", 1, latency=_LATENCY_STEPS),
+        Outcome("effort", "policy", float(np.abs(undisturbed.actions - 1).mean()), int(undisturbed.unstable)),
     ]
 
 
-def _mean_return(training: Training, repeats: int, noise: float = 0, dropout: float = 0, latency: int = 0) -> float:
+def _disturbed(
+    training: Training, condition: str, repeats: int, noise: float = 0, dropout: float = 0, latency: int = 0
+) -> Outcome:
     body, policy = training.body, training.policy
     rng = np.random.default_rng(derived_seed("policy", body.id, training.declaration.id))
     batch, spread = training.procedure.environment.open(body, repeats), np.sqrt(policy.arrays["variance"])
@@ -39,4 +51,5 @@ def _mean_return(training: Training, repeats: int, noise: float = 0, dropout: fl
         on_the_way.append(np.where(rng.random(sent.shape) < dropout, 1.0, sent))
         return on_the_way.popleft()[running]
 
-    return float(play(batch, act, repeats).totals.mean())
+    returns = play(batch, act, repeats)
+    return Outcome("policy", condition, float(returns.totals.mean()), int(returns.unstable.sum()))

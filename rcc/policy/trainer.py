@@ -1,33 +1,21 @@
 """Trains a body's controller, and keeps its best checkpoint."""
 
+import logging
 import math
-import threading
-from typing import Any
-
-import numpy as np
-from stable_baselines3.common.logger import Logger
-from threadpoolctl import threadpool_limits
+import time
 
 from rcc import defaults
 from rcc.body import Body
 from rcc.errors import require_type
 from rcc.identity import derived_seed
 from rcc.physics import Physics
-from rcc.policy.network import Policy
-from rcc.policy.normaliser import LeanNormalize
-from rcc.policy.ppo import LeanPPO, linear_layers
+from rcc.policy.evaluation import evaluate
+from rcc.policy.learner import Learner
+from rcc.policy.ppo import PortablePPO
 from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.recipes import Recipe
 from rcc.policy.result import Training
-from rcc.policy.vec_env import BatchVecEnv
-from rcc.tasks.batch import Indices
 from rcc.tasks.environment import Environment
-from rcc.tasks.episodes import play
-from rcc.tasks.rollout import Floats
-from rcc.tasks.tasks import ACTION_RANGE
-
-# First weights come from torch's global generator, which a worker's threads share.
-_seeding = threading.Lock()
 
 
 def train(
@@ -35,89 +23,71 @@ def train(
     task: str,
     steps: int = defaults.PPO_STEPS,
     seed: int = defaults.SEED,
-    recipe: str = defaults.RECIPE,
+    recipe: str | Recipe = defaults.RECIPE,
     *,
     physics: Physics | None = None,
     backend: str = defaults.BACKEND,
 ) -> Training:
-    """Train a controller with PPO. `steps` is rounded up to whole rollouts. Nothing is logged."""
+    """Train a controller for a body with PPO. Nothing is logged, and no global random generator is touched.
+
+    Args:
+        body: The robot.
+        task: The name of a task, such as `"Walker-v0"`.
+        steps: How many simulated steps to learn from. It is rounded up to whole rollouts.
+        seed: With the body's id, it fixes the first weights and every draw.
+        recipe: PPO's settings: `"tuned"`, `"baseline"` or an `rcc.Recipe`.
+        physics: Other constants than EvoGym's.
+        backend: `"auto"`, `"compiled"` or `"evogym"`. All give the same result.
+
+    Returns:
+        The task reward, the policy that earns it and the learning curve. They are the same on every x86-64 Linux
+        processor with AVX2 and FMA, unless the recipe has a setting that needs Stable-Baselines3's own loops.
+
+    Raises:
+        InputError: An argument is of the wrong type or out of range, the body does not fit the task, or the
+            training diverged.
+
+    Example:
+        >>> import rcc
+        >>> training = rcc.train(rcc.Body.from_text("343/303"), "Walker-v0", steps=2048)
+        >>> [step for step, reward in training.curve]
+        [1024, 2048]
+    """
     require_type("body", body, Body)
-    environment = Environment(task, physics or Physics(), backend)
-    return run_training(body, TrainingProcedure.of(environment, recipe, steps, seed))
+    environment = Environment(task, Physics() if physics is None else physics, backend)
+    procedure = TrainingProcedure.of(environment, recipe, steps, seed)
+    if procedure.recipe.caveat:
+        logging.getLogger("rcc").warning(procedure.recipe.caveat)
+    return run_training(body, procedure)
 
 
 def run_training(body: Body, procedure: TrainingProcedure) -> Training:
-    recipe = procedure.recipe
-    rollout_size = recipe.environments * recipe.rollout_steps
-    rollouts = math.ceil(procedure.steps / rollout_size)
+    recipe, learner = procedure.recipe, start_learner(body, procedure)
+    rollouts = math.ceil(procedure.steps / recipe.rollout_size)
     marks = sorted({math.ceil(rollouts * (k + 1) / recipe.checkpoints) for k in range(recipe.checkpoints)})
-    checkpoints = []
-    # Sums split over threads round differently, and matrices this small gain nothing from them.
-    with threadpool_limits(1):
-        model = build_model(body, procedure)
-        for mark in marks:
-            model.learn(mark * rollout_size - model.num_timesteps, log_interval=None, reset_num_timesteps=False)
-            checkpoints.append(snapshot(model))
-        returns = _deterministic_returns(body, procedure.environment, checkpoints)
-    curve = tuple((mark * rollout_size, float(value)) for mark, value in zip(marks, returns, strict=True))
-    return Training(body, procedure, checkpoints[int(returns.argmax())], curve)
+    checkpoints, learned = [], 0
+    for mark in marks:
+        learner.learn(mark - learned)
+        learned = mark
+        checkpoints.append(learner.checkpoint())
+    rewards, unstable = zip(*evaluate(body, procedure.environment, checkpoints), strict=True)
+    curve = tuple((mark * recipe.rollout_size, reward) for mark, reward in zip(marks, rewards, strict=True))
+    best = rewards.index(max(rewards))
+    return Training(body, procedure, checkpoints[best], curve, learner.arithmetic, unstable[best])
 
 
-def build_model(body: Body, procedure: TrainingProcedure, algorithm: Any = LeanPPO) -> Any:
-    recipe = procedure.recipe
-    env = BatchVecEnv(body, procedure.environment, recipe.environments, recipe.centred)
-    with _seeding:
-        model = algorithm(
-            "MlpPolicy",
-            LeanNormalize(env, recipe.gamma),
-            n_steps=recipe.rollout_steps,
-            batch_size=recipe.minibatch,
-            n_epochs=recipe.epochs,
-            learning_rate=recipe.learning_rate,
-            gamma=recipe.gamma,
-            policy_kwargs={
-                "log_std_init": recipe.log_std,
-                "net_arch": network_shape(recipe),
-            },
-            seed=derived_seed(int(procedure.seed), body.id),
-            device="cpu",
-        )
-    model.set_logger(Logger(None, []))
-    return model
+def start_learner(body: Body, procedure: TrainingProcedure) -> Learner:
+    seed = derived_seed(int(procedure.seed), body.id)
+    if procedure.recipe.is_portable:
+        return PortablePPO(body, procedure.environment, procedure.recipe, seed)
+    from rcc.policy.stable_baselines import StableBaselinesPPO  # loads torch
+
+    return StableBaselinesPPO(body, procedure.environment, procedure.recipe, seed)
 
 
-def network_shape(recipe: Recipe) -> dict[str, list[int]]:
-    return {"pi": list(recipe.hidden), "vf": list(Recipe.hidden)}
-
-
-def snapshot(model: Any) -> Policy:
-    normaliser = model.get_vec_normalize_env()
-    weights = {
-        f"{network}.{index}.{name}": tensor.detach().numpy()
-        for network, layers in linear_layers(model.policy).items()
-        for index, layer in enumerate(layers)
-        for name, tensor in layer.named_parameters()
-    }
-    return Policy(
-        {
-            "mean": normaliser.obs_rms.mean,
-            "variance": normaliser.obs_rms.var,
-            "epsilon": normaliser.epsilon,
-            "clip": normaliser.clip_obs,
-            "action_scale": normaliser.venv.action_scale,
-            "action_offset": normaliser.venv.action_offset,
-            "action_range": ACTION_RANGE,
-            "log_std": model.policy.log_std.detach().numpy(),
-            **weights,
-        }
-    )
-
-
-def _deterministic_returns(body: Body, environment: Environment, policies: list[Policy]) -> Floats:
-    batch = environment.open(body, len(policies))
-
-    def act(_: int, running: Indices) -> Floats:
-        seen = zip(running, batch.observe(running), strict=True)
-        return np.array([policies[index].act(observation) for index, observation in seen])
-
-    return play(batch, act, len(policies)).totals
+def seconds_per_step(body: Body, procedure: TrainingProcedure) -> float:
+    """The processor time for each step of one rollout and its update. A first call also loads the kernels."""
+    learner = start_learner(body, procedure)
+    start = time.process_time()
+    learner.learn(1)
+    return (time.process_time() - start) / procedure.recipe.rollout_size

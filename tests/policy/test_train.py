@@ -1,30 +1,24 @@
-import subprocess
-import sys
+import json
+import random
+import re
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
 
 import rcc
-from rcc.policy.export import sb3_files
+from rcc.policy.evaluation import Checkpoints
+from rcc.policy.procedure import TrainingProcedure
+from rcc.policy.recipes import Recipe
 from rcc.policy.robustness import policy_outcomes
-from tests.support import needs_evogym, needs_same_bits, stock_return
-from tests.tasks.scenarios import TASKS
+from rcc.policy.standalone import policy_source
+from rcc.policy.trainer import start_learner
+from rcc.tasks.environment import Environment
+from tests.support import ROOT, needs_evogym, needs_same_bits, stock_return
 
 BODY = rcc.Body.from_text("33333/33333/30003")
-WITHOUT_RCC = """
-import sys
-sys.modules["rcc"] = None
-import gymnasium, numpy
-from stable_baselines3 import PPO
-from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
-
-model, env = PPO.load("ppo.zip"), gymnasium.Env()
-env.observation_space, env.action_space = model.observation_space, model.action_space
-normaliser = VecNormalize.load("vecnormalize.pkl", DummyVecEnv([lambda: env]))
-actions, _ = model.predict(normaliser.normalize_obs(numpy.load("observations.npy")), deterministic=True)
-numpy.save("actions.npy", actions)
-"""
+SMALL = rcc.Body.from_text("343/303")
+TOO_STIFF = rcc.Physics(stiffness=3e11)
+BRIEF = {"n_envs": 2, "n_steps": 8, "checkpoints": 2}
 
 pytestmark = pytest.mark.xdist_group("training")
 
@@ -32,6 +26,12 @@ pytestmark = pytest.mark.xdist_group("training")
 @pytest.fixture(scope="module")
 def training():
     return rcc.train(BODY, "Walker-v0", steps=40_000)
+
+
+def stored_by_release_1(physics=None):
+    files = {path.suffix: path.read_bytes() for path in (ROOT / "tests/data/release-1-policy").iterdir()}
+    environment = Environment("Walker-v0", physics or rcc.Physics())
+    return TrainingProcedure.of(environment, "tuned", 16_384).restore(SMALL, files)
 
 
 def test_it_learns_to_walk_and_keeps_the_best_checkpoint(training):
@@ -42,42 +42,129 @@ def test_it_learns_to_walk_and_keeps_the_best_checkpoint(training):
     assert 40_000 <= steps[-1] < 41_024
 
 
-def test_the_same_seed_gives_the_same_policy():
-    first, again, other = (rcc.train(BODY, "Walker-v0", 2048, seed).policy.arrays for seed in (3, 3, 4))
+@pytest.mark.parametrize("settings", [{}, {"use_sde": True}])
+def test_the_same_seed_gives_the_same_policy_and_no_global_generator_is_touched(settings):
+    import torch
+
+    def states():
+        return random.getstate(), np.random.get_state()[1].tolist(), np.random.get_state()[2:], torch.get_rng_state()
+
+    policies = []
+    for seed in (3, 3, 4):
+        random.random(), np.random.random(), torch.rand(1)
+        before = states()
+        policies.append(rcc.train(SMALL, "Walker-v0", 32, seed, Recipe("tuned", **BRIEF, **settings)).policy.arrays)
+        assert states()[:3] == before[:3]
+        assert torch.equal(states()[3], before[3])
+    first, again, other = policies
     assert all(np.array_equal(first[name], again[name]) for name in first)
     assert not np.array_equal(first["actor.0.weight"], other["actor.0.weight"])
 
 
 @needs_evogym
 @needs_same_bits
-@pytest.mark.parametrize(("task", "recipe"), list(zip(TASKS, ("tuned", "baseline", "tuned"), strict=True)))
+@pytest.mark.parametrize(
+    ("task", "recipe"), [("Walker-v0", "tuned"), ("Carrier-v0", "baseline"), ("DownStepper-v0", "tuned")]
+)
 def test_a_stored_policy_earns_its_reward_on_stock_evogym(task, recipe, training):
     trained = training if task == "Walker-v0" else rcc.train(BODY, task, 12_000, recipe=recipe)
     policy = rcc.Policy.from_bytes(trained.policy.to_bytes())
     assert stock_return(BODY, task, lambda _, observation: policy.act(observation)) == trained.reward
 
 
-def test_sb3_opens_the_export_without_rcc_and_acts_alike(training, tmp_path):
-    for name, content in sb3_files(training).items():
-        (tmp_path / name).write_bytes(content)
-    observations = training.rollout().observations
-    np.save(tmp_path / "observations.npy", observations)
-    subprocess.run([sys.executable, "-c", WITHOUT_RCC], check=True, cwd=tmp_path)
-    assert_allclose(np.load(tmp_path / "actions.npy"), training.policy.act(observations), atol=1e-5)
+@needs_same_bits
+def test_a_policy_of_the_first_release_earns_its_recorded_reward():
+    old = stored_by_release_1()
+    assert (old.arithmetic, old.unstable) == ("release-1", 0)
+    assert old.rollout().total_reward == old.reward == json.loads(old.files()[".json"])["reward"]
+    assert old.procedure.restore(SMALL, old.files()).arithmetic == "release-1"
+    outcomes = [outcome.value for outcome in policy_outcomes(old)]
+    assert outcomes == [2.809090512718428, 2.2320048172437708, 1.9560154732717916, 0.27707333087733366]
+
+
+def test_the_copy_in_a_registered_model_acts_alike_without_rcc(training):
+    source, names = policy_source(), {}
+    assert not re.search(r"^\s*(from|import) rcc", source, re.MULTILINE)
+    exec(source, names)
+    for each in (training, stored_by_release_1()):
+        observations = each.rollout().observations
+        copy = names["Policy"].from_bytes(each.policy.to_bytes())
+        assert np.array_equal(copy.act(observations), each.policy.act(observations))
+
+
+@pytest.mark.parametrize("settings", [{}, {"net_arch": "linear", "norm_obs": False}, {"activation_fn": "relu"}])
+def test_checkpoints_act_together_as_each_does_alone_to_the_last_bit(settings, monkeypatch):
+    procedure = TrainingProcedure.of(Environment("Walker-v0"), Recipe("tuned", **BRIEF, **settings))
+    learner, policies = start_learner(SMALL, procedure), []
+    for _ in range(3):
+        learner.learn(1)
+        policies.append(learner.checkpoint())
+    monkeypatch.setattr(rcc.Policy, "_lengths", lambda _, output: output)  # its rounding would hide a difference
+    chosen = np.array([2, 0, 1, 2])
+    observations = np.random.default_rng(0).normal(0, 0.3, (4, len(policies[0].arrays["mean"])))
+    alone = [policies[index].act(observation) for index, observation in zip(chosen, observations, strict=True)]
+    assert np.array_equal(Checkpoints(policies).act_each(observations, chosen), alone)
+    assert np.array_equal(policies[2].act(observations)[[0, 3]], [alone[0], alone[3]])
+
+
+def test_a_setting_that_our_loops_lack_runs_on_sb3s_and_says_so(caplog):
+    import torch
+
+    recipe = Recipe("tuned", policy_kwargs={"activation_fn": torch.nn.ReLU}, **BRIEF)
+    trained = rcc.train(SMALL, "Walker-v0", 32, recipe=recipe)
+    assert "With activation_fn, training runs on Stable-Baselines3's own loops" in caplog.text
+    assert "slower, and not portable" in caplog.text
+    restored = trained.procedure.restore(SMALL, trained.files())
+    assert restored.arithmetic == "stable-baselines3"
+    assert restored.rollout().total_reward == trained.reward
+
+
+def test_a_reward_that_comes_from_a_blow_up_says_so(training):
+    blown = rcc.train(SMALL, "Walker-v0", 32, recipe=Recipe("tuned", **BRIEF), physics=TOO_STIFF)
+    assert (blown.unstable, training.unstable) == (1, 0)
+    assert blown.procedure.restore(SMALL, blown.files()).recorded_unstable == 1
+    assert stored_by_release_1(TOO_STIFF).unstable == 1
+    assert [outcome.unstable for outcome in policy_outcomes(blown)] == [8, 8, 1, 1]
 
 
 def test_each_disturbance_changes_a_policys_return(training):
-    outcomes = {condition: value for _, condition, value in policy_outcomes(training)}
-    assert 0 < outcomes.pop("policy") < 0.6
-    assert len(set(outcomes.values()) - {training.reward}) == 3
+    outcomes = policy_outcomes(training)
+    values = {outcome.condition: outcome.value for outcome in outcomes}
+    assert 0 < values.pop("policy") < 0.6
+    assert len(set(values.values()) - {training.reward}) == 3
+    assert not any(outcome.unstable for outcome in outcomes)
 
 
-def test_a_wrong_observation_is_refused(training):
-    with pytest.raises(ValueError, match="needs"):
-        training.policy.act(np.zeros(3))
+@pytest.mark.parametrize("observation", [np.zeros(3), "left", None])
+def test_a_wrong_observation_is_refused(observation, training):
+    with pytest.raises(rcc.InputError, match="needs"):
+        training.policy.act(observation)
 
 
-@pytest.mark.parametrize(("bad", "cause"), [({"steps": 0}, "PPO steps"), ({"recipe": "fast"}, "unknown recipe")])
-def test_bad_settings_are_named(bad, cause):
+def test_a_damaged_policy_is_refused(training):
+    files = training.files()
+    for content in (b"", files[".npz"][:5000], "policy.npz", None):
+        with pytest.raises(rcc.InputError, match="not a whole policy"):
+            rcc.Policy.from_bytes(content)
+    with pytest.raises(rcc.InputError, match=r"lacks the array 'actor\.1\.bias'"):
+        rcc.Policy({name: values for name, values in training.policy.arrays.items() if name != "actor.1.bias"})
+    for damage in ({".npz": files[".npz"][:-1]}, {".json": files[".json"][:-1]}, {".json": b'{"curve": []}'}):
+        with pytest.raises(ValueError, match="incomplete"):
+            training.procedure.restore(BODY, files | damage)
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        ({"steps": 0}, "PPO steps"),
+        ({"steps": 1e5}, "PPO steps"),
+        ({"seed": "one"}, "seed"),
+        ({"recipe": "fast"}, "unknown recipe"),
+        ({"recipe": {"gamma": 0.9}}, "unknown recipe"),
+        ({"physics": {}}, "physics"),
+        ({"body": "343/303"}, "body"),
+    ],
+)
+def test_bad_arguments_are_named(bad, cause):
     with pytest.raises(rcc.InputError, match=cause):
-        rcc.train(BODY, "Walker-v0", **bad)
+        rcc.train(**{"body": BODY, "task": "Walker-v0", **bad})

@@ -1,0 +1,42 @@
+"""The deterministic returns of a training's checkpoints, which all run side by side."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rcc.body import Body
+from rcc.policy.kernels.layers import multiply_each
+from rcc.policy.network import Policy
+from rcc.tasks.batch import Indices
+from rcc.tasks.environment import Environment
+from rcc.tasks.episodes import play
+from rcc.tasks.rollout import Floats
+
+
+def evaluate(body: Body, environment: Environment, checkpoints: Sequence[Policy]) -> list[tuple[float, int]]:
+    """For each checkpoint, its return and how many of the rollouts behind that blew up."""
+    batch, together = environment.open(body, len(checkpoints)), Checkpoints(checkpoints)
+    returns = play(batch, lambda _, running: together.act_each(batch.observe(running), running), len(checkpoints))
+    return [(float(total), int(unstable)) for total, unstable in zip(returns.totals, returns.unstable, strict=True)]
+
+
+class Checkpoints(Policy):
+    """The policies of one training. Each acts to the bit as its own `act` does, but they do so in one call."""
+
+    def __init__(self, policies: Sequence[Policy]) -> None:
+        super().__init__(policies[0].arrays)
+        self._means = np.array([policy.arrays["mean"] for policy in policies])
+        self._spreads = np.array([policy._spread for policy in policies])
+        self._stacked_layers = [
+            (np.array([weight.T for weight, _ in layer], order="C"), np.array([bias for _, bias in layer]))
+            for layer in zip(*(policy.layers("actor") for policy in policies), strict=True)
+        ]
+
+    def act_each(self, observations: Floats, chosen: Indices) -> Floats:
+        """The action of policy number `chosen[row]` for each row of `observations`."""
+        signal = self._normalised(observations, self._means[chosen], self._spreads[chosen])
+        for depth, (weights, biases) in enumerate(self._stacked_layers):
+            product = np.zeros((len(chosen), weights.shape[2]))
+            multiply_each(self._activated(signal) if depth else signal, weights, chosen, product)
+            signal = product + biases[chosen]
+        return self._lengths(signal)

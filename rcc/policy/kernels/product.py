@@ -1,0 +1,87 @@
+"""A matrix product in which each entry is one chain of fused multiply-adds, from the first term to the last.
+
+The output is computed in tiles that fit the processor's registers. A tile's shape decides only which entries are
+computed together, so it changes the speed and not the bits.
+"""
+
+from typing import Any
+
+import numba
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from rcc.engine.compilation import kernel
+from rcc.policy.kernels.arrays import VECTOR, Singles
+
+_HAS_AVX512 = "+avx512f" in (numba.config.CPU_FEATURES or binding.get_host_cpu_features().flatten())
+_WIDE_ROWS = 4
+_WIDE_COLUMNS = 4 * VECTOR if _HAS_AVX512 else VECTOR
+_NARROW_ROWS = 8 if _HAS_AVX512 else 4
+
+
+def _tile(rows: int, columns: int) -> Any:
+    """A compiled function that computes the `rows` by `columns` entries of a product from (`top`, `left`) on."""
+    vector = ir.VectorType(ir.FloatType(), columns)
+    first_lane_everywhere = ir.Constant(ir.VectorType(ir.IntType(32), columns), [0] * columns)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        first, second, start, out = zip(signature.args[:4], args[:4], strict=True)
+        top, left = args[4:]
+
+        def structure(array: Any) -> Any:
+            return context.make_array(array[0])(context, builder, array[1])
+
+        def entry(array: Any, *index: Any) -> Any:
+            return cgutils.get_item_pointer(context, builder, array[0], structure(array), index)
+
+        def entries(array: Any, *index: Any) -> Any:
+            return builder.bitcast(entry(array, *index), vector.as_pointer())
+
+        def spread(number: Any) -> Any:
+            single = builder.insert_element(ir.Constant(vector, ir.Undefined), number, ir.IntType(32)(0))
+            return builder.shuffle_vector(single, single, first_lane_everywhere)
+
+        fma = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fma.v{columns}f32"
+        )
+        tile_rows = [builder.add(top, top.type(offset)) for offset in range(rows)]
+        initial = builder.load(entries(start, left), align=4)
+        sums = [cgutils.alloca_once_value(builder, initial) for _ in tile_rows]
+        with cgutils.for_range(builder, builder.extract_value(structure(second).shape, 0)) as term:
+            factors = builder.load(entries(second, term.index, left), align=4)
+            for row, total in zip(tile_rows, sums, strict=True):
+                factor = spread(builder.load(entry(first, row, term.index)))
+                builder.store(builder.call(fma, [factor, factors, builder.load(total)]), total)
+        for row, total in zip(tile_rows, sums, strict=True):
+            builder.store(builder.load(total), entries(out, row, left), align=4)
+
+    @intrinsic
+    def tile(_: Any, first: Any, second: Any, start: Any, out: Any, top: Any, left: Any) -> Any:
+        return types.void(first, second, start, out, types.intp, types.intp), emit
+
+    return tile
+
+
+_wide_tile = _tile(_WIDE_ROWS, _WIDE_COLUMNS)
+_wide_row = _tile(1, _WIDE_COLUMNS)
+_narrow_tile = _tile(_NARROW_ROWS, VECTOR)
+_narrow_row = _tile(1, VECTOR)
+
+
+@kernel
+def multiply(first: Singles, second: Singles, start: Singles, out: Singles) -> None:
+    """`out = start + first @ second`, in as many rows as `first` has. Only `first` may be a transposed view."""
+    rows, columns = first.shape[0], second.shape[1]
+    wide_end = columns - columns % _WIDE_COLUMNS
+    for left in range(0, wide_end, _WIDE_COLUMNS):
+        for top in range(0, rows - _WIDE_ROWS + 1, _WIDE_ROWS):
+            _wide_tile(first, second, start, out, top, left)
+        for top in range(rows - rows % _WIDE_ROWS, rows):
+            _wide_row(first, second, start, out, top, left)
+    for left in range(wide_end, columns, VECTOR):
+        for top in range(0, rows - _NARROW_ROWS + 1, _NARROW_ROWS):
+            _narrow_tile(first, second, start, out, top, left)
+        for top in range(rows - rows % _NARROW_ROWS, rows):
+            _narrow_row(first, second, start, out, top, left)

@@ -1,0 +1,79 @@
+"""What the two ways of running PPO share: rcc's own loops, and Stable-Baselines3's.
+
+The contract:
+
+- A learner is built from a body, an environment, a recipe and a seed, and depends on nothing else.
+- `learn` goes on from where the last call stopped, so that taking checkpoints does not change the training.
+- `checkpoint` gives a policy that later learning leaves alone.
+- Neither changes the global generators of Python, NumPy or torch.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from rcc.errors import InputError
+from rcc.policy.kernels.arrays import Floats, Singles
+from rcc.policy.network import Policy
+from rcc.policy.recipes import Recipe
+from rcc.tasks.tasks import ACTION_RANGE
+
+NORMALISER_EPSILON = 1e-8
+
+
+class Learner(Protocol):
+    arithmetic: str
+    """The name that its results carry."""
+
+    def learn(self, rollouts: int) -> None:
+        """Collect and learn from this many rollouts of `recipe.rollout_size` steps."""
+
+    def checkpoint(self) -> Policy: ...
+
+
+class ActionMapping(NamedTuple):
+    """The network's output, clipped from `low` to `high`, times `scale` plus `offset` is a target length."""
+
+    low: float
+    high: float
+    scale: float
+    offset: float
+
+    @classmethod
+    def of(cls, recipe: Recipe) -> "ActionMapping":
+        low, high = ACTION_RANGE
+        return cls(-1.0, 1.0, (high - low) / 2, (high + low) / 2) if recipe.centred else cls(low, high, 1.0, 0.0)
+
+
+def make_policy(
+    recipe: Recipe,
+    mean: Floats,
+    variance: Floats,
+    layers: Mapping[str, Sequence[tuple[Singles, Singles]]],
+    log_std: Singles,
+) -> Policy:
+    """A copy of a learner's state. `layers` has the weights and biases of the `actor` and of the `critic`."""
+    mapping = ActionMapping.of(recipe)
+    arrays: dict[str, Any] = {
+        "mean": mean,
+        "variance": variance,
+        "epsilon": NORMALISER_EPSILON,
+        "clip": recipe.clip_obs,
+        "norm_obs": recipe.norm_obs,
+        "activation": recipe.activation_fn,
+        "fixed_order": True,
+        "action_scale": mapping.scale,
+        "action_offset": mapping.offset,
+        "action_range": ACTION_RANGE,
+        "log_std": log_std,
+    }
+    for network, pairs in layers.items():
+        for index, (weight, bias) in enumerate(pairs):
+            arrays[f"{network}.{index}.weight"] = np.ascontiguousarray(weight)
+            arrays[f"{network}.{index}.bias"] = bias
+    return Policy(arrays)
+
+
+def diverged(recipe: Recipe) -> InputError:
+    return InputError(f"training with {recipe!r} diverged to values that are not finite; lower learning_rate")

@@ -1,0 +1,115 @@
+"""Whole curves and weights, pinned. They hold on each Python, each NumPy and each processor that is promised."""
+
+import dataclasses
+import hashlib
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import rcc
+from rcc import proof
+from rcc.policy.kernels import adam
+from rcc.policy.recipes import Recipe
+from tests.support import ROOT
+
+pytestmark = pytest.mark.skipif(not proof.is_identity_promised(), reason="the same bits are not promised here")
+
+BODY = rcc.Body.from_text("33333/33333/30003")
+OWN = Recipe("tuned", n_envs=5, batch_size=100, net_arch=(100, 20), ent_coef=0.01, clip_range_vf=0.2, checkpoints=4)
+CASES = {
+    "tuned": ("Walker-v0", Recipe("tuned"), 16_384),
+    "baseline": ("Carrier-v0", Recipe("baseline"), 6144),
+    "own": ("DownStepper-v0", OWN, 3200),
+}
+PINNED = {
+    "tuned": (
+        "de7831f811333589",
+        [
+            0.008228514591283154,
+            0.01165902761376697,
+            0.030765235322589735,
+            0.0689230257741697,
+            0.5810354730778169,
+            1.1478160257248755,
+            1.8504379760394254,
+            2.1788197454655673,
+            2.5039529715632,
+            3.275296087718016,
+            3.798654625230943,
+            4.26488850721698,
+            4.889169156120955,
+            5.142842383286899,
+            5.45161004558882,
+            5.427869884296726,
+        ],
+    ),
+    "baseline": ("9cd5b3eb7da41b83", [-0.34482143018879763, -0.34482143018879763, -0.34482143018879763]),
+    "own": ("6a1d8bb4f555c12d", [0.014716758176353262, 0.012239290907424538, 0.04973637682696491, 0.06105233410188732]),
+}
+OLDER_PROCESSOR = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "OPENBLAS_NUM_THREADS": "2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "MKL_CBWR": "AVX2",
+    "NPY_DISABLE_CPU_FEATURES": "AVX512F,AVX512CD,AVX512_SKX,AVX512_CLX,AVX512_CNL,AVX512_ICL"
+    if np.__version__ < "2.4"
+    else "X86_V4,AVX512_ICL,AVX512_SPR",
+}
+ON_AN_OLDER_PROCESSOR = """
+from rcc.policy.kernels import product
+from rcc.proof import prove
+from tests.policy.test_same_bits import PINNED, trained
+assert product._WIDE_COLUMNS == 16
+assert trained("tuned") == PINNED["tuned"]
+assert trained("own") == PINNED["own"]
+assert prove().agrees
+"""
+
+
+def trained(case):
+    """A hash of the best checkpoint's arrays, and the curve's rewards."""
+    task, recipe, steps = CASES[case]
+    training = rcc.train(BODY, task, steps, seed=1, recipe=recipe)
+    content = b"".join(values.tobytes() for _, values in sorted(training.policy.arrays.items()))
+    return hashlib.sha256(content).hexdigest()[:16], [reward for _, reward in training.curve]
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_training_gives_its_pinned_weights_and_curve(case):
+    assert trained(case) == PINNED[case]
+
+
+def test_an_older_processor_gives_the_same_bits(tmp_path):
+    variables = os.environ | OLDER_PROCESSOR | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", ON_AN_OLDER_PROCESSOR], check=True, cwd=ROOT, env=variables)
+
+
+def test_this_machine_proves_itself_and_names_its_libraries():
+    found = proof.prove()
+    assert (found.agrees, found.is_promised, found.platform) == (True, True, "Linux x86_64")
+    assert found.versions["numpy"] == np.__version__
+    assert f"numpy {np.__version__}" in str(found)
+    assert "differs in its training" in str(dataclasses.replace(found, differences=("training",)))
+
+
+def test_a_last_bit_in_the_learner_fails_the_proof(monkeypatch):
+    norm = adam._norm
+    monkeypatch.setattr(adam, "_norm", lambda *arguments: norm(*arguments) * (1 + 2**-23))
+    assert proof.prove.__wrapped__().differences == ("training",)
+
+
+def test_a_last_bit_in_the_c_librarys_sine_fails_the_proof(monkeypatch):
+    sin = proof.math.sin
+    monkeypatch.setattr(proof.math, "sin", lambda angle: np.nextafter(sin(angle), 2))
+    assert "rollout" in proof.prove.__wrapped__().differences
+
+
+@pytest.mark.parametrize(("name", "value"), [("machine", "aarch64"), ("libc_ver", ("", ""))])
+def test_nothing_is_promised_on_other_platforms(name, value, monkeypatch):
+    monkeypatch.setattr(proof.platform, name, lambda: value)
+    assert not proof.is_identity_promised()
