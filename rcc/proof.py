@@ -4,7 +4,6 @@ import functools
 import hashlib
 import math
 import platform
-import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib import metadata
@@ -15,6 +14,7 @@ import numpy as np
 from rcc.body import Body
 from rcc.version import __version__
 
+_PROMISED_PLATFORM = "Linux x86_64"
 _BODY = "3413/3243/3003"
 _ROLLOUT_TASKS = ("Carrier-v0", "DownStepper-v0")  # between them: a box, friction, tilt and floor distances
 _ROLLOUT_STEPS = 100
@@ -53,17 +53,23 @@ def prove() -> Proof:
     versions = {"rcc": __version__, "python": platform.python_version()}
     versions |= {library: metadata.version(library) for library in _LIBRARIES}
     differences = tuple(name for name in _PINNED if found[name] != _PINNED[name])
-    return Proof(differences, is_identity_promised(), f"{platform.system()} {platform.machine()}", versions)
+    return Proof(differences, not unpromised_platform(), unpromised_platform() or _PROMISED_PLATFORM, versions)
 
 
-def is_identity_promised() -> bool:
-    """Elsewhere the C library, whose sine and tanh the physics shares with EvoGym, takes other routines."""
+def unpromised_platform() -> str:
+    """This platform's name, or an empty text if the same bits are promised on it. It runs nothing.
+
+    On other platforms the C library, whose sine and tanh the physics shares with EvoGym, takes other routines.
+    """
     from llvmlite import binding
 
-    if (sys.platform, platform.machine(), platform.libc_ver()[0]) != ("linux", "x86_64", "glibc"):
-        return False
+    name = f"{platform.system()} {platform.machine()}"
+    if name != _PROMISED_PLATFORM:
+        return name
+    if platform.libc_ver()[0] != "glibc":
+        return f"{name} without glibc"
     features = binding.get_host_cpu_features()
-    return bool(features.get("avx2") and features.get("fma"))
+    return "" if features.get("avx2") and features.get("fma") else f"{name} without AVX2 and FMA"
 
 
 def _rollout_hash() -> str:

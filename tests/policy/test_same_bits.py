@@ -15,7 +15,7 @@ from rcc.policy.kernels import adam
 from rcc.policy.recipes import Recipe
 from tests.support import ROOT
 
-pytestmark = pytest.mark.skipif(not proof.is_identity_promised(), reason="the same bits are not promised here")
+pytestmark = pytest.mark.skipif(bool(proof.unpromised_platform()), reason="the same bits are not promised here")
 
 BODY = rcc.Body.from_text("33333/33333/30003")
 OWN = Recipe("tuned", n_envs=5, batch_size=100, net_arch=(100, 20), ent_coef=0.01, clip_range_vf=0.2, checkpoints=4)
@@ -109,7 +109,14 @@ def test_a_last_bit_in_the_c_librarys_sine_fails_the_proof(monkeypatch):
     assert "rollout" in proof.prove.__wrapped__().differences
 
 
-@pytest.mark.parametrize(("name", "value"), [("machine", "aarch64"), ("libc_ver", ("", ""))])
-def test_nothing_is_promised_on_other_platforms(name, value, monkeypatch):
-    monkeypatch.setattr(proof.platform, name, lambda: value)
-    assert not proof.is_identity_promised()
+@pytest.mark.parametrize(
+    ("function", "value", "name"),
+    [
+        ("platform.machine", "aarch64", "Linux aarch64"),
+        ("platform.libc_ver", ("", ""), "Linux x86_64 without glibc"),
+        ("llvmlite.binding.get_host_cpu_features", {"avx2": True, "fma": False}, "Linux x86_64 without AVX2 and FMA"),
+    ],
+)
+def test_a_platform_with_no_promise_is_named(function, value, name, monkeypatch):
+    monkeypatch.setattr(function, lambda: value)
+    assert proof.unpromised_platform() == name

@@ -55,9 +55,6 @@ def score(sizes: Sizes) -> Rows:
 
 def training(sizes: Sizes) -> Rows:
     """Whole trainings, one body a task, against a short run of default PPO on EvoGym, scaled by steps."""
-    from gymnasium.wrappers import TimeLimit
-    from stable_baselines3 import PPO
-
     from rcc.policy.trainer import train
 
     bodies, rows = sizes.random_bodies(), Rows()
@@ -65,9 +62,7 @@ def training(sizes: Sizes) -> Rows:
     for index, task in enumerate(TASKS):
         Environment(task, backend="evogym")
         body = bodies[index % len(bodies)]
-        model = PPO("MlpPolicy", TimeLimit(make_stock_env(body, task), HORIZON), seed=sizes.seed, device="cpu")
-        with _one_torch_thread(), contextlib.redirect_stdout(io.StringIO()):
-            stock = timed(model.learn, _STOCK_TRAINING_STEPS)[0] * sizes.ppo_steps / _STOCK_TRAINING_STEPS
+        stock = _stock_seconds_a_training_step(body, task, sizes.seed) * sizes.ppo_steps
         for recipe in RECIPES:
             ours = timed(train, body, task, sizes.ppo_steps, recipe=recipe)[0]
             rows.append(
@@ -147,13 +142,15 @@ def _seconds_a_voxel_step(bodies: list[Body]) -> float:
     return float(sum(seconds for seconds, _ in timings) / work)
 
 
-@contextlib.contextmanager
-def _one_torch_thread() -> Any:
-    import torch
+def _stock_seconds_a_training_step(body: Body, task: str, seed: int) -> float:
+    """Of Stable-Baselines3's default PPO, on one thread."""
+    from gymnasium.wrappers import TimeLimit
+    from stable_baselines3 import PPO
 
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
+    from rcc.policy.stable_baselines import PrivateGenerators, one_torch_thread
+
+    env = TimeLimit(make_stock_env(body, task), Environment(task).horizon)
+    with PrivateGenerators().in_place(), one_torch_thread(), contextlib.redirect_stdout(io.StringIO()):
+        PPO("MlpPolicy", env, n_steps=64, seed=seed, device="cpu").learn(1)  # torch's first calls are slow
+        model = PPO("MlpPolicy", env, seed=seed, device="cpu")
+        return timed(model.learn, _STOCK_TRAINING_STEPS)[0] / _STOCK_TRAINING_STEPS
