@@ -76,4 +76,4 @@ def make_policy(
 
 
 def diverged(recipe: Recipe) -> InputError:
-    return InputError(f"training with {recipe!r} diverged to values that are not finite; lower learning_rate")
+    return InputError(f"training with {recipe!r} diverged past what a float32 holds; lower learning_rate")

@@ -1,7 +1,6 @@
 """A trained policy as plain arrays. This file needs NumPy alone: registered models carry a copy of it."""
 
 import io
-import zipfile
 from collections.abc import Mapping
 
 import numpy as np
@@ -100,9 +99,9 @@ class Policy:
             InputError: The content is cut short or is not a policy.
         """
         try:
-            with np.lib.npyio.NpzFile(io.BytesIO(content), allow_pickle=False) as file:
+            with np.load(io.BytesIO(content), allow_pickle=False) as file:
                 arrays = dict(file)
-        except (EOFError, NotImplementedError, OSError, RuntimeError, TypeError, ValueError, zipfile.BadZipFile):
+        except Exception:  # NumPy, zipfile and zlib each have several of their own
             raise InputError("this is not a whole policy; give the bytes of a policy's .npz file") from None
         return cls(arrays)
 
@@ -138,7 +137,7 @@ def _fixed_tanh(signal: NDArray[np.float64]) -> NDArray[np.float64]:
     """Lambert's continued fraction, good to 1e-7. NumPy's own tanh differs by version and processor."""
     x = np.clip(signal, -_TANH_IS_ONE, _TANH_IS_ONE)
     square = x * x
-    denominator = np.full_like(x, 2 * _TANH_TERMS - 1)
+    denominator = np.full(x.shape, 2.0 * _TANH_TERMS - 1)
     for odd in range(2 * _TANH_TERMS - 3, 0, -2):
         denominator = odd + square / denominator
     return x / denominator

@@ -9,6 +9,7 @@ from rcc.policy.kernels import objective
 from rcc.policy.kernels.adam import Adam
 from rcc.policy.kernels.arrays import Floats, Indices, Singles, aligned_zeros
 from rcc.policy.kernels.chance import Chance
+from rcc.policy.kernels.elementary import EXP_LIMIT
 from rcc.policy.kernels.layers import Network, input_width, parameter_shapes
 from rcc.policy.learner import ActionMapping, diverged, make_policy
 from rcc.policy.network import Policy
@@ -60,7 +61,7 @@ class PortablePPO:
         for _ in range(rollouts):
             self.collect()
             self.update()
-            if not self._adam.is_finite():
+            if not self._adam.is_finite() or np.abs(self._log_std.value).max() > EXP_LIMIT:
                 raise diverged(self._recipe)
 
     def checkpoint(self) -> Policy:

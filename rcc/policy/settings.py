@@ -109,6 +109,8 @@ def _activation(name: str, value: Any) -> str:
 
 
 def _layers(name: str, value: Any) -> Layers:
+    policy: Any
+    critic: Any
     if isinstance(value, Layers):
         policy, critic = value.pi, value.vf
     elif isinstance(value, Mapping):

@@ -127,6 +127,13 @@ def test_a_reward_that_comes_from_a_blow_up_says_so(training):
     assert [outcome.unstable for outcome in policy_outcomes(blown)] == [8, 8, 1, 1]
 
 
+@pytest.mark.parametrize("settings", [{}, {"ortho_init": False}])
+def test_a_training_that_diverges_gives_no_reward(settings):
+    recipe = Recipe("tuned", learning_rate=1, ent_coef=100, n_epochs=100, **BRIEF, **settings)
+    with pytest.raises(rcc.InputError, match="diverged"):
+        rcc.train(SMALL, "Walker-v0", 64, recipe=recipe)
+
+
 def test_each_disturbance_changes_a_policys_return(training):
     outcomes = policy_outcomes(training)
     values = {outcome.condition: outcome.value for outcome in outcomes}

@@ -117,9 +117,9 @@ def _steps(trials: list[Trial]) -> int:
 
 def _on_stock(measurement: Measurement, trials: list[Trial]) -> tuple[float, list[float]]:
     """Only resetting and stepping are timed."""
-    body, declaration = measurement.body, measurement.declaration
-    env = make_stock_env(body, declaration.environment.task)
-    scripts = [action_field(declaration.family, trial.params, actuator_positions(body), HORIZON) for trial in trials]
+    body, procedure = measurement.body, measurement.procedure
+    env = make_stock_env(body, procedure.environment.task)
+    scripts = [action_field(procedure.family, trial.params, actuator_positions(body), HORIZON) for trial in trials]
 
     def episode(script: Any) -> float:
         env.reset()

@@ -54,7 +54,7 @@ def _uniform(state: State) -> float:
     bits = (bits ^ (bits >> np.uint64(30))) * _FIRST_MIXER
     bits = (bits ^ (bits >> np.uint64(27))) * _SECOND_MIXER
     bits ^= bits >> np.uint64(31)
-    return np.int64(bits >> np.uint64(11)) * _LAST_BIT
+    return float(np.int64(bits >> np.uint64(11))) * _LAST_BIT
 
 
 @entry_point

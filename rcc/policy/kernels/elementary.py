@@ -12,7 +12,7 @@ from rcc.engine.compilation import inlined
 
 _TANH_IS_ONE = np.float32(9)  # to float32's precision
 _TANH_TERMS = 13
-_EXP_LIMIT = 80.0  # keeps the result within float32's range
+EXP_LIMIT = 80.0  # keeps the result within float32's range
 _EXP_HALVINGS = 10
 _EXP_SHRINK = 1 / 2**_EXP_HALVINGS
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in reversed(range(7)))
@@ -58,7 +58,7 @@ def tanh(x: np.float32) -> np.float32:
 @inlined
 def exp(x: Any) -> float:
     """Taylor's series at a small fraction of x, squared back up. Good to 1e-8 of the value, up to the limit."""
-    power = _polynomial(_EXP_SERIES, min(max(np.float64(x), -_EXP_LIMIT), _EXP_LIMIT) * _EXP_SHRINK)
+    power = _polynomial(_EXP_SERIES, min(max(np.float64(x), -EXP_LIMIT), EXP_LIMIT) * _EXP_SHRINK)
     for _ in range(_EXP_HALVINGS):
         power *= power
     return power
