@@ -26,13 +26,27 @@ class Robot(PythonModel):
         if column is None:
             raise ValueError(f"unknown mode {mode!r}; choose policy or gait")
         if column not in model_input:
-            raise ValueError(f"mode {mode} needs the input {column!r}")
-        values = np.array(list(model_input[column]))
+            raise ValueError(f"mode {mode} needs the input {column!r}; send it by that name")
+        if "observation" in model_input and pd.api.types.is_numeric_dtype(model_input["observation"]):
+            # One observation that was sent without a list around it arrives as a row for each of its numbers.
+            model_input = model_input.head(1).assign(observation=[model_input["observation"].to_list()])
         if mode == "policy":
-            return self.policy.act(values)
-        if not np.isin(values, np.arange(len(self.gait))).all():
+            return self.policy.act(_observations(model_input["observation"]))
+        steps = model_input["step"].to_numpy()
+        if not np.isin(steps, np.arange(len(self.gait))).all():
             raise ValueError(f"a step is outside the episode; give steps from 0 to {len(self.gait) - 1}")
-        return self.gait[values.astype(int)]
+        return self.gait[steps.astype(int)]
+
+
+def _observations(column: pd.Series) -> np.ndarray:
+    refusal = ValueError("the observations are not a table of finite numbers; give lists of numbers of one length")
+    try:
+        observations = np.array(column.to_list(), dtype=np.float64)
+    except (TypeError, ValueError):
+        raise refusal from None
+    if observations.ndim != 2 or not np.isfinite(observations).all():
+        raise refusal
+    return observations
 
 
 set_model(Robot())

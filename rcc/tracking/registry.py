@@ -1,18 +1,21 @@
 """Screened designs in MLflow's model registry."""
 
+import contextlib
 import inspect
 import re
 import tempfile
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from mlflow import __version__ as mlflow_version
+from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
 from mlflow.pyfunc import save_model
-from mlflow.types.schema import Array, ColSpec, DataType, ParamSchema, ParamSpec, Schema, TensorSpec
+from mlflow.types.schema import AnyType, ColSpec, DataType, ParamSchema, ParamSpec, Schema, TensorSpec
 
 from rcc.competence.measurement import Measurement
 from rcc.errors import InputError
@@ -44,18 +47,19 @@ def register(
     client = store.client
     content = content_id("m", [training.body.id, training.declaration.id, measurement.declaration.id])
     with store.connection.lock("model", name):
-        found = [version for version in _versions(store, name) if version.tags.get(CONTENT) == content]
-        if not found:
-            if not client.search_registered_models(f"name = '{name}'"):
+        if not _holding(store, name, content):
+            with _unless_already_done("RESOURCE_ALREADY_EXISTS"):
                 client.create_registered_model(name)
-            folder = f"model/{content}"
+            # A folder for each name, so that registering again never rewrites the files of another version.
+            folder = f"model/{content_id('m', [name, content])}"
             with tempfile.TemporaryDirectory() as scratch:
                 client.log_artifacts(run_id, str(_save(Path(scratch), training, measurement)), folder)
             source = f"{client.get_run(run_id).info.artifact_uri}/{folder}"
-            found = [client.create_model_version(name, source, run_id, tags={CONTENT: content})]
-    version = found[0].version
+            client.create_model_version(name, source, run_id, tags={CONTENT: content})
+        kept = _without_twins(store, name, _holding(store, name, content))
+    version = kept.version
     # A screening without retraining must not erase what an earlier one found.
-    if tags[CONFIRMED] != "untested" or found[0].tags.get(CONFIRMED, "untested") == "untested":
+    if tags[CONFIRMED] != "untested" or kept.tags.get(CONFIRMED, "untested") == "untested":
         client.update_model_version(name, version, description)
         for key, value in tags.items():
             client.set_model_version_tag(name, version, key, value)
@@ -79,6 +83,35 @@ def _versions(store: Store, name: str) -> list[Any]:
     return list(store.client.search_model_versions(f"name = '{name}'"))
 
 
+def _holding(store: Store, name: str, content: str) -> list[Any]:
+    return [version for version in _versions(store, name) if version.tags.get(CONTENT) == content]
+
+
+def _without_twins(store: Store, name: str, versions: list[Any]) -> Any:
+    """The one to use, among versions with the same content. Those that nobody has described or aliased are deleted.
+
+    MLflow's client sends a request again when its answer is lost, and the server then makes a second version.
+    """
+    described = [version for version in versions if CONFIRMED in version.tags]
+    kept = min(described or versions, key=lambda version: int(version.version))
+    aliased = {str(number) for number in store.client.get_registered_model(name).aliases.values()}
+    for twin in versions:
+        if twin is not kept and CONFIRMED not in twin.tags and str(twin.version) not in aliased:
+            with _unless_already_done("RESOURCE_DOES_NOT_EXIST"):
+                store.client.delete_model_version(name, twin.version)
+    return kept
+
+
+@contextlib.contextmanager
+def _unless_already_done(error_code: str) -> Iterator[None]:
+    """Ignore the error that a request gets when an earlier one, or its own first attempt, has done its work."""
+    try:
+        yield
+    except MlflowException as error:
+        if error.error_code != error_code:
+            raise
+
+
 def _save(scratch: Path, training: Training, measurement: Measurement) -> Path:
     body, observation = training.body, training.rollout().observations[0]
     files = {"policy": scratch / "policy.npz", "gait": scratch / "gait.npy", "body": scratch / "body.npz"}
@@ -88,7 +121,8 @@ def _save(scratch: Path, training: Training, measurement: Measurement) -> Path:
     source = Path(__file__).with_name("model.py").read_text()
     code = scratch / "robot.py"
     code.write_text(source.replace(f"from {network.__name__} import Policy", inspect.getsource(network)))
-    inputs = [ColSpec(Array(DataType.double), "observation", False), ColSpec(DataType.long, "step", False)]
+    # With an Array in the signature, MLflow would take a batch that is sent by column for a single row.
+    inputs = [ColSpec(AnyType(), "observation", False), ColSpec(DataType.long, "step", False)]
     signature = ModelSignature(
         Schema(inputs),
         Schema([TensorSpec(np.dtype(np.float64), (-1, body.actuator_count))]),
