@@ -31,7 +31,7 @@ class Restart:
 
     @property
     def params(self) -> dict[str, float]:
-        return self._best.params
+        return dict(self._best.params)
 
     @property
     def unstable(self) -> int:

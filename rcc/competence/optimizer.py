@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import optuna
 
 from rcc import defaults
@@ -17,16 +16,15 @@ from rcc.competence.procedure import MeasuringProcedure
 from rcc.errors import InputError, require_type
 from rcc.identity import derived_seed
 from rcc.physics import Physics
-from rcc.tasks.environment import Environment
-from rcc.tasks.episodes import play_scripts
+from rcc.tasks.environment import Environment, TaskLike
+from rcc.tasks.episodes import play_declared
 
 _ADAPTIVE_BATCH = 8
-_ROLLOUTS_AT_ONCE = 72  # bounds the memory that action fields take
 
 
 def measure(
     body: Body,
-    task: str,
+    task: TaskLike,
     family: FamilyLike = defaults.FAMILY,
     budget: int = defaults.BUDGET,
     restarts: int = defaults.RESTARTS,
@@ -36,9 +34,33 @@ def measure(
     physics: Physics | None = None,
     backend: str = defaults.BACKEND,
 ) -> Measurement:
-    """Measure a body's restricted-control competence. Nothing is logged."""
+    """Measure a body's restricted-control competence. Nothing is logged.
+
+    Args:
+        body: The robot.
+        task: A task's name, an `rcc.Task`, a YAML task file or "module:Name".
+        family: The controller family to search: a name, an `rcc.Family` or "module:Name".
+        budget: The trials in each restart. On a task with chance, a trial is a mean over the declared episodes.
+        restarts: How many independent searches to run.
+        seed: Fixes the searches' draws.
+        sampler: "random", "tpe", "cmaes" or "qmc".
+        physics: Constants other than EvoGym's.
+        backend: "auto", "compiled" or "evogym".
+
+    Returns:
+        The measurement. Its `score` is the mean over restarts of each one's best return.
+
+    Raises:
+        InputError: A name is unknown, a number is out of range, or the body does not fit the task.
+
+    Example:
+        >>> import rcc
+        >>> measurement = rcc.measure(rcc.Body([[3, 3, 3]]), "Walker-v0", budget=4, restarts=2)
+        >>> [len(restart.trials) for restart in measurement.restarts]
+        [4, 4]
+    """
     require_type("body", body, Body)
-    environment = Environment(task, physics or Physics(), backend)
+    environment = Environment(task, physics, backend)
     return run_measurement(body, MeasuringProcedure.of(environment, family, budget, restarts, seed, sampler))
 
 
@@ -81,13 +103,10 @@ def keep_studies(measurement: Measurement, storage: Any) -> None:
 
 
 def _play(body: Body, procedure: MeasuringProcedure, candidates: list[dict[str, float]]) -> Iterator[Trial]:
-    positions = actuator_positions(body)
-    for start in range(0, len(candidates), _ROLLOUTS_AT_ONCE):
-        chunk = candidates[start : start + _ROLLOUTS_AT_ONCE]
-        batch = procedure.environment.open(body, len(chunk))
-        scripts = np.array([action_field(procedure.family, params, positions, batch.horizon) for params in chunk])
-        for params, total, unstable, steps in zip(chunk, *play_scripts(batch, scripts), strict=True):
-            yield Trial(params, float(total), int(steps), bool(unstable))
+    positions, environment = actuator_positions(body), procedure.environment
+    scripts = (action_field(procedure.family, params, positions, environment.horizon) for params in candidates)
+    for params, total, unstable, steps in zip(candidates, *play_declared(environment, body, scripts), strict=True):
+        yield Trial(params, float(total), int(steps), bool(unstable))
 
 
 def _space(procedure: MeasuringProcedure) -> dict[str, Any]:

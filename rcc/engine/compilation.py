@@ -1,8 +1,11 @@
 """How kernels are compiled and cached."""
 
 import hashlib
+import inspect
 import logging
+import re
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -29,7 +32,7 @@ def inlined(function: Function) -> Function:
 def entry_point(function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk."""
     # Numba names its cache files by this, and would not itself notice a change in another module.
-    function.__qualname__ += f"_{_build_id()}"
+    function.__qualname__ += f"_{_build_id(Path(inspect.getfile(function)))}"
     try:
         compiled = numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # neither the install nor the home folder is writable
@@ -38,9 +41,20 @@ def entry_point(function: Function) -> Function:
     return compiled
 
 
-def _build_id() -> str:
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    return hashlib.sha256(sources + binding.get_host_cpu_features().flatten().encode()).hexdigest()[:12]
+@cache
+def _build_id(module: Path) -> str:
+    """A hash of the processor, of a module, and of the modules of rcc that it imports, directly or not."""
+    package = Path(__file__).parents[1]
+    sources, waiting = {}, [module]
+    while waiting:
+        path = waiting.pop()
+        if path not in sources and path.is_file():
+            sources[path] = path.read_text(encoding="utf-8")
+            for imported, names in re.findall(r"^from rcc\.?([\w.]*) import (\([^)]*|.*)", sources[path], re.MULTILINE):
+                place = package.joinpath(*imported.split("."))
+                waiting += [place.with_suffix(".py"), *(place / f"{name}.py" for name in re.findall(r"\w+", names))]
+    text = "".join(sources.values()) + binding.get_host_cpu_features().flatten()
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 class _CompilationNotice(event.Listener):

@@ -5,55 +5,23 @@ from typing import Any
 
 from rcc.engine.compilation import inlined, kernel
 from rcc.engine.records import Record, Work, World
-from rcc.tasks.tasks import VOXEL_SIZE
 
-SLACK = 1e-9
-"""Widens the quick tests, so that rounding never hides a case from the exact ones."""
 _PARALLEL = 1e-4
 
 
 @kernel
 def meet_voxel(world: World, work: Work, lane: int, point: int, voxel: int) -> None:
-    """A moving point lies inside a moving voxel. It counts once for each surface voxel that owns it."""
+    """A point lies inside a moving voxel. It counts once for each moving voxel that owns it."""
     owners = world.owners[point]
     for index in range(owners.count):
         if _boxes_touch(work.boxes[owners.voxels[index]], work.boxes[voxel], lane):
-            _record_contact(world, work, lane, int(owners.voxels[index]), int(owners.corners[index]), int(voxel))
-
-
-@kernel
-def meet_terrain(world: World, work: Work, lane: int, voxel: int) -> None:
-    box = work.boxes[voxel]
-    first, stop = terrain_columns(world, box.low[0, lane], box.high[0, lane])
-    if first < stop:
-        for slot in range(world.columns[first].start, world.columns[stop - 1].stop):
-            fixed = int(world.column_voxels[slot])
-            if _boxes_touch(box, work.boxes[fixed], lane):
-                _meet_corners(world, work, lane, voxel, fixed)
-                _meet_corners(world, work, lane, fixed, voxel)
-
-
-@inlined
-def terrain_columns(world: World, left: float, right: float) -> tuple[int, int]:
-    """The range of columns under a stretch of x. It is empty for NaN."""
-    width = len(world.columns)
-    first, last = (left - SLACK) * (1 / VOXEL_SIZE), (right + SLACK) * (1 / VOXEL_SIZE)
-    if not (last >= 0 and first < width):
-        return 0, 0
-    return int(max(first, 0.0)), int(min(last, width - 1.0)) + 1
+            record_contact(world, work, lane, int(owners.voxels[index]), int(owners.corners[index]), int(voxel))
 
 
 @inlined
 def _boxes_touch(a: Record, b: Record, lane: int) -> bool:
     across = (a.low[0, lane] <= b.high[0, lane]) & (b.low[0, lane] <= a.high[0, lane])
     return across & (a.low[1, lane] <= b.high[1, lane]) & (b.low[1, lane] <= a.high[1, lane])
-
-
-@inlined
-def _meet_corners(world: World, work: Work, lane: int, owner: int, voxel: int) -> None:
-    for corner in range(4):
-        if _is_inside(work.points, lane, world.voxels[owner].corners[corner], world.voxels[voxel].corners):
-            _record_contact(world, work, lane, owner, corner, voxel)
 
 
 @inlined
@@ -68,15 +36,8 @@ def _cross(a: tuple[float, float], b: tuple[float, float]) -> float:
 
 
 @inlined
-def _is_inside(points: Record, lane: int, point: int, corners: Record) -> bool:
-    a, b = offset(points, lane, point, corners[0]), offset(points, lane, point, corners[1])
-    c, d = offset(points, lane, point, corners[2]), offset(points, lane, point, corners[3])
-    return surround(a, b, c, d)
-
-
-@inlined
 def surround(a: Any, b: Any, c: Any, d: Any) -> Any:
-    """Whether a voxel's corners, as (x, y) offsets from a point, lie around it. For one lane or for all."""
+    """Whether a voxel's corners, as (x, y) offsets from a point, lie around it."""
     diagonal = _cross(c, a)
     upper = (diagonal * _cross(a, b) >= 0.0) & (diagonal * _cross(b, c) >= 0.0)
     return upper | (diagonal * _cross(a, d) >= 0.0) & (diagonal * _cross(d, c) >= 0.0)
@@ -97,7 +58,7 @@ def _sides_cross(points: Record, lane: int, own: Record, other: Record) -> bool:
 
 
 @kernel
-def _record_contact(world: World, work: Work, lane: int, owner: int, corner: int, voxel: int) -> None:
+def record_contact(world: World, work: Work, lane: int, owner: int, corner: int, voxel: int) -> None:
     """The corner meets the nearest surface side of `voxel` that one of its own two sides crosses."""
     points, own, entered = work.points, world.voxels[owner], world.voxels[voxel]
     point = own.corners[corner]
@@ -114,17 +75,20 @@ def _record_contact(world: World, work: Work, lane: int, owner: int, corner: int
     if nearest < 0:
         return
     # EvoGym visits a pair of voxels once, or in both orders when they belong to one object.
-    if own.root <= entered.root:
-        _append(work, lane, point, nearest, depth, owner, voxel, corner)
-    if own.root >= entered.root:
-        _append(work, lane, point, nearest, depth, voxel, owner, 4 + corner)
+    if own.part <= entered.part:
+        _append(world, work, lane, point, nearest, depth, (owner, voxel), corner)
+    if own.part >= entered.part:
+        _append(world, work, lane, point, nearest, depth, (voxel, owner), 4 + corner)
 
 
 @inlined
-def _append(work: Work, lane: int, point: int, side: int, depth: float, first: int, second: int, turn: int) -> None:
-    count = work.tally[0].contacts[lane]
+def _append(
+    world: World, work: Work, lane: int, point: int, side: int, depth: float, voxels: tuple[int, int], turn: int
+) -> None:
+    count, placement = work.tally[0].contacts[lane], work.tally[0].placements[lane]
     if count < len(work.order):
         contact = work.contacts[lane, count]
-        contact.point, contact.side, contact.depth = point, side, depth
-        contact.first, contact.second, contact.turn = first, second, turn
+        contact.point, contact.side, contact.depth, contact.turn = point, side, depth, turn
+        contact.first, contact.second = world.ranks[placement, voxels[0]], world.ranks[placement, voxels[1]]
+        contact.first_part, contact.second_part = world.voxels[voxels[0]].part, world.voxels[voxels[1]].part
         work.tally[0].contacts[lane] = count + 1

@@ -31,7 +31,7 @@ def apply_contacts(world: World, work: Work) -> None:
             # A corner counts once for each voxel that owns it, so the same contact often comes twice running.
             if known != (int(contact.point), int(contact.side)):
                 known, forces = (int(contact.point), int(contact.side)), _forces(world, points, lane, contact)
-            # Terrain points gather forces too, but nothing reads them.
+            # Points that stand still gather forces too, but nothing reads them.
             _add(points[contact.point], lane, forces[0], forces[3], 1.0)
             _add(points[side.first], lane, forces[1], forces[3], -0.5)
             _add(points[side.second], lane, forces[2], forces[3], -0.5)

@@ -9,9 +9,14 @@ from rcc.engine.records import Record, Work, World
 @kernel
 def order_contacts(world: World, work: Work, lane: int) -> None:
     """Fill `work.order`, by insertion sort."""
-    contacts, order = work.contacts, work.order
-    for index in range(work.tally[0].contacts[lane]):
-        slot = index
+    contacts, order, count = work.contacts, work.order, work.tally[0].contacts[lane]
+    if count > 2 * len(work.part_starts):
+        _order_by_first_object(work, lane, count)
+    else:
+        for index in range(count):
+            order[index] = index
+    for place in range(1, count):
+        slot, index = place, order[place]
         while slot > 0 and _precedes(world, work, lane, contacts[lane, index], contacts[lane, order[slot - 1]]):
             order[slot] = order[slot - 1]
             slot -= 1
@@ -19,42 +24,68 @@ def order_contacts(world: World, work: Work, lane: int) -> None:
 
 
 @inlined
+def _order_by_first_object(work: Work, lane: int, count: int) -> None:
+    """A counting sort, which leaves the insertion sort little to do in a heap of objects."""
+    starts = work.part_starts
+    for part in range(len(starts)):
+        starts[part] = 0
+    for index in range(count):
+        starts[work.contacts[lane, index].first_part + 1] += 1
+    for part in range(1, len(starts)):
+        starts[part] += starts[part - 1]
+    for index in range(count):
+        part = work.contacts[lane, index].first_part
+        work.order[starts[part]] = index
+        starts[part] += 1
+
+
+@inlined
 def _precedes(world: World, work: Work, lane: int, a: Record, b: Record) -> bool:
-    first, second = world.voxels[a.first].root, world.voxels[a.second].root
-    if first != world.voxels[b.first].root:
-        return first < world.voxels[b.first].root
-    if second != world.voxels[b.second].root:
-        return second < world.voxels[b.second].root
+    if a.first_part != b.first_part:
+        return a.first_part < b.first_part
+    if a.second_part != b.second_part:
+        return a.second_part < b.second_part
     if a.first == b.first:
         return a.turn < b.turn if a.second == b.second else a.second < b.second
     if a.second == b.second or (a.first < b.first) == (a.second < b.second):
         return a.first < b.first
-    # The two trees disagree, so the one whose split parts the contacts first decides.
+    return _is_reached_first(world, work, lane, a, b)
+
+
+@kernel
+def _is_reached_first(world: World, work: Work, lane: int, a: Record, b: Record) -> bool:
+    """The two trees disagree, so the one whose split parts the contacts first decides."""
+    placement = work.tally[0].placements[lane]
+    nodes, leaves = world.nodes[placement], world.leaves[placement]
+    first, second = world.voxels[leaves[a.first]].root, world.voxels[leaves[a.second]].root
     while True:
-        if _area(world, work, lane, first) < _area(world, work, lane, second):
-            second, other = _child(world, second, a.second), _child(world, second, b.second)
+        first_area = _area(nodes[first], leaves, work.boxes, lane, math.inf)
+        while first_area < _area(nodes[second], leaves, work.boxes, lane, first_area):
+            second, other = _child(nodes, second, a.second), _child(nodes, second, b.second)
             if second != other:
                 return a.second < b.second
-        else:
-            first, other = _child(world, first, a.first), _child(world, first, b.first)
-            if first != other:
-                return a.first < b.first
+        first, other = _child(nodes, first, a.first), _child(nodes, first, b.first)
+        if first != other:
+            return a.first < b.first
 
 
 @inlined
-def _child(world: World, index: int, voxel: int) -> int:
-    node = world.nodes[index]
-    return node.first if voxel < world.nodes[node.first].stop else node.second
+def _child(nodes: Record, index: int, rank: int) -> int:
+    node = nodes[index]
+    return node.first if rank < nodes[node.first].stop else node.second
 
 
 @inlined
-def _area(world: World, work: Work, lane: int, index: int) -> float:
-    node = world.nodes[index]
-    if node.start >= world.settings[0].moving_voxels:
+def _area(node: Record, leaves: Record, boxes: Record, lane: int, enough: float) -> float:
+    """The area of a node's box now, or that of a part of it as soon as one is larger than `enough`."""
+    if node.fixed_area > 0:
         return node.fixed_area
-    left, bottom, right, top = math.inf, math.inf, -math.inf, -math.inf
-    for voxel in range(node.start, node.stop):
-        box = work.boxes[voxel]
+    box = boxes[leaves[node.stop - 1]]
+    left, bottom, right, top = box.low[0, lane], box.low[1, lane], box.high[0, lane], box.high[1, lane]
+    for rank in range(node.start, node.stop):
+        box = boxes[leaves[rank]]
         left, bottom = min(left, box.low[0, lane]), min(bottom, box.low[1, lane])
         right, top = max(right, box.high[0, lane]), max(top, box.high[1, lane])
+        if (right - left) * (top - bottom) > enough:
+            break
     return (right - left) * (top - bottom)

@@ -3,45 +3,33 @@
 import math
 
 from rcc.engine.compilation import entry_point, kernel
+from rcc.engine.constants import ACTION_RANGE, POSITION, PREVIOUS, VELOCITY
 from rcc.engine.contact_force import apply_contacts
 from rcc.engine.lanes import LANES
 from rcc.engine.proximity import find_contacts, has_drifted, list_candidates, tangled_lanes, update_boxes
 from rcc.engine.records import Record, Work, World
-from rcc.engine.sensors import POSITION, PREVIOUS, VELOCITY, judge_step, progress
 from rcc.engine.springs import integrate
 from rcc.engine.strain import limit_rigid_strain, limit_strain
-from rcc.tasks.tasks import ACTION_RANGE
 
 _SUBSTEPS = 30
 _LOWEST, _HIGHEST = ACTION_RANGE
 
 
 @entry_point
-def advance(
-    world: World,
-    work: Work,
-    states: Record,
-    which: Record,
-    actions: Record,
-    rewards: Record,
-    ended: Record,
-    unstable: Record,
-) -> None:
-    """Step `states[which]`. Lanes are dealt anew each step, so a finished rollout leaves none idle."""
-    for first in range(0, len(which), LANES):
-        count = min(LANES, len(which) - first)
+def advance(world: World, work: Work, states: Record, placements: Record, actions: Record, unstable: Record) -> None:
+    """Step `states` in place. One that becomes unstable is marked, and left as it was."""
+    for first in range(0, len(states), LANES):
+        count = min(LANES, len(states) - first)
         for lane in range(LANES):
             slot = first + min(lane, count - 1)
-            _load_lane(world, work, lane, states[which[slot]], actions[slot])
+            if work.tally[0].placements[lane] != placements[slot]:
+                _load_terrain(world, work, lane, placements[slot])
+            _load_lane(world, work, lane, states[slot], actions[slot])
         stable = _run_substeps(world, work, (1 << count) - 1)
         for lane in range(count):
-            slot = first + lane
-            state = states[which[slot]]
-            before = progress(world, state)
-            unstable[slot] = not (stable >> lane & 1 and _is_finite(world, work, lane))
-            if not unstable[slot]:
-                _save_lane(work, lane, state)
-            rewards[slot], ended[slot] = judge_step(world, work, state, before, unstable[slot])
+            unstable[first + lane] = not (stable >> lane & 1 and _is_finite(world, work, lane))
+            if not unstable[first + lane]:
+                _save_lane(work, lane, states[first + lane])
 
 
 @kernel
@@ -50,7 +38,7 @@ def _run_substeps(world: World, work: Work, live: int) -> int:
     for substep in range(_SUBSTEPS):
         update_boxes(world, work)
         if substep == 0 or has_drifted(world, work):
-            list_candidates(world, work)
+            list_candidates(world, work, live)
         live &= ~tangled_lanes(world, work)
         find_contacts(world, work, live)
         apply_contacts(world, work)
@@ -58,6 +46,21 @@ def _run_substeps(world: World, work: Work, live: int) -> int:
         limit_strain(world, work)
         limit_rigid_strain(world, work)
     return live
+
+
+@kernel
+def _load_terrain(world: World, work: Work, lane: int, placement: int) -> None:
+    """Put all that stands still where a placement has it."""
+    settings, start = world.settings[0], world.starts[placement]
+    work.tally[0].placements[lane] = placement
+    for axis in range(2):
+        for index in range(settings.moving_points, start.shape[1]):
+            point, place = work.points[index], start[axis, index]
+            point.position[axis, lane] = point.previous[axis, lane] = place
+            point.early[axis, lane] = point.late[axis, lane] = place
+        for index in range(settings.moving_voxels, len(world.voxels)):
+            corners, box = world.voxels[index].corners, work.boxes[index]
+            box.low[axis, lane], box.high[axis, lane] = start[axis, corners[3]], start[axis, corners[1]]
 
 
 @kernel

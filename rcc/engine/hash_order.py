@@ -6,34 +6,41 @@ summed, so the last bit of a position depends on it.
 
 from collections.abc import Iterable, Iterator
 
-_BUCKET_COUNTS = (13, 29, 59, 127, 257, 541, 1109)
+_BUCKET_COUNTS = (13, 29, 59, 127, 257, 541, 1109, 2357, 5087, 10273, 20753)
 
 
 class HashOrderedSet:
+    """The bucket that was opened last comes first, and within a bucket so does the key that was added last."""
+
     def __init__(self, keys: Iterable[int] = ()) -> None:
-        self._keys: list[int] = []
-        self._buckets = 0
+        self._buckets: dict[int, list[int]] = {}
+        self._bucket_count = _BUCKET_COUNTS[0]
+        self._size = 0
         for key in keys:
             self.add(key)
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self._keys)
+        return (key for bucket in reversed(self._buckets.values()) for key in reversed(bucket))
+
+    def __contains__(self, key: int) -> bool:
+        return key in self._buckets.get(key % self._bucket_count, ())
 
     def add(self, key: int) -> None:
-        if key in self._keys:
+        if key in self:
             return
-        if len(self._keys) == self._buckets:
-            self._buckets = next(count for count in _BUCKET_COUNTS if count > self._buckets)
-            earlier, self._keys = self._keys, []
-            for old in earlier:
-                self._place(old)
-        self._place(key)
+        keys = [key]
+        if self._size == self._bucket_count:
+            keys = [*self, key]
+            self._buckets = {}
+            self._bucket_count = next(count for count in _BUCKET_COUNTS if count > self._size)
+        for placed in keys:
+            self._buckets.setdefault(placed % self._bucket_count, []).append(placed)
+        self._size += 1
 
     def discard(self, key: int) -> None:
-        if key in self._keys:
-            self._keys.remove(key)
-
-    def _place(self, key: int) -> None:
-        """A key goes to the front of its bucket, or of the whole list if its bucket is empty."""
-        same_bucket = (i for i, other in enumerate(self._keys) if (other - key) % self._buckets == 0)
-        self._keys.insert(next(same_bucket, 0), key)
+        if key in self:
+            bucket = key % self._bucket_count
+            self._buckets[bucket].remove(key)
+            self._size -= 1
+            if not self._buckets[bucket]:
+                del self._buckets[bucket]

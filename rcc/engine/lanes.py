@@ -114,6 +114,16 @@ def bits(_: Any, mask: Any) -> Any:
     return types.int64(_MASK), emit
 
 
+@intrinsic
+def lowest_bit(_: Any, number: Any) -> Any:
+    """The place of the lowest bit that is set. There must be one."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], ir.IntType(1)(1))
+
+    return types.int64(types.int64), emit
+
+
 def _define_component(name: str, start: int) -> None:
     @intrinsic
     def component(_: Any, vector: Any) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rcc.body import Link, Voxel
-from rcc.tasks.tasks import VOXEL_SIZE
+from rcc.engine.constants import VOXEL_SIZE
 
 Cell = tuple[int, int]
 """Row and column, or a step between two of them."""

@@ -1,11 +1,16 @@
 """Finds, across lanes, what may be touching. `contact` then decides lane by lane."""
 
+import math
+
 from rcc.engine.compilation import inlined, kernel
-from rcc.engine.contact import SLACK, meet_terrain, meet_voxel, surround, terrain_columns
-from rcc.engine.lanes import LANES, Lanes, bits, load, planar, select, store
-from rcc.engine.records import Record, Work, World
+from rcc.engine.constants import VOXEL_SIZE
+from rcc.engine.contact import meet_voxel, record_contact, surround
+from rcc.engine.lanes import LANES, Lanes, bits, load, lowest_bit, planar, select, store
+from rcc.engine.records import GROUP, TERRAIN_REACH, Record, Work, World
 
 _MARGIN = 0.04
+_SLACK = 1e-9
+"""Widens the quick tests, so that rounding never hides a case from the exact ones."""
 
 
 @kernel
@@ -24,7 +29,7 @@ def update_boxes(world: World, work: Work) -> None:
 @kernel
 def has_drifted(world: World, work: Work) -> bool:
     """Whether two things that were a margin apart when candidates were listed could now touch."""
-    reach = _MARGIN / 2 - SLACK
+    reach = _MARGIN / 2 - _SLACK
     furthest = planar(0.0, 0.0)
     for index in range(world.settings[0].moving_points):
         drift = load(work.points[index].position) - load(work.points[index].anchor)
@@ -33,28 +38,76 @@ def has_drifted(world: World, work: Work) -> bool:
 
 
 @kernel
-def list_candidates(world: World, work: Work) -> None:
-    """List what is within the margin in any lane, and each voxel's height of ground nearby."""
+def list_candidates(world: World, work: Work, live: int) -> None:
+    """List what is within the margin in any lane."""
     settings, points, boxes = world.settings[0], work.points, work.boxes
-    for point in range(settings.moving_points):
-        store(points[point].anchor, load(points[point].position))
-    candidates = near_pairs = 0
+    _anchor_points(world, work)
+    candidates = near_pairs = terrain_pairs = 0
     for index in range(settings.moving_voxels):
         voxel, box = world.voxels[index], boxes[index]
         low, high = load(box.low) - _MARGIN, load(box.high) + _MARGIN
-        a, b, c, d = voxel.corners[0], voxel.corners[1], voxel.corners[2], voxel.corners[3]
-        for point in range(settings.moving_points):
-            position = load(points[point].position)
-            is_foreign = (point != a) & (point != b) & (point != c) & (point != d)
-            work.candidates[candidates].first, work.candidates[candidates].second = point, index
-            candidates += is_foreign & (bits(_overlap(position, position, low, high)) != 0)
+        for group in range(len(work.groups)):
+            if live & bits(_overlap(load(work.groups[group].low), load(work.groups[group].high), low, high)):
+                for point in range(group * GROUP, min((group + 1) * GROUP, settings.listed_points)):
+                    position = load(points[point].position)
+                    is_near = live & bits(_overlap(position, position, low, high)) != 0
+                    work.candidates[candidates].first, work.candidates[candidates].second = point, index
+                    candidates += is_near & _is_foreign(point, voxel.corners)
         for other in range(index + 1, settings.robot_voxels):
             rows, columns = voxel.row - world.voxels[other].row, voxel.column - world.voxels[other].column
             is_near = bits(_overlap(load(boxes[other].low), load(boxes[other].high), low, high)) != 0
             work.near_pairs[near_pairs].first, work.near_pairs[near_pairs].second = index, other
             near_pairs += is_near & ((abs(rows) > 1) | (abs(columns) > 1))
-        _survey_ground(world, box)
-    work.tally[0].candidates, work.tally[0].near_pairs = candidates, near_pairs
+        terrain_pairs = _list_terrain(world, work, live, index, terrain_pairs)
+    tally = work.tally[0]
+    tally.candidates, tally.near_pairs, tally.terrain_pairs = candidates, near_pairs, terrain_pairs
+
+
+@inlined
+def _anchor_points(world: World, work: Work) -> None:
+    """Note where the points are now, and the box around each group of them."""
+    for group in range(len(work.groups)):
+        low, high = planar(math.inf, math.inf), planar(-math.inf, -math.inf)
+        for point in range(group * GROUP, min((group + 1) * GROUP, world.settings[0].listed_points)):
+            position = load(work.points[point].position)
+            store(work.points[point].anchor, position)
+            low, high = select(position < low, position, low), select(position > high, position, high)
+        store(work.groups[group].low, low)
+        store(work.groups[group].high, high)
+
+
+@inlined
+def _list_terrain(world: World, work: Work, live: int, voxel: int, first: int) -> int:
+    """Add a voxel's terrain pairs from the place `first` on, and return where they stop."""
+    box, stop = work.boxes[voxel], first
+    while live:
+        lane, live = lowest_bit(live), live & (live - 1)
+        placement, slot = work.tally[0].placements[lane], first
+        left, right = _cell_range(box.low[0, lane], box.high[0, lane], world.cells.shape[1])
+        bottom, top = _cell_range(box.low[1, lane], box.high[1, lane], world.cells.shape[2])
+        for column in range(left, right):
+            for row in range(bottom, top):
+                still = world.cells[placement, column, row]
+                if still and slot < first + TERRAIN_REACH:
+                    pair = work.terrain_pairs[slot]
+                    if slot == stop:
+                        # A lane that has nothing to put here keeps a box that touches nothing.
+                        store(pair.low, math.inf)
+                        pair.moving, stop = voxel, stop + 1
+                    pair.still[lane], slot = still, slot + 1
+                    for axis in range(2):
+                        pair.low[axis, lane] = work.boxes[still].low[axis, lane]
+                        pair.high[axis, lane] = work.boxes[still].high[axis, lane]
+    return stop
+
+
+@inlined
+def _cell_range(low: float, high: float, cells: int) -> tuple[int, int]:
+    """The cells within half the margin of a stretch along one axis. There are none for NaN."""
+    first, last = (low - _MARGIN / 2) * (1 / VOXEL_SIZE), (high + _MARGIN / 2) * (1 / VOXEL_SIZE)
+    if not (last >= 0 and first < cells):
+        return 0, 0
+    return int(max(first, 0.0)), int(min(last, cells - 1.0)) + 1
 
 
 @kernel
@@ -66,19 +119,38 @@ def find_contacts(world: World, work: Work, live: int) -> None:
     for index in range(tally.candidates):
         point, voxel = work.candidates[index].first, work.candidates[index].second
         position = load(work.points[point].position)
-        low, high = load(boxes[voxel].low) - SLACK, load(boxes[voxel].high) + SLACK
+        low, high = load(boxes[voxel].low) - _SLACK, load(boxes[voxel].high) + _SLACK
         hits = live & bits(_overlap(position, position, low, high))
         if hits:
-            hits &= bits(_is_inside(position, world.voxels[voxel].corners, work.points))
-            for lane in range(LANES):
-                if hits >> lane & 1:
-                    meet_voxel(world, work, lane, point, voxel)
-    for index in range(world.settings[0].moving_voxels):
-        hits = live & bits(load(boxes[index].low).y <= load(boxes[index].ground))
+            hits &= _inside(position, _corner_positions(world.voxels[voxel].corners, work.points))
+            while hits:
+                meet_voxel(world, work, lowest_bit(hits), point, voxel)
+                hits &= hits - 1
+    for index in range(tally.terrain_pairs):
+        pair = work.terrain_pairs[index]
+        box = boxes[pair.moving]
+        hits = live & bits(_overlap(load(box.low), load(box.high), load(pair.low), load(pair.high)))
         if hits:
-            for lane in range(LANES):
-                if hits >> lane & 1:
-                    meet_terrain(world, work, lane, index)
+            _meet_terrain(world, work, pair, hits)
+
+
+@inlined
+def _meet_terrain(world: World, work: Work, pair: Record, touching: int) -> None:
+    """Test the corners of a moving voxel against the still one, and the still one's against it."""
+    low, high = load(pair.low), load(pair.high)
+    still = (planar(low.x, high.y), high, planar(high.x, low.y), low)
+    moving = _corner_positions(world.voxels[pair.moving].corners, work.points)
+    # A bit for each lane and each of the eight corners.
+    hits = 0
+    for corner in range(4):
+        hits |= (touching & _inside(moving[corner], still)) << (LANES * corner)
+        hits |= (touching & _inside(still[corner], moving)) << (LANES * (4 + corner))
+    while hits:
+        turn, lane = lowest_bit(hits) // LANES, lowest_bit(hits) % LANES
+        owner, voxel = (pair.moving, pair.still[lane]) if turn < 4 else (pair.still[lane], pair.moving)
+        if _is_foreign(world.voxels[owner].corners[turn % 4], world.voxels[voxel].corners):
+            record_contact(world, work, lane, int(owner), turn % 4, int(voxel))
+        hits &= hits - 1
 
 
 @kernel
@@ -101,17 +173,18 @@ def _overlap(low: Lanes, high: Lanes, other_low: Lanes, other_high: Lanes) -> La
 
 
 @inlined
-def _is_inside(position: Lanes, corners: Record, points: Record) -> Lanes:
-    a, b = load(points[corners[0]].position) - position, load(points[corners[1]].position) - position
-    c, d = load(points[corners[2]].position) - position, load(points[corners[3]].position) - position
-    return surround((a.x, a.y), (b.x, b.y), (c.x, c.y), (d.x, d.y))
+def _is_foreign(point: int, corners: Record) -> bool:
+    return (point != corners[0]) & (point != corners[1]) & (point != corners[2]) & (point != corners[3])
 
 
 @inlined
-def _survey_ground(world: World, box: Record) -> None:
-    for lane in range(LANES):
-        first, stop = terrain_columns(world, box.low[0, lane] - _MARGIN / 2, box.high[0, lane] + _MARGIN / 2)
-        top = -1.0
-        for column in range(first, stop):
-            top = max(top, world.columns[column].top)
-        box.ground[lane] = top
+def _corner_positions(corners: Record, points: Record) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    a, b, c, d = points[corners[0]], points[corners[1]], points[corners[2]], points[corners[3]]
+    return load(a.position), load(b.position), load(c.position), load(d.position)
+
+
+@inlined
+def _inside(position: Lanes, corners: tuple[Lanes, Lanes, Lanes, Lanes]) -> int:
+    """The lanes in which a position lies inside a voxel with these corners."""
+    a, b, c, d = corners[0] - position, corners[1] - position, corners[2] - position, corners[3] - position
+    return bits(surround((a.x, a.y), (b.x, b.y), (c.x, c.y), (d.x, d.y)))

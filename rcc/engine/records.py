@@ -24,19 +24,20 @@ SETTINGS = _record(
     drag=float,
     friction=float,
     floor_friction=float,
-    robot_points=int,
+    free_points=int,  # each count of points includes the one before; `Layout` explains them
     moving_points=int,
-    moving_springs=int,
-    lag=int,
+    listed_points=int,
+    first_lag=int,
+    second_lag=int,
     robot_voxels=int,  # like every count of voxels here, of those on the surface
     moving_voxels=int,
-    finish_line=float,
-    finish_bonus=float,
-    on_stairs=bool,
+    objects=int,
 )
 LIMIT = _record(
     first=_INDEX,
     second=_INDEX,
+    first_moved=_INDEX,  # the end itself, or a spare point in place of an end that is fixed
+    second_moved=_INDEX,
     shortest=float,
     longest=float,
     short_squared=float,  # squared lengths below this are too short
@@ -45,35 +46,38 @@ LIMIT = _record(
 SPRING = _record(first=_INDEX, second=_INDEX, rest=float, on_surface=bool)
 TURN = _record(spring=_INDEX, first=_INDEX, second=_INDEX, stiffness=float, landing_spring=_INDEX, landing_point=_INDEX)
 DRIVE = _record(spring=_INDEX, count=_INDEX, actuators=(_INDEX, (2,)))
-VOXEL = _record(corners=(_INDEX, (4,)), sides=(_INDEX, (4,)), row=np.int32, column=np.int32, root=_INDEX)
+VOXEL = _record(corners=(_INDEX, (4,)), sides=(_INDEX, (4,)), row=np.int32, column=np.int32, part=_INDEX, root=_INDEX)
 OWNERS = _record(count=_INDEX, voxels=(_INDEX, (4,)), corners=(_INDEX, (4,)))
 NODE = _record(start=_INDEX, stop=_INDEX, first=_INDEX, second=_INDEX, fixed_area=float)
-COLUMN = _record(start=_INDEX, stop=_INDEX, top=float)
 
 
 class World(NamedTuple):
-    """Points, springs and surface voxels are numbered robot first, then the box, then the terrain."""
+    """What kernels read. The last five have a row for each placement: the same objects, standing elsewhere."""
 
     settings: Any
-    start: Any
-    """(2, points)"""
     springs: Any
-    sweep: Any
-    """The moving springs in the order in which their first ends, and their second ("landing"), are summed."""
+    first_sweep: Any
+    """Springs in the order in which their first ends, and their second ("landing"), are summed."""
+    second_sweep: Any
     limits: Any
-    """Each moving spring's strain limit."""
+    """The strain limit of each spring that has a free end."""
     rigid_limits: Any
     drives: Any
     """The springs that actuators drive."""
     voxels: Any
-    """Within an object, in the order of its tree's leaves. Roots rise in EvoGym's order of objects."""
+    """The surface voxels: the robot's, the others that move, and then those that stand still."""
     owners: Any
-    """For each moving point, the surface voxels that it is a corner of."""
+    """For each listed point, the moving voxels that it is a corner of."""
+    starts: Any
+    """(placements, 2, points)"""
+    ranks: Any
+    """Each voxel's place among the leaves of all the trees."""
+    leaves: Any
+    """The voxel at each such place."""
     nodes: Any
-    """Tree nodes, each over the voxels from `start` to `stop`."""
-    columns: Any
-    """For each column of the terrain, its stretch of `column_voxels`."""
-    column_voxels: Any
+    """Tree nodes, each over the leaves from `start` to `stop`. `fixed_area` is 0 if any of them moves."""
+    cells: Any
+    """(placements, columns, rows): the voxel that stands still in each cell of the world, or 0."""
 
 
 POINT = _record(
@@ -91,10 +95,26 @@ POINT = _record(
     kick=_PLANAR,
 )
 PULL = _record(early=_PLANAR, late=_PLANAR, working=_NUMBER, goal=_NUMBER)
-BOX = _record(low=_PLANAR, high=_PLANAR, ground=_NUMBER)
+BOX = _record(low=_PLANAR, high=_PLANAR)
 PAIR = _record(first=_INDEX, second=_INDEX)
-CONTACT = _record(point=_INDEX, side=_INDEX, first=_INDEX, second=_INDEX, turn=_INDEX, depth=float)
-TALLY = _record(candidates=int, near_pairs=int, contacts=(int, (LANES,)))
+TERRAIN_PAIR = _record(low=_PLANAR, high=_PLANAR, still=(_INDEX, (LANES,)), moving=_INDEX, padding=(_INDEX, (7,)))
+CONTACT = _record(
+    point=_INDEX,
+    side=_INDEX,
+    first=_INDEX,  # the ranks of the two voxels, in the order in which EvoGym visits them
+    second=_INDEX,
+    first_part=_INDEX,  # the objects that they belong to
+    second_part=_INDEX,
+    turn=_INDEX,
+    depth=float,
+)
+TALLY = _record(candidates=int, near_pairs=int, terrain_pairs=int, contacts=(int, (LANES,)), placements=(int, (LANES,)))
+
+GROUP = 16
+"""So many points in a row share a box, which spares testing most of them."""
+TERRAIN_REACH = 36
+"""The most cells of terrain that one voxel can be near. Strain limits keep it well within 6 x 6."""
+NO_PLACEMENT = -1
 
 
 class Work(NamedTuple):
@@ -102,39 +122,43 @@ class Work(NamedTuple):
     points: Any
     pulls: Any
     boxes: Any
+    groups: Any
+    """The box around each GROUP of points."""
     candidates: Any
-    """Pairs of a moving point and a moving voxel that it is near."""
+    """Pairs of a listed point and a moving voxel that it is near."""
     near_pairs: Any
     """Pairs of the robot's voxels that are near each other but not neighbours in the grid."""
+    terrain_pairs: Any
+    """A moving voxel, and for each lane a still voxel that it is near, with that one's box."""
     contacts: Any
     """(LANES, capacity)"""
     order: Any
+    part_starts: Any
     strained: Any
-    terms: Any
 
 
-def make_work(world: World) -> Work:
+def make_work(world: World, rest: Any) -> Work:
+    """`rest` is the length at rest of each spring that pulls."""
     settings = world.settings[0]
-    voxels = int(settings["moving_voxels"])
+    voxels, listed = int(settings["moving_voxels"]), int(settings["listed_points"])
     # A stable robot has few voxels that touch, so it stays far below this.
     capacity = 128 * (voxels + 1)
     work = Work(
         tally=np.zeros(1, TALLY),
-        points=_aligned(world.start.shape[1], POINT),
-        pulls=_aligned(settings["moving_springs"], PULL),
+        points=_aligned(world.starts.shape[2] + 1, POINT),
+        pulls=_aligned(len(rest), PULL),
         boxes=_aligned(len(world.voxels), BOX),
-        candidates=np.zeros(settings["moving_points"] * voxels + 1, PAIR),
-        near_pairs=np.zeros(voxels * voxels, PAIR),
+        groups=_aligned(-(-listed // GROUP), BOX),
+        candidates=np.zeros(listed * voxels + 1, PAIR),
+        near_pairs=np.zeros(int(settings["robot_voxels"]) ** 2, PAIR),
+        terrain_pairs=_aligned(TERRAIN_REACH * voxels, TERRAIN_PAIR),
         contacts=np.zeros((LANES, capacity), CONTACT),
         order=np.zeros(capacity, _INDEX),
-        strained=np.zeros(settings["moving_springs"] + 1, _INDEX),
-        terms=np.zeros((3, settings["robot_points"])),
+        part_starts=np.zeros(settings["objects"] + 1, _INDEX),
+        strained=np.zeros(len(world.limits) + 1, _INDEX),
     )
-    work.points["position"] = work.points["previous"] = world.start.T[:, :, None]
-    work.pulls["goal"] = world.springs["rest"][: len(work.pulls), None]
-    corners = world.start.T[world.voxels["corners"]]
-    work.boxes["low"] = corners.min(axis=1)[:, :, None]
-    work.boxes["high"] = corners.max(axis=1)[:, :, None]
+    work.tally["placements"] = NO_PLACEMENT
+    work.pulls["goal"] = rest[:, None]
     return work
 
 

@@ -31,13 +31,18 @@ def integrate(world: World, work: Work) -> None:
         store(point.previous, position)
         lowest = _set_trials(point, position, position + load(point.velocity) * SUBSTEP * 0.5, lowest)
     # The floor is rarely touched, so each loop over the points has a version without it.
-    _sum_pulls(world, work, True)
+    _sum_pulls(world.first_sweep, settings.first_lag, work, True)
     lowest = _first_two_stages(world, work, True) if bits(lowest < 0.0) else _first_two_stages(world, work, False)
-    _sum_pulls(world, work, False)
+    _sum_pulls(world.second_sweep, settings.second_lag, work, False)
     if bits(lowest < 0.0):
         _last_two_stages(world, work, True)
     else:
         _last_two_stages(world, work, False)
+    # Held points took part in the trial stages, but stay where they are.
+    for index in range(settings.free_points, settings.moving_points):
+        store(points[index].early_force, 0.0)
+        store(points[index].late_force, 0.0)
+        store(points[index].contact, 0.0)
 
 
 @inlined
@@ -49,12 +54,11 @@ def _set_trials(point: Record, early: Lanes, late: Lanes, lowest: Lanes) -> Lane
 
 
 @inlined
-def _sum_pulls(world: World, work: Work, is_first_sweep: bool) -> None:
+def _sum_pulls(sweep: Record, lag: int, work: Work, is_first_sweep: bool) -> None:
     """A point sums the springs that start at it, then those that end at it.
 
     The second ends trail the first by `lag` springs, so that they use the time spent waiting for roots.
     """
-    sweep, lag = world.sweep, world.settings[0].lag
     for index in range(len(sweep) + lag):
         if index < len(sweep):
             _pull_first_end(sweep[index], work.pulls[sweep[index].spring], work.points, is_first_sweep)
@@ -104,7 +108,7 @@ def _first_two_stages(world: World, work: Work, with_floor: bool) -> Lanes:
 @inlined
 def _last_two_stages(world: World, work: Work, with_floor: bool) -> None:
     constants = _constants(world)
-    for index in range(world.settings[0].moving_points):
+    for index in range(world.settings[0].free_points):
         point = work.points[index]
         velocity = load(point.velocity)
         third_kick = _kick(point, point.early, point.early_force, load(point.third_velocity), constants, with_floor)

@@ -23,22 +23,24 @@ def limit_strain(world: World, work: Work) -> None:
         limit = world.limits[strained[slot]]
         store(pulls[slot].early, _excess(limit, _span(limit, points)) * _SHARE)
     for slot in range(count):
-        first = points[world.limits[strained[slot]].first]
+        first = points[world.limits[strained[slot]].first_moved]
         store(first.position, load(first.position) - load(pulls[slot].early))
     for slot in range(count):
-        second = points[world.limits[strained[slot]].second]
+        second = points[world.limits[strained[slot]].second_moved]
         store(second.position, load(second.position) + load(pulls[slot].early))
 
 
 @kernel
 def limit_rigid_strain(world: World, work: Work) -> None:
-    """Correct rigid voxels' sides one after another."""
+    """Correct rigid voxels' sides one after another. As in EvoGym, this moves fixed ends too."""
     for index in range(len(world.rigid_limits)):
         limit = world.rigid_limits[index]
         first, second = work.points[limit.first], work.points[limit.second]
-        correction = _excess(limit, _span(limit, work.points)) * _RIGID_SHARE
-        store(first.position, load(first.position) - correction)
-        store(second.position, load(second.position) + correction)
+        span = _span(limit, work.points)
+        if bits(_is_past(limit, squared(span))):
+            correction = _excess(limit, span) * _RIGID_SHARE
+            store(first.position, load(first.position) - correction)
+            store(second.position, load(second.position) + correction)
 
 
 @inlined

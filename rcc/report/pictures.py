@@ -8,9 +8,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from rcc.body import Body, Voxel, adjacent_links
+from rcc.engine.constants import VOXEL_SIZE
 from rcc.errors import InputError
 from rcc.tasks.rollout import Floats, Rollout
-from rcc.tasks.tasks import VOXEL_SIZE
 
 Colour = tuple[int, int, int]
 

@@ -1,1 +1,1 @@
-"""EvoGym tasks on two backends: the compiled engine and EvoGym itself."""
+"""Tasks: what stands in the world, and what a robot senses and earns there. `environment.Environment` is the way in."""

@@ -1,60 +1,116 @@
-"""The compiled backend."""
+"""The compiled backend: the engine moves the points, and the task judges them."""
+
+import random
+from collections.abc import Sequence
 
 import numpy as np
 
 from rcc.body import Body
-from rcc.engine.control_step import advance
-from rcc.engine.records import make_work
-from rcc.engine.sensors import POSITION, PREVIOUS, SIGHT, observe
-from rcc.engine.world import Layout
+from rcc.engine.constants import POSITION, PREVIOUS
+from rcc.engine.objects import ROBOT, VoxelObject
+from rcc.engine.simulation import Simulation
+from rcc.errors import InputError
 from rcc.physics import Physics
-from rcc.tasks.batch import Indices, Step
+from rcc.tasks.batch import Batch, Indices, Step
 from rcc.tasks.rollout import Floats, Scene
-from rcc.tasks.tasks import HORIZON, Task
+from rcc.tasks.state import PointIndex, State
+from rcc.tasks.task import PENALTY, Task
+
+_USUAL_WIDTH = 5
+"""Of a body, in voxels. What starts above so many columns is meant to rest on the robot."""
 
 
-class CompiledBatch:
-    horizon = HORIZON
+class CompiledBatch(Batch):
+    def __init__(self, body: Body, task: Task, physics: Physics, seeds: Sequence[int]) -> None:
+        super().__init__(seeds)
+        size = len(seeds)
+        self._body, self._task, self.horizon = body, task, task.horizon
+        self._robot, self._actuators = VoxelObject.from_body(body, task.start), body.actuator_count
+        # Where chance may move objects, each rollout has a placement of its own.
+        self._placements = np.arange(size, dtype=np.int64) if task.has_chance else np.zeros(size, np.int64)
+        self._worlds = [task.world] * (size if task.has_chance else 1)
+        self._simulation = Simulation((self._robot, *task.world.objects), physics, len(self._worlds))
+        self._index = PointIndex(self._simulation)
+        self.robot_points = len(self._simulation.point_numbers[ROBOT])
+        self._states = self._simulation.first_states(self._placements)
+        self._memory = np.zeros((size, len(task.first_memory(random.Random(0)))))
+        self._restart(np.arange(size, dtype=np.int64))
+        self.observation_size = self.observe(np.zeros(1, np.int64)).shape[1]
 
-    def __init__(self, body: Body, task: Task, physics: Physics, size: int) -> None:
-        self._layout = Layout(body, task)
-        self._world = self._layout.world(physics)
-        self._work = make_work(self._world)
-        self._actuators = body.actuator_count
-        self.robot_points = int(self._world.settings["robot_points"][0])
-        self._moving = int(self._world.settings["moving_points"][0])
-        extras = 4 if task.box else 2 * SIGHT + 2 if task.on_stairs else 0
-        self.observation_size = 2 + 2 * self.robot_points + extras
-        self._start = np.zeros((3, 2, self._moving))
-        self._start[[POSITION, PREVIOUS]] = self._world.start[:, : self._moving]
-        self._states = np.repeat(self._start[None], size, axis=0)
+    def step(self, which: Indices, actions: Floats) -> Step:
+        task, before = self._task, self._state(which)
+        actions = np.array(actions, np.float64, order="C").reshape(len(which), self._actuators)
+        states, unstable = self._simulation.step(before._states, before._placements, actions)
+        now = State(self._index, states, before._placements, before.memory.copy())
+        task.remember(before, now)
+        rewards = task.reward(before, now, actions) - PENALTY * unstable
+        self._latest = now
+        return Step(rewards, task.ended(now) | unstable, unstable)
 
-    def reset(self, which: Indices) -> None:
-        self._states[which] = self._start
+    def observe(self, which: Indices) -> Floats:
+        return self._task.observe(self._state(which))
+
+    def points(self, index: int) -> Floats:
+        self._put_back()
+        return self._simulation.all_points(self._states[index], self._placements[index])
+
+    def scene(self, points: Floats) -> Scene:
+        assembly = self._simulation.assembly
+        return Scene(points, assembly.corners, assembly.kinds, self.robot_points)
 
     def displace(self, offsets: Floats) -> None:
         """Move the robots' points by (size, 2, robot points), at rest."""
+        self._put_back()
         self._states[:, [POSITION, PREVIOUS], :, : self.robot_points] += offsets[:, None]
 
     def lift(self, gap: float) -> None:
-        """Open a gap under the robots, and as much again under any box that rests on them."""
+        """Open a gap under the robots, and as much again under any loose object that starts above them."""
+        self._put_back()
+        left, bottom = self._task.start
+        right = left + max(self._body.grid.shape[1], _USUAL_WIDTH)
         self._states[:, [POSITION, PREVIOUS], 1, : self.robot_points] += gap
-        self._states[:, [POSITION, PREVIOUS], 1, self.robot_points :] += 2 * gap
+        for part in self._task.world.objects:
+            is_above = part.corner[1] > bottom and left - part.grid.shape[1] < part.corner[0] < right
+            if is_above and part.name in self._index.stretches:
+                self._states[:, [POSITION, PREVIOUS], 1, slice(*self._index.stretches[part.name])] += 2 * gap
 
-    def step(self, which: Indices, actions: Floats) -> Step:
-        count = len(which)
-        actions = np.require(actions, np.float64, ("C", "W")).reshape(count, self._actuators)
-        result = Step(np.empty(count), np.empty(count, bool), np.empty(count, bool))
-        advance(self._world, self._work, self._states, which, actions, *result)
-        return result
+    # The rollouts that were last asked for stay in a `State`, so that what was sensed after one step serves the next.
+    _latest: State | None = None
+    _latest_which: list[int]
 
-    def observe(self, which: Indices) -> Floats:
-        observations = np.empty((len(which), self.observation_size))
-        observe(self._world, self._work, self._states, which, observations)
-        return observations
+    def _state(self, which: Indices) -> State:
+        if self._latest is None or which.tolist() != self._latest_which:
+            self._put_back()
+            self._latest = State(self._index, self._states[which], self._placements[which], self._memory[which])
+            self._latest_which = which.tolist()
+        return self._latest
 
-    def points(self, index: int) -> Floats:
-        return np.hstack([self._states[index, POSITION], self._world.start[:, self._moving :]])
+    def _put_back(self) -> None:
+        if self._latest is not None:
+            self._states[self._latest_which] = self._latest._states
+            self._memory[self._latest_which] = self._latest.memory
+            self._latest = None
 
-    def scene(self, points: Floats) -> Scene:
-        return Scene(points, self._layout.corners, self._layout.kinds, self.robot_points)
+    def _restart(self, which: Indices) -> None:
+        self._put_back()
+        for index in which.tolist():
+            # Without chance, every episode is the one of seed 0.
+            chance = random.Random(self.seeds[index] if self._task.has_chance else 0)
+            self._place(self._placements[index], chance)
+            self._memory[index] = self._task.first_memory(chance)
+        self._states[which] = self._simulation.first_states(self._placements[which])
+
+    def _place(self, placement: int, chance: random.Random) -> None:
+        task = self._task
+        world = task.draw_world(chance)
+        if world is self._worlds[placement] or world == self._worlds[placement]:
+            return
+        if not world.is_rearranged(task.world):
+            raise InputError(
+                f"task {task.name} drew a world with other objects, or with one out of bounds or inside another; "
+                "let `draw_world` only move objects to free places"
+            )
+        world.check_fits(self._body, task.start, task.name)
+        self._simulation.place(placement, (self._robot, *world.objects))
+        self._worlds[placement] = world
+        self._index.forget()

@@ -1,85 +1,160 @@
 """A task, its physics and the backend that runs it."""
 
-import re
-from dataclasses import dataclass, field
+import copy
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
 
 from rcc import defaults
 from rcc.body import Body
 from rcc.declarations import EnvironmentDeclaration
-from rcc.errors import InputError, nearest, require_type
+from rcc.errors import InputError, require_type
+from rcc.identity import derived_seed
 from rcc.physics import Physics
-from rcc.tasks import stock
+from rcc.tasks import own, stock
 from rcc.tasks.batch import Batch
-from rcc.tasks.tasks import HORIZON, TASKS
+from rcc.tasks.checked import CheckedTask
+from rcc.tasks.own import TaskLike
+from rcc.tasks.registered import RegisteredTask, warn_of_time
+from rcc.tasks.rollout import Floats
+from rcc.tasks.task import Task
+
+__all__ = ["EPISODES", "SIMULATOR", "Environment", "TaskLike", "training_seeds"]
 
 SIMULATOR = "EvoGym 2.2.5"
 """Both backends give this simulator's numbers, so the backend is no part of a declaration."""
+EPISODES = (0, 1, 2, 3)
+"""On a task with chance, a score or a task reward is the mean over the episodes with these seeds."""
+
+_TASK_FILE = "task.json"
 
 
-@dataclass(frozen=True)
 class Environment:
-    task: str
-    physics: Physics = field(default_factory=Physics)
-    backend: str = field(default=defaults.BACKEND, compare=False)
+    """Where a body runs. It is cheap to build and to pickle, and two are equal when their declarations are."""
 
-    def __post_init__(self) -> None:
-        require_type("physics", self.physics, Physics)
-        if self.backend not in defaults.BACKENDS:
-            raise InputError(f"unknown backend {self.backend!r}; choose from {', '.join(defaults.BACKENDS)}")
-        if not re.fullmatch(r"[A-Z]\w+-v\d+", self.task):
-            guess = nearest(self.task, TASKS)
+    def __init__(self, task: TaskLike, physics: Physics | None = None, backend: str = defaults.BACKEND) -> None:
+        self.physics, self.backend = Physics() if physics is None else physics, backend
+        self.definition = own.resolve(task)
+        self.task, self.horizon = self.definition.name, self.definition.horizon
+        self.episodes = EPISODES if self.definition.has_chance else EPISODES[:1]
+        """The seeds of the episodes that a return is the mean of."""
+        self._code = own.code_of(self.definition)
+        self._check_backend()
+        if isinstance(self.definition, RegisteredTask):
+            warn_of_time(self.definition, len(self.episodes))
+
+    @classmethod
+    def from_declaration(
+        cls, declaration: EnvironmentDeclaration, files: Mapping[str, bytes], backend: str = defaults.BACKEND
+    ) -> "Environment":
+        """The environment that was declared. `files` is what its `files()` gave."""
+        if not declaration.task_code:
+            return cls(declaration.task, declaration.physics, backend)
+        if _TASK_FILE not in files:
+            raise InputError(f"the world of task {declaration.task} is not in this store; give the task with --task")
+        environment = cls(own.unpack(files[_TASK_FILE]), declaration.physics, backend)
+        if environment.declaration.task_code != declaration.task_code:
             raise InputError(
-                f"unknown task {self.task!r}; "
-                + (f"did you mean {guess}?" if guess else f"give one like {defaults.TASK}")
+                f"task {declaration.task} has changed since it was declared as {declaration.task_code}; "
+                "restore its code and files, or measure again under the new one"
             )
-        if self.is_compiled:
-            if self.task not in TASKS:
-                raise InputError(
-                    f"the compiled backend lacks {self.task!r}; choose from {', '.join(TASKS)}, or use evogym"
-                )
-        elif not stock.is_installed():
-            raise InputError(
-                f"running {self.task!r} here needs evogym, which is not installed (it supports only "
-                f"Python 3.10); the compiled backend has {', '.join(TASKS)}"
-            )
-        elif self.task not in stock.stock_tasks():
-            raise InputError(f"unknown task {self.task!r}; choose from {', '.join(TASKS)} or EvoGym's others")
-        elif self.physics != Physics():
-            raise InputError(f"evogym cannot run {self.physics}; use the compiled backend and one of its tasks")
-
-    @property
-    def is_compiled(self) -> bool:
-        return self.backend == "compiled" or (self.backend == "auto" and self.task in TASKS)
-
-    @property
-    def horizon(self) -> int:
-        return HORIZON if self.task in TASKS else int(stock.stock_tasks()[self.task].max_episode_steps)
+        return environment
 
     @property
     def declaration(self) -> EnvironmentDeclaration:
-        return EnvironmentDeclaration(self.task, self.horizon, self.physics, SIMULATOR)
+        episodes = self.episodes if self.definition.has_chance else ()
+        return EnvironmentDeclaration(self.task, self.horizon, self.physics, SIMULATOR, self._code, episodes)
+
+    @property
+    def is_compiled(self) -> bool:
+        return self.backend != "evogym" and isinstance(self.definition, Task)
+
+    @property
+    def rollouts_at_once(self) -> int:
+        """The most that a batch should hold. A stock environment keeps its whole history."""
+        return 72 if self.is_compiled else 8
+
+    @property
+    def user_code(self) -> tuple[type, ...]:
+        """The classes that a worker may lack."""
+        return own.user_classes(self.definition)
+
+    def files(self) -> dict[str, bytes]:
+        """What a store must keep for `from_declaration`. Nothing for a built-in task."""
+        return {_TASK_FILE: own.pack(self.definition)} if self._code else {}
+
+    def with_physics(self, physics: Physics) -> "Environment":
+        changed = copy.copy(self)
+        changed.physics = physics
+        changed._check_backend()
+        return changed
+
+    def check_fits(self, body: Body) -> None:
+        """Refuse a body whose grid, empty cells included, overlaps another object, as EvoGym does."""
+        if isinstance(self.definition, Task):
+            self.definition.world.check_fits(body, self.definition.start, self.task)
+        else:
+            self.open(body, 1)
+
+    def open(self, body: Body, size: int) -> Batch:
+        """Start `size` rollouts of the first declared episode."""
+        return self.open_episodes(body, self.episodes[:1] * size)
+
+    def open_evaluation(self, body: Body, count: int) -> Batch:
+        """Start all the declared episodes, `count` times over. `episode_means` takes their returns back to `count`."""
+        return self.open_episodes(body, self.episodes * count)
+
+    def episode_means(self, totals: Floats) -> Floats:
+        # Summed in order, which NumPy's own sum does not promise.
+        return np.reshape(totals, (-1, len(self.episodes))).cumsum(axis=1)[:, -1] / len(self.episodes)
+
+    def open_training(self, body: Body, size: int, seed: int) -> Batch:
+        """Start `size` rollouts that get a new episode at each reset, and never a declared one."""
+        seeds = training_seeds(seed)
+        batch = self.open_episodes(body, list(itertools.islice(seeds, size)))
+        batch.later_seeds = seeds
+        return batch
+
+    def open_episodes(self, body: Body, seeds: Sequence[int]) -> Batch:
+        """Start a rollout for each seed."""
+        task = self.definition
+        if isinstance(task, RegisteredTask):
+            return stock.StockBatch(lambda: task.make(body), self.task, self.horizon, seeds)
+        self.check_fits(body)
+        if not self.is_compiled:
+            return stock.StockBatch(lambda: stock.make_stock_env(body, self.task), self.task, self.horizon, seeds)
+        from rcc.tasks.compiled import CompiledBatch  # loads Numba
+
+        return CompiledBatch(body, CheckedTask(task) if self.user_code else task, self.physics, seeds)
+
+    def _check_backend(self) -> None:
+        require_type("physics", self.physics, Physics)
+        if self.backend not in defaults.BACKENDS:
+            raise InputError(f"unknown backend {self.backend!r}; choose from {', '.join(defaults.BACKENDS)}")
+        if self.is_compiled:
+            return
+        if self.backend == "compiled":
+            raise InputError(f"{self.task} is an EvoGymBase environment; use the evogym backend, or write an rcc.Task")
+        if self._code and isinstance(self.definition, Task):
+            raise InputError(f"evogym cannot run your own task {self.task}; use the compiled backend")
+        if self.physics != Physics():
+            raise InputError(f"evogym cannot run {self.physics}; use the compiled backend and one of its tasks")
+        stock.stock_tasks()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Environment) and self.declaration == other.declaration
+
+    def __hash__(self) -> int:
+        return hash(self.declaration)
 
     def __str__(self) -> str:
         return str(self.declaration)
 
-    def check_fits(self, body: Body) -> None:
-        """Refuse a body whose grid, empty cells included, overlaps another object, as EvoGym does."""
-        if self.task not in TASKS:
-            stock.make_stock_env(body, self.task)
-            return
-        task = TASKS[self.task]
-        if task.box:
-            rows, columns = task.box.corner[1] - task.start[1], task.box.corner[0] - task.start[0]
-            if body.grid.shape[0] > rows and body.grid.shape[1] > columns:
-                raise InputError(
-                    f"the body's {len(body.grid)} rows overlap the box of {self.task}; use at most {rows} rows"
-                )
+    def __repr__(self) -> str:
+        return f"<Environment {self}>"
 
-    def open(self, body: Body, size: int) -> Batch:
-        """Start `size` rollouts of a body."""
-        if not self.is_compiled:
-            return stock.StockBatch(body, self.task, size)
-        from rcc.tasks.compiled import CompiledBatch  # loads Numba
 
-        self.check_fits(body)
-        return CompiledBatch(body, TASKS[self.task], self.physics, size)
+def training_seeds(seed: int) -> Iterator[int]:
+    """Seeds of episodes without end, none of which is declared."""
+    return (len(EPISODES) + derived_seed("episode", int(seed), number) for number in itertools.count())

@@ -1,22 +1,26 @@
-"""The `evogym` backend: the real library, for any of its tasks."""
+"""The `evogym` backend: the real library."""
 
 import contextlib
 import importlib.util
 import io
 import os
+import random
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any
+from unittest import mock
 
 import numpy as np
 
-from rcc.body import Body
-from rcc.engine.mesh import Mesh
+from rcc.body import ACTUATORS, Body
+from rcc.engine.assembly import assemble
+from rcc.engine.objects import VoxelObject
 from rcc.errors import InputError
-from rcc.tasks.batch import Indices, Step
+from rcc.tasks.batch import Batch, Indices, Step
 from rcc.tasks.rollout import Floats, Scene
+from rcc.user_code import one_line
 
 
 def is_installed() -> bool:
@@ -26,6 +30,11 @@ def is_installed() -> bool:
 @cache
 def stock_tasks() -> dict[str, Any]:
     """EvoGym's task specifications by name."""
+    if not is_installed():
+        raise InputError(
+            "this needs evogym, which is not installed (it supports only Python 3.10); "
+            "the compiled backend runs its 32 tasks and any rcc.Task without it"
+        )
     import gymnasium
 
     with warnings.catch_warnings():
@@ -34,7 +43,11 @@ def stock_tasks() -> dict[str, Any]:
             import evogym.envs  # noqa: F401  (registers the tasks)
         except ImportError as error:
             raise InputError(f"evogym cannot be loaded ({error}); it needs Python 3.10 and libGL") from error
-    return {name: spec for name, spec in gymnasium.registry.items() if "evogym" in str(spec.entry_point)}
+    return {name: spec for name, spec in gymnasium.registry.items() if str(spec.entry_point).startswith("evogym.")}
+
+
+def body_keywords(body: Body) -> dict[str, Any]:
+    return {"body": body.grid.copy(), "connections": body.connections}
 
 
 def make_stock_env(body: Body, task: str) -> Any:
@@ -42,33 +55,103 @@ def make_stock_env(body: Body, task: str) -> Any:
     from gymnasium.envs.registration import load_env_creator
 
     spec = stock_tasks()[task]
-    try:
-        with _silenced_stdout():
-            return load_env_creator(spec.entry_point)(body=body.grid.copy(), connections=body.connections)
-    except ValueError as error:
-        raise InputError(f"the body does not fit {task} ({error}); use a smaller grid") from error
+    with _silenced_stdout():
+        return load_env_creator(spec.entry_point)(**body_keywords(body))
 
 
-class StockBatch:
-    def __init__(self, body: Body, task: str, size: int) -> None:
-        self.horizon = int(stock_tasks()[task].max_episode_steps)
-        self._envs = [make_stock_env(body, task) for _ in range(size)]
-        self._observations = np.array([self._reset(env) for env in self._envs])
+class StockRollout:
+    """One EvoGym environment. While it runs, Python's and NumPy's global generators are its own."""
+
+    def __init__(self, make: Callable[[], Any]) -> None:
+        self._generators = _seeded(0)
+        with _silenced_stdout(), self._noting_the_world(), self._own_generators():
+            self.env = make()
+
+    def reset(self, seed: int) -> Floats:
+        self._seed, self._generators = seed, _seeded(seed)
+        # EvoGymBase does not pass the seed on to Gymnasium's generator.
+        self.env.np_random = np.random.default_rng(seed)
+        with self._noting_the_world(), self._own_generators():
+            return self.env.reset(seed=seed)[0]
+
+    def step(self, action: Floats) -> tuple[Floats, float, bool, bool]:
+        """The observation and the reward, and whether the episode ended, and did so by blowing up."""
+        before = self.env.get_time()
+        with self._own_generators():
+            observation, reward, terminated, truncated, _ = self.env.step(np.array(action, dtype=np.float64))
+        return observation, reward, terminated or truncated, self.env.get_time() == before
+
+    def has_used_chance(self) -> bool:
+        """Since the last reset. What a constructor draws is the same in every episode, so it does not count."""
+        (python, numpy), (unused_python, unused_numpy) = self._generators, _seeded(self._seed)
+        used_numpy = numpy[2] != unused_numpy[2] or not np.array_equal(numpy[1], unused_numpy[1])
+        used_gymnasium = self.env.np_random.bit_generator.state != np.random.default_rng(self._seed).bit_generator.state
+        return python != unused_python or used_numpy or used_gymnasium
+
+    def objects(self) -> list[VoxelObject]:
+        """In the simulator's order."""
+        objects = []
+        for name, part in self._world.objects.items():
+            pairs = np.sort(part.get_connections().reshape(2, -1).astype(int), axis=0).T.tolist()
+            objects.append(VoxelObject.from_grid(name, part.get_structure(), part.get_pos(), set(map(tuple, pairs))))
+        return sorted(objects, key=lambda part: (not np.isin(part.grid, ACTUATORS).any(), part.name))
+
+    @contextlib.contextmanager
+    def _noting_the_world(self) -> Iterator[None]:
+        """An environment need not keep its world, but it must hand it to a simulator."""
+        from evogym import EvoSim
+
+        build = EvoSim.__init__
+
+        def build_and_note(sim: Any, world: Any) -> None:
+            self._world = world
+            build(sim, world)
+
+        with mock.patch.object(EvoSim, "__init__", build_and_note):
+            yield
+
+    @contextlib.contextmanager
+    def _own_generators(self) -> Iterator[None]:
+        outside = _swap_generators(self._generators)
+        try:
+            with contextlib.redirect_stdout(io.StringIO()):
+                yield
+        finally:
+            self._generators = _swap_generators(outside)
+
+
+def _seeded(seed: int) -> tuple[Any, Any]:
+    """The states of Python's and NumPy's global generators, had they been seeded."""
+    return random.Random(seed).getstate(), np.random.RandomState(seed % 2**32).get_state()
+
+
+def _swap_generators(states: tuple[Any, Any]) -> tuple[Any, Any]:
+    old = random.getstate(), np.random.get_state()
+    random.setstate(states[0])
+    np.random.set_state(states[1])
+    return old
+
+
+class StockBatch(Batch):
+    def __init__(self, make: Callable[[], Any], task: str, horizon: int, seeds: Sequence[int]) -> None:
+        super().__init__(seeds)
+        self.horizon = horizon
+        try:
+            self._rollouts = [StockRollout(make) for _ in seeds]
+        except ValueError as error:
+            raise InputError(f"the body does not fit {task} ({one_line(error)}); use a smaller grid") from error
+        self._observations = np.array([each.reset(seed) for each, seed in zip(self._rollouts, seeds, strict=True)])
         self.observation_size = self._observations.shape[1]
 
-    def reset(self, which: Indices) -> None:
+    def _restart(self, which: Indices) -> None:
         for index in which:
-            self._observations[index] = self._reset(self._envs[index])
+            self._observations[index] = self._rollouts[index].reset(self.seeds[index])
 
     def step(self, which: Indices, actions: Floats) -> Step:
         result = Step(np.empty(len(which)), np.empty(len(which), bool), np.empty(len(which), bool))
-        with contextlib.redirect_stdout(io.StringIO()):
-            for slot, index in enumerate(which):
-                env = self._envs[index]
-                before = env.get_time()
-                outcome = env.step(np.array(actions[slot], dtype=np.float64))
-                self._observations[index], result.rewards[slot], result.ended[slot] = outcome[:3]
-                result.unstable[slot] = env.get_time() == before
+        for slot, index in enumerate(which):
+            outcome = self._rollouts[index].step(actions[slot])
+            self._observations[index], result.rewards[slot], result.ended[slot], result.unstable[slot] = outcome
         return result
 
     def observe(self, which: Indices) -> Floats:
@@ -77,30 +160,13 @@ class StockBatch:
     def points(self, index: int) -> Floats:
         from evogym.simulator_cpp import Sim
 
-        sim = self._envs[index].sim
+        sim = self._rollouts[index].env.sim
         # The base class gives the simulator's own numbers, before their round trip through voxel units.
         return np.array(Sim.pos_at_time(sim, sim.get_time()))
 
     def scene(self, points: Floats) -> Scene:
-        objects = self._envs[0].world.objects
-        corners, kinds, starts = [], [], [0]
-        for name in sorted(objects, key=lambda name: (name != "robot", name)):
-            links = objects[name].get_connections().reshape(2, -1).T.astype(int).tolist()
-            mesh = Mesh(objects[name].get_structure(), links, objects[name].get_pos())
-            corners += [np.add(voxel.corners, starts[-1]) for voxel in mesh.voxels]
-            kinds += [voxel.kind for voxel in mesh.voxels]
-            starts.append(starts[-1] + len(mesh.points))
-        return Scene(points, np.array(corners), np.array(kinds, dtype=np.int64), robot_points=starts[1])
-
-    @staticmethod
-    def _reset(env: Any) -> Floats:
-        # A few tasks draw their goals from NumPy's global generator; a score must not depend on its state.
-        outside = np.random.get_state()
-        np.random.seed(0)
-        try:
-            return env.reset()[0]
-        finally:
-            np.random.set_state(outside)
+        assembly = assemble(self._rollouts[0].objects())
+        return Scene(points, assembly.corners, assembly.kinds, robot_points=int(assembly.point_counts[0]))
 
 
 @contextlib.contextmanager

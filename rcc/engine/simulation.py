@@ -1,0 +1,76 @@
+"""The engine as Python sees it: objects go in, and states are stepped."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rcc.engine.assembly import assemble
+from rcc.engine.constants import POSITION, PREVIOUS
+from rcc.engine.control_step import advance
+from rcc.engine.layout import Layout
+from rcc.engine.objects import VoxelObject
+from rcc.engine.records import NO_PLACEMENT, make_work
+from rcc.physics import Physics
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.int64]
+
+
+class Simulation:
+    """Steps any number of rollouts of the same objects. The first object is the robot, and alone has actuators.
+
+    The caller keeps the states: a (3, 2, moving points) array for each rollout. Each rollout also names one of the
+    `placements`, which says where the objects started, and so where the fixed ones are.
+    """
+
+    def __init__(self, objects: Sequence[VoxelObject], physics: Physics, placements: int = 1) -> None:
+        self.assembly = assemble(objects)
+        self._layout = Layout(self.assembly)
+        world = self._layout.world(physics)
+        self._world = world._replace(
+            **{name: getattr(world, name).repeat(placements, axis=0) for name in self._layout.placement(self.assembly)}
+        )
+        self._work = make_work(self._world, self._layout.rest_lengths)
+        self.free_points, self.moving_points = self._layout.free_points, self._layout.moving_points
+        numbers = np.split(self._layout.point_numbers, self.assembly.point_counts.cumsum()[:-1])
+        self.point_numbers = {part.name: points for part, points in zip(objects, numbers, strict=True)}
+        """Each object's points, as numbers in a state or in `starts`. States hold only the moving ones."""
+
+    @property
+    def starts(self) -> Floats:
+        """(placements, 2, points): where every point starts."""
+        return self._world.starts
+
+    def place(self, placement: int, objects: Sequence[VoxelObject]) -> None:
+        """Let a placement stand for the same objects, in the same order, at other corners."""
+        rows = self._layout.placement(assemble(objects))
+        room = np.maximum(rows["cells"].shape, self._world.cells.shape[1:])
+        self._world = self._world._replace(cells=_padded(self._world.cells, (len(self.starts), *room)))
+        rows["cells"] = _padded(rows["cells"], room)
+        for name, row in rows.items():
+            getattr(self._world, name)[placement] = row
+        self._work.tally["placements"] = NO_PLACEMENT
+
+    def first_states(self, placements: Indices) -> Floats:
+        """Everything at rest, where these placements have it."""
+        states = np.zeros((len(placements), 3, 2, self.moving_points))
+        states[:, POSITION] = states[:, PREVIOUS] = self.starts[placements, :, : self.moving_points]
+        return states
+
+    def step(self, states: Floats, placements: Indices, actions: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+        """The states one control step later, and which became unstable. Those stay as they were."""
+        states, unstable = states.copy(), np.empty(len(states), bool)
+        advance(self._world, self._work, states, placements, actions, unstable)
+        return states, unstable
+
+    def all_points(self, state: Floats, placement: int) -> Floats:
+        """(2, points): one rollout's whole world, in the order of `assembly`."""
+        points = np.hstack([state[POSITION], self.starts[placement, :, self.moving_points :]])
+        return points[:, self._layout.point_numbers]
+
+
+def _padded(array: NDArray[np.uint32], shape: Sequence[int]) -> NDArray[np.uint32]:
+    if array.shape == tuple(shape):
+        return array
+    return np.pad(array, [(0, wanted - size) for wanted, size in zip(shape, array.shape, strict=True)])

@@ -1,0 +1,82 @@
+"""The senses that EvoGym's tasks are put together from."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from numbers import Real
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rcc.errors import InputError, require_whole
+from rcc.tasks.rollout import Floats
+from rcc.tasks.task import Task
+
+if TYPE_CHECKING:
+    from rcc.tasks.state import State
+
+_MAX_SIGHT = 100
+
+
+class SensingTask(Task):
+    """A task whose observation is a list of named senses."""
+
+    senses: tuple[str, ...] = ("velocity", "shape")
+    sight: int = 5
+    """The floor and the ceiling are sensed this many voxels ahead and behind."""
+    terrain: tuple[str, ...] | None = None
+    """The objects that count as floor and ceiling. By default all."""
+    load: str | None = None
+    """The object that the robot is to move."""
+
+    def observe(self, now: State) -> Floats:
+        return np.concatenate([SENSES[sense](self, now) for sense in self.senses], axis=1)
+
+    def _settle(self) -> None:
+        super()._settle()
+        require_whole("sight", self.sight, 0, _MAX_SIGHT)
+        self._require_names("senses", self.senses, tuple(SENSES))
+        if self.terrain is not None:
+            self._require_names("terrain", self.terrain, self.world.names)
+        needs_load = self.load is not None or type(self).load or any("load" in sense for sense in self.senses)
+        if needs_load and self.load not in self.world.names:
+            raise InputError(
+                f"the world has no object {self.load!r} for the robot to move; "
+                f"set `load` to one of {', '.join(self.world.names)}"
+            )
+
+    def _require_names(self, setting: str, names: object, known: tuple[str, ...]) -> None:
+        if not isinstance(names, tuple) or not names or any(name not in known for name in names):
+            raise InputError(f"{setting} is {names!r}; give a list chosen from {', '.join(known)}")
+
+    def _require_numbers(self, *settings: str) -> None:
+        """Those that are None by default may stay so."""
+        for setting in settings:
+            value = getattr(self, setting)
+            if value is None and getattr(type(self), setting) is None:
+                continue
+            if not isinstance(value, Real) or not math.isfinite(value):
+                raise InputError(f"{setting} is {value!r}; give a finite number")
+            # 40 and 40.0 must make the same declaration.
+            setattr(self, setting, float(value))
+
+
+# The two kinds of velocity differ in the last bit.
+SENSES: dict[str, Callable[..., Floats]] = {
+    "velocity": lambda task, now: now.velocity(),
+    "rescaled velocity": lambda task, now: now.velocity(rescaled=True),
+    "orientation": lambda task, now: now.orientation()[:, None],
+    "shape": lambda task, now: now.shape(),
+    "floor": lambda task, now: now.floor(task.sight, task.terrain),
+    "ceiling": lambda task, now: now.ceiling(task.sight, task.terrain),
+    "load offset": lambda task, now: now.centre(task.load) - now.centre(),
+    "load velocity": lambda task, now: now.velocity(task.load),
+    "rescaled load velocity": lambda task, now: now.velocity(task.load, rescaled=True),
+    "load orientation": lambda task, now: now.orientation(task.load)[:, None],
+}
+
+
+def approach(goal: float | Floats, before: Floats, now: Floats) -> Floats:
+    """How much nearer to a goal something has come."""
+    return np.abs(goal - before) - np.abs(goal - now)
