@@ -20,7 +20,10 @@ if TYPE_CHECKING:
     from rcc.physics import Physics
     from rcc.policy.network import Policy
     from rcc.policy.trainer import train
+    from rcc.tasks.catalogue import list_tasks
     from rcc.tasks.episodes import simulate
+    from rcc.tasks.state import State
+    from rcc.tasks.task import Task
     from rcc.tracking.designs import load_designs
 
 # In a conda environment, a wheel from pip would load the system's older C++ library, which conda's torch rejects.
@@ -33,6 +36,9 @@ _HOMES = {
     "InputError": "errors",
     "Physics": "physics",
     "Policy": "policy.network",
+    "State": "tasks.state",
+    "Task": "tasks.task",
+    "list_tasks": "tasks.catalogue",
     "load_designs": "tracking.designs",
     "measure": "competence.optimizer",
     "read_bodies": "io.readers",
@@ -45,7 +51,10 @@ __all__ = [
     "InputError",
     "Physics",
     "Policy",
+    "State",
+    "Task",
     "__version__",
+    "list_tasks",
     "load_designs",
     "measure",
     "read_bodies",

@@ -9,7 +9,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from rcc.analysis.results import computed
+from rcc.analysis.results import or_not_computable
 
 WIDTH = 10.0
 DPI = 150
@@ -41,7 +41,7 @@ class Plate:
     """On the page, in CSS pixels: 100 an inch, so that text has one size in all the figures."""
 
 
-@computed
+@or_not_computable
 def plate(draw: Callable[..., str], *arguments: object) -> Plate:
     """`draw(figure, *arguments)` returns the caption, or raises Unsupported with what it lacks."""
     with matplotlib.rc_context(_STYLE):

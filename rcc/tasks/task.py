@@ -56,7 +56,7 @@ class Task:
         ...         return before.centre()[:, 1] - now.centre()[:, 1]
         >>> rollout = rcc.simulate(rcc.Body([[4], [4]]), Crouch(start=(3, 0)), np.full((50, 2), 0.6))
         >>> round(rollout.total_reward, 2)
-        0.02
+        0.03
     """
 
     name: str = ""

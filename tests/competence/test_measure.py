@@ -100,7 +100,7 @@ def test_studies_kept_twice_open_once_in_optuna(measurement, tmp_path):
 
 def test_each_disturbance_changes_a_gait_and_repeats(measurement):
     outcomes = gait_outcomes(measurement)
-    returns = {condition: value for group, condition, value in outcomes if group != "effort"}
+    returns = {condition: value for group, condition, value, _ in outcomes if group != "effort"}
     nominal = measurement.best_restart.score
     assert outcomes == gait_outcomes(measurement)
     assert len(set(returns.values()) - {nominal}) == 13
@@ -110,6 +110,6 @@ def test_each_disturbance_changes_a_gait_and_repeats(measurement):
 def test_a_perturbed_start_does_not_push_the_robot_into_its_box():
     touching_the_box = rcc.Body.from_text("00122/20001/33231/22333/44201")
     measurement = rcc.measure(touching_the_box, "Carrier-v0", restarts=1)
-    outcomes = {condition: value for _, condition, value in gait_outcomes(measurement)}
+    outcomes = {condition: value for _, condition, value, _ in gait_outcomes(measurement)}
     assert measurement.score > 3
     assert outcomes["perturbed start"] > 0.8 * measurement.score

@@ -4,7 +4,7 @@ import pytest
 import rcc
 from rcc.tasks import stock
 from rcc.tasks.environment import Environment
-from tests.support import needs_evogym, stock_return
+from tests.support import needs_evogym
 from tests.tasks.scenarios import MIXED, wave
 
 BODY = rcc.Body.from_text(MIXED)
@@ -58,33 +58,26 @@ def test_bad_physics_is_refused(text):
         rcc.Physics.parse(text)
 
 
-def test_a_task_that_needs_evogym_says_so_where_it_is_missing(monkeypatch):
+def test_the_evogym_backend_says_so_where_evogym_is_missing(monkeypatch):
     monkeypatch.setattr(stock, "is_installed", lambda: False)
+    monkeypatch.setattr(stock, "stock_tasks", stock.stock_tasks.__wrapped__)
     with pytest.raises(rcc.InputError, match="needs evogym"):
-        Environment("Jumper-v0")
-    assert rcc.simulate(BODY, "Walker-v0", ACTIONS).steps == len(ACTIONS)
-
-
-@needs_evogym
-@pytest.mark.parametrize("task", ["Climber-v0", "Jumper-v0"])
-def test_other_tasks_run_on_evogym_by_themselves(task):
-    actions = wave(1.2, -2, 2)(BODY)
-    rollout = rcc.simulate(BODY, task, actions)
-    assert rollout.total_reward == stock_return(BODY, task, lambda step, _: actions[step])
-    assert rollout.scene.corners.max() + 1 == rollout.scene.points.shape[2]
+        Environment("Jumper-v0", backend="evogym")
+    assert rcc.simulate(BODY, "Jumper-v0", ACTIONS).steps == len(ACTIONS)
 
 
 @needs_evogym
 def test_evogym_refuses_other_physics():
     with pytest.raises(rcc.InputError, match="gravity=80"):
-        Environment("Jumper-v0", rcc.Physics(gravity=80))
+        Environment("Jumper-v0", rcc.Physics(gravity=80), "evogym")
 
 
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
         (lambda: rcc.simulate(BODY, "Walker-v0", ACTIONS, backend="gpu"), "unknown backend"),
-        (lambda: rcc.simulate(BODY, "Climber-v0", ACTIONS, backend="compiled"), "lacks 'Climber-v0'"),
+        (lambda: rcc.simulate(BODY, 3, ACTIONS), "of type int"),
+        (lambda: rcc.simulate(BODY, "Catcher-v0", ACTIONS, seed=0.5), "seed is 0.5"),
         (lambda: rcc.simulate(BODY.grid, "Walker-v0", ACTIONS), "give an rcc.Body"),
         (lambda: rcc.measure(BODY, "Walker-v0", physics={"gravity": 80}), "give an rcc.Physics"),
         (lambda: rcc.Physics(gravity="80"), "gravity is '80'"),

@@ -1,0 +1,107 @@
+"""Many rollouts as a Gymnasium vector environment, stepped in one engine call."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.utils.seeding import np_random
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike
+
+from rcc.body import Body
+from rcc.envs import common
+from rcc.errors import InputError, require_at_least, require_whole
+from rcc.physics import Physics
+from rcc.tasks.batch import Indices
+from rcc.tasks.environment import Environment, TaskLike
+from rcc.tasks.rollout import Floats
+
+
+class TaskVectorEnv(VectorEnv):
+    """What `gymnasium.make_vec("rcc/...")` builds. It gives what a `SyncVectorEnv` of single environments would."""
+
+    def __init__(
+        self,
+        task: TaskLike,
+        num_envs: int = 1,
+        body: Body | ArrayLike | None = None,
+        connections: ArrayLike | None = None,
+        render_mode: str | None = None,
+        physics: Physics | None = None,
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    ) -> None:
+        require_whole("num_envs", num_envs, 1, common.MAX_ENVS)
+        modes = (AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP)
+        mode = next((mode for mode in modes if autoreset_mode in (mode, mode.value)), None)
+        if mode is None:
+            raise InputError(f"autoreset_mode is {autoreset_mode!r}; give 'NextStep' or 'SameStep'")
+        self.metadata = common.METADATA | {"autoreset_mode": mode}
+        self.body, self.render_mode = common.as_body(body, connections), common.checked_render_mode(render_mode)
+        environment = Environment(task, physics)
+        self.num_envs, self._batch = num_envs, environment.open(self.body, num_envs)
+        self._horizon = max_episode_steps or environment.horizon
+        self.single_observation_space, self.single_action_space = common.spaces(environment, self._batch, self.body)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self._action_shape = (num_envs, self.body.actuator_count)
+        self._everyone = np.arange(num_envs, dtype=np.int64)
+        self._generators = [np_random()[0] for _ in range(num_envs)]
+        self._ages, self._finished = np.zeros(num_envs, np.int64), np.zeros(num_envs, bool)
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Floats, dict[str, Any]]:
+        """One seed s stands for s, s + 1 and so on. `options={"reset_mask": mask}` resets only some."""
+        seeds = self._each_seed(seed)
+        which = self._everyone[(options or {}).get("reset_mask", slice(None))]
+        for index in which:
+            if seeds[index] is not None:
+                self._generators[index] = np_random(seeds[index])[0]
+        self._restart(which, [seeds[index] for index in which])
+        return self._batch.observe(self._everyone), {}
+
+    def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Any, Any, dict[str, Any]]:
+        actions = common.checked_actions(actions, self._action_shape)
+        running = self._everyone[~self._finished]
+        self._restart(self._everyone[self._finished])
+        rewards = np.zeros(self.num_envs)
+        terminated, unstable = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
+        if len(running):
+            rewards[running], terminated[running], unstable[running] = self._batch.step(running, actions[running])
+            self._ages[running] += 1
+        truncated = self._ages >= self._horizon
+        self._finished = terminated | truncated
+        observations = self._batch.observe(self._everyone)
+        infos: dict[str, Any] = {"unstable": unstable, "_unstable": unstable.copy()} if unstable.any() else {}
+        if self.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP and self._finished.any():
+            final_infos, infos = infos, {}
+            finished = self._everyone[self._finished]
+            for index in finished:
+                infos = self._add_info(infos, {"final_obs": observations[index].copy(), "final_info": {}}, index)
+            infos["final_info"] = final_infos
+            self._restart(finished)
+            observations[finished] = self._batch.observe(finished)
+        return observations, rewards, terminated, truncated, infos
+
+    def render(self) -> Any:
+        return (
+            tuple(common.render(self._batch, i, self.body) for i in range(self.num_envs)) if self.render_mode else None
+        )
+
+    def _each_seed(self, seed: int | Sequence[int | None] | None) -> list[Any]:
+        if seed is None:
+            return [None] * self.num_envs
+        if not isinstance(seed, Sequence):
+            require_at_least("seed", seed, 0)
+            return [int(seed) + index for index in range(self.num_envs)]
+        if len(seed) != self.num_envs:
+            raise InputError(f"there are {len(seed)} seeds; give one, or one for each of {self.num_envs} environments")
+        return list(seed)
+
+    def _restart(self, which: Indices, seeds: Sequence[int | None] | None = None) -> None:
+        if len(which):
+            given = zip(which, seeds or [None] * len(which), strict=True)
+            self._batch.reset(which, [common.next_seed(self._generators[i]) if s is None else s for i, s in given])
+            self._ages[which], self._finished[which] = 0, False
