@@ -1,7 +1,6 @@
 """Screened designs in MLflow's model registry."""
 
 import contextlib
-import inspect
 import re
 import tempfile
 import warnings
@@ -21,8 +20,8 @@ from rcc.competence.measurement import Measurement
 from rcc.errors import InputError
 from rcc.identity import content_id
 from rcc.io.writers import write_npz
-from rcc.policy import network
 from rcc.policy.result import Training
+from rcc.policy.standalone import policy_source
 from rcc.tracking.schema import CONTENT
 from rcc.tracking.store import Store
 
@@ -120,7 +119,7 @@ def _save(scratch: Path, training: Training, measurement: Measurement) -> Path:
     write_npz(body, files["body"])
     source = Path(__file__).with_name("model.py").read_text()
     code = scratch / "robot.py"
-    code.write_text(source.replace(f"from {network.__name__} import Policy", inspect.getsource(network)))
+    code.write_text(source.replace("from rcc.policy.network import Policy", policy_source()))
     # With an Array in the signature, MLflow would take a batch that is sent by column for a single row.
     inputs = [ColSpec(AnyType(), "observation", False), ColSpec(DataType.long, "step", False)]
     signature = ModelSignature(
