@@ -3,10 +3,7 @@
 The names in `__all__` are the public interface. Each loads on first use, so importing rcc is instant.
 """
 
-import ctypes
 import importlib
-import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rcc.version import __version__
@@ -25,10 +22,6 @@ if TYPE_CHECKING:
     from rcc.tasks.state import State
     from rcc.tasks.task import Task
     from rcc.tracking.designs import load_designs
-
-# In a conda environment, a wheel from pip would load the system's older C++ library, which conda's torch rejects.
-if (_cpp_library := Path(sys.prefix, "lib", "libstdc++.so.6")).exists():
-    ctypes.CDLL(str(_cpp_library))
 
 _HOMES = {
     "Body": "body",
