@@ -14,12 +14,13 @@ from rcc.analysis.endpoints import (
     NonInferiority,
     Searches,
     bands,
+    best_rewards,
     ceilings,
     endpoint,
     non_inferiority,
 )
 from rcc.analysis.hitting import Hitting, hitting
-from rcc.analysis.results import Estimate, Maybe, Unsupported, or_not_computable, value_or_stop
+from rcc.analysis.results import Estimate, Maybe, NotComputable, Unsupported, or_not_computable, value_or_stop
 from rcc.analysis.statistics import correlation
 from rcc.analysis.table import Pairing, column_or_nan, pairings, tidy_rows
 from rcc.analysis.thresholds import Thresholds
@@ -125,8 +126,12 @@ def design_experiment(
         return _held_out(value_or_stop(primary), value_or_stop(endpoint_under(competence(other))), in_band)
 
     primary = endpoint_under(_best_column(in_band, family))
-    refusal = or_not_computable(declarations.require_uniform)(rows, REWARD)
-    hits = refusal or hitting(searches, thresholds)
+    reward_kept: Maybe[NonInferiority]
+    try:
+        declarations.require_uniform(rows, REWARD)
+        hits, reward_kept = hitting(searches, thresholds), non_inferiority(best_rewards(searches), thresholds)
+    except Unsupported as cause:
+        hits = reward_kept = NotComputable(str(cause))
     return DesignExperiment(
         pairing.task,
         pairing.arm,
@@ -134,7 +139,7 @@ def design_experiment(
         len(searches),
         _best_column(in_band, family) == fresh(family),
         primary,
-        refusal or non_inferiority(searches, thresholds),
+        reward_kept,
         hits,
         _union(pairing, _joined(archives), family, declarations),
         _retraining(archives, family, declarations, thresholds),
@@ -176,8 +181,9 @@ def _archives(pairing: Pairing, family: str, thresholds: Thresholds) -> Searches
     column = _best_column(_joined(in_band), family)
 
     def archive(search: pd.DataFrame, band: pd.DataFrame) -> pd.DataFrame:
-        leaders = [values.dropna().nlargest(1).index for values in (search[REWARD], column_or_nan(band, column))]
-        return search.loc[non_dominated(search, competence(family)).index.union(leaders[0].union(leaders[1]))]
+        highest_reward = search[REWARD].dropna().nlargest(1).index
+        best_of_band = column_or_nan(band, column).dropna().nlargest(1).index
+        return search.loc[non_dominated(search, competence(family)).index.union(highest_reward.union(best_of_band))]
 
     return {
         seed: (archive(ours, in_band[seed][0]), archive(theirs, in_band[seed][1]))
@@ -207,9 +213,9 @@ def _union(pairing: Pairing, archive: pd.DataFrame, family: str, declarations: D
     shared = rows.groupby("design")["arm"].nunique() > 1
     points = []
     for _, row in non_dominated(archive, column).drop_duplicates("design").iterrows():
-        origin: Literal["arm", "reference", "both"] = (
-            "both" if shared[row["design"]] else "arm" if row["arm"] == pairing.arm else "reference"
-        )
+        origin: Literal["arm", "reference", "both"] = "arm" if row["arm"] == pairing.arm else "reference"
+        if shared[row["design"]]:
+            origin = "both"
         points.append(FrontPoint(row["design"], float(row[REWARD]), float(row[column]), origin))
     return Union(column, tuple(points))
 
@@ -228,7 +234,7 @@ def _retraining(archives: Searches, family: str, declarations: Declarations, thr
     return Retraining(
         len(archive),
         endpoint(archives, column, thresholds, RETRAINED),
-        {seed: ceilings(*pair, thresholds, RETRAINED) for seed, pair in archives.items()},
+        {seed: ceilings(*pair, thresholds) for seed, pair in best_rewards(archives, RETRAINED).items()},
         float((best[RETRAINED] - best[REWARD]).abs().max()),
     )
 

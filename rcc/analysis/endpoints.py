@@ -9,6 +9,7 @@ import pandas as pd
 
 from rcc.analysis.results import (
     Estimate,
+    Interval,
     Maybe,
     NotComputable,
     Unsupported,
@@ -16,7 +17,7 @@ from rcc.analysis.results import (
     require_count,
     value_or_stop,
 )
-from rcc.analysis.statistics import SEED, TTest, across_searches, t_test
+from rcc.analysis.statistics import SEED, TTest, mean_over_searches, median_over, t_test
 from rcc.analysis.table import column_or_nan
 from rcc.analysis.thresholds import Thresholds
 from rcc.table import REWARD
@@ -25,6 +26,8 @@ SUBSAMPLES = 20_000
 
 Searches = dict[int, tuple[pd.DataFrame, pd.DataFrame]]
 """By seed: the arm's rows and the reward-only arm's."""
+BestRewards = dict[int, tuple[float, float]]
+"""By seed: the arm's best reward and the reward-only arm's. NaN for a search that has none."""
 
 
 @dataclass(frozen=True)
@@ -69,9 +72,15 @@ class Ceilings:
 
 @dataclass(frozen=True)
 class NonInferiority:
+    """Whether the arm's best reward is, typically, no further under the reward-only arm's than the margin."""
+
     ceilings: dict[int, Maybe[Ceilings]]
     mean_change: Maybe[Estimate]
     test: Maybe[TTest]
+    """The paper's test, of the mean change. Noise raises a mean of ratios, so no verdict rests on it."""
+    typical_change: Maybe[Estimate]
+    """The geometric mean of the arm's best reward over the reward-only arm's, less 1."""
+    log_ratio_test: Maybe[TTest]
     """One-sided, against a loss as large as the margin."""
     passed: Maybe[bool]
 
@@ -89,7 +98,7 @@ def endpoint(searches: Searches, column: str, thresholds: Thresholds, reward: st
     decided = [contest for contest in contests.values() if isinstance(contest, Contest)]
     wins = [contest for contest in decided if contest.outcome == "win"]
     needed = math.ceil(round(thresholds.win_share * len(contests), 9))
-    median = across_searches([contest.gain for contest in decided if contest.gain is not None])
+    median = median_over([contest.gain for contest in decided if contest.gain is not None], "search")
     if isinstance(median, NotComputable):
         median = NotComputable("no pair of searches has a measured design in both bands")
     return Endpoint(
@@ -118,7 +127,8 @@ def _meets_bar(
 
 @or_not_computable
 def _contest(ours: pd.DataFrame, theirs: pd.DataFrame, column: str, thresholds: Thresholds, reward: str) -> Contest:
-    edge = thresholds.band_edge(_best_rewards(ours, theirs, reward)[1])
+    require_count(min(ours[reward].count(), theirs[reward].count()), 1, f"design with {reward} in each search")
+    edge = thresholds.band_edge(float(theirs[reward].max()))
     arm, reference = (column_or_nan(band, column).to_numpy() for band in bands(ours, theirs, thresholds, reward))
     unmeasured = np.isnan(arm).sum() + np.isnan(reference).sum()
     if unmeasured:
@@ -142,28 +152,55 @@ def _matched_win_share(arm: np.ndarray, reference: np.ndarray) -> float:
     return float(np.mean(drawn > 0 if arm_is_larger else drawn == 0))
 
 
-def _best_rewards(ours: pd.DataFrame, theirs: pd.DataFrame, reward: str) -> tuple[float, float]:
-    require_count(min(ours[reward].count(), theirs[reward].count()), 1, f"design with {reward} in each search")
-    return float(ours[reward].max()), float(theirs[reward].max())
+def best_rewards(searches: Searches, reward: str = REWARD) -> BestRewards:
+    return {seed: (float(ours[reward].max()), float(theirs[reward].max())) for seed, (ours, theirs) in searches.items()}
 
 
 @or_not_computable
-def ceilings(ours: pd.DataFrame, theirs: pd.DataFrame, thresholds: Thresholds, reward: str) -> Ceilings:
-    arm, reference = _best_rewards(ours, theirs, reward)
+def ceilings(arm: float, reference: float, thresholds: Thresholds) -> Ceilings:
+    if math.isnan(arm) or math.isnan(reference):
+        raise Unsupported("one of the searches has no design with a reward")
     if abs(reference) < thresholds.retention_floor:
-        raise Unsupported("the reward-only search's best reward is too near zero for a relative change")
+        raise Unsupported("the reward-only search's best reward is under the retention floor, too small for a ratio")
     return Ceilings(arm, reference, (arm - reference) / abs(reference))
 
 
-def non_inferiority(searches: Searches, thresholds: Thresholds) -> NonInferiority:
-    by_seed = {seed: ceilings(*pair, thresholds, REWARD) for seed, pair in searches.items()}
+def non_inferiority(best: BestRewards, thresholds: Thresholds) -> NonInferiority:
+    margin = thresholds.noninferiority_margin
+    by_seed = {seed: ceilings(*pair, thresholds) for seed, pair in best.items()}
     changes = [pair.change for pair in by_seed.values() if isinstance(pair, Ceilings)]
-    test = t_test(changes, -thresholds.noninferiority_margin, "greater")
+    log_ratios = _log_ratios(best)
+    if isinstance(log_ratios, NotComputable):
+        typical: Maybe[Estimate] = log_ratios
+        test: Maybe[TTest] = log_ratios
+    else:
+        typical, test = _typical_change(log_ratios), t_test(log_ratios, math.log(1 - margin), "greater")
 
     @or_not_computable
     def passed() -> bool:
-        usable = "" if len(changes) == len(by_seed) else " whose best reward is far enough from zero for a ratio"
-        require_count(len(changes), thresholds.pairs_needed, f"pairs of searches{usable}")
+        require_count(len(value_or_stop(log_ratios)), thresholds.pairs_needed, "pairs of searches")
         return value_or_stop(test).p < thresholds.significance
 
-    return NonInferiority(by_seed, across_searches(changes, np.mean), test, passed())
+    papers_test = t_test(changes, -margin, "greater")
+    return NonInferiority(by_seed, mean_over_searches(changes), papers_test, typical, test, passed())
+
+
+@or_not_computable
+def _log_ratios(best: BestRewards) -> list[float]:
+    log_ratios = []
+    for seed, (arm, reference) in best.items():
+        # Leaving such a pair out would hide the very searches that lost the most.
+        if arm <= 0 or reference <= 0:
+            raise Unsupported(f"a best reward at seed {seed} is not above zero, so a loss cannot be put as a share")
+        if not math.isnan(arm / reference):
+            log_ratios.append(math.log(arm / reference))
+    return log_ratios
+
+
+@or_not_computable
+def _typical_change(log_ratios: list[float]) -> Estimate:
+    mean = value_or_stop(mean_over_searches(log_ratios))
+    interval = mean.interval
+    if isinstance(interval, Interval):
+        interval = Interval(math.expm1(interval.low), math.expm1(interval.high), "search")
+    return Estimate(math.expm1(mean.value), mean.count, interval)

@@ -79,14 +79,16 @@ def _task(
 ) -> TaskFindings:
     designs, score = distinct_designs(rows), competence(family)
 
-    def on(columns: list[str], statistic: Callable[..., Maybe[T]], *arguments: object) -> Maybe[T]:
-        """The statistic of the designs, unless one of the columns it reads is empty or mixed."""
-        return or_not_computable(declarations.require_uniform)(rows, *columns) or statistic(designs, *arguments)
+    @or_not_computable
+    def reading(columns: list[str], statistic: Callable[..., Maybe[T]], *arguments: object) -> T:
+        """The statistic of the designs, unless one of the columns that it reads is empty or mixed."""
+        declarations.require_uniform(rows, *columns)
+        return value_or_stop(statistic(designs, *arguments))
 
     def family_pair(first: str, second: str) -> FamilyPair:
         columns = [competence(first), competence(second)]
-        rho = on(columns, _rank_agreement, *columns)
-        return FamilyPair(first, second, rho, on([REWARD, *columns], reversals, *columns, thresholds))
+        rho = reading(columns, _rank_agreement, *columns)
+        return FamilyPair(first, second, rho, reading([REWARD, *columns], reversals, *columns, thresholds))
 
     both = [REWARD, score]
     return TaskFindings(
@@ -94,18 +96,17 @@ def _task(
         rows.groupby(SEARCH).ngroups,
         len(designs),
         int(designs[REWARD].isna().sum()),
-        on([REWARD], against_reward.at_ceiling, thresholds),
-        on([score], against_reward.at_floor, score, thresholds),
-        on(both, against_reward.explained, score),
-        on(both, against_reward.middle_decile, score),
-        on(both, against_reward.retention, score, thresholds),
-        on(both, widest_pair, score, thresholds),
+        reading([REWARD], against_reward.at_ceiling, thresholds),
+        reading([score], against_reward.at_floor, score, thresholds),
+        reading(both, against_reward.explained, score),
+        reading(both, against_reward.middle_decile, score),
+        reading(both, against_reward.retention, score, thresholds),
+        reading(both, widest_pair, score, thresholds),
         tuple(family_pair(*pair) for pair in combinations(measured_families(rows), 2)),
-        on(both, predict_from_geometry, score),
+        reading(both, predict_from_geometry, score),
         tuple(at_matched_reward(pairing, declarations, thresholds) for pairing in pairings(rows)),
     )
 
 
-@or_not_computable
-def _rank_agreement(designs: pd.DataFrame, first: str, second: str) -> Estimate:
-    return value_or_stop(correlation(designs[first], designs[second], designs["lineage"]))
+def _rank_agreement(designs: pd.DataFrame, first: str, second: str) -> Maybe[Estimate]:
+    return correlation(designs[first], designs[second], designs["lineage"])

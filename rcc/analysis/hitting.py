@@ -60,7 +60,7 @@ def hitting(searches: Searches, thresholds: Thresholds) -> Hitting:
             hits[seed] = _hit(ours, arm_band), _hit(theirs, reference_band)
             last[seed] = int(ours["generation"].max()), int(theirs["generation"].max())
     require_count(len(hits), 1, "pair of searches with task rewards")
-    started = tuple(seed for seed, pair in hits.items() if any(h.reached and not h.generation for h in pair))
+    started = tuple(seed for seed, pair in hits.items() if any(h.reached and h.generation == 0 for h in pair))
     racing = [seed for seed in hits if seed not in started]
     return Hitting(hits, started, _race([hits[seed] for seed in racing], [last[seed] for seed in racing]))
 
@@ -77,7 +77,7 @@ def _hit(search: pd.DataFrame, band: pd.DataFrame) -> Hit:
 @or_not_computable
 def _race(hits: list[tuple[Hit, Hit]], last: list[tuple[int, int]]) -> Race:
     require_count(len(hits), 2, "pairs of searches that started outside the band")
-    arm, reference = ([pair[side] for pair in hits] for side in (0, 1))
+    arm, reference = [ours for ours, _ in hits], [theirs for _, theirs in hits]
     reached = sum(hit.reached for hit in arm), sum(hit.reached for hit in reference)
 
     def earlier(side: int) -> int:

@@ -55,20 +55,21 @@ def reversals(designs: pd.DataFrame, first: str, second: str, thresholds: Thresh
 def widest_pair(designs: pd.DataFrame, column: str, thresholds: Thresholds) -> MatchedPair:
     """The matched pair furthest apart in competence, from the upper half of reward if it has one."""
     scored = designs.dropna(subset=[REWARD, column]).sort_values([REWARD, "design"])
-    working = scored[scored[REWARD] >= thresholds.retention_floor]
-    for pool in (working.iloc[len(working) // 2 :], working):
+    wanted = "measured designs"
+    if len(scored) and thresholds.floor_fits("retention_floor", scored["task"].iloc[0]):
+        scored = scored[scored[REWARD] >= thresholds.retention_floor]
+        wanted += f" with a reward of {thresholds.retention_floor:g} or more"
+    for pool in (scored.iloc[len(scored) // 2 :], scored):
         scores = pool[column].to_numpy()
         candidates = []
         for one, others in _matches(pool[REWARD].to_numpy(), thresholds.matched_reward):
             gaps = np.abs(scores[others] - scores[one])
             candidates.append((gaps.max(), one, others.start + gaps.argmax()))
         if candidates:
-            pair = pool.iloc[list(max(candidates)[1:])].sort_values(column, ascending=False)
-            return MatchedPair(*(tuple(pair[name].tolist()) for name in ("design", REWARD, column)))
-    raise Unsupported(
-        f"no two measured designs with a reward of {thresholds.retention_floor:g} or more "
-        f"are within {100 * thresholds.matched_reward:g}% of each other"
-    )
+            _, one, other = max(candidates)
+            pair = pool.iloc[[one, other]].sort_values(column, ascending=False)
+            return MatchedPair(tuple(pair["design"]), tuple(pair[REWARD]), tuple(pair[column]))
+    raise Unsupported(f"no two {wanted} are within {100 * thresholds.matched_reward:g}% of each other")
 
 
 def _matches(rewards: Floats, tolerance: float) -> Iterator[tuple[int, slice]]:

@@ -16,7 +16,7 @@ from rcc.analysis.results import (
     require_count,
     value_or_stop,
 )
-from rcc.analysis.statistics import LEAST_DESIGNS, across_searches, holm, is_constant, p_of, t_test
+from rcc.analysis.statistics import LEAST_DESIGNS, holm, is_constant, mean_over_searches, p_of, t_test
 from rcc.analysis.table import Pairing, measured_families, unshared
 from rcc.analysis.thresholds import Thresholds
 from rcc.table import REWARD, competence
@@ -81,12 +81,12 @@ def _effect(
     usable = [pair for pair in pairs.values() if isinstance(pair, PairEffect)]
     if not usable:
         value_or_stop(next(iter(pairs.values())))
-    slopes = [pair.by_regression for pair in usable]
-    by_bins = value_or_stop(across_searches([pair.by_bins for pair in usable], np.mean))
-    by_regression = value_or_stop(across_searches(slopes, np.mean))
-    sd = float(np.std(slopes, ddof=1)) if len(slopes) > 1 else NotComputable("one pair has no spread")
+    effects = [pair.by_regression for pair in usable]
+    by_bins = value_or_stop(mean_over_searches([pair.by_bins for pair in usable]))
+    by_regression = value_or_stop(mean_over_searches(effects))
+    sd = float(np.std(effects, ddof=1)) if len(effects) > 1 else NotComputable("one pair has no spread")
     agree = by_bins.value * by_regression.value > 0
-    return Effect(pairs, by_bins, by_regression, sd, agree, p_of(t_test(slopes)), established=False)
+    return Effect(pairs, by_bins, by_regression, sd, agree, p_of(t_test(effects)), established=False)
 
 
 @or_not_computable
@@ -100,9 +100,11 @@ def pair_effect(ours: pd.DataFrame, theirs: pd.DataFrame, column: str) -> PairEf
     if arm[:, 0].min() > reference[:, 0].max() or reference[:, 0].min() > arm[:, 0].max():
         raise Unsupported("the two searches' rewards do not overlap")
     by_bins = _binned_effect(reward, score, in_arm)
+    predictors = [in_arm, np.ones(len(score))]
     # A constant reward is already matched, and would only duplicate the intercept.
-    covariates = [] if is_constant(reward) else [reward]
-    fit = OLS(score, np.column_stack([in_arm, np.ones(len(score)), *covariates])).fit()
+    if not is_constant(reward):
+        predictors.append(reward)
+    fit = OLS(score, np.column_stack(predictors)).fit()
     p = NotComputable("the fit is exact") if is_constant(fit.resid) else float(fit.pvalues[0])
     return PairEffect(len(score), by_bins, float(fit.params[0]), p)
 

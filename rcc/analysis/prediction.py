@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import RidgeCV
 from sklearn.metrics import r2_score
@@ -60,12 +61,19 @@ def predict_from_geometry(designs: pd.DataFrame, column: str) -> Prediction:
         max_samples=MOST_DESIGNS_A_TREE if training > MOST_DESIGNS_A_TREE else None,
         random_state=SEED,
     )
-    fits = [
-        float(r2_score(target, cross_val_predict(model, features, target, cv=folds)))
-        for features in (geometry, np.column_stack([geometry, scored[REWARD]]))
-        for model in (ridge, forest)
-    ]
-    return Prediction(len(scored), len(folds), *fits)
+    with_reward = np.column_stack([geometry, scored[REWARD]])
+
+    def r2(model: BaseEstimator, features: np.ndarray) -> float:
+        return float(r2_score(target, cross_val_predict(model, features, target, cv=folds)))
+
+    return Prediction(
+        len(scored),
+        len(folds),
+        r2(ridge, geometry),
+        r2(forest, geometry),
+        r2(ridge, with_reward),
+        r2(forest, with_reward),
+    )
 
 
 def body_of(row: pd.Series) -> Body:

@@ -15,6 +15,8 @@ from typing import Any, Literal, ParamSpec, TypeAlias, TypeVar
 T = TypeVar("T")
 P = ParamSpec("P")
 
+LEVEL = 0.95
+
 
 @dataclass(frozen=True)
 class NotComputable:
@@ -33,6 +35,8 @@ class Interval:
     low: float
     high: float
     unit: Literal["search", "design"]
+    level: float = LEVEL
+    """Less than 0.95 only for the median of five searches, whose widest interval cannot reach that."""
 
 
 @dataclass(frozen=True)

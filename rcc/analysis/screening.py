@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from rcc.analysis.declarations import Declarations, Declared
 from rcc.analysis.results import (
@@ -17,12 +16,23 @@ from rcc.analysis.results import (
     require_count,
     value_or_stop,
 )
-from rcc.analysis.statistics import SignTest, across_searches, sign_test
+from rcc.analysis.statistics import SignTest, critical_difference, median_over, sign_test
 from rcc.analysis.table import column_or_nan, tidy_rows, with_lineage
 from rcc.analysis.thresholds import Thresholds
 from rcc.defaults import HELD_OUT_FAMILIES
 from rcc.errors import InputError
-from rcc.table import RESTART_SD, REWARD, SEARCH, DesignTable, competence, detail_column, families_in, fresh
+from rcc.table import (
+    RESTART_SD,
+    REWARD,
+    SEARCH,
+    UNSTABLE_BEST,
+    DesignTable,
+    competence,
+    detail_column,
+    families_in,
+    fresh,
+    is_score,
+)
 
 Rejected = Set[tuple[str, str, int, str]]
 
@@ -34,12 +44,14 @@ class Candidate:
     reward: float
     profile: dict[str, float]
     """Competence by family."""
+    unstable: tuple[str, ...]
+    """The score columns whose number comes from a rollout that blew up."""
 
 
 @dataclass(frozen=True)
 class Noise:
     margin: float
-    """The largest gain that restarts alone would plausibly give: a two-sided t-test's critical difference."""
+    """The largest gain that restarts alone would plausibly give: a two-sided Welch test's critical difference."""
     within: bool
 
 
@@ -127,7 +139,8 @@ def screen_rows(
     """`screen`, for rows that `tidy_rows` gave."""
     _check(families)
     held_out = tuple(family for family in HELD_OUT_FAMILIES if family not in families)
-    searches, compared = [], []
+    searches, compared, compared_bands = [], [], []
+    lineages: dict[int, list[Choice]] = {}
     for (task, arm, seed), search in with_lineage(rows).groupby(SEARCH):
         band = _band(search, thresholds)
         ranked = _ranked(band, families)
@@ -136,11 +149,10 @@ def screen_rows(
         unmeasured, name = len(band) - len(ranked), search["search"].iloc[0]
         searches.append(ScreenedSearch(task, arm, int(seed), name, len(band), unmeasured, refused, choice))
         if isinstance(choice, Choice) and len(band) > 1:
-            compared.append((search["lineage"].iloc[0], choice, band))
-    lineages: dict[int, list[Choice]] = {}
-    for lineage, choice, _ in compared:
-        lineages.setdefault(lineage, []).append(choice)
-    in_bands = pd.concat([band for _, _, band in compared]) if compared else rows.iloc[:0]
+            compared.append(choice)
+            compared_bands.append(band)
+            lineages.setdefault(search["lineage"].iloc[0], []).append(choice)
+    in_bands = pd.concat(compared_bands) if compared else rows.iloc[:0]
 
     @or_not_computable
     def pooled(column: str, value_of: Callable[[Choice], Maybe[float]]) -> list[float]:
@@ -148,8 +160,13 @@ def screen_rows(
         require_count(len(lineages), 1, "search with a pick from a band of several designs")
         for _, task_rows in in_bands[column_or_nan(in_bands, column).notna()].groupby("task"):
             declarations.require_uniform(task_rows, REWARD, column)
-        values = [[each for each in map(value_of, choices) if isinstance(each, float)] for choices in lineages.values()]
-        return [float(np.median(each)) for each in values if each] or [value_or_stop(value_of(compared[0][1]))]
+        medians = []
+        for choices in lineages.values():
+            if values := [each for each in map(value_of, choices) if isinstance(each, float)]:
+                medians.append(float(np.median(values)))
+        if not medians:
+            value_or_stop(value_of(compared[0]))  # passes on the reason why the first has no value
+        return medians
 
     def gain_under(family: str) -> Maybe[GainSummary]:
         return _summary(pooled(competence(family), lambda choice: choice.gains[family]), tested=family in held_out)
@@ -160,7 +177,7 @@ def screen_rows(
         thresholds,
         tuple(searches),
         len(compared),
-        sum(choice.changed for _, choice, _ in compared),
+        sum(choice.changed for choice in compared),
         {family: gain_under(family) for family in (*families, *held_out)},
         _summary(pooled(fresh(families[0]), lambda choice: choice.fresh_gain), tested=True),
         _median(pooled(REWARD, lambda choice: choice.reward_given_up)),
@@ -217,7 +234,9 @@ def _choice(
 
 def _candidate(row: pd.Series) -> Candidate:
     profile = {family: float(row[competence(family)]) for family in families_in(row.dropna().index)}
-    return Candidate(row["design"], row["body"], float(row[REWARD]), profile)
+    scores = filter(is_score, row.index)
+    unstable = tuple(column for column in scores if row.get(detail_column(UNSTABLE_BEST, column), 0) > 0)
+    return Candidate(row["design"], row["body"], float(row[REWARD]), profile, unstable)
 
 
 @or_not_computable
@@ -245,16 +264,16 @@ def _noise(
     difference, deviations = value_or_stop(gain), column_or_nan(pair, sd_column)
     if deviations.isna().any():
         raise Unsupported(f"the pick or the highest-reward design has no {sd_column}")
-    behind_deviation = declarations.restart_count(pair.iloc[0], competence(family))
-    require_count(behind_deviation, 2, "restarts")
-    error = np.sqrt((deviations**2).sum() / declarations.restart_count(pair.iloc[0], column))
-    margin = float(stats.t.isf(thresholds.significance / 2, 2 * (behind_deviation - 1)) * error)
+    sampled = declarations.restart_count(pair.iloc[0], competence(family))
+    require_count(sampled, 2, "restarts")
+    averaged = declarations.restart_count(pair.iloc[0], column)
+    margin = critical_difference(deviations.to_numpy(), sampled, averaged, thresholds.significance)
     return Noise(margin, abs(difference) <= margin)
 
 
 @or_not_computable
 def _median(values: Maybe[list[float]]) -> Estimate:
-    return value_or_stop(across_searches(value_or_stop(values)))
+    return value_or_stop(median_over(value_or_stop(values), "search"))
 
 
 @or_not_computable

@@ -1,6 +1,6 @@
 """Small statistics on arrays. Each refuses data that cannot support it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,15 +10,23 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from rcc.analysis.results import Estimate, Interval, Maybe, NotComputable, Unsupported, or_not_computable, require_count
+from rcc.analysis.results import (
+    LEVEL,
+    Estimate,
+    Interval,
+    Maybe,
+    NotComputable,
+    Unsupported,
+    or_not_computable,
+    require_count,
+)
 
 Floats = NDArray[np.float64]
 
 LEAST_DESIGNS = 5
-# The range of n values holds their median with probability 1 - 2 / 2**n, so fewer cannot approach 95%.
-LEAST_SEARCHES_TO_RESAMPLE = 5
-RESAMPLES = 5000
+LEAST_SEARCHES_FOR_AN_INTERVAL = 5
 SEED = 0
+_UPPER_QUANTILE = (1 + LEVEL) / 2
 
 
 @dataclass(frozen=True)
@@ -45,23 +53,39 @@ def is_constant(values: ArrayLike) -> bool:
 
 
 @or_not_computable
-def bootstrap(per_search: ArrayLike, statistic: Callable[..., Floats]) -> Interval:
-    """A seeded percentile interval; `statistic` takes an `axis`."""
-    values = np.asarray(per_search)
-    require_count(len(values), LEAST_SEARCHES_TO_RESAMPLE, "independent searches for an interval")
-    # Hesterberg (2015): plain percentiles are too narrow for small samples, so take wider ones.
-    n = len(values)
-    level = 2 * stats.norm.cdf(np.sqrt(n / (n - 1)) * stats.t.ppf(0.975, n - 1)) - 1
-    low, high = stats.bootstrap(
-        (values,), statistic, n_resamples=RESAMPLES, confidence_level=level, method="percentile", rng=SEED
-    ).confidence_interval
-    return Interval(float(low), float(high), "search")
+def mean_over_searches(per_search: Sequence[float]) -> Estimate:
+    """With Student's interval, which agrees with `t_test`."""
+    require_count(len(per_search), 1, "search with a value")
+    return Estimate(float(np.mean(per_search)), len(per_search), _mean_interval(per_search))
 
 
 @or_not_computable
-def across_searches(per_search: Sequence[float], statistic: Callable[..., Floats] = np.median) -> Estimate:
-    require_count(len(per_search), 1, "search with a value")
-    return Estimate(float(statistic(per_search)), len(per_search), bootstrap(per_search, statistic))
+def _mean_interval(values: Sequence[float]) -> Interval:
+    require_count(len(values), LEAST_SEARCHES_FOR_AN_INTERVAL, "independent searches for an interval")
+    if is_constant(values):
+        raise Unsupported("every search gives the same value, so there is no spread for an interval")
+    mean = np.mean(values)
+    reach = stats.t.ppf(_UPPER_QUANTILE, len(values) - 1) * np.std(values, ddof=1) / np.sqrt(len(values))
+    return Interval(float(mean - reach), float(mean + reach), "search")
+
+
+@or_not_computable
+def median_over(values: Sequence[float], unit: Literal["search", "design"]) -> Estimate:
+    """With an interval between two of the values, which holds its level whatever their distribution."""
+    require_count(len(values), 1, f"{unit} with a value")
+    return Estimate(float(np.median(values)), len(values), _median_interval(values, unit))
+
+
+@or_not_computable
+def _median_interval(values: Sequence[float], unit: Literal["search", "design"]) -> Interval:
+    low, high = stats.quantile_test(values).confidence_interval(LEVEL)
+    if np.isfinite([low, high]).all():
+        return Interval(float(low), float(high), unit)
+    if unit == "design":
+        raise Unsupported("an interval for a median needs at least 6 designs")
+    # Five searches are the usual study. Their range misses the median when all of them fall on one side of it.
+    require_count(len(values), LEAST_SEARCHES_FOR_AN_INTERVAL, "independent searches for an interval")
+    return Interval(float(min(values)), float(max(values)), unit, level=1 - 2 / 2 ** len(values))
 
 
 @or_not_computable
@@ -74,7 +98,7 @@ def correlation(
     """Over the designs that have both values.
 
     The interval is Fisher's, over designs. Where there are enough lineages, it is widened to hold a
-    bootstrap over them: a few lineages can agree by luck, so the bootstrap never narrows it.
+    jackknife over them: a few lineages can agree by luck, so the jackknife never narrows it.
     """
     x, y = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
     both = np.isfinite(x) & np.isfinite(y)
@@ -86,14 +110,16 @@ def correlation(
         x, y = stats.rankdata(x), stats.rankdata(y)
     r = float(stats.pearsonr(x, y).statistic)
     low, high = _rank_bounds(r, len(x)) if method == "spearman" else _fisher_bounds(r, len(x))
-    resampled = None if lineages is None else _resampled_correlation(x, y, np.asarray(lineages)[both])
-    if isinstance(resampled, Interval):
-        return Estimate(r, len(x), Interval(min(low, resampled.low), max(high, resampled.high), "search"))
+    if lineages is not None:
+        lineages = np.asarray(lineages)[both]
+        if len(set(lineages)) >= LEAST_SEARCHES_FOR_AN_INTERVAL:
+            wide_low, wide_high = _jackknife_bounds(r, x, y, lineages)
+            return Estimate(r, len(x), Interval(min(low, wide_low), max(high, wide_high), "search"))
     return Estimate(r, len(x), Interval(low, high, "design"))
 
 
 def _fisher_bounds(r: float, count: int, widening: float = 1.0) -> tuple[float, float]:
-    reach = float(np.tanh(stats.norm.ppf(0.975) * widening / np.sqrt(count - 3)))
+    reach = float(np.tanh(stats.norm.ppf(_UPPER_QUANTILE) * widening / np.sqrt(count - 3)))
     return (r - reach) / (1 - r * reach), (r + reach) / (1 + r * reach)
 
 
@@ -106,18 +132,21 @@ def _rank_bounds(rho: float, count: int) -> tuple[float, float]:
     return min(low, rho), max(high, rho)
 
 
-def _resampled_correlation(x: Floats, y: Floats, lineages: np.ndarray) -> Maybe[Interval]:
-    # Adding up each lineage's moments makes a resample cost its lineages, not its designs.
+def _jackknife_bounds(r: float, x: Floats, y: Floats, lineages: np.ndarray) -> tuple[float, float]:
+    """Student's interval for Fisher's z, from how far z moves as each lineage in turn is left out."""
+    # Subtracting a lineage's sums from the totals takes one pass over the designs, however many lineages there are.
     x, y = stats.zscore(x), stats.zscore(y)
-    moments = pd.DataFrame(np.column_stack([np.ones_like(x), x, y, x * x, y * y, x * y]))
-    sums = moments.groupby(lineages).sum().to_numpy().T
+    sums = pd.DataFrame(np.column_stack([np.ones_like(x), x, y, x * x, y * y, x * y])).groupby(lineages).sum()
+    n, sum_x, sum_y, sum_xx, sum_yy, sum_xy = (sums.sum() - sums).to_numpy().T
+    variances = (n * sum_xx - sum_x**2) * (n * sum_yy - sum_y**2)
+    left_out = (n * sum_xy - sum_x * sum_y) / np.sqrt(np.maximum(variances, 1e-9))
+    z, degrees = _fisher_z(r), len(sums) - 1
+    reach = stats.t.ppf(_UPPER_QUANTILE, degrees) * np.sqrt(degrees * np.mean((_fisher_z(left_out) - z) ** 2))
+    return float(np.tanh(z - reach)), float(np.tanh(z + reach))
 
-    def pearson(drawn: np.ndarray, axis: int) -> Floats:
-        n, sx, sy, sxx, syy, sxy = sums[:, drawn.astype(int)].sum(axis=-1)
-        variances = (n * sxx - sx**2) * (n * syy - sy**2)
-        return np.clip((n * sxy - sx * sy) / np.sqrt(np.maximum(variances, 1e-9)), -1, 1)
 
-    return bootstrap(np.arange(sums.shape[1]), pearson)
+def _fisher_z(r: ArrayLike) -> Floats:
+    return np.arctanh(np.clip(r, -1 + 1e-12, 1 - 1e-12))
 
 
 @or_not_computable
@@ -135,6 +164,18 @@ def sign_test(gains: Sequence[float]) -> SignTest:
     if higher + lower >= 2:
         p = float(stats.binomtest(higher, higher + lower, alternative="greater").pvalue)
     return SignTest(higher, lower, len(gains) - higher - lower, p)
+
+
+def critical_difference(deviations: Floats, sampled: int, averaged: int, significance: float) -> float:
+    """The least difference of two means that a two-sided Welch test takes for real.
+
+    Each of the two `deviations` comes from `sampled` values, and each mean from `averaged` values.
+    """
+    variances = deviations**2
+    if variances.sum() == 0:
+        return 0.0
+    degrees = (sampled - 1) * variances.sum() ** 2 / (variances**2).sum()
+    return float(stats.t.isf(significance / 2, degrees) * np.sqrt(variances.sum() / averaged))
 
 
 def p_of(test: Maybe[TTest]) -> Maybe[float]:

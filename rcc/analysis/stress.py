@@ -11,9 +11,7 @@ from rcc.analysis.against_reward import retention_ratios
 from rcc.analysis.declarations import Declarations, Declared
 from rcc.analysis.results import (
     Estimate,
-    Interval,
     Maybe,
-    NotComputable,
     Unsupported,
     or_not_computable,
     require_count,
@@ -21,14 +19,15 @@ from rcc.analysis.results import (
 )
 from rcc.analysis.statistics import (
     LEAST_DESIGNS,
-    across_searches,
     correlation,
     holm,
     is_constant,
+    mean_over_searches,
+    median_over,
     p_of,
     t_test,
 )
-from rcc.analysis.table import Pairing, as_numbers, checked_copy, pairings, unshared, with_selection
+from rcc.analysis.table import Pairing, as_numbers, checked_copy, column_or_nan, pairings, unshared, with_selection
 from rcc.analysis.thresholds import Thresholds
 from rcc.declarations import Declaration
 from rcc.table import SEARCH
@@ -46,6 +45,8 @@ class Outcome:
     retained: Maybe[Estimate] | None
     """The median of value / nominal, where nominal is above the retention floor. None for effort."""
     rho: Maybe[Estimate] | None
+    unstable: int
+    """The designs whose value comes, in whole or in part, from rollouts that blew up."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,8 @@ class BudgetEffect:
     """The median of competence / reward, over the designs where it is defined at every budget."""
     rho: Maybe[Estimate] | None
     """Of the retention ratios, with those at the usual budget; None at that budget."""
+    unstable: int
+    """The designs whose reward comes from a rollout that blew up."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +106,7 @@ class StressSummary:
 def summarize_stress(
     stress: pd.DataFrame, declarations: Mapping[str, Declaration], thresholds: Thresholds
 ) -> StressSummary:
-    """`stress` has a row per (search, design, group, condition), with its `nominal` and `value`."""
+    """`stress` has a row per (search, design, group, condition), with its `nominal`, `value` and `unstable`."""
     described = Declarations(declarations)
     rows = with_selection(checked_copy(stress, [*SEARCH, "design", "group", "condition", "nominal", "value"]))
     nominal, value = as_numbers(rows["nominal"]), as_numbers(rows["value"])
@@ -114,6 +117,7 @@ def summarize_stress(
         value=value,
         compared=share.where(rows["group"] != EFFORT, value),
         declaration=rows.get("declaration", ""),
+        unstable=as_numbers(column_or_nan(rows, "unstable")) > 0,
     )
     budgets, others = rows[rows["group"] == BUDGET], rows[rows["group"] != BUDGET]
     return StressSummary(
@@ -123,7 +127,7 @@ def summarize_stress(
             for (task, group, condition), found in others.groupby(["task", "group", "condition"], sort=False)
         ),
         {task: _budget_study(found, described, thresholds) for task, found in budgets.groupby("task")},
-        tuple(_comparison(pairing, described) for pairing in pairings(others)),
+        tuple(compare_arms(pairing, described) for pairing in pairings(others)),
         {group: described.summaries(found["declaration"]) for group, found in rows.groupby("group", sort=False)},
     )
 
@@ -140,26 +144,18 @@ def _usable(rows: pd.DataFrame, declarations: Declarations) -> pd.DataFrame:
 @or_not_computable
 def _outcome(rows: pd.DataFrame, declarations: Declarations) -> Outcome:
     designs = _usable(rows, declarations).sort_values(SEARCH).drop_duplicates("design")
-    median = float(designs["value"].median())
+    median, unstable = float(designs["value"].median()), int(designs["unstable"].sum())
     if designs["group"].iloc[0] == EFFORT:
-        return Outcome(len(designs), median, None, None)
+        return Outcome(len(designs), median, None, None, unstable)
     rho = correlation(designs["nominal"], designs["value"], designs["seed"])
-    return Outcome(len(designs), median, _median_ratio(designs["compared"]), rho)
+    return Outcome(len(designs), median, _median_ratio(designs["compared"]), rho, unstable)
 
 
 @or_not_computable
-def _median_ratio(ratios: pd.Series) -> Estimate:
-    defined = ratios.dropna().to_numpy()
-    require_count(len(defined), 1, "design whose return is far enough from zero for a ratio")
-    return Estimate(float(np.median(defined)), len(defined), _median_interval(defined))
-
-
-@or_not_computable
-def _median_interval(values: np.ndarray) -> Interval:
-    low, high = stats.quantile_test(values).confidence_interval()
-    if not np.isfinite([low, high]).all():
-        raise Unsupported("an interval for a median needs at least 6 designs")
-    return Interval(float(low), float(high), "design")
+def _median_ratio(ratios: Maybe[pd.Series]) -> Estimate:
+    ratios = value_or_stop(ratios)
+    require_count(ratios.count(), 1, "design whose return reaches the retention floor")
+    return value_or_stop(median_over(ratios.dropna().tolist(), "design"))
 
 
 @or_not_computable
@@ -174,20 +170,30 @@ def _budget_study(rows: pd.DataFrame, declarations: Declarations, thresholds: Th
         {budget: retention_ratios(found["nominal"], found["value"], thresholds) for budget, found in by_budget.items()}
     ).dropna()
 
-    def agreement(budget: str) -> Maybe[Estimate] | None:
-        if USUAL_BUDGET not in ratios:
-            return NotComputable(f"no design was trained at {USUAL_BUDGET}")
-        return None if budget == USUAL_BUDGET else correlation(ratios[budget], ratios[USUAL_BUDGET])
+    @or_not_computable
+    def ratios_at(budget: str) -> pd.Series:
+        thresholds.require_floor("retention_floor", rows["task"].iloc[0])
+        if budget not in ratios:
+            raise Unsupported(f"no design was trained at {budget}")
+        return ratios[budget]
+
+    @or_not_computable
+    def agreement(budget: str) -> Estimate:
+        return value_or_stop(correlation(value_or_stop(ratios_at(budget)), value_or_stop(ratios_at(USUAL_BUDGET))))
 
     return {
         budget: BudgetEffect(
-            len(rewards), float(rewards[budget].median()), _median_ratio(ratios[budget]), agreement(budget)
+            len(rewards),
+            float(rewards[budget].median()),
+            _median_ratio(ratios_at(budget)),
+            None if budget == USUAL_BUDGET else agreement(budget),
+            int(found.loc[rewards.index, "unstable"].sum()),
         )
-        for budget in by_budget
+        for budget, found in by_budget.items()
     }
 
 
-def _comparison(pairing: Pairing, declarations: Declarations) -> ArmComparison:
+def compare_arms(pairing: Pairing, declarations: Declarations) -> ArmComparison:
     differences = {
         f"{group}: {condition}": _difference(found, pairing.arm, declarations)
         for (group, condition), found in pairing.rows.groupby(["group", "condition"], sort=False)
@@ -210,14 +216,14 @@ def _difference(rows: pd.DataFrame, arm: str, declarations: Declarations) -> Dif
     return Difference(
         float(first.median()),
         float(second.median()),
-        value_or_stop(across_searches(by_seed.tolist(), np.mean)),
+        value_or_stop(mean_over_searches(by_seed.tolist())),
         p_of(t_test(by_seed.tolist())),
-        _rank_sum_p(first, second),
+        rank_sum_p(first, second),
     )
 
 
 @or_not_computable
-def _rank_sum_p(first: pd.Series, second: pd.Series) -> float:
+def rank_sum_p(first: pd.Series, second: pd.Series) -> float:
     require_count(min(len(first), len(second)), LEAST_DESIGNS, "designs in each arm")
     if is_constant(np.concatenate([first, second])):
         raise Unsupported("every design has the same value")

@@ -1,11 +1,15 @@
 """Every bar that a verdict is held to, fixed before the data. Light enough for `rcc --help`."""
 
 import math
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
+from rcc.analysis.results import Unsupported
 from rcc.errors import InputError, require_at_least
 
-_IN_REWARD_UNITS = ("competence_floor", "retention_floor")
+_FLOORS = ("competence_floor", "retention_floor")
+"""The thresholds that are returns, and whose defaults therefore suit only the tasks on a walker's scale."""
 
 
 @dataclass(frozen=True)
@@ -40,20 +44,47 @@ class Thresholds:
     """A design within this share of its task's best reward is at the ceiling. The paper gives none."""
     significance: float = 0.05
     """The level of every test."""
+    floors_set: tuple[str, ...] = ()
+    """The floors that the user set, and that therefore apply to every task. `changed` keeps this."""
 
     def __post_init__(self) -> None:
         require_at_least("pairs_needed", self.pairs_needed, 2)
-        for name in (field.name for field in fields(self) if field.name != "pairs_needed"):
+        object.__setattr__(self, "floors_set", tuple(self.floors_set))  # JSON gives a list
+        for name in [name for name, kind in SETTABLE.items() if kind is float]:
             value = getattr(self, name)
             is_number = isinstance(value, int | float) and not isinstance(value, bool)
-            if name in _IN_REWARD_UNITS:
+            if name in _FLOORS:
                 if not (is_number and 0 < value < math.inf):
                     raise InputError(f"{name} is {value!r}; give a reward above 0")
             elif not (is_number and 0 <= value <= 1):
                 raise InputError(f"{name} is {value!r}; give a number from 0 to 1, like 0.05 for 5%")
         if self.significance in (0, 1):
             raise InputError(f"significance is {self.significance!r}; give a level between 0 and 1")
+        if self.noninferiority_margin == 1:
+            raise InputError("noninferiority_margin is 1, the whole reward; give a smaller share, like 0.05 for 5%")
+
+    def changed(self, values: Mapping[str, Any]) -> "Thresholds":
+        """These thresholds, with the values that a user gave by name."""
+        floors_set = tuple(name for name in _FLOORS if name in values or name in self.floors_set)
+        return replace(self, **values, floors_set=floors_set)
+
+    def floor_fits(self, floor: str, task: str) -> bool:
+        """Whether `competence_floor` or `retention_floor` means anything on the task."""
+        is_the_users = floor in self.floors_set or getattr(self, floor) != getattr(Thresholds, floor)
+        return is_the_users or task in ("Walker-v0", "Carrier-v0", "DownStepper-v0")
+
+    def require_floor(self, floor: str, task: str) -> None:
+        """Stop a statistic that would rest on a floor that does not fit the task."""
+        if not self.floor_fits(floor, task):
+            raise Unsupported(
+                f"the {floor} of {getattr(self, floor):g} suits a walker's returns, and those of {task} may have "
+                f"another scale; set your own with --thresholds {floor}=X"
+            )
 
     def band_edge(self, best_reward: float) -> float:
         """The lowest reward inside the band under `best_reward`."""
         return best_reward - self.band * abs(best_reward)
+
+
+SETTABLE: dict[str, Any] = {field.name: field.type for field in fields(Thresholds) if field.name != "floors_set"}
+"""The names that users may set, with their types."""

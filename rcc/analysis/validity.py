@@ -20,7 +20,7 @@ from rcc.analysis.results import (
     require_count,
     value_or_stop,
 )
-from rcc.analysis.statistics import Floats, correlation, is_constant
+from rcc.analysis.statistics import LEAST_DESIGNS, Floats, correlation, is_constant
 from rcc.analysis.table import as_numbers, checked_copy, in_family_order
 from rcc.analysis.thresholds import Thresholds
 from rcc.declarations import Declaration
@@ -44,8 +44,8 @@ class Invariance:
 
 @dataclass(frozen=True)
 class Discrimination:
-    at_floor: Share
-    unsaturated: bool
+    at_floor: Maybe[Share]
+    unsaturated: Maybe[bool]
     middle_decile: Maybe[MiddleDecile]
 
 
@@ -116,7 +116,7 @@ def validate(
     rows = checked_copy(restarts, ["task", "design", REWARD, "family", "sampler", "restart", "returns", "unstable"])
     rows = rows.assign(declaration=rows.get("declaration", ""), task_reward=as_numbers(rows[REWARD]))
     tasks = tuple(
-        _Study(task_rows, described, family, sampler, budget, thresholds).checks(task)
+        _TaskChecks(task_rows, described, family, sampler, budget, thresholds).checks(task)
         for task, task_rows in rows.groupby("task")
     )
     declared = {
@@ -145,7 +145,7 @@ def _invariance(table: pd.DataFrame) -> tuple[Invariance, ...]:
 
 
 @dataclass(frozen=True, eq=False)
-class _Study:
+class _TaskChecks:
     """One task's restarts, and the declaration under test."""
 
     rows: pd.DataFrame
@@ -213,11 +213,14 @@ class _Study:
 
     @or_not_computable
     def discrimination(self, scores: Maybe[pd.Series]) -> Discrimination:
-        designs = pd.DataFrame({REWARD: self.rewards, "score": value_or_stop(scores)})
-        floor = value_or_stop(at_floor(designs, "score", self.thresholds))
-        if is_constant(value_or_stop(scores)):
+        values = value_or_stop(scores)
+        require_count(len(values), LEAST_DESIGNS, "measured designs")
+        if is_constant(values):
             raise Unsupported("every design has the same score")
-        return Discrimination(floor, floor.share < self.thresholds.floor_share, middle_decile(designs, "score"))
+        designs = pd.DataFrame({"task": self.rows["task"].iloc[0], REWARD: self.rewards, "score": values})
+        floor = at_floor(designs, "score", self.thresholds)
+        unsaturated = floor.share < self.thresholds.floor_share if isinstance(floor, Share) else floor
+        return Discrimination(floor, unsaturated, middle_decile(designs, "score"))
 
     def agreement(self, first: str, second: str, scores: dict[str, Maybe[pd.Series]]) -> Agreement:
         rho = _rho(scores[first], scores[second])
@@ -245,4 +248,5 @@ class _Study:
 
 @or_not_computable
 def _rho(first: Maybe[pd.Series], second: Maybe[pd.Series]) -> Estimate:
-    return value_or_stop(correlation(*value_or_stop(first).align(value_or_stop(second))))
+    first, second = value_or_stop(first).align(value_or_stop(second))
+    return value_or_stop(correlation(first, second))

@@ -7,6 +7,7 @@ from rcc.analysis.endpoints import Endpoint
 from rcc.analysis.findings import Findings
 from rcc.analysis.hitting import Hit, Hitting
 from rcc.analysis.results import Estimate, NotComputable
+from rcc.analysis.statistics import TTest
 from rcc.report.writing import (
     Cell,
     Section,
@@ -20,6 +21,7 @@ from rcc.report.writing import (
     percent,
     signed,
     signed_interval,
+    with_interval,
 )
 from rcc.table import RETRAINED, REWARD, competence, fresh
 
@@ -82,7 +84,7 @@ def _primary(writer: SectionWriter, experiment: DesignExperiment, findings: Find
         )
     writer.note(
         f"The band holds the designs within {exact_percent(findings.thresholds.band)} of the reward-only search's best "
-        "reward. Brackets are 95% bootstrap intervals, given from five pairs on."
+        "reward. Brackets are 95% intervals unless they say otherwise, and are given from five pairs on."
     )
 
 
@@ -98,12 +100,18 @@ def _non_inferiority(writer: SectionWriter, experiment: DesignExperiment, findin
         return
     if isinstance(found.passed, NotComputable):
         writer.say_not_computable(subject, found.passed)
-    elif isinstance(found.mean_change, Estimate) and not isinstance(found.test, NotComputable):
+    elif isinstance(found.typical_change, Estimate) and isinstance(found.log_ratio_test, TTest):
         writer.say(
-            f"{subject} is {'' if found.passed else 'not '}shown: the best reward changes by "
-            f"{found.mean_change.value:+.1%} on average (t({found.test.degrees:g}) = {number(found.test.t)}, "
-            f"one-sided {p_clause(found.test.p)}).",
+            f"{subject} is {'' if found.passed else 'not '}shown: the best reward typically changes by "
+            f"{with_interval(found.typical_change, _change)} (on log ratios, {_one_sided(found.log_ratio_test)}).",
             found.passed,
+        )
+    if found.passed is True:
+        writer.say("This speaks for the usual pair: a large loss in one search of several can escape a small study.")
+    if isinstance(found.mean_change, Estimate) and isinstance(found.test, TTest):
+        writer.say(
+            f"The paper tests the mean change, here {_change(found.mean_change.value)} ({_one_sided(found.test)}). "
+            "Noise raises a mean of ratios, so no verdict rests on it."
         )
     hits = experiment.hitting.hits if isinstance(experiment.hitting, Hitting) else {}
     for seed, best in found.ceilings.items():
@@ -114,11 +122,19 @@ def _non_inferiority(writer: SectionWriter, experiment: DesignExperiment, findin
                 "seed": seed,
                 "arm": cell(best, lambda each: number(each.arm)),
                 "reward-only": cell(best, lambda each: number(each.reference)),
-                "change": cell(best, lambda each: f"{each.change:+.1%}"),
+                "change": cell(best, lambda each: _change(each.change)),
                 "arm reached (jump)": cell(ours, _when),
                 "reward-only reached (jump)": cell(theirs, _when),
             },
         )
+
+
+def _change(share: float) -> str:
+    return f"{share:+.1%}"
+
+
+def _one_sided(test: TTest) -> str:
+    return f"t({test.degrees:g}) = {number(test.t)}, one-sided {p_clause(test.p)}"
 
 
 def _when(hit: Hit) -> str:
@@ -144,7 +160,7 @@ def _hitting(writer: SectionWriter, experiment: DesignExperiment, findings: Find
     if experiment.censored:
         seeds = [search.seed for search in experiment.censored]
         writer.say(
-            f"{experiment.arm} is censored at seed{'s' * (len(seeds) > 1)} {listed(seeds)}: "
+            f"{experiment.arm} is censored at {'seeds' if len(seeds) > 1 else 'seed'} {listed(seeds)}: "
             "more generations might reach the band."
         )
 
@@ -184,7 +200,7 @@ def _retraining(writer: SectionWriter, experiment: DesignExperiment, findings: F
                 "seed": seed,
                 "arm's best reward": cell(best, lambda each: number(each.arm)),
                 "reward-only": cell(best, lambda each: number(each.reference)),
-                "change": cell(best, lambda each: f"{each.change:+.1%}"),
+                "change": cell(best, lambda each: _change(each.change)),
                 f"gain in {found.endpoint.column}": _gain(found.endpoint, seed),
             },
         )

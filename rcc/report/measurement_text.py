@@ -154,8 +154,9 @@ def _geometry(findings: Findings) -> Section:
             writer.say_not_computable(f"{task.task}: prediction from geometry", found)
             continue
         best = max(found.ridge, found.forest)
-        reach = f"at best {percent(best)} of the variance of" if best > 0 else "no better than the mean does"
-        subject = f"{reach} {findings.family}" if best > 0 else f"{findings.family} {reach}"
+        subject = f"{findings.family} no better than the mean does"
+        if best > 0:
+            subject = f"at best {percent(best)} of the variance of {findings.family}"
         writer.say(
             f"{task.task}: in searches that the model has not seen, "
             f"nine geometric features predict {subject} "

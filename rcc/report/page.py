@@ -10,6 +10,7 @@ from typing import TypeVar
 import jinja2
 import pandas as pd
 
+from rcc.analysis.declarations import Declarations
 from rcc.analysis.findings import Findings
 from rcc.analysis.results import Maybe
 from rcc.analysis.screening import Screening
@@ -80,7 +81,7 @@ def screening_report(screening: Screening, title: str, notes: Sequence[str] = ()
 
 def _table_plates(table: DesignTable, findings: Findings, replay: ReplayByIndex) -> Plates:
     rows = tidy_rows(table.rows)
-    designs = distinct_designs(rows)
+    designs, declarations = distinct_designs(rows), Declarations(table.declarations)
 
     def replay_row(row: pd.Series, controller: Controller) -> Rollout | None:
         return replay(table.rows.index[row.name], controller)
@@ -93,7 +94,7 @@ def _table_plates(table: DesignTable, findings: Findings, replay: ReplayByIndex)
     }
     for task in findings.tasks:
         ours = designs[designs["task"] == task.task]
-        plates[f"Gallery, {task.task}"] = plate(robot_figures.gallery, ours, task, findings.family)
+        plates[f"Gallery, {task.task}"] = plate(robot_figures.gallery, ours, task.task, findings.family, declarations)
     for found in findings.experiments:
         name = f"Hitting times, {found.task}, {found.arm} against {found.reference}"
         plates[name] = plate(score_figures.hitting_times, found)

@@ -1,5 +1,6 @@
 """Figures that show robots: the matched pair, the tasks and the gallery."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Literal
 
@@ -9,10 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from rcc.analysis.declarations import Declarations
 from rcc.analysis.findings import Findings, TaskFindings
 from rcc.analysis.matched_pairs import MatchedPair
 from rcc.analysis.prediction import body_of
-from rcc.analysis.results import Unsupported, value_or_stop
+from rcc.analysis.results import Unsupported, require_count, value_or_stop
 from rcc.analysis.sampling import evenly_by
 from rcc.analysis.table import REWARD_ONLY
 from rcc.body import Voxel
@@ -117,12 +119,13 @@ def tasks(figure: Figure, rows: pd.DataFrame, replay: Replay) -> str:
     )
 
 
-def gallery(figure: Figure, designs: pd.DataFrame, task: TaskFindings, family: str) -> str:
-    value_or_stop(task.retention)
+def gallery(figure: Figure, designs: pd.DataFrame, task: str, family: str, declarations: Declarations) -> str:
     column = competence(family)
+    declarations.require_uniform(designs, REWARD, column)
     shown = evenly_by(designs.dropna(subset=[REWARD, column]), column, GALLERY_SIZE)
+    require_count(len(shown), 1, "design with a reward and a score")
     across = GALLERY_SIZE // 2
-    down = -(-len(shown) // across)
+    down = math.ceil(len(shown) / across)
     figure.set_size_inches(WIDTH, 0.45 + 1.85 * down)
     grid = figure.add_gridspec(2 * down, across, height_ratios=[3, 1] * down)
     values = shown[[column, REWARD]].to_numpy()
@@ -140,8 +143,7 @@ def gallery(figure: Figure, designs: pd.DataFrame, task: TaskFindings, family: s
         axes.set_axis_off()
     _voxel_legend(figure, [(bars[0], f"{family} competence"), (bars[1], "task reward")])
     return (
-        f"{len(shown)} {task.task} designs, spaced evenly in {family} rank and ordered by it. "
-        "All the bars share one scale."
+        f"{len(shown)} {task} designs, spaced evenly in {family} rank and ordered by it. All the bars share one scale."
     )
 
 

@@ -30,17 +30,23 @@ def screening_section(screening: Maybe[Screening]) -> Section:
     if len(screening.searches) <= _SEARCHES_TOLD:
         for search in screening.searches:
             writer.say(f"{search.task}, {search.arm}, seed {search.seed}: {_story(search, screening)}")
+    for search in screening.searches:
+        if isinstance(search.choice, Choice):
+            _say_unstable(writer, search, search.choice)
     if len(screening.searches) > 1:
         _summary(writer, screening)
     for search in screening.searches:
         _rows(writer, search, screening)
     rule = listed(screening.families)
+    if len(screening.families) > 1:
+        rule = f"worst rank over {rule}"
     writer.note(
-        f"The pick is the best design by {'worst rank over ' * (len(screening.families) > 1)}{rule} within "
+        f"The pick is the best design by {rule} within "
         f"{exact_percent(screening.thresholds.band)} of the search's best reward. Gains are over the highest-reward "
         "design; cost is the reward given up. The gain under a choosing family is there by construction; "
         "'fresh' repeats it at restarts that played no part in the choice, and 'noise' is the gain that "
-        "restarts alone could give. Searches of one seed that share a body are one lineage, and count once."
+        "restarts alone could give; without a fresh gain, 'beyond' comes too easily, since the pick was chosen "
+        "on that score. Searches of one seed that share a body are one lineage, and count once."
     )
     families = (*screening.families, *screening.held_out)
     columns = [REWARD, *map(competence, families), fresh(screening.families[0])]
@@ -75,6 +81,18 @@ def _story(search: ScreenedSearch, screening: Screening) -> str:
     return text + caveats
 
 
+def _say_unstable(writer: SectionWriter, search: ScreenedSearch, choice: Choice) -> None:
+    roles = {"the pick": choice.pick}
+    if choice.changed:
+        roles["the highest-reward design"] = choice.highest_reward
+    for role, candidate in roles.items():
+        if candidate.unstable:
+            writer.say(
+                f"{search.task}, {search.arm}, seed {search.seed}: {role}, {candidate.design}, is unstable. "
+                f"The simulation blew up in the rollouts behind its {listed(candidate.unstable)}."
+            )
+
+
 def _summary(writer: SectionWriter, screening: Screening) -> None:
     searches = screening.searches
     text = f"The band offers a choice in {screening.offering_choice} of {counted(len(searches), 'search')}"
@@ -91,7 +109,7 @@ def _summary(writer: SectionWriter, screening: Screening) -> None:
         + (f", for a median cost of {three_places(cost.value)} in reward." if isinstance(cost, Estimate) else ".")
     )
     for family, gain in screening.gains.items():
-        _say_gain(writer, f"under {'held-out ' * (family in screening.held_out)}{family}", gain)
+        _say_gain(writer, f"under held-out {family}" if family in screening.held_out else f"under {family}", gain)
     _say_gain(writer, f"under {screening.families[0]} at fresh restarts", screening.fresh_gain)
     noises = [s.choice.noise for s in searches if isinstance(s.choice, Choice)]
     if judged := [noise.within for noise in noises if isinstance(noise, Noise)]:
@@ -121,11 +139,15 @@ def _rows(writer: SectionWriter, search: ScreenedSearch, screening: Screening) -
         "band": search.band_size,
     }
     choice = search.choice
-    remarks = {
-        "one design": search.band_size == 1,
-        f"{search.unmeasured} unmeasured": search.unmeasured,
-        f"{len(search.rejected)} rejected": search.rejected,
-    }
+    remarks = []
+    if search.band_size == 1:
+        remarks.append("one design")
+    if search.unmeasured:
+        remarks.append(f"{search.unmeasured} unmeasured")
+    if search.rejected:
+        remarks.append(f"{len(search.rejected)} rejected")
+    if isinstance(choice, Choice) and choice.pick.unstable:
+        remarks.append("unstable")
     writer.row(
         "The picks",
         {
@@ -133,7 +155,7 @@ def _rows(writer: SectionWriter, search: ScreenedSearch, screening: Screening) -
             "highest reward": cell(choice, lambda each: each.highest_reward.design),
             "pick": cell(choice, lambda each: each.pick.design),
             "its reward": cell(choice, lambda each: number(each.pick.reward)),
-            "remark": ", ".join(remark for remark, applies in remarks.items() if applies),
+            "remark": ", ".join(remarks),
         },
     )
     if isinstance(choice, Choice) and search.band_size > 1:

@@ -1,6 +1,6 @@
 """The stress results in sentences and tables."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from rcc.analysis.results import Estimate, NotComputable
 from rcc.analysis.stress import (
@@ -8,6 +8,7 @@ from rcc.analysis.stress import (
     EFFORT,
     GAIT_GROUPS,
     ArmComparison,
+    BudgetEffect,
     Condition,
     Difference,
     Outcome,
@@ -54,6 +55,8 @@ def _conditions(title: str, conditions: list[Condition], summary: StressSummary)
         groups.setdefault((found.task, found.group), []).append(found)
     for (task, group), members in groups.items():
         _say_group(writer, task, group, members)
+        outcomes = {found.condition: found.outcome for found in members if isinstance(found.outcome, Outcome)}
+        _say_unstable(writer, task, group, outcomes)
         for found in members:
             outcome = found.outcome
             where = {"task": task, "condition": f"{group}: {found.condition}"}
@@ -74,11 +77,27 @@ def _conditions(title: str, conditions: list[Condition], summary: StressSummary)
                     "rho [95%]": cell(outcome, lambda o: cell(o.rho, with_interval)),
                 },
             )
+    tasks = dict.fromkeys(task for task, _ in groups)
+    if unfit := [task for task in tasks if not summary.thresholds.floor_fits("retention_floor", task)]:
+        writer.say(
+            f"On {listed(unfit)}, read the shares with care. They leave out the designs under a floor of "
+            f"{summary.thresholds.retention_floor:g}, which suits a walker's returns; "
+            "set your own with --thresholds retention_floor=X."
+        )
     writer.note(
         f"The share retained is a median over the n designs that earn {summary.thresholds.retention_floor:g} "
         "or more undisturbed. Rho compares the rankings with and without the disturbance."
     )
     return writer.finish(summary.declarations, [group for _, group in groups])
+
+
+def _say_unstable(writer: SectionWriter, task: str, group: str, results: Mapping[str, Outcome | BudgetEffect]) -> None:
+    counts = [f"{each.unstable} of {each.designs} ({name})" for name, each in results.items() if each.unstable]
+    if counts:
+        writer.say(
+            f"{task}: in the group {group}, the simulation went unstable for {listed(counts)} of the designs. "
+            "Such a rollout is scored up to where it blew up."
+        )
 
 
 def _share(retained: Estimate) -> str:
@@ -108,7 +127,7 @@ def _say_group(writer: SectionWriter, task: str, group: str, members: list[Condi
         writer.say(f"{task}: {setting} keeps {shares} of its return{order}.")
     elif outcomes:
         writer.say_not_computable(
-            f"{task}: the share retained ({group})", NotComputable("every return is near zero or below")
+            f"{task}: the share retained ({group})", NotComputable("no return reaches the retention floor")
         )
 
 
@@ -124,6 +143,7 @@ def _budgets(summary: StressSummary) -> Section:
             f"{task}: the median task reward is {listed(rewards)} the training budget"
             + (f"; competence does not change, and the median retention ratio is {listed(ratios)}." if ratios else ".")
         )
+        _say_unstable(writer, task, BUDGET, study)
         for budget, effect in study.items():
             writer.row(
                 "Reward and retention by training budget",

@@ -138,16 +138,19 @@ def _discrimination(validity: Validity) -> Section:
                 f" In the middle decile of reward ({counted(len(middle.scores), 'design')}), reward spans "
                 f"{number(middle.reward_span)} and competence {number(middle.competence_span)}."
             )
-        writer.say(
-            f"{task.task}: {percent(floor.share)} of designs are at the floor, under "
-            f"{thresholds.competence_floor:g} (bar: under {exact_percent(thresholds.floor_share)}).{spans}",
-            found.unsaturated,
-        )
+        if isinstance(floor, NotComputable):
+            writer.say(f"{task.task}: there is no verdict, as {floor.reason}.{spans}")
+        else:
+            writer.say(
+                f"{task.task}: {percent(floor.share)} of designs are at the floor, under "
+                f"{thresholds.competence_floor:g} (bar: under {exact_percent(thresholds.floor_share)}).{spans}",
+                found.unsaturated is True,
+            )
         writer.row(
             "Spread of the score",
             {
                 "task": task.task,
-                "at the floor": f"{floor.count} of {floor.total}",
+                "at the floor": cell(floor, lambda each: f"{each.count} of {each.total}"),
                 "in the middle decile": cell(middle, lambda each: len(each.scores)),
                 "their reward span": cell(middle, lambda each: number(each.reward_span)),
                 "their competence span": cell(middle, lambda each: number(each.competence_span)),

@@ -7,7 +7,7 @@ from typing import Literal, TypeVar
 import pandas as pd
 
 from rcc.analysis.declarations import Declared
-from rcc.analysis.results import Estimate, Interval, Maybe, NotComputable
+from rcc.analysis.results import LEVEL, Estimate, Interval, Maybe, NotComputable
 
 T = TypeVar("T")
 Cell = Maybe[str] | int
@@ -48,7 +48,7 @@ class SectionWriter:
         self._reasons: dict[str, None] = {}
 
     def say(self, text: str, passed: bool | None = None) -> None:
-        self._verdicts.append(Verdict(text, "none" if passed is None else "passed" if passed else "failed"))
+        self._verdicts.append(Verdict(text) if passed is None else Verdict(text, "passed" if passed else "failed"))
 
     def say_not_computable(self, subject: str, gap: NotComputable) -> None:
         self.say(f"{subject} is not computable: {gap.reason}.")
@@ -111,7 +111,9 @@ def exact_percent(share: float) -> str:
 
 
 def p_value(p: float) -> str:
-    return "<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+    if p < 0.001:
+        return "<0.001"
+    return f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
 
 
 def p_clause(p: Maybe[float]) -> str:
@@ -126,6 +128,8 @@ def with_interval(estimate: Estimate, write: Callable[[float], str] = number) ->
     if not isinstance(interval, Interval):
         return write(estimate.value)
     mark = DESIGN_LEVEL if interval.unit == "design" else ""
+    if interval.level < LEVEL:
+        mark += f" (a {interval.level:.0%} interval)"
     return f"{write(estimate.value)} [{write(interval.low)}, {write(interval.high)}]{mark}"
 
 
@@ -134,7 +138,8 @@ def signed_interval(estimate: Estimate) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("ch") else "s")
+    plural = noun + ("es" if noun.endswith("ch") else "s")
+    return f"{count:,} {noun if count == 1 else plural}"
 
 
 def listed(items: Iterable[object]) -> str:

@@ -1,10 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from statsmodels.duration.survfunc import SurvfuncRight
 
 from rcc.analysis.declarations import Declarations
 from rcc.analysis.design_experiment import archive_rows, band_rows, design_experiment, non_dominated
+from rcc.analysis.endpoints import non_inferiority
 from rcc.analysis.results import NotComputable
 from rcc.analysis.table import pairings, tidy_rows
 from rcc.analysis.thresholds import Thresholds
@@ -54,7 +56,30 @@ def test_the_control_also_shrinks_a_larger_reward_only_band():
 def test_non_inferiority_is_not_shown(paper):
     found = paper.non_inferiority
     assert (round(found.test.t, 2), found.test.degrees, round(found.test.p, 2)) == (-0.86, 4, 0.78)
+    ratios = [1, 1, 1, 0.77, 0.69]
+    expected = stats.ttest_1samp(np.log(ratios), np.log(0.95), alternative="greater")
+    assert (found.log_ratio_test.t, found.log_ratio_test.p) == pytest.approx((expected.statistic, expected.pvalue))
+    assert found.typical_change.value == pytest.approx(stats.gmean(ratios) - 1)
     assert found.passed is False
+
+
+def test_arms_that_lose_a_tenth_do_not_pass_on_noise_as_they_do_the_papers_test():
+    best = {seed: (0.9 * 8 * luck, 8.0) for seed, luck in enumerate([0.5, 2] * 30)}
+    found = non_inferiority(best, THRESHOLDS)
+    assert found.test.p < 0.05
+    assert (found.typical_change.value, found.passed) == (pytest.approx(-0.1), False)
+
+
+@pytest.mark.parametrize("scale", [1, 0.001])
+def test_a_loss_well_inside_the_margin_passes_at_any_scale(scale):
+    best = {seed: (scale * (7.9 + seed / 100), scale * 8) for seed in range(5)}
+    assert non_inferiority(best | {5: (np.nan, 8)}, THRESHOLDS).passed is True
+
+
+@pytest.mark.parametrize("pair", [(0, 8), (-1, 8), (8, 0), (-1, -1)])
+def test_a_best_reward_at_or_below_zero_is_never_left_out_to_reach_a_pass(pair):
+    best = {seed: (7.9 + seed / 100, 8) for seed in range(5)}
+    assert "seed 5 is not above zero" in non_inferiority(best | {5: pair}, THRESHOLDS).passed.reason
 
 
 def test_hitting_times_are_censored(paper):

@@ -5,13 +5,12 @@ import pandas as pd
 import pingouin
 import pytest
 
-from rcc.analysis.declarations import Declarations
 from rcc.analysis.findings import analyze
 from rcc.analysis.matched_pairs import reversals
-from rcc.analysis.matched_reward import at_matched_reward, pair_effect
+from rcc.analysis.matched_reward import pair_effect
 from rcc.analysis.prediction import predict_from_geometry
 from rcc.analysis.results import NotComputable
-from rcc.analysis.table import distinct_designs, pairings, tidy_rows
+from rcc.analysis.table import distinct_designs, tidy_rows
 from rcc.analysis.thresholds import Thresholds
 from rcc.errors import InputError
 from tests import planted
@@ -36,7 +35,9 @@ def everything():
 
 def test_reward_explains_competence_only_where_it_was_planted(nothing, everything):
     assert nothing.explained.pearson.interval.low < 0 < nothing.explained.pearson.interval.high
-    assert everything.explained.pearson.interval.low > 0.3
+    many = planted.designs(seeds=1, size=600, slope=0.3, lift=0.6, shape=10)
+    found = everything.explained.pearson.interval
+    assert 0 < found.low < many["task_reward"].corr(many[C2]) < found.high
     assert (everything.designs, everything.explained.pearson.interval.unit) == (5 * (6 + 2 * 24), "search")
 
 
@@ -44,16 +45,6 @@ def test_geometry_predicts_competence_only_where_it_was_planted(nothing, everyth
     assert max(nothing.geometry.ridge, nothing.geometry.forest) < 0.05
     assert everything.geometry.ridge_with_reward > everything.geometry.ridge > 0.4
     assert everything.geometry.forest_with_reward > everything.geometry.forest > 0.3
-
-
-def test_arms_that_are_alike_seldom_differ_at_matched_reward():
-    table = planted.designs(seeds=3, size=16).drop(columns=["competence.C3", "competence.ID"])
-    rng, alarms = np.random.default_rng(0), 0
-    for _ in range(40):
-        (pairing,) = pairings(tidy_rows(table.assign(**{C2: table["task_reward"] + rng.normal(size=96)})))
-        alarms += at_matched_reward(pairing, Declarations(planted.DECLARATIONS), Thresholds()).effects["C2"].established
-    # The 99th percentile of false alarms in 40 tests at the 5% level.
-    assert alarms <= 6
 
 
 def test_a_planted_gain_at_matched_reward_is_found_under_its_own_families(nothing):
@@ -114,6 +105,21 @@ def test_the_descriptive_figures_of_a_small_table():
     assert (task.retention.median, task.retention.undefined) == (0.25, 1)
     assert task.matched_pair.designs == ("d20", "d19")
     assert "2 searches" in task.geometry.reason
+
+
+def test_a_task_on_another_scale_is_not_held_to_a_walkers_floors():
+    table = planted.designs(seeds=1, size=60, task="Jumper-v0")
+    table[["task_reward", C2]] /= 100
+    task = task_of(table)
+    assert "set your own with --thresholds competence_floor" in task.at_floor.reason
+    assert "set your own with --thresholds retention_floor" in task.retention.reason
+    assert (
+        task.matched_pair.designs == task_of(planted.designs(seeds=1, size=60, task="Jumper-v0")).matched_pair.designs
+    )
+    own = Thresholds().changed({"competence_floor": 0.03, "retention_floor": 0.005})
+    (task,) = analyze(planted.table(table), family="C2", thresholds=own).tasks
+    assert task.at_floor.count == (table.drop_duplicates("design")[C2] < 0.03).sum()
+    assert task.retention.undefined == 0
 
 
 def test_a_constant_score_is_not_computable():

@@ -70,7 +70,9 @@ def test_noise_is_judged_on_the_fresh_gain_where_there_is_one(search):
     search["fresh.C2"] = [2.0, 2.2, np.nan, np.nan]
     choice = screened(planted.declared(search)).searches[0].choice
     assert (choice.fresh_gain, choice.noise.within) == (pytest.approx(0.2), True)
-    assert stats.ttest_ind_from_stats(choice.noise.margin, 0.4, 3, 0, 0.3, 3).pvalue == pytest.approx(0.05)
+    assert stats.ttest_ind_from_stats(choice.noise.margin, 0.4, 3, 0, 0.3, 3, equal_var=False).pvalue == pytest.approx(
+        0.05
+    )
     assert "does not declare" in screened(search).searches[0].choice.noise.reason
 
 

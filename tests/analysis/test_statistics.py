@@ -1,11 +1,23 @@
+import dataclasses
+import json
+
 import numpy as np
 import pandas as pd
 import pingouin
 import pytest
+from scipy import stats
 
 from rcc.analysis.reliability import reliability
 from rcc.analysis.results import NotComputable, to_json
-from rcc.analysis.statistics import bootstrap, correlation, holm, sign_test, t_test
+from rcc.analysis.statistics import (
+    correlation,
+    critical_difference,
+    holm,
+    mean_over_searches,
+    median_over,
+    sign_test,
+    t_test,
+)
 from rcc.analysis.thresholds import Thresholds
 from rcc.errors import InputError
 
@@ -75,12 +87,35 @@ def test_relatives_do_not_narrow_an_interval():
     assert by_search.high - by_search.low > 4 * (by_design.high - by_design.low)
 
 
-def test_the_bootstrap_is_seeded_and_covers_the_truth_with_few_searches():
-    samples = np.random.default_rng(0).normal(size=(150, 6))
-    intervals = [bootstrap(sample, np.mean) for sample in samples]
-    assert np.mean([each.low < 0 < each.high for each in intervals]) > 0.9
-    assert intervals[0] == bootstrap(samples[0], np.mean)
-    assert isinstance(bootstrap(samples[0, :4], np.mean), NotComputable)
+def test_the_interval_over_lineages_is_the_jackknife_of_fishers_z():
+    rng = np.random.default_rng(0)
+    lineages = rng.integers(0, 6, 200)
+    x, y = rng.normal(size=(2, 6))[:, lineages] + rng.normal(0, 0.3, (2, 200))
+    z = np.arctanh(np.corrcoef(x, y)[0, 1])
+    left_out = np.arctanh([np.corrcoef(x[lineages != each], y[lineages != each])[0, 1] for each in range(6)])
+    expected = np.tanh(stats.t.interval(0.95, 5, z, np.sqrt(5 / 6 * ((left_out - z) ** 2).sum())))
+    found = correlation(x, y, lineages, "pearson").interval
+    assert [found.low, found.high] == pytest.approx(expected)
+
+
+def test_a_mean_has_students_interval_from_five_searches_that_differ():
+    values = [0.3, -0.1, 0.8, 0.2, 0.5]
+    found = mean_over_searches(values).interval
+    assert (found.low, found.high) == pytest.approx(tuple(stats.ttest_1samp(values, 0).confidence_interval()))
+    assert isinstance(mean_over_searches(values[:4]).interval, NotComputable)
+    assert isinstance(mean_over_searches([1.0] * 5).interval, NotComputable)
+
+
+def test_the_median_of_five_searches_owns_up_to_its_level():
+    five, ten = (median_over(np.arange(count), "search").interval for count in (5, 10))
+    assert (five.low, five.high, five.level) == (0, 4, 0.9375)
+    assert (ten.low, ten.high, ten.level) == (1, 8, 0.95)
+    assert isinstance(median_over(np.arange(4), "search").interval, NotComputable)
+    assert isinstance(median_over(np.arange(5), "design").interval, NotComputable)
+
+
+def test_restarts_that_agree_exactly_leave_no_noise():
+    assert critical_difference(np.zeros(2), 3, 3, 0.05) == 0
 
 
 def test_holm_matches_pingouin_and_skips_tests_that_did_not_run():
@@ -113,8 +148,20 @@ def test_json_is_unrounded_and_never_holds_nan():
         {"pairs_needed": 1},
         {"significance": 0},
         {"retention_floor": 0},
+        {"noninferiority_margin": 1},
     ],
 )
 def test_a_threshold_out_of_range_is_named(change):
     with pytest.raises(InputError, match=next(iter(change))):
         Thresholds(**change)
+
+
+def test_a_floor_fits_a_walkers_task_or_one_for_which_it_was_set():
+    assert Thresholds().floor_fits("competence_floor", "Walker-v0")
+    assert not Thresholds().floor_fits("competence_floor", "Jumper-v0")
+    assert Thresholds(competence_floor=0.1).floor_fits("competence_floor", "Jumper-v0")
+    confirmed = Thresholds().changed({"competence_floor": 0.5}).changed({"band": 0.1})
+    stored = Thresholds(**json.loads(json.dumps(dataclasses.asdict(confirmed))))
+    assert stored == confirmed
+    assert stored.floor_fits("competence_floor", "Jumper-v0")
+    assert not stored.floor_fits("retention_floor", "Jumper-v0")

@@ -81,7 +81,8 @@ def test_the_papers_design_experiment_fails_both_endpoints_in_words():
     findings = analyze(planted.table(planted.table_one()), family="C2", thresholds=THRESHOLDS)
     wins, reward = (verdict.text for verdict in verdicts(findings) if verdict.mark == "failed")
     assert all(phrase in wins for phrase in ("3 of 5", "bar of 4", "2 bands empty", "+0.72"))
-    assert "t(4) = -0.86" in reward
+    assert "on log ratios, t(4) = -0.95" in reward
+    assert "The paper tests the mean change, here -10.8% (t(4) = -0.86" in words(findings)
     assert "censored at seeds 1 and 3" in words(findings)
     assert "declares none" in words(findings)
     assert "not re-measured" not in words(findings)
@@ -110,6 +111,41 @@ def test_screening_says_plainly_when_the_band_holds_one_design():
     assert "in 1 it holds one design" in words(screen(planted.table(table), families=["C2"], thresholds=THRESHOLDS))
     (alone,) = verdicts(screen(planted.table(table[:1]), families=["C2"], thresholds=THRESHOLDS))
     assert alone.text.endswith("the band holds one design, alone, so there is nothing to choose.")
+
+
+def test_an_unstable_pick_is_called_so():
+    table = planted.table_two()
+    assert "unstable" not in words(screen(planted.table(table), families=["C2"], thresholds=THRESHOLDS))
+    table.loc[table["design"] == "large1-pick", "unstable_best.task_reward"] = 1
+    table.loc[table["design"] == "large2-top", "unstable_best.C2"] = 2
+    said = words(screen(planted.table(table), families=["C2"], thresholds=THRESHOLDS))
+    assert "the pick, large1-pick, is unstable. The simulation blew up in the rollouts behind its task_reward" in said
+    assert "the highest-reward design, large2-top, is unstable" in said
+
+
+def test_stress_counts_the_designs_that_went_unstable():
+    rows = planted.stress(seeds=1)
+    assert "unstable" not in words(summary_of(rows))
+    rows["unstable"] = 3 * (rows["condition"].isin(["latency", "x2"]) & (rows["arm"] == "nsga2"))
+    said = words(summary_of(rows))
+    assert "in the group driver, the simulation went unstable for 6 of 12 (latency)" in said
+    assert "in the group budget, the simulation went unstable for 6 of 12 (x2)" in said
+
+
+def test_a_task_on_another_scale_gets_no_verdict_from_a_walkers_floor():
+    validity = validity_of(planted.restarts(task="Jumper-v0"), planted.invariance())
+    (section,) = (each for each in sections_of(validity) if each.title == "Discrimination")
+    assert [verdict.mark for verdict in section.verdicts] == ["none"]
+    assert "no verdict, as the competence_floor of 0.5 suits a walker's returns" in section.verdicts[0].text
+    assert "read the shares with care" not in words(summary_of(planted.stress(seeds=1)))
+    said = words(summary_of(planted.stress(seeds=1).assign(task="Jumper-v0")))
+    assert "On Jumper-v0, read the shares with care" in said
+    assert "the retention_floor of 0.5 suits a walker's returns" in said
+
+
+def test_an_interval_under_95_percent_says_so():
+    table = planted.table(planted.table_two().query("task == 'DownStepper-v0'"))
+    assert "+1.36 [+0.65, +2.23] (a 94% interval)" in words(screen(table, families=["C2"], thresholds=THRESHOLDS))
 
 
 def test_sections_and_pictures_do_not_load_matplotlib():
