@@ -14,10 +14,24 @@ from rcc.tasks.rollout import Floats
 
 
 def evaluate(body: Body, environment: Environment, checkpoints: Sequence[Policy]) -> list[tuple[float, int]]:
-    """For each checkpoint, its return and how many of the rollouts behind that blew up."""
-    batch, together = environment.open(body, len(checkpoints)), Checkpoints(checkpoints)
-    returns = play(batch, lambda _, running: together.act_each(batch.observe(running), running), len(checkpoints))
-    return [(float(total), int(unstable)) for total, unstable in zip(returns.totals, returns.unstable, strict=True)]
+    """For each checkpoint, its mean return over the declared episodes, and how many of them blew up."""
+    at_once = max(1, environment.rollouts_at_once // len(environment.episodes))
+    outcomes = []
+    for start in range(0, len(checkpoints), at_once):
+        outcomes += _evaluate_together(body, environment, checkpoints[start : start + at_once])
+    return outcomes
+
+
+def _evaluate_together(body: Body, environment: Environment, policies: Sequence[Policy]) -> list[tuple[float, int]]:
+    batch, together = environment.open_evaluation(body, len(policies)), Checkpoints(policies)
+    episodes = len(environment.episodes)
+
+    def act(_: int, running: Indices) -> Floats:
+        return together.act_each(batch.observe(running), running // episodes)
+
+    returns = play(batch, act, len(policies) * episodes)
+    unstable = returns.unstable.reshape(-1, episodes).sum(axis=1)
+    return list(zip(environment.episode_means(returns.totals).tolist(), unstable.tolist(), strict=True))
 
 
 class Checkpoints(Policy):

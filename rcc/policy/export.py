@@ -15,10 +15,10 @@ from gymnasium.spaces import Box
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
+from rcc.envs.stable_baselines import BatchVecEnv
 from rcc.policy.recipes import Recipe
 from rcc.policy.result import Training
 from rcc.policy.stable_baselines import PrivateGenerators, build_model, copy_weights
-from rcc.policy.vec_env import BatchVecEnv
 
 _PICKLE_PROTOCOL = 4
 

@@ -13,11 +13,11 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from rcc.engine.constants import ACTION_RANGE
 from rcc.errors import InputError
 from rcc.policy.kernels.arrays import Floats, Singles
 from rcc.policy.network import Policy
 from rcc.policy.recipes import Recipe
-from rcc.tasks.tasks import ACTION_RANGE
 
 NORMALISER_EPSILON = 1e-8
 

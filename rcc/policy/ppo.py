@@ -16,8 +16,8 @@ from rcc.policy.network import Policy
 from rcc.policy.normaliser import Normaliser
 from rcc.policy.recipes import Recipe
 from rcc.policy.result import PORTABLE
-from rcc.policy.vector import Episodes
 from rcc.tasks.environment import Environment
+from rcc.tasks.vector import Episodes
 
 _ACTOR_GAIN = 0.01
 _CRITIC_GAIN = 1.0
@@ -44,7 +44,7 @@ class PortablePPO:
 
     def __init__(self, body: Body, environment: Environment, recipe: Recipe, seed: int) -> None:
         self._recipe, self.chance = recipe, Chance(seed)
-        self._episodes = Episodes(body, environment, recipe.n_envs)
+        self._episodes = Episodes(body, environment, recipe.n_envs, seed)
         first = self._episodes.reset()
         inputs, actuators = first.shape[1], body.actuator_count
         self._capacity = max(recipe.batch_size, recipe.n_envs)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from rcc.body import Body
 from rcc.declarations import TrainingDeclaration
+from rcc.errors import require_at_least
 from rcc.policy.network import Policy
 from rcc.policy.procedure import TrainingProcedure
 from rcc.tasks.episodes import record
@@ -27,7 +28,8 @@ class Training:
         body: The robot.
         procedure: The environment, recipe, steps and seed that it was trained with.
         policy: The best checkpoint.
-        curve: Each checkpoint's PPO step and deterministic return.
+        curve: Each checkpoint's PPO step and deterministic return. On a task with chance, that is a mean over
+            the declared episodes.
         arithmetic: Which arithmetic made it. Only `"portable-1"` repeats on another processor; the others are
             `"stable-baselines3"` and `"release-1"`.
         recorded_unstable: What `unstable` gives, or None if that must be found by replaying the policy.
@@ -68,11 +70,23 @@ class Training:
         """How many of the rollouts behind the reward blew up. If any did, the reward is not to be trusted."""
         if self.recorded_unstable is not None:
             return self.recorded_unstable
-        return int(self.rollout().unstable)
+        return sum(self.rollout(seed).unstable for seed in self.procedure.environment.episodes)
 
-    def rollout(self) -> Rollout:
-        """Replay the policy, and keep every action, observation and position."""
-        batch = self.procedure.environment.open(self.body, 1)
+    def rollout(self, seed: int = 0) -> Rollout:
+        """Replay the policy.
+
+        Args:
+            seed: On a task with chance, which episode. The reward is the mean over those in
+                `declaration.environment.episodes`, of which 0 is the first.
+
+        Returns:
+            The episode: its rewards, actions, observations and positions.
+
+        Raises:
+            InputError: The seed is not a whole number of at least 0.
+        """
+        require_at_least("seed", seed, 0)
+        batch = self.procedure.environment.open_episodes(self.body, [int(seed)])
         return record(batch, lambda _, which: self.policy.act(batch.observe(which)))
 
     def files(self) -> dict[str, bytes]:

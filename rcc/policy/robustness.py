@@ -7,8 +7,8 @@ import numpy as np
 
 from rcc.identity import derived_seed
 from rcc.policy.result import Training
-from rcc.tasks.batch import Indices
-from rcc.tasks.episodes import play
+from rcc.tasks.batch import Batch, Indices
+from rcc.tasks.episodes import Returns, play
 from rcc.tasks.rollout import Floats
 
 _REPEATS = 8
@@ -21,7 +21,7 @@ class Outcome(NamedTuple):
     group: str
     condition: str
     value: float
-    """The mean return, or in the group `effort` the actions' mean distance from rest."""
+    """The mean return, or in the group `effort` the actions' mean distance from rest in the first episode."""
     unstable: int
     """How many of the rollouts behind the value blew up."""
 
@@ -39,17 +39,27 @@ def policy_outcomes(training: Training) -> list[Outcome]:
 def _disturbed(
     training: Training, condition: str, repeats: int, noise: float = 0, dropout: float = 0, latency: int = 0
 ) -> Outcome:
-    body, policy = training.body, training.policy
+    """`repeats` rollouts of each declared episode."""
+    body, environment = training.body, training.procedure.environment
     rng = np.random.default_rng(derived_seed("policy", body.id, training.declaration.id))
-    batch, spread = training.procedure.environment.open(body, repeats), np.sqrt(policy.arrays["variance"])
-    on_the_way = deque(np.ones((latency, repeats, body.actuator_count)))
+    batches = (environment.open_episodes(body, [seed] * repeats) for seed in environment.episodes)
+    played = [_play(training, batch, rng, noise, dropout, latency) for batch in batches]
+    totals = np.concatenate([returns.totals for returns in played])
+    return Outcome("policy", condition, float(totals.mean()), sum(int(returns.unstable.sum()) for returns in played))
+
+
+def _play(
+    training: Training, batch: Batch, rng: np.random.Generator, noise: float, dropout: float, latency: int
+) -> Returns:
+    policy, shape = training.policy, (len(batch.seeds), training.body.actuator_count)
+    spread = np.sqrt(policy.arrays["variance"])
+    on_the_way = deque(np.ones((latency, *shape)))
 
     def act(_: int, running: Indices) -> Floats:
         observations = batch.observe(running)
-        sent = np.ones((repeats, body.actuator_count))
+        sent = np.ones(shape)
         sent[running] = policy.act(observations + noise * spread * rng.standard_normal(observations.shape))
-        on_the_way.append(np.where(rng.random(sent.shape) < dropout, 1.0, sent))
+        on_the_way.append(np.where(rng.random(shape) < dropout, 1.0, sent))
         return on_the_way.popleft()[running]
 
-    returns = play(batch, act, repeats)
-    return Outcome("policy", condition, float(returns.totals.mean()), int(returns.unstable.sum()))
+    return play(batch, act, len(batch.seeds))

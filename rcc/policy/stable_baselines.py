@@ -9,19 +9,17 @@ from typing import Any
 
 import numpy as np
 import torch
-from gymnasium.spaces import Box
 from stable_baselines3 import PPO
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper, VecNormalize
+from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
 from rcc.body import Body
-from rcc.policy.learner import NORMALISER_EPSILON, ActionMapping, diverged, make_policy
+from rcc.envs.stable_baselines import BatchVecEnv
+from rcc.policy.learner import NORMALISER_EPSILON, diverged, make_policy
 from rcc.policy.network import Policy
 from rcc.policy.recipes import Recipe
 from rcc.policy.result import STABLE_BASELINES
-from rcc.policy.vec_env import BatchVecEnv
 from rcc.tasks.environment import Environment
-from rcc.tasks.rollout import Floats
 
 _ACTIVATIONS = {"tanh": torch.nn.Tanh, "relu": torch.nn.ReLU}
 
@@ -54,8 +52,8 @@ class StableBaselinesPPO:
 
     def __init__(self, body: Body, environment: Environment, recipe: Recipe, seed: int) -> None:
         self._recipe, self._generators = recipe, PrivateGenerators()
-        env = BatchVecEnv(body, environment, recipe.n_envs)
-        self._normaliser = _WatchfulNormalize(_MappedActions(env, ActionMapping.of(recipe)), recipe)
+        env = BatchVecEnv(body, environment, recipe.n_envs, centred=recipe.centred, seed=seed)
+        self._normaliser = _WatchfulNormalize(env, recipe)
         with self._generators.in_place(), one_torch_thread():
             self.model = build_model(self._normaliser, recipe, seed)
 
@@ -141,23 +139,6 @@ def one_torch_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(threads)
-
-
-class _MappedActions(VecEnvWrapper):
-    """Takes the network's outputs in place of target lengths."""
-
-    def __init__(self, env: VecEnv, mapping: ActionMapping) -> None:
-        super().__init__(env, action_space=Box(mapping.low, mapping.high, env.action_space.shape, np.float64))
-        self._mapping = mapping
-
-    def reset(self) -> Floats:
-        return self.venv.reset()
-
-    def step_async(self, actions: Floats) -> None:
-        self.venv.step_async(np.asarray(actions, np.float64) * self._mapping.scale + self._mapping.offset)
-
-    def step_wait(self) -> Any:
-        return self.venv.step_wait()
 
 
 class _WatchfulNormalize(VecNormalize):

@@ -15,12 +15,12 @@ from rcc.policy.ppo import PortablePPO
 from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.recipes import Recipe
 from rcc.policy.result import Training
-from rcc.tasks.environment import Environment
+from rcc.tasks.environment import Environment, TaskLike
 
 
 def train(
     body: Body,
-    task: str,
+    task: TaskLike,
     steps: int = defaults.PPO_STEPS,
     seed: int = defaults.SEED,
     recipe: str | Recipe = defaults.RECIPE,
@@ -32,9 +32,9 @@ def train(
 
     Args:
         body: The robot.
-        task: The name of a task, such as `"Walker-v0"`.
+        task: A task's name, an `rcc.Task`, a YAML task file or "module:Name".
         steps: How many simulated steps to learn from. It is rounded up to whole rollouts.
-        seed: With the body's id, it fixes the first weights and every draw.
+        seed: With the body's id, it fixes the first weights and every draw, the training's episodes included.
         recipe: PPO's settings: `"tuned"`, `"baseline"` or an `rcc.Recipe`.
         physics: Other constants than EvoGym's.
         backend: `"auto"`, `"compiled"` or `"evogym"`. All give the same result.
@@ -54,7 +54,7 @@ def train(
         [1024, 2048]
     """
     require_type("body", body, Body)
-    environment = Environment(task, Physics() if physics is None else physics, backend)
+    environment = Environment(task, physics, backend)
     procedure = TrainingProcedure.of(environment, recipe, steps, seed)
     if procedure.recipe.caveat:
         logging.getLogger("rcc").warning(procedure.recipe.caveat)

@@ -22,9 +22,11 @@ OWN = Recipe("tuned", n_envs=5, batch_size=100, net_arch=(100, 20), ent_coef=0.0
 CASES = {
     "tuned": ("Walker-v0", Recipe("tuned"), 16_384),
     "baseline": ("Carrier-v0", Recipe("baseline"), 6144),
+    "chance": ("Catcher-v0", Recipe("tuned", n_envs=8, n_steps=256, checkpoints=2), 4096),
     "own": ("DownStepper-v0", OWN, 3200),
 }
 PINNED = {
+    "chance": ("e36dd715bcf49caf", [-5.029084603820072, -5.22007084837855]),
     "tuned": (
         "de7831f811333589",
         [

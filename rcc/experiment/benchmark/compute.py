@@ -13,9 +13,9 @@ from rcc.competence.measurement import Measurement, Trial
 from rcc.competence.optimizer import measure
 from rcc.experiment.benchmark.setup import Rows, Sizes, timed
 from rcc.policy.recipes import RECIPES
+from rcc.tasks.catalogue import PAPER_TASKS
 from rcc.tasks.environment import Environment
 from rcc.tasks.stock import make_stock_env
-from rcc.tasks.tasks import HORIZON, TASKS
 
 _STOCK_TRAINING_STEPS = 4096  # two of Stable-Baselines3's rollouts, each with its update
 _LARGE = (16, 16)
@@ -24,7 +24,7 @@ _LARGE = (16, 16)
 def score(sizes: Sizes) -> Rows:
     """Whole default scores, against a plain EvoGym loop over a sample of the same rollouts, scaled by steps."""
     bodies, rows = sizes.random_bodies(), Rows()
-    for task in TASKS:
+    for task in PAPER_TASKS:
         Environment(task, backend="evogym")
         measure(bodies[0], task, budget=1)
         ours = stock = steps = 0.0
@@ -58,8 +58,8 @@ def training(sizes: Sizes) -> Rows:
     from rcc.policy.trainer import train
 
     bodies, rows = sizes.random_bodies(), Rows()
-    train(bodies[0], next(iter(TASKS)), steps=1)
-    for index, task in enumerate(TASKS):
+    train(bodies[0], PAPER_TASKS[0], steps=1)
+    for index, task in enumerate(PAPER_TASKS):
         Environment(task, backend="evogym")
         body = bodies[index % len(bodies)]
         stock = _stock_seconds_a_training_step(body, task, sizes.seed) * sizes.ppo_steps
@@ -92,7 +92,7 @@ def recipes(sizes: Sizes) -> Rows:
     from rcc.policy.trainer import train
 
     rows = []
-    for task in TASKS:
+    for task in PAPER_TASKS:
         for recipe in RECIPES:
             rewards = [train(body, task, sizes.ppo_steps, recipe=recipe).reward for body in sizes.random_bodies()]
             each = " ".join(f"{reward:.2f}" for reward in rewards)
@@ -119,7 +119,8 @@ def _on_stock(measurement: Measurement, trials: list[Trial]) -> tuple[float, lis
     """Only resetting and stepping are timed."""
     body, procedure = measurement.body, measurement.procedure
     env = make_stock_env(body, procedure.environment.task)
-    scripts = [action_field(procedure.family, trial.params, actuator_positions(body), HORIZON) for trial in trials]
+    positions, horizon = actuator_positions(body), procedure.environment.horizon
+    scripts = [action_field(procedure.family, trial.params, positions, horizon) for trial in trials]
 
     def episode(script: Any) -> float:
         env.reset()
