@@ -1,4 +1,4 @@
-"""A trained policy as plain arrays. This file needs NumPy alone: registered models carry a copy of it."""
+"""A trained policy as plain arrays. Registered models carry a copy of this file, so it may use only NumPy."""
 
 import io
 from collections.abc import Mapping
@@ -6,10 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-try:
-    from rcc.errors import InputError
-except ImportError:
-    InputError = ValueError  # type: ignore[assignment,misc]
+from rcc.errors import InputError
 
 _TANH_IS_ONE = 9.0
 _TANH_TERMS = 13
