@@ -4,8 +4,6 @@ CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(
 PYTHON ?= $(firstword $(foreach v,3.10 3.13 3.12 3.11,$(shell python$(v) -c 'print("python$(v)")' 2>/dev/null)) python3)
 
 export MLFLOW_DISABLE_TELEMETRY := true
-# Python compiles the few modules that are used when it first imports them.
-export PIP_COMPILE := false
 
 inside = PATH="$(CURDIR)/$(1)/bin:$$PATH"
 conda_create = "$(CONDA)" create --yes --quiet --prefix "$(CURDIR)/$(1)" --override-channels --channel conda-forge
@@ -78,5 +76,5 @@ else
 	$(call conda_create,.venv-oldest) python=3.10 pip glew
 endif
 	.venv-oldest/bin/python -m pip install --quiet uv
-	.venv-oldest/bin/uv pip install --quiet --python .venv-oldest --resolution lowest-direct --editable ".[test]"
+	.venv-oldest/bin/uv pip install --quiet --compile-bytecode --python .venv-oldest --resolution lowest-direct --editable ".[test]"
 	touch $@
