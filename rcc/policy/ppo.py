@@ -11,9 +11,9 @@ from rcc.policy.kernels.arrays import Floats, Indices, Singles, aligned_zeros
 from rcc.policy.kernels.chance import Chance
 from rcc.policy.kernels.elementary import EXP_LIMIT
 from rcc.policy.kernels.layers import Network, input_width, parameter_shapes
-from rcc.policy.learner import ActionMapping, diverged, make_policy
+from rcc.policy.kernels.normalisers import ObservationNormaliser, RewardNormaliser
+from rcc.policy.learner import NORMALISER_EPSILON, ActionMapping, diverged, make_policy
 from rcc.policy.network import Policy
-from rcc.policy.normaliser import Normaliser
 from rcc.policy.recipes import Recipe
 from rcc.policy.result import PORTABLE
 from rcc.tasks.environment import Environment
@@ -50,8 +50,10 @@ class PortablePPO:
         self._capacity = max(recipe.batch_size, recipe.n_envs)
         self._build_networks(inputs, actuators)
         self.experience = Experience(recipe, inputs, actuators)
-        self._normaliser = Normaliser(recipe, inputs)
-        self._observe(first, self.experience.observations[-1])
+        self._observations = ObservationNormaliser(inputs, NORMALISER_EPSILON, recipe.clip_obs)
+        self._rewards = RewardNormaliser(recipe.n_envs, recipe.gamma, NORMALISER_EPSILON, recipe.clip_reward)
+        self._observations.absorb(first)
+        self._write_inputs(first, self.experience.observations[-1])
         self._inputs = aligned_zeros(self._capacity, input_width(inputs))
         self._precision = aligned_zeros(actuators)
         self._deviations = aligned_zeros(self._capacity, actuators)
@@ -65,30 +67,22 @@ class PortablePPO:
                 raise diverged(self._recipe)
 
     def checkpoint(self) -> Policy:
-        moments = self._normaliser.observations
+        moments = self._observations
         layers = {"actor": self._actor.layers(), "critic": self._critic.layers()}
         return make_policy(self._recipe, moments.mean, moments.variance, layers, self._log_std.value)
 
     def collect(self) -> None:
         """Fill `experience`, going on from the last rollout's end."""
         recipe, seen = self._recipe, self.experience
-        mapping = ActionMapping.of(recipe)
         seen.observations[0] = seen.observations[-1]
         seen.actions[:] = self.chance.normal(*seen.actions.shape)
         objective.scale_noise(_rows(seen.actions), self._log_std.value, seen.log_probs.ravel())
-        lengths = np.empty(seen.actions.shape[1:])
-        for step in range(recipe.n_steps):
-            means = self._actor.forward(seen.observations[step])
-            objective.add_means(means, seen.actions[step], *mapping, lengths)
-            result = self._episodes.step(lengths)
-            self._observe(result.observations, seen.observations[step + 1])
-            self._normaliser.scale_rewards(result.rewards, seen.rewards[step])
-            done = np.logical_or(result.terminated, result.truncated, out=seen.done[step])
-            if np.count_nonzero(done):
-                self._normaliser.end_episodes(done)
-                # An episode that only ran out of time would have gone on earning.
-                cut_short = result.truncated & ~result.terminated
-                seen.rewards[step, cut_short] += self._later_returns(result.final_observations[cut_short])
+        rewards, later_returns = self._play()
+        if recipe.norm_reward:
+            self._rewards.scale(rewards, seen.done, seen.rewards)
+        else:
+            seen.rewards[:] = rewards
+        seen.rewards += later_returns
         seen.values.ravel()[:] = self._values(_rows(seen.observations))
         objective.estimate_advantages(
             seen.rewards, seen.values, seen.done, recipe.gamma, recipe.gae_lambda, seen.advantages
@@ -122,14 +116,37 @@ class PortablePPO:
         self._critic.initialise(self.chance, _CRITIC_GAIN)
         self._log_std.value[:] = self._recipe.log_std_init
 
-    def _observe(self, observations: Floats, out: Singles) -> None:
-        self._normaliser.observations.absorb(observations)
-        self._normaliser.scale_observations(observations, out)
+    def _play(self) -> tuple[Floats, Singles]:
+        """Step the environments, with the exploration that `experience.actions` holds.
+
+        Returns the rewards, and what each episode that only ran out of time would have gone on to earn.
+        """
+        seen, mapping = self.experience, ActionMapping.of(self._recipe)
+        rewards, later_returns = np.empty(seen.rewards.shape), np.zeros_like(seen.rewards)
+        lengths, inputs = np.empty(seen.actions.shape[1:]), seen.observations[0]
+        for step, actions in enumerate(seen.actions):
+            objective.add_means(self._actor.forward(inputs), actions, *mapping, lengths)
+            observations, rewards[step], terminated, truncated, final_observations = self._episodes.step(lengths)
+            inputs = seen.observations[step + 1]
+            self._observations.absorb(observations)
+            self._write_inputs(observations, inputs)
+            seen.done[step] = terminated
+            if np.count_nonzero(truncated):
+                seen.done[step] |= truncated
+                cut_short = truncated & ~terminated
+                later_returns[step, cut_short] = self._later_returns(final_observations[cut_short])
+        return rewards, later_returns
+
+    def _write_inputs(self, observations: Floats, out: Singles) -> None:
+        if self._recipe.norm_obs:
+            self._observations.scale(observations, out)
+        else:
+            out[:, : observations.shape[1]] = observations
 
     def _later_returns(self, observations: Floats) -> Singles:
         """The critic's estimate of what follows these observations, discounted by one step."""
         inputs = self._inputs[: len(observations)]
-        self._normaliser.scale_observations(observations, inputs)
+        self._write_inputs(observations, inputs)
         return np.float32(self._recipe.gamma) * self._critic.forward(inputs)[:, 0]
 
     def _values(self, inputs: Singles) -> Singles:

@@ -3,6 +3,7 @@
 import logging
 import math
 import time
+from dataclasses import replace
 
 from rcc import defaults
 from rcc.body import Body
@@ -16,6 +17,9 @@ from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.recipes import Recipe
 from rcc.policy.result import Training
 from rcc.tasks.environment import Environment, TaskLike
+
+_PROBE_STEPS = 2048
+_STOCK_PROBE_STEPS = 128
 
 
 def train(
@@ -86,8 +90,11 @@ def start_learner(body: Body, procedure: TrainingProcedure) -> Learner:
 
 
 def seconds_per_step(body: Body, procedure: TrainingProcedure) -> float:
-    """The processor time for each step of one rollout and its update. A first call also loads the kernels."""
-    learner = start_learner(body, procedure)
+    """The processor time for each step of one short rollout and its update. A first call also loads the kernels."""
+    recipe = procedure.recipe
+    size = _PROBE_STEPS if procedure.environment.is_compiled else _STOCK_PROBE_STEPS
+    probe = replace(recipe, n_steps=max(2, min(recipe.n_steps, size // recipe.n_envs)))
+    learner = start_learner(body, replace(procedure, recipe=probe))
     start = time.process_time()
     learner.learn(1)
-    return (time.process_time() - start) / procedure.recipe.rollout_size
+    return (time.process_time() - start) / probe.rollout_size

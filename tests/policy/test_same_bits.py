@@ -51,6 +51,7 @@ PINNED = {
     "baseline": ("9cd5b3eb7da41b83", [-0.34482143018879763, -0.34482143018879763, -0.34482143018879763]),
     "own": ("6a1d8bb4f555c12d", [0.014716758176353262, 0.012239290907424538, 0.04973637682696491, 0.06105233410188732]),
 }
+NUMPY_FEATURES = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])
 OLDER_PROCESSOR = {
     "NUMBA_CPU_NAME": "haswell",
     "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2",
@@ -58,9 +59,7 @@ OLDER_PROCESSOR = {
     "OPENBLAS_NUM_THREADS": "2",
     "MKL_ENABLE_INSTRUCTIONS": "AVX2",
     "MKL_CBWR": "AVX2",
-    "NPY_DISABLE_CPU_FEATURES": "AVX512F,AVX512CD,AVX512_SKX,AVX512_CLX,AVX512_CNL,AVX512_ICL"
-    if np.__version__ < "2.4"
-    else "X86_V4,AVX512_ICL,AVX512_SPR",
+    "NPY_DISABLE_CPU_FEATURES": ",".join(name for name in NUMPY_FEATURES if "512" in name or name == "X86_V4"),
 }
 ON_AN_OLDER_PROCESSOR = """
 from rcc.policy.kernels import product
@@ -68,6 +67,7 @@ from rcc.proof import prove
 from tests.policy.test_same_bits import PINNED, trained
 assert product._WIDE_COLUMNS == 16
 assert trained("tuned") == PINNED["tuned"]
+assert trained("chance") == PINNED["chance"]
 assert trained("own") == PINNED["own"]
 assert prove().agrees
 """

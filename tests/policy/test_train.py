@@ -11,8 +11,9 @@ from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.recipes import Recipe
 from rcc.policy.robustness import policy_outcomes
 from rcc.policy.standalone import policy_source
-from rcc.policy.trainer import start_learner
+from rcc.policy.trainer import seconds_per_step, start_learner
 from rcc.tasks.environment import Environment
+from rcc.tasks.vector import Episodes
 from tests.support import ROOT, needs_evogym, needs_same_bits, stock_return
 
 BODY = rcc.Body.from_text("33333/33333/30003")
@@ -132,6 +133,14 @@ def test_a_training_that_diverges_gives_no_reward(settings):
     recipe = Recipe("tuned", learning_rate=1, ent_coef=100, n_epochs=100, **BRIEF, **settings)
     with pytest.raises(rcc.InputError, match="diverged"):
         rcc.train(SMALL, "Walker-v0", 64, recipe=recipe)
+
+
+def test_timing_a_recipe_takes_a_short_rollout_however_long_its_own_are(monkeypatch):
+    steps, step = [], Episodes.step
+    monkeypatch.setattr(Episodes, "step", lambda self, actions: steps.append(len(actions)) or step(self, actions))
+    procedure = TrainingProcedure.of(Environment("Walker-v0"), Recipe("tuned", n_steps=8192))
+    assert seconds_per_step(SMALL, procedure) > 0
+    assert sum(steps) == 2048
 
 
 def test_each_disturbance_changes_a_policys_return(training):

@@ -46,6 +46,10 @@ class Network:
         self._transposed = [aligned_zeros(*weight.value.T.shape) for weight in self._weights]
         self._ones = np.ones((1, capacity), np.float32)
         self._zeros = aligned_zeros(padded(max(widths)))
+        self._forward_steps = [
+            (weight.value, bias.value, output is not self._outputs[-1], output)
+            for weight, bias, output in zip(self._weights, self._biases, self._outputs, strict=True)
+        ]
         self.output_slope = self._slopes[-1]
         """Where a loss writes its slope with respect to each output, before `backward`."""
 
@@ -62,11 +66,11 @@ class Network:
 
     def forward(self, inputs: Singles) -> Singles:
         """The padded outputs, in an array that the next call overwrites."""
-        rows, signal, last = len(inputs), inputs, self._outputs[-1]
-        for weight, bias, output in zip(self._weights, self._biases, self._outputs, strict=True):
-            _forward(signal, rows, weight.value, bias.value, output is not last, output)
+        rows, signal = len(inputs), inputs
+        for weight, bias, is_hidden, output in self._forward_steps:
+            _forward(signal, rows, weight, bias, is_hidden, output)
             signal = output
-        return last[:rows]
+        return signal[:rows]
 
     def backward(self, inputs: Singles) -> None:
         """Set the gradients from `output_slope`. `inputs` are those of the last `forward`."""
