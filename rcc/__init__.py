@@ -13,26 +13,32 @@ if TYPE_CHECKING:
     from rcc.competence.families import Family
     from rcc.competence.optimizer import measure
     from rcc.errors import InputError
+    from rcc.experiment.api import Experiment
+    from rcc.experiment.api.files import load_designs
     from rcc.io.readers import read_bodies
     from rcc.physics import Physics
     from rcc.policy.network import Policy
+    from rcc.policy.recipes import Recipe
     from rcc.policy.trainer import train
+    from rcc.search.searcher import Searcher
     from rcc.tasks.catalogue import list_tasks
     from rcc.tasks.episodes import simulate
     from rcc.tasks.state import State
     from rcc.tasks.task import Task
-    from rcc.tracking.designs import load_designs
 
 _HOMES = {
     "Body": "body",
+    "Experiment": "experiment.api",
     "Family": "competence.families",
     "InputError": "errors",
     "Physics": "physics",
     "Policy": "policy.network",
+    "Recipe": "policy.recipes",
+    "Searcher": "search.searcher",
     "State": "tasks.state",
     "Task": "tasks.task",
     "list_tasks": "tasks.catalogue",
-    "load_designs": "tracking.designs",
+    "load_designs": "experiment.api.files",
     "measure": "competence.optimizer",
     "read_bodies": "io.readers",
     "simulate": "tasks.episodes",
@@ -40,10 +46,13 @@ _HOMES = {
 }
 __all__ = [
     "Body",
+    "Experiment",
     "Family",
     "InputError",
     "Physics",
     "Policy",
+    "Recipe",
+    "Searcher",
     "State",
     "Task",
     "__version__",

@@ -1,14 +1,17 @@
 """Options of the form `name=number,name=number`."""
 
-from dataclasses import fields
+from collections.abc import Collection, Mapping
 
 from rcc.errors import InputError
 
 
-def parse_assignments(text: str, settings: type, noun: str, example: str) -> dict[str, float]:
-    """New values for fields of the dataclass `settings`. Errors call a field a `noun`."""
-    names, values = [field.name for field in fields(settings)], {}
-    for item in filter(None, map(str.strip, text.split(","))):
+def parse_assignments(
+    given: str | Mapping[str, float], names: Collection[str], noun: str, example: str
+) -> dict[str, float]:
+    """New values for some of these `names`, from text or from a mapping. Errors call a name a `noun`."""
+    items = given.split(",") if isinstance(given, str) else [f"{name}={value}" for name, value in given.items()]
+    values = {}
+    for item in filter(None, map(str.strip, items)):
         name, _, number = map(str.strip, item.partition("="))
         if name not in names:
             raise InputError(f"unknown {noun} {name!r}; choose from {', '.join(names)}")

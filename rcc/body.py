@@ -32,10 +32,25 @@ ACTUATORS = (Voxel.HORIZONTAL, Voxel.VERTICAL)
 
 
 class Body:
-    """An immutable voxel robot: one connected piece with at least one actuator.
+    """A robot's body: a grid of voxels in one connected piece, with at least one actuator. It cannot be changed.
 
-    Row 0 of `grid` is the top. Empty borders are kept, because they shift where the robot starts.
-    `connections` is EvoGym's (2, k) array of row-major cell indices; by default all adjacent voxels join.
+    Two bodies are equal when their grids and connections are.
+
+    Args:
+        grid: Rows of voxel codes, the top row first, up to 20 x 20: 0 empty, 1 rigid, 2 soft, 3 horizontal actuator,
+            4 vertical actuator. Empty borders are kept, because they shift where the robot starts.
+        connections: EvoGym's (2, k) array of the row-major indices of joined cells. By default all neighbours join.
+
+    Raises:
+        InputError: The grid is no table of those codes, has no actuator, or is in several pieces.
+
+    Example:
+        >>> import rcc
+        >>> body = rcc.Body([[3, 3, 3], [3, 0, 3]])
+        >>> body.text, body.actuator_count
+        ('333/303', 5)
+        >>> body == rcc.Body.from_text("333/303")
+        True
     """
 
     def __init__(self, grid: ArrayLike, connections: ArrayLike | None = None) -> None:
@@ -50,7 +65,24 @@ class Body:
 
     @classmethod
     def from_text(cls, text: str, cuts: str = "") -> "Body":
-        """Rebuild a body from its `text` and `cuts`, as the design table holds them."""
+        """Rebuild a body from the design table's columns `body` and `cuts`.
+
+        Args:
+            text: Rows of digits joined by '/'.
+            cuts: The neighbours that are not joined, as pairs of row-major indices.
+
+        Returns:
+            The body.
+
+        Raises:
+            InputError: The text is not of that form, or is no valid body.
+
+        Example:
+            >>> Body.from_text("33/34", cuts="0|1").connections.shape
+            (2, 3)
+        """
+        if not (isinstance(text, str) and isinstance(cuts, str)):
+            raise InputError(f"the body is {text!r:.40} and its cuts {cuts!r:.40}; give both as text, like '333/303'")
         if not re.fullmatch(r"[0-9]+(/[0-9]+)*", text):
             raise InputError(f"{text[:40]!r} is not a body; write rows of digits joined by '/', like 333/303")
         if not re.fullmatch(r"([0-9]+\|[0-9]+( +|\Z))*", cuts):
@@ -63,12 +95,14 @@ class Body:
 
     @property
     def grid(self) -> NDArray[np.int64]:
+        """The voxel codes, top row first. The array is read-only."""
         view = self._grid.view()
         view.flags.writeable = False
         return view
 
     @property
     def connections(self) -> NDArray[np.int64]:
+        """The joined cells as EvoGym takes them: a (2, k) array of row-major indices."""
         return _as_array(self._links)
 
     @property
@@ -88,6 +122,7 @@ class Body:
 
     @property
     def actuator_count(self) -> int:
+        """How many actions a step takes."""
         return int(np.isin(self._grid, ACTUATORS).sum())
 
     def __eq__(self, other: object) -> bool:

@@ -101,6 +101,11 @@ class Declaration(ABC):
         return None
 
     @property
+    def varies_by_processor(self) -> bool:
+        """Whether its sampler's draws may differ from one processor to another."""
+        return False
+
+    @property
     def comparison_key(self) -> str:
         """Numbers may be ranked and pooled when their declarations have the same key."""
         return self.id
@@ -146,6 +151,15 @@ class CompetenceDeclaration(Declaration):
     def family_name(self) -> str:
         return self.family.name
 
+    @property
+    def varies_by_processor(self) -> bool:
+        return self.sampler in ("tpe", "cmaes")
+
+    @property
+    def is_fresh(self) -> bool:
+        """Whether its restarts come after those of a search, so that selection never saw them."""
+        return self.restarts[0] > 0
+
     def content(self) -> dict[str, Any]:
         family = self.family
         return {
@@ -165,7 +179,7 @@ class CompetenceDeclaration(Declaration):
 
     def _describe(self) -> str:
         search = f"{self.sampler} search, Q={self.budget}, restarts {_listed(self.restarts)}, seed {self.seed}"
-        caveat = " (its draws may depend on the processor)" if self.sampler in ("tpe", "cmaes") else ""
+        caveat = " (its draws may depend on the processor)" if self.varies_by_processor else ""
         return f"{self.family} on {self.environment}; {search}{caveat}"
 
 

@@ -18,10 +18,26 @@ PPO_STEPS = 600_000
 RECIPE = "tuned"
 RECIPES = ("baseline", "tuned")
 
+ALGORITHM = "ga"
 SELECTION = "reward"
+OWN_SELECTION = "own"
+"""The arm and selection of bodies from a user's own search loop, unless the user names them."""
 POPULATION = 12
 GENERATIONS = 8
 SHAPE = (5, 5)
 MUTATION_RATE = 0.1
 
 FAMILIES = ("C0", "C1", "C2", "C2x", "ID", "C3", "C3p")
+
+MAX_WORKERS = 512
+
+VALIDATED_BODIES = 40
+STRESSED_DESIGNS = 8
+RETRAINED_DESIGNS = 2
+VERIFIED_DESIGNS = 5
+DEMO_PPO_STEPS = 100_000
+
+BENCHMARK_SUITES = ("score", "tasks", "training", "size", "startup", "search", "store", "recipes")
+BENCHMARK_BODIES = 6
+BENCHMARK_STOCK_ROLLOUTS = 4
+BENCHMARK_DESIGNS = 15_000

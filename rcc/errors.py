@@ -1,12 +1,22 @@
 """The error that users can act on."""
 
 import difflib
+import errno
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 
 class InputError(ValueError):
-    """Something the user gave cannot be used. The message is one line: the cause, then the fix."""
+    """Something the user gave cannot be used. The message is one line: the cause, then the fix.
+
+    It is a ValueError. The command line prints it and exits with status 2.
+
+    Example:
+        >>> import rcc
+        >>> rcc.Body([[1, 2]])
+        Traceback (most recent call last):
+        rcc.errors.InputError: the body has no actuator; give it at least one voxel of type 3 or 4
+    """
 
 
 @contextmanager
@@ -17,7 +27,8 @@ def located(place: object) -> Iterator[None]:
     except InputError as error:
         raise InputError(" ".join(f"{place}: {error}".splitlines())) from None
     except OSError as error:
-        raise InputError(f"{place}: {error.strerror or error}; check the path and permissions") from None
+        fix = "free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "check the path and permissions"
+        raise InputError(f"{place}: {error.strerror or error}; {fix}") from None
 
 
 def require_at_least(name: str, value: int, least: int) -> None:

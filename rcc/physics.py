@@ -34,7 +34,7 @@ class Physics:
     @classmethod
     def parse(cls, text: str) -> "Physics":
         """Read changes such as 'gravity=80,mass=2'."""
-        return cls(**parse_assignments(text, cls, "physical constant", "gravity=80"))
+        return cls(**parse_assignments(text, asdict(cls()), "physical constant", "gravity=80"))
 
     def __str__(self) -> str:
         stock = asdict(Physics())

@@ -10,7 +10,7 @@ The contract, on which reuse, resuming and pairing rest:
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar, Protocol
+from typing import ClassVar, Protocol
 
 from rcc.body import Body
 from rcc.declarations import Declaration
@@ -55,20 +55,13 @@ class Procedure(ABC):
     @property
     def user_code(self) -> tuple[type, ...]:
         """The classes that a worker may lack, and that must travel with the job."""
-        return ()
+        return self.environment.user_code
 
     @abstractmethod
     def run(self, body: Body) -> Result: ...
 
     @abstractmethod
     def restore(self, body: Body, files: Mapping[str, bytes]) -> Result: ...
-
-    @property
-    def id(self) -> str:
-        return self.declaration.id
-
-    def to_dict(self) -> dict[str, Any]:
-        return self.declaration.to_dict()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Procedure) and self.declaration == other.declaration

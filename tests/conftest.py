@@ -3,6 +3,7 @@ import io
 import json
 import os
 import shutil
+import sqlite3
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -90,8 +91,27 @@ def project(new_project):
 @pytest.fixture
 def computed(monkeypatch):
     """The jobs that this process computes from now on, as opposed to finding them in the store."""
-    from rcc.experiment.lab import Job
+    from rcc.experiment.dispatcher import Job
 
     jobs, compute = [], Job.__call__
     monkeypatch.setattr(Job, "__call__", lambda job: jobs.append(job) or compute(job))
     return jobs
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_new_stores(tmp_path_factory):
+    """MLflow takes seconds to build an empty store. In this process it does so once, and the rest are copies of it."""
+    from rcc.tracking import local_store
+
+    create, template = local_store.create_database, tmp_path_factory.mktemp("template") / "mlflow.db"
+
+    def copy(database, scratch):
+        if not template.exists():
+            create(template, scratch)
+        shutil.copy(template, database)
+        with contextlib.closing(sqlite3.connect(database)) as sql, sql:
+            sql.execute("UPDATE experiments SET artifact_location = ?", [str(database.parent / "mlruns" / "0")])
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(local_store, "create_database", copy)
+        yield

@@ -12,6 +12,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, ParamSpec, TypeAlias, TypeVar
 
+from rcc.declarations import Declaration
+
 T = TypeVar("T")
 P = ParamSpec("P")
 
@@ -79,6 +81,8 @@ def to_json(result: Any) -> Any:
     """Plain dicts, lists and unrounded numbers. NotComputable becomes {"not_computable": reason}."""
     if isinstance(result, NotComputable):
         return {"not_computable": result.reason}
+    if isinstance(result, Declaration):
+        return result.to_dict()
     if dataclasses.is_dataclass(result):
         return {field.name: to_json(getattr(result, field.name)) for field in dataclasses.fields(result)}
     if isinstance(result, Mapping):

@@ -1,4 +1,4 @@
-"""The `rcc` command. Each subcommand imports its workflow only when it runs, so that help is instant."""
+"""The `rcc` command. A subcommand calls one method of `Experiment`, imported only then, so that help is instant."""
 
 import os
 import sys
@@ -8,6 +8,7 @@ import click
 
 from rcc.cli import benchmark, evidence, files, searches
 from rcc.errors import InputError
+from rcc.interrupts import terminate_as_interrupt
 from rcc.version import __version__
 
 _INTERRUPTED = 130
@@ -22,19 +23,18 @@ def cli() -> None:
     """
 
 
-for _command in (
-    *(searches.codesign, searches.study, searches.import_, searches.demo),
-    *(evidence.measure, evidence.validate, evidence.stress, evidence.analyze, evidence.screen),
-    *(files.render, files.export, benchmark.benchmark),
-):
-    cli.add_command(_command)
+for _module in (searches, evidence, files, benchmark):
+    for _command in vars(_module).values():
+        if isinstance(_command, click.Command):
+            cli.add_command(_command)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Whatever the user can put right is reported on one line."""
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
     try:
-        cli.main(arguments, prog_name="rcc", standalone_mode=False)
+        with terminate_as_interrupt():
+            cli.main(arguments, prog_name="rcc", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
     except (InputError, click.ClickException) as error:

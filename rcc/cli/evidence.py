@@ -1,19 +1,13 @@
 """Commands that measure designs and weigh the evidence."""
 
-from pathlib import Path
+import sys
 from typing import Any
 
 import click
 
 from rcc import defaults
 from rcc.cli import options
-from rcc.errors import InputError
-
-
-def open_archive(lab: Any, given: dict[str, Any]) -> Any:
-    from rcc.experiment.archive import Archive, Overrides, Source
-
-    return Archive(lab, options.take(Source, given), options.take(Overrides, given))
+from rcc.cli.terminal import run
 
 
 @click.command()
@@ -22,44 +16,16 @@ def open_archive(lab: Any, given: dict[str, Any]) -> Any:
 @options.measurement(inherited=True)
 @options.source
 @options.site
-def measure(path: Path | None, **given: Any) -> None:
+def measure(**given: Any) -> None:
     """Measure the competence of bodies in a file or folder.
 
     They run on --task, by default Walker-v0. Without PATH, measure the experiment's designs.
     """
-    from rcc.cli.terminal import conclude, session, show_declarations, show_table
-    from rcc.experiment.archive import Overrides, Source
-    from rcc.experiment.measure import measure_designs, measure_file
-
-    if path and any(given[name] for name in ("table", "arm", "search")):
-        raise InputError("--table, --arm and --search choose designs, and so does PATH; give one or the other")
-    overrides = options.take(Overrides, given)
-    with session(given) as lab:
-        if path:
-            profile = measure_file(lab, path, given["task"], overrides)
-        else:
-            profile = measure_designs(lab, options.take(Source, given), overrides)
-
-    def show() -> None:
-        show_table(
-            "Restricted-control competence",
-            ("design", "family", "score", "restarts", "unstable", "declaration"),
-            (
-                (
-                    *(each["design"], each["declaration"]["family"], f"{each['score']:.3f}"),
-                    " ".join(f"{restart['score']:.2f}" for restart in each["restarts"]),
-                    *(each["unstable"], each["declaration"]["id"]),
-                )
-                for each in profile
-            ),
-        )
-        show_declarations({each["declaration"]["id"]: each["declaration"]["summary"] for each in profile})
-
-    conclude(given, lab, {"measurements": profile}, show)
+    run("measure", given)
 
 
 @click.command()
-@click.option("--bodies", default=40, help="Bodies for each task, across its range of reward.")
+@click.option("--bodies", default=defaults.VALIDATED_BODIES, help="Bodies for each task, across its range of reward.")
 @options.family("The family to validate.")
 @options.listing("--compare", defaults.FAMILIES, "Families to compare it with, or none.")
 @options.listing("--samplers", defaults.SAMPLERS, "Samplers to compare at equal budget, or none.")
@@ -70,31 +36,26 @@ def measure(path: Path | None, **given: Any) -> None:
 @options.site
 def validate(**given: Any) -> None:
     """Check that the score is invariant, reliable, converged and discriminating."""
-    from rcc.cli.terminal import session
-    from rcc.experiment import validate as workflow
-
-    with session(given) as lab:
-        checks = options.take(workflow.Checks, given)
-        done = workflow.validate(open_archive(lab, given), checks, given["thresholds"], given["out"])
-    _conclude(given, lab, done, [done.result])
+    run("validate", given)
 
 
 @click.command()
-@click.option("--designs", default=8, help="Designs of each search to replay, across its range of reward.")
-@click.option("--retrained", default=2, help="Designs of each search to train at other sizes and budgets.")
+@click.option(
+    "--designs", default=defaults.STRESSED_DESIGNS, help="Designs of each search to replay, across its range of reward."
+)
+@click.option(
+    "--retrained",
+    default=defaults.RETRAINED_DESIGNS,
+    help="Designs of each search to train at other sizes and budgets.",
+)
 @options.family("The family whose gaits to stress.")
 @options.measurement(inherited=True)
 @options.source
 @options.report
 @options.site
-def stress(designs: int, retrained: int, **given: Any) -> None:
+def stress(**given: Any) -> None:
     """Test gaits and policies under crude drivers, noise and other physics."""
-    from rcc.cli.terminal import session
-    from rcc.experiment import stress as workflow
-
-    with session(given) as lab:
-        done = workflow.stress(open_archive(lab, given), designs, retrained, given["thresholds"], given["out"])
-    _conclude(given, lab, done, [done.result])
+    run("stress", given)
 
 
 @click.command()
@@ -105,17 +66,9 @@ def stress(designs: int, retrained: int, **given: Any) -> None:
 @options.source
 @options.report
 @options.site
-def analyze(measure: bool, retrain: bool, **given: Any) -> None:
+def analyze(**given: Any) -> None:
     """Write the report: what competence reveals, and how arms compare."""
-    from rcc.cli.terminal import session
-    from rcc.experiment import analyze as workflow
-
-    with session(given) as lab:
-        archive = open_archive(lab, given)
-        done = workflow.analyze(
-            archive, measure=measure, retrain=retrain, changes=given["thresholds"], out=given["out"]
-        )
-    _conclude(given, lab, done, [done.result.validity, done.result.findings, done.result.stress], tables=False)
+    run("analyze", given)
 
 
 @click.command()
@@ -127,25 +80,36 @@ def analyze(measure: bool, retrain: bool, **given: Any) -> None:
 @options.source
 @options.report
 @options.site
-def screen(retrain: bool, register: str | None, **given: Any) -> None:
+def screen(**given: Any) -> None:
     """Pick the most competent design in each search's top reward band."""
-    from rcc.cli.terminal import session
-    from rcc.experiment import screen as workflow
-
-    with session(given) as lab:
-        archive = open_archive(lab, given)
-        done = workflow.screen(
-            archive, retrain=retrain, register=register, changes=given["thresholds"], out=given["out"]
-        )
-    _conclude(given, lab, done, [done.result.screening])
+    run("screen", given)
 
 
-def _conclude(given: dict[str, Any], lab: Any, done: Any, results: list[Any], tables: bool = True) -> None:
-    from rcc.cli.terminal import conclude, say, show_findings
+@click.command()
+@click.argument("path", type=options.PATH)
+@options.task
+@options.training(inherited=False)
+@click.option("--seed", default=defaults.SEED, help="Seed of the trainings.")
+@options.physics(inherited=False)
+@options.backend
+@click.option("--out", type=options.PATH, help="Also write each body and its policy under this folder.")
+@options.site
+def train(**given: Any) -> None:
+    """Train a controller for each body in a file or folder."""
+    run("train", given)
 
-    def show() -> None:
-        show_findings(results, done.notes, tables=tables)
-        place = given["out"] or "an artifact of this MLflow run (--out writes a copy)"
-        say(f"The report, with every table and figure, is {place}.")
 
-    conclude(given, lab, vars(done.result) | {"notes": done.notes, "run_id": done.run_id}, show, done.run_id)
+@click.command()
+@click.option("--sample", default=defaults.VERIFIED_DESIGNS, help="Designs whose scores to compute again.")
+@click.option("--sample-seed", default=defaults.SEED, help="Seed that draws those designs.")
+@options.listing("--family", (), "The module:Name of any families of your own that the scores were made with.")
+@options.backend
+@options.source
+@options.site
+def verify(**given: Any) -> None:
+    """Compute a sample of scores again, and say which repeat to the bit.
+
+    The exit status is 1 if any differs.
+    """
+    if run("verify", given).differed:
+        sys.exit(1)

@@ -1,12 +1,11 @@
-"""Commands that write files."""
+"""Commands that write files, and the list of tasks."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from rcc.cli import options
-from rcc.cli.evidence import open_archive
+from rcc.cli.terminal import run
 
 
 @click.command()
@@ -21,35 +20,28 @@ from rcc.cli.evidence import open_archive
 @options.source
 @options.experiment
 @options.as_json
-def render(design: str, out: Path | None, **given: Any) -> None:
+def render(**given: Any) -> None:
     """Draw a design under its policy and its restricted gait, as a GIF."""
-    from rcc.cli.terminal import session
-    from rcc.experiment import render as workflow
-
-    with session(given) as lab:
-        written = workflow.render(open_archive(lab, given), design, out)
-    _conclude(given, lab, written)
+    run("render", given)
 
 
 @click.command()
 @click.option("--design", help="Export this design (an id, or best) instead of the table.")
-@click.option("--out", type=options.PATH, help="A .csv or .parquet file, or a design's folder.  [default: designs.csv]")
+@click.option(
+    "--out",
+    type=options.PATH,
+    help="A .csv or .parquet table, a .zip of the experiment, or a design's folder.  [default: designs.csv]",
+)
 @options.source
 @options.experiment
 @options.as_json
-def export(design: str | None, out: Path | None, **given: Any) -> None:
-    """Write the design table, or one design for EvoGym and Stable-Baselines3."""
-    from rcc.cli.terminal import session
-    from rcc.experiment.export import export_design, export_table
-
-    with session(given) as lab:
-        archive = open_archive(lab, given)
-        written = export_design(archive, design, out) if design else export_table(archive, out or Path("designs.csv"))
-    _conclude(given, lab, written)
+def export(**given: Any) -> None:
+    """Write the design table, the whole experiment, or one design's files."""
+    run("export", given)
 
 
-def _conclude(given: dict[str, Any], lab: Any, written: list[Path]) -> None:
-    from rcc.cli.terminal import conclude, say
-
-    names = [str(path) for path in written]
-    conclude(given, lab, {"files": names}, lambda: say("\n".join(f"Wrote {name}" for name in names)))
+@click.command()
+@options.as_json
+def tasks(**given: Any) -> None:
+    """List EvoGym's tasks."""
+    run("tasks", given)

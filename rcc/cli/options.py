@@ -1,15 +1,13 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
-from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from rcc import defaults
 
-T = TypeVar("T")
 Decorator = Callable[[Any], Any]
 
 PATH = click.Path(path_type=Path)
@@ -25,19 +23,9 @@ def together(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-def take(cls: type[T], options: dict[str, Any]) -> T:
-    """Build a dataclass from those of the options that are its fields."""
-    return cls(**{field.name: options[field.name] for field in fields(cls) if field.name in options})  # type: ignore[arg-type]
-
-
 def listing(name: str, default: tuple[str, ...], help: str) -> Decorator:
     """An option that takes several values, between commas or by being repeated. 'none' gives no value."""
-
-    def split(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
-        items = (item.strip() for value in values for item in value.split(","))
-        return tuple(item for item in items if item and item != "none")
-
-    return click.option(name, multiple=True, default=[",".join(default)] if default else [], callback=split, help=help)
+    return click.option(name, multiple=True, default=[",".join(default)] if default else [], help=help)
 
 
 def _setting(name: str, kind: Any, default: Any, help: str, inherited: bool) -> Decorator:
@@ -59,15 +47,20 @@ def measurement(*, inherited: bool, seed: str = "--seed") -> Decorator:
             inherited,
         ),
         _setting("--sampler", click.Choice(defaults.SAMPLERS), defaults.SAMPLER, "Optuna sampler.", inherited),
-        _setting("--physics", str, "", "Changes to the physics, like gravity=80,mass=2.", inherited),
+        physics(inherited=inherited),
         backend,
     )
+
+
+def physics(*, inherited: bool) -> Decorator:
+    return _setting("--physics", str, "", "Changes to the physics, like gravity=80,mass=2.", inherited)
 
 
 def training(*, inherited: bool) -> Decorator:
     return together(
         _setting("--ppo-steps", int, defaults.PPO_STEPS, "Training steps for each design.", inherited),
         _setting("--recipe", click.Choice(defaults.RECIPES), defaults.RECIPE, "PPO settings.", inherited),
+        click.option("--ppo", help="Changes to the recipe under Stable-Baselines3's names, like ent_coef=0.01."),
     )
 
 
@@ -75,6 +68,7 @@ def family(help: str, default: tuple[str, ...] = ()) -> Decorator:
     return listing("--family", default, f"{help} One of {', '.join(defaults.FAMILIES)}, or module:Name.")
 
 
+task = click.option("--task", default=defaults.TASK, help="One of `rcc tasks`, a task's .yaml file, or module:Name.")
 backend = click.option(
     "--backend",
     type=click.Choice(defaults.BACKENDS),
@@ -85,7 +79,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON alone
 experiment = click.option("--experiment", help="MLflow experiment to read and write.")
 site = together(
     experiment,
-    click.option("--workers", type=click.IntRange(min=1), help="Local worker processes.  [default: one a core]"),
+    click.option("--workers", type=int, help="Local worker processes.  [default: one a core]"),
     click.option("--scheduler", metavar="ADDRESS", help="Use this Dask cluster instead of local workers."),
     as_json,
 )

@@ -1,20 +1,20 @@
 """Commands that put searches in the store."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from rcc import defaults
 from rcc.cli import options
-from rcc.search.rules import SELECTIONS
-
-_IDS_SHOWN = 5
+from rcc.cli.terminal import run
+from rcc.search.objectives import OBJECTIVES
 
 
 @click.command()
-@click.option("--task", default=defaults.TASK, help="Walker-v0, Carrier-v0, DownStepper-v0 or another EvoGym task.")
-@click.option("--selection", type=click.Choice(SELECTIONS), default=defaults.SELECTION, help="What survival ranks on.")
+@options.task
+@click.option(
+    "--selection", type=click.Choice(list(OBJECTIVES)), default=defaults.SELECTION, help="What survival ranks on."
+)
 @click.option("--floor", help="For constrained: a reward, or a percentile like p40 of the reward-only search's.")
 @click.option("--population", default=defaults.POPULATION, help="Designs in a generation.")
 @click.option("--generations", default=defaults.GENERATIONS, help="After generation 0. More extends a search.")
@@ -28,39 +28,18 @@ _IDS_SHOWN = 5
 @options.site
 def codesign(**given: Any) -> None:
     """Evolve bodies; train and measure each. The same command resumes."""
-    from rcc.cli.terminal import conclude, session
-    from rcc.experiment import codesign as workflow
-    from rcc.experiment.plan import Settings
-
-    with session(given) as lab:
-        searches = workflow.codesign(lab, options.take(Settings, given))
-    conclude(given, lab, {"searches": searches}, lambda: _show_searches(searches))
+    run("codesign", given)
 
 
 @click.command()
 @click.argument("file", type=options.FILE)
 @click.option("--generations", type=int, help="Extend every search to this many generations.")
+@click.option("--searches-at-once", type=int, help="With 1, searches finish one after another.  [default: all]")
 @click.option("--dry-run", is_flag=True, help="Count the designs and estimate the time; store nothing.")
 @options.site
-def study(file: Path, generations: int | None, dry_run: bool, **given: Any) -> None:
+def study(**given: Any) -> None:
     """Run tasks x arms x seeds from a YAML file. The same command resumes."""
-    from rcc.cli.terminal import conclude, duration, say, session
-    from rcc.experiment.study import estimate, run_study
-    from rcc.experiment.study_file import read_study
-
-    parsed = read_study(file, generations)
-    if dry_run:
-        cost = estimate(parsed, given["workers"])
-        sentence = (
-            f"{parsed.name}: {cost.searches:,} searches, {cost.designs:,} designs. At this machine's speed, and if "
-            f"nothing is reused, about {duration(3600 * cost.core_hours)} of one core, "
-            f"or {duration(3600 * cost.hours)} with --workers {cost.workers}."
-        )
-        conclude(given, None, vars(cost), lambda: say(sentence))
-        return
-    with session(given) as lab:
-        searches = run_study(lab, parsed)
-    conclude(given, lab, {"searches": searches}, lambda: _show_searches(searches))
+    run("study", given)
 
 
 @click.command("import")
@@ -70,76 +49,15 @@ def study(file: Path, generations: int | None, dry_run: bool, **given: Any) -> N
 @click.option("--seed", type=int, help="Likewise; it tells repeats of one arm apart.  [default: the file's, or 0]")
 @options.experiment
 @options.as_json
-def import_(path: Path, task: str | None, arm: str | None, seed: int | None, **given: Any) -> None:
-    """Turn a finished EvoGym run, a design table or any bodies into searches."""
-    from rcc.cli.terminal import conclude, session
-    from rcc.experiment.importing import import_archive
-
-    with session(given) as lab:
-        searches = import_archive(lab, path, task, arm, seed)
-    conclude(given, lab, {"searches": searches}, lambda: _show_imports(searches))
+def import_(**given: Any) -> None:
+    """Bring in an exported experiment, a design table, an EvoGym run or bodies."""
+    run("import_", given)
 
 
 @click.command()
-@click.option("--ppo-steps", default=100_000, help="Training steps for each design.")
+@click.option("--ppo-steps", default=defaults.DEMO_PPO_STEPS, help="Training steps for each design.")
 @click.option("--budget", default=defaults.BUDGET, help="Trials in each restart (Q).")
 @options.site
-def demo(ppo_steps: int, budget: int, **given: Any) -> None:
+def demo(**given: Any) -> None:
     """Evolve two small paired arms, then screen, register and report."""
-    from rcc.cli.terminal import conclude, say, session, show_findings
-    from rcc.experiment import demo as workflow
-
-    with session(given) as lab:
-        done = workflow.demo(lab, ppo_steps, budget)
-
-    def show() -> None:
-        _show_searches(done.searches)
-        show_findings([done.screening.result.screening], done.screening.notes)
-        say(f"The full report is report.html, among the artifacts of the run 'analysis of {lab.store.experiment}'.")
-
-    conclude(given, lab, vars(done), show)
-
-
-def _show_imports(searches: list[Any]) -> None:
-    from rcc.cli.terminal import say, show_declarations
-
-    for found in searches:
-        best = "" if found.best_reward is None else f"; the best is {found.best_reward:.3f}"
-        say(
-            f"Imported {found.designs} designs on {found.task} as arm {found.arm}, seed {found.seed}. "
-            f"{found.with_reward} have a reward{best}."
-        )
-        for flagged, flag in (
-            (found.missing_reward, "no reward"),
-            (found.zero_reward, "a reward of exactly 0.0, as EvoGym records a crash"),
-        ):
-            if flagged:
-                more = ", ..." if flagged[_IDS_SHOWN:] else ""
-                say(f"{len(flagged)} have {flag}: {', '.join(flagged[:_IDS_SHOWN])}{more}", "yellow")
-        if found.left_out:
-            say(f"Scores without a declaration were left out of {', '.join(found.left_out)}.", "yellow")
-    show_declarations({name: one["summary"] for found in searches for name, one in found.declarations.items()})
-
-
-def _show_searches(searches: list[Any]) -> None:
-    from rcc.cli.terminal import show_declarations, show_table
-
-    show_table(
-        "Each search's highest-reward design",
-        ("search", "designs", "design", "body", "reward", "competence"),
-        (
-            (
-                f"{each.task}\n{each.arm} seed {each.seed}\n{each.search}",
-                f"{each.designs}\n{each.failed} failed" if each.failed else each.designs,
-                each.best_design,
-                each.best_body.replace("/", "\n"),
-                f"{each.task_reward:.2f}\n{each.declarations['task_reward']['id']}",
-                "\n".join(
-                    f"{family} {score:.2f}\n{each.declarations[f'competence.{family}']['id']}"
-                    for family, score in each.competence.items()
-                ),
-            )
-            for each in searches
-        ),
-    )
-    show_declarations({one["id"]: one["summary"] for each in searches for one in each.declarations.values()})
+    run("demo", given)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from rcc import defaults
 from rcc.body import Body
-from rcc.competence.custom import FamilyLike, code_id, is_built_in, resolve_family
-from rcc.competence.families import Family
+from rcc.competence.custom import FamilyLike, code_id, resolve_family
+from rcc.competence.families import Family, is_built_in
 from rcc.declarations import CompetenceDeclaration, FamilyDeclaration
 from rcc.errors import InputError, require_at_least, require_whole
 from rcc.procedure import Procedure
@@ -72,7 +72,7 @@ class MeasuringProcedure(Procedure):
             float(family.centre),
             float(family.amplitude),
             float(family.dt),
-            "" if is_built_in(family) else code_id(family),
+            "" if is_built_in(family) else code_id(family, self.environment.horizon),
         )
         return CompetenceDeclaration(
             self.environment.declaration,

@@ -2,29 +2,29 @@
 
 import shlex
 from dataclasses import dataclass
-from pathlib import Path
-
-import pandas as pd
+from functools import partial
 
 from rcc import defaults
 from rcc.analysis import findings
 from rcc.analysis.design_experiment import archive_rows, band_rows
 from rcc.analysis.stress import StressSummary
-from rcc.analysis.table import with_selection
+from rcc.analysis.table import REWARD_ONLY, with_selection
 from rcc.analysis.thresholds import Thresholds
 from rcc.analysis.validity import Validity
 from rcc.errors import InputError
 from rcc.experiment import stress, validate
 from rcc.experiment.animation import gait_rollout
-from rcc.experiment.archive import Archive
-from rcc.experiment.lab import Job
-from rcc.experiment.publish import Published, latest_inputs, publish, thresholds_for
-from rcc.experiment.screen import measure_picks
+from rcc.experiment.completion import ScoreFiller, instability_notes
+from rcc.experiment.dispatcher import Dispatcher, Job
+from rcc.experiment.procedures import Procedures
+from rcc.experiment.publish import Published, Reporting, latest_evidence, publish, thresholds_for
+from rcc.experiment.screen import Screener
+from rcc.experiment.source import ChosenDesigns
 from rcc.report.page import build_report
-from rcc.table import competence
+from rcc.table import REWARD, competence
 from rcc.tasks.rollout import Rollout
 from rcc.tracking.schema import COMMAND
-from rcc.tracking.searches import search_tags
+from rcc.tracking.searches import search_runs
 
 
 @dataclass(frozen=True)
@@ -33,83 +33,106 @@ class Analysis:
     validity: Validity | None
     stress: StressSummary | None
 
+    @property
+    def shown_parts(self) -> list[object]:
+        return [self.validity, self.findings, self.stress]
 
-def analyze(archive: Archive, *, measure: bool, retrain: bool, changes: str, out: Path | None) -> Published:
-    family = archive.only_family("analyze")
-    thresholds, notes = thresholds_for(archive, changes)
+
+def analyze(
+    dispatcher: Dispatcher,
+    designs: ChosenDesigns,
+    procedures: Procedures,
+    reporting: Reporting,
+    *,
+    measure: bool,
+    retrain: bool,
+) -> Published[Analysis]:
+    family, filler = procedures.only_family("analyze"), ScoreFiller(dispatcher, designs, procedures)
+    thresholds, notes = thresholds_for(dispatcher, designs, reporting.thresholds)
     # Without a declaration there is no telling which restarts are fresh, or at what budget to run them.
-    is_declared = any(name in archive.declarations for name in archive.rows.get(f"declaration.{family}", ()))
+    is_declared = designs.usual_declaration(designs.rows.index, [competence(family)]) is not None
     if is_declared and (measure or retrain):
-        _complete(archive, family, thresholds, retrain)
+        _complete_paired_arms(filler, designs, family, thresholds, retrain)
+        reward_only = with_selection(designs.rows)["selection"] == REWARD_ONLY
+        Screener(designs, procedures, filler, thresholds).measure_picks(designs.rows.index[reward_only])
     elif retrain:
         raise InputError(
-            f"{archive.title} declares no {family} scores, so its archive cannot be retrained; export it with them"
+            f"{designs.title} declares no {family} scores, so its archive cannot be retrained; export it with them"
         )
-    if competence(family) not in archive.rows:
+    if family not in designs.families:
         notes.append(f"No design is measured under {family} yet: `rcc measure --family {family}` does that.")
-    table = archive.table
-    checked, stressed = latest_inputs(archive, validate.KIND), latest_inputs(archive, stress.KIND)
+    validated = latest_evidence(dispatcher, designs, family, validate.KIND)
+    stressed = latest_evidence(dispatcher, designs, family, stress.KIND)
     result = Analysis(
-        findings.analyze(table, family=family, thresholds=thresholds),
-        validate.validity_from(checked, thresholds) if checked else None,
+        findings.analyze(designs, family=family, thresholds=thresholds),
+        validate.validity_from(validated, thresholds) if validated else None,
         stress.stress_from(stressed, thresholds) if stressed else None,
     )
-    notes += archive.notes + _how_to_extend(archive, result.findings)
-
-    def replay(row: pd.Series, controller: str) -> Rollout | None:
-        return _replay(archive, int(row.name), controller, measure)
-
+    notes += filler.notes + instability_notes(designs.rows) + _how_to_extend(dispatcher, designs, result.findings)
     report = build_report(
-        table,
+        designs,
         result.findings,
-        title=archive.title,
+        title=designs.title,
         validity=result.validity,
         stress=result.stress,
-        replay=replay,
+        replay=partial(_replay, dispatcher, designs, procedures, measure),
         notes=notes,
     )
-    return publish(archive, "analysis", result, notes, report, out)
+    return publish(dispatcher, designs, procedures, "analysis", result, notes, report, reporting.out)
 
 
-def _complete(archive: Archive, family: str, thresholds: Thresholds, retrain: bool) -> None:
-    """Measure what the design experiment and screening need, and nothing else."""
-    in_band = band_rows(archive.table, thresholds).index
-    archive.measure(in_band, family, fresh=True)
+def _complete_paired_arms(
+    filler: ScoreFiller, designs: ChosenDesigns, family: str, thresholds: Thresholds, retrain: bool
+) -> None:
+    """Measure what the design experiment needs, and nothing else."""
+    in_band = band_rows(designs.rows, thresholds).index
+    filler.measure(in_band, family, at_fresh_restarts=True)
     for held_out in defaults.HELD_OUT_FAMILIES:
-        archive.measure(in_band, held_out)
-    front = archive_rows(archive.table, family, thresholds).index
-    archive.measure(front, family, fresh=True)
+        filler.measure(in_band, held_out)
+    front = archive_rows(designs.rows, family, thresholds).index
+    filler.measure(front, family, at_fresh_restarts=True)
     if retrain:
-        archive.retrain(front)
-    reward_only = with_selection(archive.rows)["selection"] == "reward"
-    measure_picks(archive, archive.rows.index[reward_only], [family], thresholds)
+        filler.retrain(front)
 
 
-def _replay(archive: Archive, index: int, controller: str, may_measure: bool) -> Rollout | None:
-    family, lab = archive.families[0], archive.lab
-    if controller == "policy":
-        training = archive.was_trained(index) and lab.stored(Job(archive.body(index), archive.training(index)))
-        return training.rollout() if training else None
-    if not (archive.is_declared(index, competence(family)) and archive.can_measure(family)):
+def _replay(
+    dispatcher: Dispatcher,
+    designs: ChosenDesigns,
+    procedures: Procedures,
+    may_measure: bool,
+    index: int,
+    controller: str,
+) -> Rollout | None:
+    """For the report's pictures, which do without whatever is not at hand."""
+    family = procedures.families[0]
+    declaration = designs.declaration(index, REWARD if controller == "policy" else competence(family))
+    if declaration is None:
         return None
-    job = Job(archive.body(index), archive.measurement(index, family))
-    measurement = lab.gather("Replaying", [job])[job] if may_measure else lab.stored(job)
+    try:
+        job = Job(designs.body(index), procedures.as_declared(declaration))
+    except InputError:  # an imported reward, or a user's family or task that was not given
+        return None
+    if controller == "policy":
+        training = dispatcher.stored(job)
+        return training.rollout() if training else None
+    measurement = dispatcher.gather("Replaying", [job])[job] if may_measure else dispatcher.stored(job)
     return gait_rollout(measurement) if measurement else None
 
 
-def _how_to_extend(archive: Archive, found: findings.Findings) -> list[str]:
+def _how_to_extend(dispatcher: Dispatcher, designs: ChosenDesigns, found: findings.Findings) -> list[str]:
     if not found.censored:
         return []
     generations = 2 * max(1, *(search.generations for search in found.censored))
-    # An imported search has no command.
-    tags = {search: each for search, each in search_tags(archive.lab.store).items() if COMMAND in each}
-    rows = archive.rows
+    store, rows = dispatcher.store_if_any(), designs.rows
+    command_of = {}
+    for search, run in search_runs(store).items() if store else ():
+        if store and COMMAND in run.data.tags:  # an imported search has none
+            command_of[search] = f"{run.data.tags[COMMAND]} --experiment {shlex.quote(store.experiment)}"
     commands: dict[str, None] = {}
     for censored in found.censored:
         is_pair = (rows["task"] == censored.task) & (rows["seed"] == censored.seed)
         is_pair &= rows["arm"].isin([censored.arm, censored.reference])
-        for search in sorted(set(rows.loc[is_pair].get("search", ())) & set(tags)):
-            experiment = shlex.quote(archive.lab.store.experiment)
-            commands[f"{tags[search][COMMAND]} --experiment {experiment} --generations {generations}"] = None
+        for search in sorted(set(rows.loc[is_pair].get("search", ())) & set(command_of)):
+            commands[f"{command_of[search]} --generations {generations}"] = None
     how = " && ".join(commands) or f"run their study again with --generations {generations}"
     return [f"To extend the searches that ended outside the band: {how}"]

@@ -1,61 +1,68 @@
-"""Which design `--design` means, and its stored policy."""
+"""Which design `--design` means, and its policy."""
 
 from rcc.analysis.matched_pairs import widest_pair
 from rcc.analysis.results import NotComputable
-from rcc.analysis.table import distinct_designs, prepared
+from rcc.analysis.table import distinct_designs, tidy_rows
+from rcc.analysis.thresholds import Thresholds
+from rcc.declarations import TrainingDeclaration
 from rcc.errors import InputError
-from rcc.experiment.archive import Archive
-from rcc.experiment.lab import Job, log
-from rcc.experiment.publish import thresholds_for
-from rcc.policy.procedure import TrainingProcedure
-from rcc.policy.recipes import RECIPES
+from rcc.experiment.dispatcher import Dispatcher, Job, log
+from rcc.experiment.procedures import Procedures
+from rcc.experiment.source import ChosenDesigns
 from rcc.policy.result import Training
-from rcc.table import REWARD, competence
+from rcc.table import LABEL, REWARD, competence
 from rcc.tracking.results import declarations_of
 
 BEST = "best"
 PAIR = "pair"
 
 
-def matched_pair(archive: Archive) -> list[int]:
+def matched_pair(designs: ChosenDesigns, family: str, thresholds: Thresholds) -> list[int]:
     """The report's pair of equal reward and unequal competence, the more competent first."""
-    archive.require_one_task("a pair")
-    rows, column = archive.rows, competence(archive.families[0])
+    designs.require_one_task("a pair")
+    rows, column = designs.rows, competence(family)
     if column not in rows:
         raise InputError(f"no design has {column} to choose a pair by; run `rcc measure` first")
-    archive.require_comparable(rows.index, REWARD, column)
-    pair = widest_pair(distinct_designs(prepared(rows)), column, thresholds_for(archive, "")[0])
+    designs.require_comparable(rows.index, REWARD, column)
+    pair = widest_pair(distinct_designs(tidy_rows(rows)), column, thresholds)
     if isinstance(pair, NotComputable):
-        raise InputError(f"{archive.title} has no pair: {pair.reason}")
+        raise InputError(f"{designs.title} has no pair: {pair.reason}")
     matches = zip(pair.designs, pair.rewards, strict=True)
     return [int(rows.index[(rows["design"] == design) & (rows[REWARD] == reward)][0]) for design, reward in matches]
 
 
-def row_of(archive: Archive, design: str) -> int:
-    """By its id, or the start of it. Of a design that several searches hold, the best-trained."""
-    rows = archive.rows if design == BEST else archive.rows[archive.rows["design"] == design]
-    if rows.empty:
-        rows = archive.rows[archive.rows["design"].str.startswith(design)]
+def row_of(designs: ChosenDesigns, design: str) -> int:
+    """By its id, its label or the start of its id. Of a design that several searches hold, the best-trained."""
+    rows = designs.rows
+    if design != BEST:
+        is_named = (rows["design"] == design) | (rows.get(LABEL, "") == design)
+        rows = rows[is_named if is_named.any() else rows["design"].str.startswith(design)]
         if rows["design"].nunique() != 1:
             raise InputError(
-                f"{rows['design'].nunique()} designs of {archive.title} match {design!r}; give one id, or {BEST}. "
+                f"{rows['design'].nunique()} designs of {designs.title} match {design!r}; give one id, or {BEST}. "
                 "A body from a file is a design after `rcc import`"
             )
     if rows["task"].nunique() > 1:
-        archive.require_one_task(f"design {design}")
-    archive.require_comparable(rows.index, REWARD)
+        designs.require_one_task(f"design {design}")
+    designs.require_comparable(rows.index, REWARD)
     return int(rows.sort_values(REWARD, ascending=False, kind="stable").index[0])
 
 
-def stored_training(archive: Archive, index: int) -> Training | None:
-    """The design's own training or, for an imported one, any that a later command made."""
-    body, own = archive.body(index), archive.training(index)
-    later = [
-        TrainingProcedure.of(own.environment, each["recipe"], each["steps"], each["seed"])
-        for each in declarations_of(archive.lab.store, body)
-        if each.get("recipe") in RECIPES and not archive.was_trained(index)
-    ]
-    training = next(filter(None, (archive.lab.stored(Job(body, each)) for each in [own, *later])), None)
-    if training is None:
-        log.warning("The store has no policy for design %s, so that is left out.", body.id)
-    return training
+def recorded_training(
+    dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, index: int
+) -> Training | None:
+    """The design's own training or, for a reward from elsewhere, any that a later command made.
+
+    If the store has the reward but not the policy, the policy is trained again.
+    """
+    body, store, own = designs.body(index), dispatcher.store_if_any(), procedures.training(index)
+    candidates = [own]
+    if store and not procedures.own_training(index):
+        for later in declarations_of(store, body):
+            if isinstance(later, TrainingDeclaration) and later.environment == own.declaration.environment:
+                candidates.append(procedures.overrides.training(own.environment, later.seed, later))
+    for job in (Job(body, procedure) for procedure in candidates):
+        if dispatcher.records(job):
+            return dispatcher.gather("Training", [job])[job]
+    log.warning("The store has no policy for design %s, so that is left out.", body.id)
+    return None

@@ -1,32 +1,45 @@
 """A small, real study from start to end."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from rcc.experiment.analyze import analyze
-from rcc.experiment.archive import Archive, Overrides, Source
-from rcc.experiment.codesign import SearchSummary, run_searches
-from rcc.experiment.lab import Lab
+from rcc.experiment.analyze import Analysis, analyze
+from rcc.experiment.dispatcher import Dispatcher
+from rcc.experiment.evolving import Searches, SearchSummary, run_searches
 from rcc.experiment.plan import Plan, Settings
-from rcc.experiment.publish import Published
-from rcc.experiment.screen import screen
+from rcc.experiment.procedures import Overrides, Procedures
+from rcc.experiment.publish import Published, Reporting
+from rcc.experiment.screen import Screened, screen
+from rcc.experiment.source import Source, choose_designs
+from rcc.report.display import Block, Displayed, Line, finding_blocks
 
 _MODEL = "demo-walker"
 _SETTINGS = Settings(population=8, generations=2)
 
 
-@dataclass(frozen=True)
-class Demo:
+@dataclass(frozen=True, repr=False)
+class Demo(Displayed):
+    """What `demo` gives."""
+
     searches: list[SearchSummary]
-    screening: Published
-    analysis: Published
+    screening: Published[Screened]
+    analysis: Published[Analysis]
+
+    def blocks(self) -> Iterator[Block]:
+        yield from Searches(self.searches).blocks()
+        yield from finding_blocks([self.screening.result.screening], self.screening.notes)
+        yield Line("The full report is report.html, among the artifacts of the experiment's analysis run.")
 
 
-def demo(lab: Lab, ppo_steps: int, budget: int) -> Demo:
+def demo(dispatcher: Dispatcher, ppo_steps: int, budget: int) -> Demo:
     settings = replace(_SETTINGS, ppo_steps=ppo_steps, budget=budget)
     plans = [Plan(settings), Plan(replace(settings, selection="nsga2"))]
-    lab.open_store(fallback="demo")
-    searches = run_searches(lab, plans)
-    ours = Archive(lab, Source(search=searches[0].search), Overrides())
-    screening = screen(ours, retrain=False, register=_MODEL, changes="", out=None)
-    analysis = analyze(Archive(lab, Source(), Overrides()), measure=True, retrain=False, changes="", out=None)
+    dispatcher.open_store(fallback="demo")
+    searches = run_searches(dispatcher, plans).searches
+    designs = choose_designs(dispatcher, Source(search=searches[0].search))
+    procedures = Procedures(designs, Overrides(), dispatcher.tasks)
+    screening = screen(dispatcher, designs, procedures, Reporting(), retrain=False, register=_MODEL)
+    designs = choose_designs(dispatcher, Source())
+    procedures = Procedures(designs, Overrides(), dispatcher.tasks)
+    analysis = analyze(dispatcher, designs, procedures, Reporting(), measure=True, retrain=False)
     return Demo(searches, screening, analysis)

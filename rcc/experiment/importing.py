@@ -1,27 +1,39 @@
 """Turns someone's finished EvoGym run or design table into searches, with their scores as they are."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from rcc import defaults
-from rcc.errors import InputError, require_at_least
-from rcc.experiment.lab import Lab, portrait
-from rcc.experiment.plan import checked_arm
+from rcc.declarations import IMPORTED, Declaration, ImportedRewardDeclaration, TrainingDeclaration
+from rcc.errors import InputError, located, require_whole
+from rcc.experiment.dispatcher import Dispatcher, portrait
+from rcc.experiment.plan import checked_name
 from rcc.experiment.progress import Advance
-from rcc.identity import content_id, described, is_intact
-from rcc.io.archives import ArchivedDesign, read_archive
-from rcc.search.rules import SELECTIONS
-from rcc.table import IMPORTED, REWARD, families_in, is_score
-from rcc.tasks.environment import Environment
-from rcc.tracking.results import imported_scores
+from rcc.identity import content_id
+from rcc.io.experiment_archive import open_archive
+from rcc.io.finished_searches import read_finished_searches
+from rcc.io.records import DesignRecord
+from rcc.report.display import Block, Displayed, Line, declaration_lines
+from rcc.search.objectives import OBJECTIVES
+from rcc.table import LABEL, REWARD, SELECTED_SCORE, Score, family_of, is_score
+from rcc.tasks.environment import Environment, TaskLike
+from rcc.tracking.copying import check_archive, copy_into
+from rcc.tracking.designs import StoredRow
+from rcc.tracking.results import Outcome, outcomes_entry
 from rcc.tracking.schema import Entry
-from rcc.tracking.searches import SearchRun, driving
+from rcc.tracking.searches import SearchIdentity, SearchRequest, SearchRun, best_curves, driving, search_runs
+from rcc.tracking.store import Run, Store
+
+_IDS_SHOWN = 5
 
 
 @dataclass(frozen=True)
 class Import:
+    """One imported search."""
+
     search: str
     run_id: str
     task: str
@@ -35,28 +47,100 @@ class Import:
     best_reward: float | None
     left_out: list[str]
     """The columns with scores that were not imported, for lack of a declaration."""
-    declarations: dict[str, dict[str, Any]]
+    declarations: dict[str, Declaration]
     """By id."""
 
+    @classmethod
+    def of(cls, run: SearchRun, designs: Mapping[str, StoredRow], left_out: list[str]) -> "Import":
+        rewards = {name: design.cells.get(REWARD) for name, design in designs.items()}
+        known = [reward for reward in rewards.values() if reward is not None]
+        return cls(
+            search=run.identity.id,
+            run_id=run.run_id,
+            task=run.identity.settings["task"],
+            arm=run.arm,
+            seed=run.identity.settings["seed"],
+            designs=len(designs),
+            with_reward=len(known),
+            missing_reward=[name for name, reward in rewards.items() if reward is None],
+            zero_reward=[name for name, reward in rewards.items() if reward == 0],
+            best_reward=max(known, default=None),
+            left_out=left_out,
+            declarations={name: each for design in designs.values() for name, each in design.declarations.items()},
+        )
 
-def import_archive(lab: Lab, path: Path, task: str | None, arm: str | None, seed: int | None) -> list[Import]:
+
+@dataclass(frozen=True, repr=False)
+class Imports(Displayed):
+    """What `import` gives."""
+
+    searches: list[Import]
+
+    def blocks(self) -> Iterator[Block]:
+        for found in self.searches:
+            best = "" if found.best_reward is None else f"; the best is {found.best_reward:.3f}"
+            yield Line(
+                f"Imported {found.designs} designs on {found.task} as arm {found.arm}, seed {found.seed}. "
+                f"{found.with_reward} have a reward{best}."
+            )
+            flags = {"no reward": found.missing_reward}
+            flags["a reward of exactly 0.0, as EvoGym records a crash"] = found.zero_reward
+            for flag, flagged in flags.items():
+                if flagged:
+                    more = ", ..." if flagged[_IDS_SHOWN:] else ""
+                    yield Line(f"{len(flagged)} have {flag}: {', '.join(flagged[:_IDS_SHOWN])}{more}", "yellow")
+            if found.left_out:
+                yield Line(f"Scores without a declaration were left out of {', '.join(found.left_out)}.", "yellow")
+        yield from declaration_lines({name: one for each in self.searches for name, one in each.declarations.items()})
+
+
+def import_experiment(dispatcher: Dispatcher, path: Path) -> Imports:
+    """An archive that `rcc export` wrote goes, by default, into an experiment of the name that it had."""
+    with open_archive(path) as archive:
+        with located(path):
+            check_archive(archive)
+        store = dispatcher.open_store(fallback=archive.experiment)
+        advance = dispatcher.site.bar("Importing", sum(run.kind != "search" for run in archive.runs))
+        return Imports([Import.of(run, run.designs(), []) for run in copy_into(store, archive, path, advance)])
+
+
+def import_designs(
+    dispatcher: Dispatcher, path: Path, task: TaskLike | None, arm: str | None, seed: int | None
+) -> Imports:
     """`task`, `arm` and `seed` name what the file does not, and choose among what it does."""
-    searches = defaultdict(list)
-    for design in _chosen(read_archive(path), path, task=task, arm=arm, seed=seed):
+    designs = read_finished_searches(path)
+    environments: dict[str, Environment] = {}
+    if task is not None and task not in {design.task for design in designs}:
+        given = dispatcher.tasks.given(task)
+        task, environments = given.task, {given.task: given}
+    groups = defaultdict(list)
+    for design in _chosen(designs, path, task=task, arm=arm, seed=seed):
         if (name := design.task or task) is None:
             raise InputError(f"{path} does not name its task; say which with --task")
         number = next(each for each in (design.seed, seed, defaults.SEED) if each is not None)
-        searches[name, design.arm or arm or IMPORTED, number].append(design)
-    checked = [_Search(*place, designs) for place, designs in searches.items()]
-    source = Entry({"source": path.resolve().name})
-    with driving(
-        lab.store, [(each.settings, Entry({"selection": each.selection}) | source) for each in checked]
-    ) as runs:
-        advance = lab.site.bar("Importing", sum(len(each.designs) for each in checked))
-        return [search.write(run, advance) for search, run in zip(checked, runs, strict=True)]
+        groups[str(name), design.arm or arm or IMPORTED, number].append(design)
+    for (name, _, _), members in groups.items():
+        # A table that declares a task of its owner's can be imported without that task at hand.
+        if name not in environments and not all(map(_is_on_own_task, members)):
+            environments[name] = dispatcher.tasks.given(name)
+    searches = [_Search(*place, members, environments.get(place[0])) for place, members in groups.items()]
+    store, source = dispatcher.store, path.resolve().name
+    for environment in environments.values():
+        dispatcher.keep_task(environment)
+    stored, claimed = search_runs(store), Counter(search.original_id for search in searches)
+    requests = [
+        SearchRequest(
+            search.identity(store, stored, may_continue=claimed[search.original_id] == 1),
+            Entry({"selection": search.selection, "source": source}),
+        )
+        for search in searches
+    ]
+    with driving(store, requests) as runs:
+        advance = dispatcher.site.bar("Importing", sum(len(search.designs) for search in searches))
+        return Imports([search.write(store, run, advance) for search, run in zip(searches, runs, strict=True)])
 
 
-def _chosen(designs: list[ArchivedDesign], path: Path, **wanted: object) -> list[ArchivedDesign]:
+def _chosen(designs: list[DesignRecord], path: Path, **wanted: object) -> list[DesignRecord]:
     for name, value in wanted.items():
         if value is not None:
             held = sorted({getattr(design, name) for design in designs} - {None})
@@ -65,73 +149,110 @@ def _chosen(designs: list[ArchivedDesign], path: Path, **wanted: object) -> list
     return designs
 
 
-class _Search:
-    def __init__(self, task: str, arm: str, seed: int, designs: list[ArchivedDesign]) -> None:
-        require_at_least("seed", seed, 0)
-        environment = Environment(task)
-        for design in designs:
-            environment.check_fits(design.body)
-        summary = f"imported reward on {task}, from a training that was not declared"
-        undeclared = described("t", {"recipe": IMPORTED, **environment.declaration.content()}, summary)
-        self.designs = list({design.body: _declared(design, undeclared) for design in designs}.values())
-        self.selection = designs[0].row.get("selection", designs[0].arm if designs[0].arm in SELECTIONS else IMPORTED)
-        content = [(each.body.id, each.generation, _scores(each), each.declared) for each in self.designs]
-        self.settings: dict[str, Any] = {"task": task, "arm": checked_arm(arm), "seed": seed}
-        self.settings |= {"selection": self.selection, "archive": content_id("a", content)}
+def _is_on_own_task(design: DesignRecord) -> bool:
+    is_declared = design.reward is None or REWARD in design.scores
+    return is_declared and all(score.declaration.environment.task_code for score in design.scores.values())
 
-    def write(self, run: SearchRun, advance: Advance) -> Import:
-        stored, designs = run.designs(), self.designs
-        for design in designs:
-            if not (is_stored := design.body.id in stored):
-                run.add_design(design.body, design.generation, self._entry(design), design.row.get("error"))
-            advance(is_stored)
-        best: dict[str, float] = {}
-        for generation in sorted({design.generation for design in designs}):
-            for design in (each for each in designs if each.generation == generation):
-                for column, score in _scores(design).items():
-                    if column == REWARD or column.startswith("competence."):
-                        curve = f"best_{column.removeprefix('task_')}"
-                        best[curve] = max(score, best.get(curve, score))
-            run.add_generation(generation, best)
-        run.close()
-        return Import(
-            *(run.id, run.run_id, self.settings["task"], run.arm, self.settings["seed"], len(designs)),
-            sum(design.reward is not None for design in designs),
-            [design.body.id for design in designs if design.reward is None],
-            [design.body.id for design in designs if design.reward == 0],
-            best.get("best_reward"),
-            sorted({name for each in designs for name in each.row if is_score(name) and name not in each.declared}),
-            {declared["id"]: declared for design in designs for declared in design.declared.values()},
+
+class _Search:
+    """The designs of one task, arm and seed."""
+
+    def __init__(
+        self, task: str, arm: str, seed: int, designs: list[DesignRecord], environment: Environment | None
+    ) -> None:
+        require_whole("seed", seed, 0, defaults.MAX_SEED)
+        self.designs = list({design.body: _checked(design, environment) for design in designs}.values())
+        self.selection = designs[0].row.get("selection", designs[0].arm if designs[0].arm in OBJECTIVES else IMPORTED)
+        content = [
+            (
+                design.body.id,
+                design.generation,
+                {column: score.value for column, score in design.scores.items()},
+                {column: score.declaration.to_dict() for column, score in design.scores.items()},
+            )
+            for design in self.designs
+        ]
+        self._settings = {"task": task, "arm": checked_name(arm, "an arm"), "seed": seed}
+        self._settings |= {"selection": self.selection, "archive": content_id("a", content)}
+        self._ids = {design.row["design"]: design.body.id for design in designs if design.row}
+        """A table may call its designs, and so their parents, by names of its own."""
+        ids = {design.row.get("search", "") for design in designs}
+        self.original_id = ids.pop() if len(ids) == 1 and re.fullmatch("s[0-9a-f]{10}", min(ids)) else None
+        """The id of the search, if rcc ran it."""
+
+    def identity(self, store: Store, stored: Mapping[str, Run], may_continue: bool) -> SearchIdentity:
+        """Rows that rcc exported keep their search's id, so that it can go on, unless they contradict the store."""
+        by_content = SearchIdentity(self._settings)
+        if not (self.original_id and may_continue) or by_content.id in stored:
+            return by_content
+        if self.original_id in stored and not self._agrees_with(SearchRun(store, stored[self.original_id])):
+            return by_content
+        return SearchIdentity(self._settings, self.original_id)
+
+    def write(self, store: Store, run: SearchRun, advance: Advance) -> Import:
+        was_finished, stored = run.status == "FINISHED", run.resume()
+        for design in self.designs:
+            name = design.body.id
+            advance(name in stored)
+            if name not in stored:
+                stored[name] = run.add_design(
+                    design.body, design.generation, self._entry(design), design.row.get("error")
+                )
+            elif new := {column: score for column, score in design.scores.items() if column not in stored[name].cells}:
+                theirs = store.run(stored[name].cells["run_id"])
+                store.write(theirs, outcomes_entry({column: Outcome(score) for column, score in new.items()}, theirs))
+        # A search that runs here logs its own curves when it resumes.
+        if run.identity.is_import:
+            for generation in sorted({design.generation for design in self.designs}):
+                run.add_generation(generation, best_curves(stored.values(), generation))
+            if not was_finished:
+                run.close()
+        left_out = {name for each in self.designs for name in each.row if is_score(name) and name not in each.scores}
+        return Import.of(run, {design.body.id: stored[design.body.id] for design in self.designs}, sorted(left_out))
+
+    def _agrees_with(self, run: SearchRun) -> bool:
+        ours, theirs, stored = self._settings, run.identity.settings, run.designs()
+        if (ours["task"], ours["seed"]) != (theirs["task"], theirs["seed"]) or ours["arm"] not in (
+            run.arm,
+            theirs["arm"],
+        ):
+            return False
+        return all(
+            stored[design.body.id].cells.get(column, score.value) == score.value
+            for design in self.designs
+            if design.body.id in stored
+            for column, score in design.scores.items()
         )
 
-    def _entry(self, design: ArchivedDesign) -> Entry:
-        row, scores = design.row, _scores(design)
-        lineage = {name: row[name] for name in ("parent", "selected_on") if name in row}
-        recipe = design.declared.get(REWARD, {}).get("recipe", row.get("recipe", IMPORTED))
-        entry = Entry(lineage | {"selection": self.selection, "recipe": recipe}) | portrait(design.body)
-        entry |= imported_scores(scores, design.declared)
-        for family in families_in(scores):
-            entry.metrics += [
-                (name, row[name], 0) for name in (f"restart_sd.{family}", f"unstable.{family}") if name in row
-            ]
+    def _entry(self, design: DesignRecord) -> Entry:
+        row = design.row
+        trained = design.scores[REWARD].declaration if REWARD in design.scores else None
+        recipe = trained.recipe if isinstance(trained, TrainingDeclaration) else IMPORTED
+        params = {name: row[name] for name in ("parent", "selected_on", LABEL) if name in row}
+        params |= {"selection": self.selection, "recipe": recipe if trained else row.get("recipe", IMPORTED)}
+        if "parent" in params:
+            params["parent"] = self._ids.get(params["parent"], params["parent"])
+        entry = Entry(params) | portrait(design.body)
+        entry |= outcomes_entry({column: Outcome(score) for column, score in design.scores.items()})
+        if SELECTED_SCORE in row:
+            entry.metrics.append((SELECTED_SCORE, row[SELECTED_SCORE], 0))
         if not design.reward:
             entry.tags["reward_flag"] = "missing" if design.reward is None else "exactly 0.0"
         return entry
 
 
-def _declared(design: ArchivedDesign, undeclared_reward: dict[str, Any]) -> ArchivedDesign:
+def _checked(design: DesignRecord, environment: Environment | None) -> DesignRecord:
     """A reward is kept in any case, since nothing here could compute it again. Other scores need their declaration."""
-    for column, declared in design.declared.items():
-        family = column.partition(".")[2] or None
-        is_for_this = (declared.get("task"), declared.get("family")) == (design.task, family)
-        if not (is_intact(declared) and is_for_this):
+    for column, score in design.scores.items():
+        if (score.declaration.environment.task, score.declaration.family_name) != (design.task, family_of(column)):
             raise InputError(
-                f"{design.source}: the declaration of {column} for design {design.row['design']!r} was edited, or "
-                "is that of another task or family; export the table again"
+                f"{design.source}: the declaration of {column} for design {design.row['design']!r} is that of "
+                "another task or family; export the table again"
             )
-    fallback = {} if design.reward is None else {REWARD: undeclared_reward}
-    return replace(design, declared=fallback | dict(design.declared))
-
-
-def _scores(design: ArchivedDesign) -> dict[str, Any]:
-    return {column: design.reward if column == REWARD else design.row[column] for column in design.declared}
+    if environment is None:
+        return design
+    environment.check_fits(design.body)
+    if design.reward is None or REWARD in design.scores:
+        return design
+    undeclared = Score(design.reward, ImportedRewardDeclaration(environment.declaration))
+    return replace(design, scores={REWARD: undeclared, **design.scores})

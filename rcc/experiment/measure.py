@@ -1,44 +1,146 @@
-"""Competence profiles, of bodies in a file or of an experiment's designs."""
+"""Measuring and training bodies one by one, outside any search."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from rcc import defaults
+from rcc.body import Body
 from rcc.competence.measurement import Measurement
-from rcc.errors import located
-from rcc.experiment.archive import Archive, Overrides, Source
-from rcc.experiment.lab import Job, Lab
-from rcc.io.readers import read_bodies
-from rcc.tracking.results import home_column
-
-Profile = list[dict[str, Any]]
-"""A measurement for each body and family, without its trials."""
-
-
-def measure_file(lab: Lab, path: Path, task: str | None, overrides: Overrides) -> Profile:
-    families = overrides.family or (defaults.FAMILY,)
-    declarations = [overrides.measurement(task or defaults.TASK, family, {}) for family in families]
-    bodies = read_bodies(path)
-    with located(path):
-        for body in bodies:
-            declarations[0].environment.check_fits(body)
-    return _profile(lab, [Job(body, declaration) for body in bodies for declaration in declarations])
+from rcc.declarations import CompetenceDeclaration, TrainingDeclaration
+from rcc.experiment.dispatcher import Dispatcher, Job, log
+from rcc.io.files import write_atomically
+from rcc.io.writers import write_npz
+from rcc.policy.procedure import TrainingProcedure
+from rcc.policy.result import Training
+from rcc.report.display import Block, Displayed, Grid, Line, declaration_lines
+from rcc.table import main_column
+from rcc.tracking.results import Outcome, unstable_best
 
 
-def measure_designs(lab: Lab, source: Source, overrides: Overrides) -> Profile:
-    archive = Archive(lab, source, overrides)
-    rows = archive.rows.index
-    return _profile(
-        lab,
-        [Job(archive.body(row), archive.measurement(row, family)) for row in rows for family in archive.families],
-    )
+@dataclass(frozen=True)
+class RestartSummary:
+    number: int
+    score: float
+    params: dict[str, float]
+    """Of its best trial."""
 
 
-def _profile(lab: Lab, jobs: list[Job]) -> Profile:
-    found: dict[Job, Any] = dict.fromkeys(jobs)
+@dataclass(frozen=True)
+class MeasuredBody:
+    """A measurement without its trials, so that thousands fit in memory."""
 
-    def use(job: Job, measurement: Measurement) -> None:
-        found[job] = measurement.to_dict(with_trials=False)
+    design: str
+    body: str
+    cuts: str
+    score: float
+    unstable: int
+    """How many of all its rollouts blew up."""
+    unstable_best: int
+    """How many of the restarts' best rollouts did."""
+    declaration: CompetenceDeclaration
+    restarts: list[RestartSummary]
 
-    lab.each("Measuring", found, home_column, use)
-    return list(found.values())
+
+@dataclass(frozen=True, repr=False)
+class Measurements(Displayed):
+    """What `measure` gives: an entry for each body and family."""
+
+    measurements: list[MeasuredBody]
+
+    def blocks(self) -> Iterator[Block]:
+        rows = []
+        for each in self.measurements:
+            restarts = " ".join(f"{restart.score:.2f}" for restart in each.restarts)
+            family, declared = each.declaration.family.name, each.declaration.id
+            rows.append([each.design, family, f"{each.score:.3f}", restarts, each.unstable, declared])
+        columns = ("design", "family", "score", "restarts", "unstable", "declaration")
+        yield Grid("Restricted-control competence: the mean of the restarts' best returns", columns, rows)
+        yield from _blown_up_lines([each.design for each in self.measurements if each.unstable_best], "score")
+        yield from declaration_lines({each.declaration.id: each.declaration for each in self.measurements})
+
+
+@dataclass(frozen=True)
+class TrainedBody:
+    design: str
+    body: str
+    cuts: str
+    reward: float
+    unstable: int
+    """How many of the rollouts behind the reward blew up."""
+    arithmetic: str
+    curve: tuple[tuple[int, float], ...]
+    """Each checkpoint's PPO step and return."""
+    declaration: TrainingDeclaration
+    files: list[str]
+
+
+@dataclass(frozen=True, repr=False)
+class Trainings(Displayed):
+    """What `train` gives: an entry for each body."""
+
+    trainings: list[TrainedBody]
+
+    def blocks(self) -> Iterator[Block]:
+        rows = [[each.design, f"{each.reward:.3f}", each.arithmetic, each.declaration.id] for each in self.trainings]
+        yield Grid("Task reward: the best checkpoint's return", ("design", "reward", "arithmetic", "declaration"), rows)
+        yield from _blown_up_lines([each.design for each in self.trainings if each.unstable], "reward")
+        yield from (Line(f"Wrote {name}") for each in self.trainings for name in each.files)
+        yield from declaration_lines({each.declaration.id: each.declaration for each in self.trainings})
+
+
+def measure(dispatcher: Dispatcher, jobs: Sequence[Job]) -> Measurements:
+    found: dict[Job, MeasuredBody] = {}
+
+    def use(job: Job, outcome: Outcome) -> None:
+        body, result = job.body, outcome.result
+        assert isinstance(result, Measurement)
+        restarts = [RestartSummary(each.number, each.score, each.params) for each in result.restarts]
+        blown_up = unstable_best(result)
+        found[job] = MeasuredBody(
+            body.id, body.text, body.cuts, result.score, result.unstable, blown_up, result.declaration, restarts
+        )
+
+    dispatcher.each("Measuring", jobs, lambda job: main_column(job.procedure.declaration), use)
+    return Measurements([found[job] for job in dict.fromkeys(jobs)])
+
+
+def train(dispatcher: Dispatcher, bodies: Sequence[Body], procedure: TrainingProcedure, out: Path | None) -> Trainings:
+    """With `out`, each body and its policy go into a folder there that is named by the body's id."""
+    found: dict[Body, TrainedBody] = {}
+    if procedure.recipe.caveat:
+        log.warning("%s", procedure.recipe.caveat)
+
+    def use(job: Job, outcome: Outcome) -> None:
+        body, result = job.body, outcome.result
+        assert isinstance(result, Training)
+        files = _write_policy(result, out / body.id) if out else []
+        found[body] = TrainedBody(
+            design=body.id,
+            body=body.text,
+            cuts=body.cuts,
+            reward=result.reward,
+            unstable=result.unstable,
+            arithmetic=result.arithmetic,
+            curve=result.curve,
+            declaration=result.declaration,
+            files=files,
+        )
+
+    dispatcher.each("Training", [Job(body, procedure) for body in bodies], lambda _: None, use)
+    return Trainings([found[body] for body in dict.fromkeys(bodies)])
+
+
+def _write_policy(training: Training, folder: Path) -> list[str]:
+    from rcc.experiment.export import policy_files  # loads the report's libraries
+
+    write_npz(training.body, folder / "body.npz")
+    files = policy_files(training)
+    for name, content in files.items():
+        write_atomically(folder / name, content)
+    return [str(folder / name) for name in ("body.npz", *files)]
+
+
+def _blown_up_lines(designs: list[str], number: str) -> Iterator[Line]:
+    if designs:
+        named = ", ".join(dict.fromkeys(designs))
+        yield Line(f"The {number} of {named} is the return of a rollout that blew up, penalty included.", "yellow")

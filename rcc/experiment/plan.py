@@ -2,28 +2,34 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from rcc import defaults
 from rcc.body import Body
 from rcc.competence.procedure import MeasuringProcedure
-from rcc.errors import InputError
+from rcc.errors import InputError, require_whole
 from rcc.physics import Physics
 from rcc.policy.procedure import TrainingProcedure
-from rcc.search.evolution import Evolution
+from rcc.policy.recipes import Recipe
+from rcc.procedure import Procedure
+from rcc.search.algorithms import ALGORITHMS
+from rcc.search.objectives import objective_named
 from rcc.search.rules import design_count
+from rcc.search.searcher import Searcher
 from rcc.tasks.environment import Environment
+from rcc.tracking.searches import SearchIdentity
 
 MAX_DESIGNS = 100_000
-_MAX_ARM = 60
+_LONGEST_NAME = 60
 
 
 @dataclass(frozen=True)
 class Settings:
-    """The options of `rcc codesign`, and the keys of a study file."""
+    """The options of `rcc codesign`, and the keys of a study file. From Python, a task or family may be an object."""
 
-    task: str = defaults.TASK
+    task: Any = defaults.TASK
     seed: int = defaults.SEED
     arm: str | None = None
     selection: str = defaults.SELECTION
@@ -34,7 +40,8 @@ class Settings:
     mutation_rate: float = defaults.MUTATION_RATE
     ppo_steps: int = defaults.PPO_STEPS
     recipe: str = defaults.RECIPE
-    family: tuple[str, ...] = (defaults.FAMILY,)
+    ppo: str = ""
+    family: tuple[Any, ...] = (defaults.FAMILY,)
     budget: int = defaults.BUDGET
     restarts: int = defaults.RESTARTS
     measure_seed: int = defaults.SEED
@@ -42,92 +49,112 @@ class Settings:
     physics: str = ""
     backend: str = defaults.BACKEND
 
-    def command(self) -> str:
-        """The command that runs this search, without `--generations`."""
-        words = ["rcc", "codesign"]
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if value != field.default and field.name != "generations":
-                words += [
-                    f"--{field.name.replace('_', '-')}",
-                    ",".join(value) if field.name == "family" else str(value),
-                ]
-        return shlex.join(words)
-
 
 class Plan:
     """Settings that have been checked. Selection uses the first family; the others complete the profile."""
 
     def __init__(self, settings: Settings, command: str | None = None) -> None:
-        self.settings, self.command = settings, command or settings.command()
-        self.arm = checked_arm(settings.arm or settings.selection)
+        require_whole("seed", settings.seed, 0, defaults.MAX_SEED)
+        self.settings, self.arm = settings, checked_name(settings.arm or settings.selection, "an arm")
         environment = Environment(settings.task, Physics.parse(settings.physics), settings.backend)
-        self.training = TrainingProcedure.of(environment, settings.recipe, settings.ppo_steps, settings.seed)
+        self.task: str = environment.task
+        recipe = Recipe.of(settings.recipe, settings.ppo)
+        self.training = TrainingProcedure.of(environment, recipe, settings.ppo_steps, settings.seed)
+        search = (settings.budget, settings.restarts, settings.measure_seed, settings.sampler)
         self.measurements = distinct_families(
-            [
-                MeasuringProcedure.of(
-                    environment,
-                    family,
-                    settings.budget,
-                    settings.restarts,
-                    settings.measure_seed,
-                    settings.sampler,
-                )
-                for family in settings.family
-            ]
+            [MeasuringProcedure.of(environment, family, *search) for family in settings.family]
         )
-        self.declarations: list[MeasuringProcedure | TrainingProcedure] = [self.training, *self.measurements]
+        self.procedures: list[Procedure] = [self.training, *self.measurements]
         self.shape = _shape(settings.shape)
         self.floor, self.floor_percentile = _floor(settings.floor)
         self.designs = design_count(settings.population, settings.generations)
         if self.designs > MAX_DESIGNS:
             raise InputError(f"the search has {self.designs:,} designs; the limit is {MAX_DESIGNS:,}")
-        self.evolution(self.floor if self.floor_percentile is None else 0.0)
+        self.probe_searcher()
         environment.check_fits(Body([[3] * self.shape[1]] * self.shape[0]))
+        self.command = command or self._own_command()
+        """The command that runs this search, without `--generations`."""
 
-    def evolution(self, floor: float | None) -> Evolution:
+    @property
+    def texts(self) -> dict[str, str]:
+        """Each setting as a command line would give it. One that is not set is empty."""
+        texts = {name: "" if value is None else str(value) for name, value in vars(self.settings).items()}
+        texts["task"] = self.settings.task if isinstance(self.settings.task, str) else self.task
+        families = [each if isinstance(each, str) else each.name for each in self.settings.family]
+        return texts | {"family": ",".join(families)}
+
+    def searcher(self, floor: float | None) -> Searcher:
         settings = self.settings
-        return Evolution(
-            selection=settings.selection,
+        return ALGORITHMS[defaults.ALGORITHM].start(
+            objective_named(settings.selection, self.measurements[0].family.name, floor),
             population=settings.population,
             seed=settings.seed,
             shape=self.shape,
             mutation_rate=settings.mutation_rate,
-            floor=floor,
         )
 
-    def identity(self) -> dict[str, Any]:
-        """All that makes this the search that it is. More generations only extend it."""
+    def probe_searcher(self) -> Searcher:
+        """Good for checking the settings and for generation 0, before a percentile's floor is known."""
+        return self.searcher(self.floor if self.floor_percentile is None else 0.0)
+
+    def identity(self) -> SearchIdentity:
+        """More generations only extend a search. A setting that is added here must be left out at its default."""
         settings = self.settings
-        return {
-            "task": settings.task,
-            "arm": self.arm,
-            "seed": settings.seed,
-            "selection": settings.selection,
-            "floor": self.floor,
-            "floor_percentile": self.floor_percentile,
-            "population": settings.population,
-            "shape": list(self.shape),
-            "mutation_rate": float(settings.mutation_rate),
-            # The training's seed is the search's, and an arm's settings are compared without it.
-            "training": replace(self.training, seed=0).id,
-            "measurements": [declaration.id for declaration in self.measurements],
-        }
+        return SearchIdentity(
+            {
+                "task": self.task,
+                "arm": self.arm,
+                "seed": settings.seed,
+                "selection": settings.selection,
+                "floor": self.floor,
+                "floor_percentile": self.floor_percentile,
+                "population": settings.population,
+                "shape": list(self.shape),
+                "mutation_rate": float(settings.mutation_rate),
+                # The training's seed is the search's, and an arm's settings are compared without it.
+                "training": replace(self.training, seed=0).declaration.id,
+                "measurements": [each.declaration.id for each in self.measurements],
+            }
+        )
 
     def reward_partner(self) -> "Plan":
         """The reward-only search with the same settings."""
         return Plan(replace(self.settings, selection="reward", arm=None, floor=None))
 
+    def _own_command(self) -> str:
+        words, texts = ["rcc", "codesign"], self.texts
+        for field in fields(Settings):
+            if getattr(self.settings, field.name) != field.default and field.name != "generations":
+                words += [f"--{field.name.replace('_', '-')}", texts[field.name]]
+        return shlex.join(words)
 
-def checked_arm(name: str) -> str:
-    if not (0 < len(name) <= _MAX_ARM and name.isprintable() and name == name.strip()):
-        raise InputError(f"{name[:80]!r} cannot name an arm; give 1 to {_MAX_ARM} characters on one line")
+
+def floor_source(plan: Plan, plans: Sequence[Plan]) -> int | None:
+    """For a floor that is a percentile, the reward-only search with the same task, seed, training and shape."""
+    if plan.floor_percentile is None:
+        return None
+    matches = [
+        index
+        for index, other in enumerate(plans)
+        if other.settings.selection == "reward" and (other.training, other.shape) == (plan.training, plan.shape)
+    ]
+    if len(matches) != 1:
+        raise InputError(
+            f"arm {plan.arm} takes its floor from a reward arm with its task, seed, training and shape, and on "
+            f"{plan.task} at seed {plan.settings.seed} there are {len(matches)}; have one, or give a number"
+        )
+    return matches[0]
+
+
+def checked_name(name: str, of_what: str) -> str:
+    if not (0 < len(name) <= _LONGEST_NAME and name.isprintable() and name == name.strip()):
+        raise InputError(f"{name[:80]!r} cannot name {of_what}; give 1 to {_LONGEST_NAME} characters on one line")
     return name
 
 
-def distinct_families(declarations: list[MeasuringProcedure]) -> list[MeasuringProcedure]:
-    distinct = list(dict.fromkeys(declarations))
-    if not distinct or len({declaration.family.name for declaration in distinct}) < len(distinct):
+def distinct_families(procedures: list[MeasuringProcedure]) -> list[MeasuringProcedure]:
+    distinct = list(dict.fromkeys(procedures))
+    if not distinct or len({procedure.family.name for procedure in distinct}) < len(distinct):
         raise InputError("the families are missing or share a name; give at least one, each under its own")
     return distinct
 

@@ -1,9 +1,15 @@
-"""How workflows report progress, and how long the rest should take."""
+"""How commands report progress, and how long the rest should take."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import Protocol
 
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+from rcc.report.display import duration, plain_console
+
 _ENOUGH_TO_JUDGE = 5
+_SECONDS_A_LINE = 20
 
 
 class Advance(Protocol):
@@ -30,3 +36,38 @@ class Pace:
         self._left -= 1
         self._computed += not reused
         return elapsed / self._computed * self._left if self._computed >= _ENOUGH_TO_JUDGE else None
+
+
+@contextlib.contextmanager
+def progress_bars() -> Iterator[Bar]:
+    """Bars on stderr. A log file or a notebook cannot show them, and gets a line now and then."""
+    console = plain_console(stderr=True)
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
+    bars = Progress(
+        *columns,
+        TextColumn("{task.fields[left]}"),
+        console=console,
+        transient=True,
+        refresh_per_second=1,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
+    )
+
+    def start(label: str, total: int) -> Advance:
+        task, pace, last_line = bars.add_task(label, total=total, left=""), Pace(total), 0.0
+        state = bars.tasks[-1]
+
+        def advance(reused: bool = False) -> None:
+            nonlocal last_line
+            elapsed = state.elapsed or 0
+            seconds = pace.advance(elapsed, reused)
+            left = "" if seconds is None else f"about {duration(seconds)} left"
+            bars.update(task, advance=1, left=left)
+            if not console.is_terminal and elapsed > last_line + _SECONDS_A_LINE:
+                last_line = elapsed
+                console.print(f"{label}: {state.completed:.0f} of {total}{left and ', '}{left}.")
+
+        return advance
+
+    with bars if console.is_terminal else contextlib.nullcontext():
+        yield start

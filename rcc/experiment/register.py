@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import pandas as pd
 
 from rcc.competence.measurement import Measurement
-from rcc.experiment.archive import Archive
-from rcc.experiment.lab import Job
+from rcc.experiment.dispatcher import Dispatcher, Job
+from rcc.experiment.procedures import Procedures
+from rcc.experiment.source import ChosenDesigns
 from rcc.policy.result import Training
 from rcc.table import declaration_column, is_score
 from rcc.tracking import registry
-from rcc.tracking.results import find_result
+from rcc.tracking.results import unstable_best
 
 
 @dataclass(frozen=True)
@@ -19,44 +20,44 @@ class Registration:
     version: int | None
     design: str | None
     confirmed: bool
+    reason: str = ""
+    """Why nothing was registered."""
 
     def __str__(self) -> str:
         if self.version is None:
-            return f"No search has a pick, so nothing was registered as {self.name}."
+            return f"Nothing was registered as {self.name}: {self.reason}."
         aliases = "aliases screened and confirmed" if self.confirmed else "alias screened"
         return f"Design {self.design} is version {self.version} of the model {self.name} ({aliases})."
 
 
-def register_pick(archive: Archive, name: str, index: int | None, failed: set[str]) -> Registration:
-    """`failed` are the designs that left their band when retrained."""
-    lab = archive.lab
-    registry.mark_unconfirmed(lab.store, name, archive.rows["task"].iloc[0], failed)
-    if index is None:
-        return Registration(name, None, None, False)
-    row, body = archive.rows.loc[index], archive.body(index)
-    confirmed = archive.retrained_reward(index) is not None
+def register_pick(
+    dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, name: str, index: int, is_confirmed: bool
+) -> Registration:
+    """A design whose policy or gait blows up is not registered."""
+    row, body = designs.rows.loc[index], designs.body(index)
     # An imported design brings no policy, so one is trained for it here.
-    jobs = [Job(body, archive.training(index)), Job(body, archive.measurement(index, archive.families[0]))]
-    results = lab.gather("Controllers", jobs)
+    jobs = [Job(body, procedures.training(index)), Job(body, procedures.measuring(index, procedures.families[0]))]
+    results = dispatcher.gather("Controllers", jobs)
     training, measurement = (results[job] for job in jobs)
-    scores = {
-        column: (float(row[column]), row.get(declaration_column(column), ""))
-        for column in row.index
-        if is_score(column) and pd.notna(row[column])
-    }
-    scores["policy_reward"] = (training.reward, training.declaration.id)
-    scores["gait_reward"] = (measurement.best_restart.score, measurement.declaration.id)
-    described = archive.declarations | {job.declaration.id: job.declaration.to_dict() for job in jobs}
-    summaries = {column: described.get(id, {}).get("summary", "not declared") for column, (_, id) in scores.items()}
+    if unstable := [what for what, each in (("policy", training), ("gait", measurement)) if unstable_best(each)]:
+        reason = f"design {row['design']} blows up under its {' and its '.join(unstable)}, so it is no design to build"
+        return Registration(name, None, None, False, reason)
+    scores = {column: float(row[column]) for column in row.index if is_score(column) and pd.notna(row[column])}
+    declarations = {column: designs.declaration(index, column) for column in scores}
+    scores |= {"policy_reward": training.reward, "gait_reward": measurement.best_restart.score}
+    declarations |= {"policy_reward": training.declaration, "gait_reward": measurement.declaration}
     tags = {key: str(row[key]) for key in ("design", "task", "body", "arm", "seed")}
-    tags[registry.CONFIRMED] = "true" if confirmed else "untested"
-    for column, (score, declaration) in scores.items():
-        tags |= {column: repr(score), declaration_column(column): f"{declaration}: {summaries[column]}"}
-    run_id = (not archive.is_file and row["run_id"]) or find_result(lab.store, body, training.declaration)
-    lines = [f"- `{column}` **{score:.3f}**: {summaries[column]}" for column, (score, _) in scores.items()]
-    sheet = _data_sheet(training, measurement, confirmed, lines)
-    version = registry.register(lab.store, name, str(run_id), training, measurement, tags, sheet)
-    return Registration(name, version, row["design"], confirmed)
+    tags[registry.CONFIRMED] = "true" if is_confirmed else "untested"
+    lines = []
+    for column, score in scores.items():
+        declared = declarations[column]
+        summary = str(declared or "not declared")
+        tags |= {column: repr(score), declaration_column(column): f"{declared.id if declared else ''}: {summary}"}
+        lines.append(f"- `{column}` **{score:.3f}**: {summary}")
+    run_id = dispatcher.records(jobs[0])[0].run.info.run_id if designs.file else row["run_id"]
+    sheet = _data_sheet(training, measurement, is_confirmed, lines)
+    version = registry.register(dispatcher.store, name, run_id, training, measurement, tags, sheet)
+    return Registration(name, version, row["design"], is_confirmed)
 
 
 def _data_sheet(training: Training, measurement: Measurement, confirmed: bool, score_lines: list[str]) -> str:

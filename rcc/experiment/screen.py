@@ -1,21 +1,22 @@
 """Which body to build: the most competent of each search's top reward band, checked and registered."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import pandas as pd
 
 from rcc import defaults
 from rcc.analysis import screening
-from rcc.analysis.screening import Choice, Rejected, Screening, band_of, ranked_band
+from rcc.analysis.screening import Choice, Screening, band_of, ranked_band
 from rcc.analysis.thresholds import Thresholds
-from rcc.experiment.archive import Archive
-from rcc.experiment.publish import Published, publish, thresholds_for
+from rcc.experiment.completion import ScoreFiller, blown_up, instability_notes
+from rcc.experiment.dispatcher import Dispatcher
+from rcc.experiment.procedures import Procedures
+from rcc.experiment.publish import Published, Reporting, publish, thresholds_for
 from rcc.experiment.register import Registration, register_pick
+from rcc.experiment.source import ChosenDesigns
 from rcc.report.page import screening_report
-from rcc.table import RETRAINED, REWARD, SEARCH, competence
-from rcc.tracking.registry import check_model_name
+from rcc.table import RETRAINED, REWARD, SEARCH, competence, declaration_column
+from rcc.tracking import registry
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,13 @@ class Retrained:
     band_edge: float
     confirmed: bool
 
+    def __str__(self) -> str:
+        verdict = "stays in the band" if self.confirmed else "LEAVES the band, so it is not picked"
+        return (
+            f"{self.task} {self.arm} seed {self.seed}: retrained ({self.declaration or 'undeclared'}), {self.design} "
+            f"goes from {self.reward:.3f} to {self.retrained_reward:.3f} and {verdict} (edge {self.band_edge:.3f})."
+        )
+
 
 @dataclass(frozen=True)
 class Screened:
@@ -37,95 +45,130 @@ class Screened:
     retrained: tuple[Retrained, ...]
     registered: Registration | None
 
+    @property
+    def shown_parts(self) -> list[object]:
+        return [self.screening]
 
-def screen(archive: Archive, *, retrain: bool, register: str | None, changes: str, out: Path | None) -> Published:
-    thresholds, notes = thresholds_for(archive, changes)
+
+def screen(
+    dispatcher: Dispatcher,
+    designs: ChosenDesigns,
+    procedures: Procedures,
+    reporting: Reporting,
+    *,
+    retrain: bool,
+    register: str | None,
+) -> Published[Screened]:
+    thresholds, notes = thresholds_for(dispatcher, designs, reporting.thresholds)
     if register is not None:
-        check_model_name(register)
-        archive.require_one_task("a registered model")
-    families, everyone = archive.families, archive.rows.index
-    _measure_bands(archive, everyone, families, thresholds)
-    while retrain:
-        picks = _picks(archive, everyone, families, thresholds)[0]
-        archive.retrain(picks)
-        if _picks(archive, everyone, families, thresholds)[0] == picks:
-            break
-    picks = measure_picks(archive, everyone, families, thresholds)
-    retrained = _retrained(archive, thresholds)
-    found = screening.screen(archive.table, families=families, thresholds=thresholds, rejected=_rejected(retrained))
-    notes += archive.notes + [_sentence(each) for each in retrained]
+        registry.check_model_name(register)
+        designs.require_one_task("a registered model")
+    filler, everyone = ScoreFiller(dispatcher, designs, procedures), designs.rows.index
+    screener = Screener(designs, procedures, filler, thresholds)
+    if retrain:
+        screener.confirm_picks()
+    picks = screener.measure_picks(everyone)
+    found, retrained, picked = screener.screening(everyone), screener.retrained(), designs.rows.loc[picks]
+    notes += filler.notes + instability_notes(designs.rows) + [str(each) for each in retrained]
     if not retrain and not retrained:
         notes.append("One training's reward can be luck: check a pick with --retrain before building it.")
-    if still := [index for index in picks if abs(archive.rows.at[index, REWARD]) < thresholds.retention_floor]:
-        notes.append(
-            f"{len(still)} of the picks have a reward near zero, so their band means little; train for longer."
-        )
+    is_judged = picked["task"].map(lambda task: thresholds.floor_fits("retention_floor", task)).astype(bool)
+    if still := int((is_judged & (picked[REWARD].abs() < thresholds.retention_floor)).sum()):
+        notes.append(f"{still} of the picks have a reward near zero, so their band means little; train for longer.")
     registered = None
     if register is not None:
-        archive.require_comparable(picks, REWARD, *(competence(family) for family in families))
-        best = ranked_band(archive.rows.loc[picks].assign(arm="", seed=0), families, thresholds)
+        columns = [REWARD, *map(competence, procedures.families)]
+        designs.require_comparable(picks, *columns)
         failed = {each.design for each in retrained if not each.confirmed}
-        registered = register_pick(archive, register, best.index[0] if len(best) else None, failed)
+        registry.mark_unconfirmed(dispatcher.store, register, designs.rows["task"].iloc[0], failed)
+        ranked = ranked_band(picked.assign(arm="", seed=0), procedures.families, thresholds)
+        registered = Registration(register, None, None, False, "no search has a pick")
+        if len(ranked):
+            # A pick that blew up comes last, and is refused if it is all that there is.
+            is_unstable = pd.concat([blown_up(ranked, column) for column in columns], axis="columns").any(
+                axis="columns"
+            )
+            index = is_unstable.sort_values(kind="stable").index[0]
+            is_confirmed = screener.retrained_reward(index) is not None
+            registered = register_pick(dispatcher, designs, procedures, register, index, is_confirmed)
         notes.append(str(registered))
-    report = screening_report(found, f"Screening of {archive.title}", notes)
-    return publish(archive, "screening", Screened(found, retrained, registered), notes, report, out)
-
-
-def measure_picks(archive: Archive, indices: pd.Index, families: Sequence[str], thresholds: Thresholds) -> list[int]:
-    """Measure what Table II needs of these rows' searches, and return their picks."""
-    _measure_bands(archive, indices, families, thresholds)
-    picks, highest = _picks(archive, indices, families, thresholds)
-    if archive.can_measure(families[0]):
-        archive.measure(picks + highest, families[0], fresh=True)
-    for family in defaults.HELD_OUT_FAMILIES:
-        archive.measure(picks + highest, family)
-    return picks
-
-
-def _measure_bands(archive: Archive, indices: pd.Index, families: Sequence[str], thresholds: Thresholds) -> None:
-    searches = archive.rows.loc[indices].groupby(SEARCH)
-    in_band = [index for _, rows in searches for index in band_of(rows, thresholds).index]
-    for family in families:
-        archive.measure(in_band, family)
-
-
-def _picks(
-    archive: Archive, indices: pd.Index, families: Sequence[str], thresholds: Thresholds
-) -> tuple[list[int], list[int]]:
-    """The rows of each search's pick, and of its highest-reward design."""
-    rejected, rows = _rejected(_retrained(archive, thresholds)), archive.rows.loc[indices]
-    found = screening.screen(rows, families=families, thresholds=thresholds, rejected=rejected)
-    row_of = {((row.task, row.arm, row.seed), row.design): row.Index for row in rows.itertuples()}
-    choices = [
-        ((each.task, each.arm, each.seed), each.choice) for each in found.searches if isinstance(each.choice, Choice)
-    ]
-    return (
-        [row_of[search, choice.pick.design] for search, choice in choices],
-        [row_of[search, choice.highest_reward.design] for search, choice in choices],
+    result, report = (
+        Screened(found, retrained, registered),
+        screening_report(found, f"Screening of {designs.title}", notes),
     )
+    return publish(dispatcher, designs, procedures, "screening", result, notes, report, reporting.out)
 
 
-def _retrained(archive: Archive, thresholds: Thresholds) -> tuple[Retrained, ...]:
-    """Every band design that has been retrained, now or earlier."""
-    if RETRAINED not in archive.rows:
-        return ()
-    found = []
-    for (task, arm, seed), rows in archive.rows.groupby(SEARCH):
-        edge = float(thresholds.band_edge(rows[REWARD].max()))
-        for index, row in band_of(rows, thresholds).dropna(subset=RETRAINED).iterrows():
-            if (again := archive.retrained_reward(index)) is not None:
-                outcome = (float(row[REWARD]), again, row.get(f"declaration.{RETRAINED}", ""), edge, again >= edge)
-                found.append(Retrained(task, arm, int(seed), row["design"], *outcome))
-    return tuple(found)
+@dataclass(frozen=True)
+class Screener:
+    """Finds each search's pick, measuring and retraining only what that takes."""
 
+    designs: ChosenDesigns
+    procedures: Procedures
+    filler: ScoreFiller
+    thresholds: Thresholds
 
-def _rejected(retrained: Sequence[Retrained]) -> Rejected:
-    return {(each.task, each.arm, each.seed, each.design) for each in retrained if not each.confirmed}
+    def screening(self, indices: pd.Index) -> Screening:
+        rejected = {(each.task, each.arm, each.seed, each.design) for each in self.retrained() if not each.confirmed}
+        return screening.screen(
+            self.designs.part(indices), families=self.procedures.families, thresholds=self.thresholds, rejected=rejected
+        )
 
+    def measure_picks(self, indices: pd.Index) -> list[int]:
+        """Measure what the paper's Table II needs of these rows' searches, and return their picks."""
+        self._measure_bands(indices)
+        picks, highest = self._picks_and_highest_rewards(indices)
+        family = self.procedures.families[0]
+        if self.procedures.can_measure(family):
+            self.filler.measure(picks + highest, family, at_fresh_restarts=True)
+        for held_out in defaults.HELD_OUT_FAMILIES:
+            self.filler.measure(picks + highest, held_out)
+        return picks
 
-def _sentence(each: Retrained) -> str:
-    verdict = "stays in the band" if each.confirmed else "LEAVES the band, so it is not picked"
-    return (
-        f"{each.task} {each.arm} seed {each.seed}: retrained ({each.declaration or 'undeclared'}), {each.design} "
-        f"goes from {each.reward:.3f} to {each.retrained_reward:.3f} and {verdict} (edge {each.band_edge:.3f})."
-    )
+    def confirm_picks(self) -> None:
+        """Retrain each pick. One that leaves its band gives way to the next, which is retrained in turn."""
+        everyone, tried = self.designs.rows.index, None
+        self._measure_bands(everyone)
+        while (picks := self._picks_and_highest_rewards(everyone)[0]) != tried:
+            self.filler.retrain(picks)
+            tried = picks
+
+    def retrained(self) -> tuple[Retrained, ...]:
+        """Every band design that has been retrained, now or earlier."""
+        if RETRAINED not in self.designs.rows:
+            return ()
+        found = []
+        for (task, arm, seed), rows in self.designs.rows.groupby(SEARCH):
+            edge = float(self.thresholds.band_edge(rows[REWARD].max()))
+            for index, row in band_of(rows, self.thresholds).iterrows():
+                if (again := self.retrained_reward(index)) is not None:
+                    design, reward, declaration = row["design"], row[REWARD], row.get(declaration_column(RETRAINED), "")
+                    found.append(
+                        Retrained(task, arm, int(seed), design, reward, again, declaration, edge, again >= edge)
+                    )
+        return tuple(found)
+
+    def retrained_reward(self, index: int) -> float | None:
+        """None unless the row has one under the retraining that this command would do, or an undeclared one."""
+        row = self.designs.rows.loc[index]
+        if pd.isna(row.get(RETRAINED)):
+            return None
+        declared_as = row.get(declaration_column(RETRAINED), "")
+        is_ours = not declared_as or declared_as == self.procedures.retraining(index).declaration.id
+        return float(row[RETRAINED]) if is_ours else None
+
+    def _measure_bands(self, indices: pd.Index) -> None:
+        searches = self.designs.rows.loc[indices].groupby(SEARCH)
+        in_band = [index for _, rows in searches for index in band_of(rows, self.thresholds).index]
+        for family in self.procedures.families:
+            self.filler.measure(in_band, family)
+
+    def _picks_and_highest_rewards(self, indices: pd.Index) -> tuple[list[int], list[int]]:
+        rows = self.designs.rows.loc[indices]
+        row_of = {(row.task, row.arm, row.seed, row.design): row.Index for row in rows.itertuples()}
+        picks, highest = [], []
+        for search in self.screening(indices).searches:
+            if isinstance(search.choice, Choice):
+                picks.append(row_of[search.task, search.arm, search.seed, search.choice.pick.design])
+                highest.append(row_of[search.task, search.arm, search.seed, search.choice.highest_reward.design])
+        return picks, highest

@@ -2,139 +2,137 @@
 
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from rcc.analysis.sampling import across_reward_range
 from rcc.analysis.stress import StressSummary, summarize_stress
 from rcc.analysis.thresholds import Thresholds
 from rcc.competence.robustness import gait_outcomes
+from rcc.declarations import Declaration
 from rcc.errors import InputError, require_at_least
-from rcc.experiment.archive import Archive
-from rcc.experiment.lab import Job
-from rcc.experiment.publish import Published, declared_frame, publish, thresholds_for
+from rcc.experiment.completion import ScoreFiller, instability_notes
+from rcc.experiment.dispatcher import Dispatcher, Job
+from rcc.experiment.procedures import Procedures
+from rcc.experiment.publish import Evidence, Published, Reporting, publish, thresholds_for
+from rcc.experiment.source import ChosenDesigns
 from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.robustness import policy_outcomes
 from rcc.report.page import stress_report
-from rcc.table import SEARCH, competence
-from rcc.tracking.results import Procedure
-from rcc.workers import Failure
+from rcc.table import REWARD, SEARCH, competence
+from rcc.workers.jobs import Failure
 
 KIND = "stress"
 _SMALLER_POLICIES = {"linear": (), "8": (8,), "32": (32,)}
 _BUDGET_FACTORS = (0.5, 1, 2)
-_REPLAY_STEPS = 40_000
+_GAIT, _POLICY, _RETRAINING = range(3)
 
 
-def stress(archive: Archive, designs: int, retrained: int, changes: str, out: Path | None) -> Published:
-    """From each search, `designs` are replayed and `retrained` are trained at other sizes and budgets."""
-    require_at_least("designs", designs, 1)
+def stress(
+    dispatcher: Dispatcher,
+    designs: ChosenDesigns,
+    procedures: Procedures,
+    reporting: Reporting,
+    *,
+    replayed: int,
+    retrained: int,
+) -> Published[StressSummary]:
+    """Of each search, `replayed` designs are disturbed, and `retrained` are trained at other sizes and budgets."""
+    require_at_least("designs", replayed, 1)
     require_at_least("retrained", retrained, 0)
-    thresholds, notes = thresholds_for(archive, changes)
-    replayed = _sample(archive, designs)
-    if not replayed:
-        raise InputError(f"no design of {archive.title} has a reward to sample by; import or train some first")
-    evidence = _Evidence(archive)
-    if without := evidence.replay(replayed):
-        notes.append(f"{without} of {len(replayed)} designs have no stored policy, so only their gaits were stressed.")
+    thresholds, notes = thresholds_for(dispatcher, designs, reporting.thresholds)
+    sample, test = _sample(designs, replayed), _StressTest(dispatcher, designs, procedures)
+    if not sample:
+        raise InputError(f"no design of {designs.title} has a reward to sample by; import or train some first")
+    if without := test.replay(sample):
+        notes.append(f"{without} of {len(sample)} designs have no stored policy, so only their gaits were stressed.")
     if retrained:
-        evidence.retrain([index for index in _sample(archive, retrained) if archive.was_trained(index)])
-    inputs = {
-        "rows": [evidence.rows[key] for key in sorted(evidence.rows)],
-        "declarations": evidence.declarations,
-    }
-    result = stress_from(inputs, thresholds)
-    return publish(
-        archive, KIND, result, notes, stress_report(result, f"Stress of {archive.title}", notes), out, inputs
-    )
+        test.retrain([index for index in _sample(designs, retrained) if procedures.own_training(index)])
+    notes += instability_notes(designs.rows.loc[sample])
+    evidence = test.evidence()
+    result = stress_from(evidence, thresholds)
+    report = stress_report(result, f"Stress of {designs.title}", notes)
+    return publish(dispatcher, designs, procedures, KIND, result, notes, report, reporting.out, evidence)
 
 
-def stress_from(inputs: dict[str, Any], thresholds: Thresholds) -> StressSummary:
-    return summarize_stress(declared_frame(inputs["rows"], inputs["declarations"]), thresholds)
+def stress_from(evidence: Evidence, thresholds: Thresholds) -> StressSummary:
+    return summarize_stress(pd.DataFrame(evidence.rows["rows"]), evidence.declarations, thresholds)
 
 
-def _sample(archive: Archive, count: int) -> list[int]:
-    return [index for _, rows in archive.rows.groupby(SEARCH) for index in across_reward_range(rows, count).index]
+def _sample(designs: ChosenDesigns, count: int) -> list[int]:
+    return [index for _, rows in designs.rows.groupby(SEARCH) for index in across_reward_range(rows, count).index]
 
 
-class _Evidence:
-    def __init__(self, archive: Archive) -> None:
-        self._archive, self._lab, self._family = archive, archive.lab, archive.only_family("stress")
-        self.rows: dict[tuple[int, int, int], dict[str, Any]] = {}
-        """Keyed for an order that does not depend on which job finishes first."""
-        self.declarations: dict[str, Any] = {}
+class _StressTest:
+    def __init__(self, dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures) -> None:
+        self._dispatcher, self._designs, self._procedures = dispatcher, designs, procedures
+        self._family = procedures.only_family("stress")
+        self._rows: dict[tuple[int, int, int], dict[str, Any]] = {}
+        """By stage, condition and design, for an order that does not depend on which job finishes first."""
+        self._declarations: dict[str, Declaration] = {}
+
+    def evidence(self) -> Evidence:
+        return Evidence({"rows": [self._rows[key] for key in sorted(self._rows)]}, self._declarations)
 
     def replay(self, indices: list[int]) -> int:
         """Returns how many of the designs have no policy."""
-        archive, lab = self._archive, self._lab
-        jobs = {index: Job(archive.body(index), archive.measurement(index, self._family)) for index in indices}
-        measurements = lab.gather("Measuring", jobs.values())
-        trainings = {i: lab.stored(Job(jobs[i].body, archive.training(i))) for i in indices if archive.was_trained(i)}
-        trainings = {index: training for index, training in trainings.items() if training}
-        advance = lab.site.bar("Replaying", len(indices) + len(trainings))
+        dispatcher, procedures, body = self._dispatcher, self._procedures, self._designs.body
+        jobs = {(_GAIT, index): Job(body(index), procedures.measuring(index, self._family)) for index in indices}
+        for index in filter(procedures.own_training, indices):
+            if dispatcher.records(training := Job(body(index), procedures.training(index))):
+                jobs[_POLICY, index] = training
+        results = dispatcher.gather("Controllers", jobs.values())
+        advance = dispatcher.site.bar("Replaying", len(jobs))
 
-        def receive(stage: int, index: int, nominal: float, declaration: Procedure, outcomes: Any) -> None:
+        def receive(stage: int, index: int, outcomes: Any) -> None:
+            result = results[jobs[stage, index]]
             if isinstance(outcomes, Failure):
-                raise InputError(f"replaying design {jobs[index].body.id} failed: {outcomes.error}")
-            for place, (group, condition, value) in enumerate(outcomes):
-                self._add(
-                    (stage, place, index),
-                    group,
-                    condition,
-                    None if group == "effort" else nominal,
-                    value,
-                    declaration,
-                )
+                raise InputError(f"replaying design {result.body.id} failed: {outcomes.error}")
+            undisturbed = result.best_restart.score if stage == _GAIT else result.reward
+            for place, (group, condition, value, unstable) in enumerate(outcomes):
+                cells = {"group": group, "condition": condition, "value": value, "unstable": unstable}
+                nominal = None if group == "effort" else undisturbed
+                self._add((stage, place, index), result.declaration, cells | {"nominal": nominal})
             advance()
 
-        for index, job in jobs.items():
-            found = measurements[job]
-            on_done = partial(receive, 0, index, found.best_restart.score, job.declaration)
-            lab.delegate(partial(gait_outcomes, found), _REPLAY_STEPS, on_done)
-        for index, training in trainings.items():
-            on_done = partial(receive, 1, index, training.reward, training.declaration)
-            lab.delegate(partial(policy_outcomes, training), _REPLAY_STEPS, on_done)
-        lab.run()
-        return len(indices) - len(trainings)
+        for (stage, index), job in jobs.items():
+            disturb: Any = gait_outcomes if stage == _GAIT else policy_outcomes
+            dispatcher.delegate(partial(disturb, results[job]), job.procedure, partial(receive, stage, index))
+        dispatcher.run()
+        return 2 * len(indices) - len(jobs)
 
     def retrain(self, indices: list[int]) -> None:
-        archive = self._archive
-        archive.measure(indices, self._family)
-        variants = {index: _variants(archive.training(index)) for index in indices}
-        jobs = [Job(archive.body(index), each) for index in indices for each in variants[index].values()]
-        trainings = self._lab.gather("Retraining", jobs)
+        designs = self._designs
+        ScoreFiller(self._dispatcher, designs, self._procedures).measure(indices, self._family)
+        variants = {index: _variants(self._procedures.training(index)) for index in indices}
+        jobs = [Job(designs.body(index), each) for index in indices for each in variants[index].values()]
+        trainings = self._dispatcher.gather("Retraining", jobs)
         for index in indices:
-            row = archive.rows.loc[index]
-            for place, ((group, condition), declaration) in enumerate(variants[index].items()):
-                nominal = row["task_reward" if group == "capacity" else competence(self._family)]
-                reward = trainings[Job(archive.body(index), declaration)].reward
-                self._add((2, place, index), group, condition, float(nominal), reward, declaration)
+            for place, ((group, condition), procedure) in enumerate(variants[index].items()):
+                training = trainings[Job(designs.body(index), procedure)]
+                nominal = designs.rows.at[index, REWARD if group == "capacity" else competence(self._family)]
+                cells = {
+                    "group": group,
+                    "condition": condition,
+                    "value": training.reward,
+                    "unstable": training.unstable,
+                }
+                self._add((_RETRAINING, place, index), training.declaration, cells | {"nominal": float(nominal)})
 
-    def _add(
-        self,
-        key: tuple[int, int, int],
-        group: str,
-        condition: str,
-        nominal: float | None,
-        value: float,
-        declaration: Procedure,
-    ) -> None:
-        row = self._archive.rows.loc[key[2]]
-        self.declarations[declaration.id] = declaration.to_dict()
-        self.rows[key] = {
-            **{name: row.get(name, "") for name in ("task", "arm", "selection", "design")},
-            "seed": int(row["seed"]),
-            "group": group,
-            "condition": condition,
-            "nominal": nominal,
-            "value": value,
-            "declaration": declaration.id,
-        }
+    def _add(self, key: tuple[int, int, int], declaration: Declaration, cells: dict[str, Any]) -> None:
+        row = self._designs.rows.loc[key[2]]
+        place = {name: row.get(name, "") for name in ("task", "arm", "selection", "design")}
+        self._declarations[declaration.id] = declaration
+        self._rows[key] = place | {"seed": int(row["seed"]), "declaration": declaration.id} | cells
 
 
 def _variants(own: TrainingProcedure) -> dict[tuple[str, str], TrainingProcedure]:
-    sizes = _SMALLER_POLICIES | {"x".join(map(str, own.recipe.hidden)): own.recipe.hidden}
-    variants = {
-        ("capacity", name): replace(own, recipe=replace(own.recipe, hidden=hidden)) for name, hidden in sizes.items()
-    }
-    return variants | {("budget", f"x{k:g}"): replace(own, steps=max(1, round(k * own.steps))) for k in _BUDGET_FACTORS}
+    """By group and condition."""
+    usual = own.recipe.policy_layers
+    variants = {}
+    for name, layers in (_SMALLER_POLICIES | {"x".join(map(str, usual)) or "linear": usual}).items():
+        variants["capacity", name] = replace(own, recipe=own.recipe.with_policy_layers(layers))
+    for factor in _BUDGET_FACTORS:
+        variants["budget", f"x{factor:g}"] = replace(own, steps=max(1, round(factor * own.steps)))
+    return variants

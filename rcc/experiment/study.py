@@ -1,41 +1,55 @@
 """Runs a whole study, or says what it would cost."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from rcc.experiment.codesign import SearchSummary, run_searches
-from rcc.experiment.lab import Job, Lab, log
+import numpy as np
+
+from rcc.body import Body
+from rcc.experiment.dispatcher import Dispatcher, log
+from rcc.experiment.evolving import Searches, run_searches
 from rcc.experiment.plan import Plan
 from rcc.experiment.study_file import Study
-from rcc.tracking.searches import search_id
+from rcc.report.display import Block, Displayed, Line, duration
 from rcc.tracking.studies import register_study, registered_thresholds
-from rcc.workers import core_count
+from rcc.workers.pool import core_count
 
 _PROBE_BODIES = 3
 _PROBE_ROLLOUTS = 8
+_STOCK_PROBE_STEPS = 200
 
 
-@dataclass(frozen=True)
-class Estimate:
+@dataclass(frozen=True, repr=False)
+class Estimate(Displayed):
+    """What a dry run gives."""
+
+    name: str
     searches: int
     designs: int
     core_hours: float
     workers: int
     hours: float
 
+    def blocks(self) -> Iterator[Block]:
+        yield Line(
+            f"{self.name}: {self.searches:,} searches, {self.designs:,} designs. At this machine's speed, and if "
+            f"nothing is reused, about {duration(3600 * self.core_hours)} of one core, "
+            f"or {duration(3600 * self.hours)} with --workers {self.workers}."
+        )
 
-def run_study(lab: Lab, study: Study) -> list[SearchSummary]:
-    store = lab.open_store(fallback=study.name)
-    searches = {search_id(plan.identity()) for plan in study.plans}
-    register_study(store, study.name, study.content, study.thresholds, searches)
+
+def run_study(dispatcher: Dispatcher, study: Study, at_once: int | None) -> Searches:
+    store = dispatcher.open_store(fallback=study.name)
+    register_study(store, study.name, study.content, study.thresholds, {plan.identity().id for plan in study.plans})
     first, *changes = registered_thresholds(store)[1]
     log.info("%s", first)
     for change in changes:
         log.warning("%s", change)
-    return run_searches(lab, study.plans)
+    return run_searches(dispatcher, study.plans, at_once)
 
 
-def estimate(study: Study, workers: int | None) -> Estimate:
+def estimate(study: Study, workers: int | None, at_once: int | None) -> Estimate:
     """From short timings on this machine, as if nothing were in the store yet."""
     rates: dict[tuple[object, ...], tuple[float, float]] = {}
     seconds = 0.0
@@ -44,35 +58,39 @@ def estimate(study: Study, workers: int | None) -> Estimate:
         if kind not in rates:
             rates[kind] = _seconds_per_step(plan)
         training, playing = rates[kind]
-        rollouts = sum(each.budget * len(each.restarts) for each in plan.measurements)
-        seconds += plan.designs * (
-            training * plan.training.steps + playing * rollouts * plan.training.environment.horizon
-        )
+        played = sum(each.simulated_steps for each in plan.measurements)
+        seconds += plan.designs * (training * plan.training.steps + playing * played)
     workers = workers or core_count()
     # A generation waits for the one before, so only so many trainings can run at once.
-    busy = min(workers, sum(plan.settings.population // 2 for plan in study.plans))
+    busy = min(workers, sum(plan.settings.population // 2 for plan in study.plans[:at_once]))
     designs = sum(plan.designs for plan in study.plans)
-    return Estimate(len(study.plans), designs, seconds / 3600, workers, seconds / 3600 / busy)
+    return Estimate(study.name, len(study.plans), designs, seconds / 3600, workers, seconds / 3600 / busy)
 
 
 def _seconds_per_step(plan: Plan) -> tuple[float, float]:
     """Of training, and of a restricted rollout, on bodies of generation 0."""
-    from threadpoolctl import threadpool_limits
+    from rcc.policy.trainer import seconds_per_step
 
-    from rcc.policy.trainer import build_model
+    bodies = plan.probe_searcher().ask()[:_PROBE_BODIES]
+    if not plan.training.environment.is_compiled:
+        # Stock EvoGym is so slow that a whole rollout would take minutes, and that learning adds little to it.
+        stepping = _stock_seconds_per_step(plan, bodies[0])
+        return stepping, stepping
+    measuring = replace(plan.measurements[0], budget=_PROBE_ROLLOUTS, restarts=(0,), sampler="random")
+    timings = []
+    for body in [bodies[0], *bodies]:  # the first pass loads the kernels
+        start = time.process_time()
+        measuring.run(body)
+        playing = (time.process_time() - start) / measuring.simulated_steps
+        timings.append((seconds_per_step(body, plan.training), playing))
+    training, playing = np.mean(timings[1:], axis=0)
+    return float(training), float(playing)
 
-    declaration = replace(plan.measurements[0], budget=_PROBE_ROLLOUTS, restarts=(0,), sampler="random")
-    floor = 0.0 if plan.settings.selection == "constrained" else None
-    training = playing = 0.0
-    bodies = [candidate.body for candidate in plan.evolution(floor).ask()[:_PROBE_BODIES]]
-    with threadpool_limits(1):
-        for index, body in enumerate([bodies[0], *bodies]):
-            model, job = build_model(body, plan.training), Job(body, declaration)
-            start = time.process_time()
-            model.learn(1, log_interval=None)
-            middle = time.process_time()
-            job()
-            if index:  # the first pass loads the kernels
-                training += (middle - start) / model.num_timesteps
-                playing += (time.process_time() - middle) / job.steps
-    return training / len(bodies), playing / len(bodies)
+
+def _stock_seconds_per_step(plan: Plan, body: Body) -> float:
+    batch, first = plan.training.environment.open(body, 1), np.zeros(1, np.int64)
+    start = time.process_time()
+    for _ in range(_STOCK_PROBE_STEPS):
+        if batch.step(first, np.ones((1, body.actuator_count))).ended[0]:
+            batch.reset(first)
+    return (time.process_time() - start) / _STOCK_PROBE_STEPS

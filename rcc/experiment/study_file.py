@@ -10,12 +10,12 @@ import pydantic
 import yaml
 
 from rcc import defaults
-from rcc.analysis.thresholds import Thresholds
+from rcc.analysis.thresholds import SETTABLE, Thresholds
 from rcc.errors import InputError, located, nearest
-from rcc.experiment.codesign import floor_source
-from rcc.experiment.plan import Plan, Settings
+from rcc.experiment.plan import Plan, Settings, floor_source
 from rcc.io.files import read_text
-from rcc.search.rules import SELECTIONS
+from rcc.policy.recipes import Recipe
+from rcc.search.objectives import OBJECTIVES
 
 MAX_FILE_BYTES = 100_000
 MAX_SEARCHES = 500
@@ -37,12 +37,17 @@ class _Crossed(pydantic.BaseModel):
     model_config = _CONFIG
     tasks: list[str] = pydantic.Field([defaults.TASK], min_length=1)
     seeds: list[int] = pydantic.Field([defaults.SEED], min_length=1)
+    family: tuple[str, ...] = ()
+    ppo: str | dict[str, Any] = ""
 
-    _one_or_several = pydantic.field_validator("tasks", "seeds", "family", mode="before", check_fields=False)(_as_list)
+    _one_or_several = pydantic.field_validator("tasks", "seeds", "family", mode="before")(_as_list)
 
 
-_Arm: Any = pydantic.create_model("Arm", __base__=_Crossed, **_optional_fields(Settings, "task", "seed", "arm"))
-_Thresholds: Any = pydantic.create_model("Thresholds", __config__=_CONFIG, **_optional_fields(Thresholds))
+_Arm: Any = pydantic.create_model(
+    "Arm", __base__=_Crossed, **_optional_fields(Settings, "task", "seed", "arm", "family", "ppo")
+)
+_THRESHOLD_FIELDS: dict[str, Any] = {name: (kind, None) for name, kind in SETTABLE.items()}
+_Thresholds: Any = pydantic.create_model("Thresholds", __config__=_CONFIG, **_THRESHOLD_FIELDS)
 
 
 class _File(_Arm):
@@ -76,30 +81,34 @@ def read_study(path: Path, generations: int | None = None) -> Study:
         shared = parsed.model_dump(exclude_unset=True, exclude={"name", "arms", "thresholds"})
         searches: list[Settings] = []
         for name, arm in parsed.arms.items():
-            values = {"selection": name} if name in SELECTIONS else {}
+            values = {"selection": name} if name in OBJECTIVES else {}
             values = shared | values | (arm.model_dump(exclude_unset=True) if arm else {})
             if "selection" not in values:
-                raise InputError(f"arm {name} has no selection; add one of {', '.join(SELECTIONS)}")
+                raise InputError(f"arm {name} has no selection; add one of {', '.join(OBJECTIVES)}")
             if generations is not None:
                 values["generations"] = generations
             tasks, seeds = (dict.fromkeys(values.pop(key, getattr(parsed, key))) for key in ("tasks", "seeds"))
             if len(searches) + len(tasks) * len(seeds) > MAX_SEARCHES:
                 raise InputError(f"the study has too many searches; the limit is {MAX_SEARCHES}")
-            searches += [Settings(task, seed, name, **values) for task in tasks for seed in seeds]
+            with located(f"arm {name}"):
+                values["ppo"] = Recipe.of(values.get("recipe", defaults.RECIPE), values.get("ppo")).own_text
+            searches += [Settings(_beside(path, task), seed, name, **values) for task in tasks for seed in seeds]
         # Searches of one seed go together, so that the first results to finish are whole pairs.
         plans = [_plan(each, f"rcc study {shlex.quote(str(path))}") for each in sorted(searches, key=lambda s: s.seed)]
         for plan in plans:
-            if plan.floor_percentile is not None:
-                floor_source(plan, plans)
-        thresholds = Thresholds(**parsed.thresholds.model_dump(exclude_unset=True))
+            floor_source(plan, plans)
+        thresholds = Thresholds().changed(parsed.thresholds.model_dump(exclude_unset=True))
         return Study(parsed.name, plans, thresholds, path.read_bytes())
 
 
+def _beside(study: Path, task: str) -> str:
+    """A task's file is looked for beside the study's first, so that the two can move together."""
+    return str(study.parent / task) if (study.parent / task).is_file() else task
+
+
 def _plan(settings: Settings, command: str) -> Plan:
-    try:
+    with located(f"arm {settings.arm}"):
         return Plan(settings, command)
-    except InputError as error:
-        raise InputError(f"arm {settings.arm}: {error}") from None
 
 
 def _parsed(text: str) -> Any:

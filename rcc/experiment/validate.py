@@ -1,7 +1,6 @@
 """Gathers the evidence that a competence score is a measurement."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -9,18 +8,22 @@ import pandas as pd
 from rcc.analysis import validity
 from rcc.analysis.sampling import across_reward_range
 from rcc.analysis.thresholds import Thresholds
-from rcc.competence.custom import resolve_family
+from rcc.body import Body
+from rcc.competence.custom import FamilyLike, resolve_family
 from rcc.competence.drive import relabelling_change
+from rcc.competence.families import Family
 from rcc.competence.measurement import Measurement
 from rcc.competence.optimizer import keep_studies, open_storage
 from rcc.competence.procedure import MeasuringProcedure
 from rcc.errors import InputError, require_at_least
-from rcc.experiment.archive import Archive
-from rcc.experiment.lab import Job
-from rcc.experiment.publish import Published, declared_frame, publish, thresholds_for
+from rcc.experiment.completion import instability_notes
+from rcc.experiment.dispatcher import Dispatcher, Job
+from rcc.experiment.procedures import Procedures
+from rcc.experiment.publish import Evidence, Published, Reporting, publish, thresholds_for
+from rcc.experiment.source import ChosenDesigns
 from rcc.report.page import validity_report
-from rcc.table import competence
-from rcc.tracking.results import Procedure, home_column
+from rcc.table import REWARD, competence, main_column
+from rcc.tracking.results import Outcome
 
 KIND = "validation"
 _RELABELLINGS = 40
@@ -30,79 +33,90 @@ _RELABELLINGS = 40
 class Checks:
     bodies: int
     """For each task."""
-    compare: tuple[str, ...]
+    compare: tuple[FamilyLike, ...]
     """The other families."""
     samplers: tuple[str, ...]
     optuna_storage: str | None
 
 
-def validate(archive: Archive, checks: Checks, changes: str, out: Path | None) -> Published:
+def validate(
+    dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, reporting: Reporting, checks: Checks
+) -> Published[validity.Validity]:
     require_at_least("bodies", checks.bodies, 1)
-    thresholds, notes = thresholds_for(archive, changes)
-    archive.require_comparable(archive.rows.index, "task_reward", competence(archive.families[0]))
-    sample = across_reward_range(archive.table, checks.bodies)
+    thresholds, notes = thresholds_for(dispatcher, designs, reporting.thresholds)
+    family = procedures.families[0]
+    designs.require_comparable(designs.rows.index, REWARD, competence(family))
+    sample = across_reward_range(designs.rows, checks.bodies)
     if sample.empty:
-        raise InputError(f"no design of {archive.title} has a reward to sample by; import or train some first")
-    declared = archive.measurement(sample.index[0], archive.families[0])
-    others = [archive.measurement(sample.index[0], name).family for name in archive.families[1:]]
-    families = {each.name: each for each in [declared.family, *others, *map(resolve_family, checks.compare)]}
-    variants = [replace(declared, budget=2 * declared.budget)]
-    variants += [replace(declared, family=family) for family in list(families.values())[1:]]
-    variants += [replace(declared, sampler=name) for name in dict.fromkeys(checks.samplers) if name != declared.sampler]
+        raise InputError(f"no design of {designs.title} has a reward to sample by; import or train some first")
+    chosen = [procedures.measuring(sample.index[0], name) for name in procedures.families]
+    declared = chosen[0]
+    families = {each.name: each for each in [*(one.family for one in chosen), *map(resolve_family, checks.compare)]}
+    variants = _variants(declared, list(families.values())[1:], checks.samplers)
     storage = open_storage(checks.optuna_storage) if checks.optuna_storage else None
 
     places: dict[Job, dict[str, Any]] = {}
-    invariance, by_task = [], {}
-    for index, row in sample.iterrows():
-        if row["task"] not in by_task:
-            own = archive.measurement(index, archive.families[0])
-            if own != replace(declared, environment=own.environment):
-                raise InputError(
-                    f"{declared.environment.task} and {row['task']} were measured at different settings; give --task"
-                )
-            by_task[row["task"]] = [replace(variant, environment=own.environment) for variant in variants]
-        body, place = archive.body(index), {"task": row["task"], "design": row["design"]}
-        places |= {Job(body, each): place | {"task_reward": row["task_reward"]} for each in by_task[row["task"]]}
-        for family in families.values():
-            change = relabelling_change(family, body, declared.environment.horizon, _RELABELLINGS, declared.seed)
-            invariance.append(
-                place
-                | {
-                    "family": family.name,
-                    "positional": family.positional,
-                    "relabellings": _RELABELLINGS,
-                    "largest_change": change,
-                }
-            )
+    invariance = []
+    for task, rows in sample.groupby("task"):
+        own = procedures.measuring(rows.index[0], family)
+        if own != replace(declared, environment=own.environment):
+            raise InputError(f"{declared.environment.task} and {task} were measured at different settings; give --task")
+        on_task = [replace(variant, environment=own.environment) for variant in variants]
+        for index, row in rows.iterrows():
+            body, place = designs.body(index), {"task": task, "design": row["design"]}
+            places |= {Job(body, each): place | {REWARD: row[REWARD]} for each in on_task}
+            invariance += [place | _invariance_row(each, body, own) for each in families.values()]
 
     measured: dict[Job, list[dict[str, Any]]] = {}
 
-    def use(job: Job, measurement: Measurement) -> None:
-        measured[job] = [places[job] | row for row in _restart_rows(measurement)]
+    def use(job: Job, outcome: Outcome) -> None:
+        assert isinstance(outcome.result, Measurement)
+        measured[job] = [places[job] | row for row in _restart_rows(outcome.result)]
         if storage:
-            keep_studies(measurement, storage)
+            keep_studies(outcome.result, storage)
 
-    def column(declaration: Procedure) -> str | None:
+    def column(job: Job) -> str | None:
         """Other families complete the designs' profiles; other budgets and samplers stand apart."""
-        is_profile = isinstance(declaration, MeasuringProcedure) and declaration.family.name != declared.family.name
-        is_usual = not (archive.is_file or archive.overrides.changes_measurement)
-        return home_column(declaration) if is_profile and is_usual else None
+        is_profile = job.procedure.declaration.family_name != family
+        is_usual = not (designs.file or procedures.overrides.changes_measurement)
+        return main_column(job.procedure.declaration) if is_profile and is_usual else None
 
-    archive.lab.each("Validating", places, column, use)
-    inputs = {
-        "restarts": [row for job in places for row in measured[job]],
-        "invariance": invariance,
-        "declarations": {each.id: each.to_dict() for found in by_task.values() for each in found},
-        "declared": {"family": declared.family.name, "sampler": declared.sampler, "budget": declared.budget},
+    dispatcher.each("Validating", places, column, use)
+    evidence = Evidence(
+        {"restarts": [row for job in places for row in measured[job]], "invariance": invariance},
+        {job.procedure.declaration.id: job.procedure.declaration for job in places},
+        {"family": family, "sampler": declared.sampler, "budget": declared.budget},
+    )
+    notes += instability_notes(sample)
+    result = validity_from(evidence, thresholds)
+    report = validity_report(result, f"Validity of {designs.title}", notes)
+    return publish(dispatcher, designs, procedures, KIND, result, notes, report, reporting.out, evidence)
+
+
+def validity_from(evidence: Evidence, thresholds: Thresholds) -> validity.Validity:
+    restarts, invariance = (pd.DataFrame(evidence.rows[name]) for name in ("restarts", "invariance"))
+    return validity.validate(
+        restarts, invariance, evidence.declarations, **evidence.settings or {}, thresholds=thresholds
+    )
+
+
+def _variants(
+    declared: MeasuringProcedure, families: list[Family], samplers: tuple[str, ...]
+) -> list[MeasuringProcedure]:
+    """Twice the budget, whose first half is the declared search; then the other families and samplers."""
+    variants = [replace(declared, budget=2 * declared.budget)]
+    variants += [replace(declared, family=family) for family in families]
+    return variants + [replace(declared, sampler=name) for name in dict.fromkeys(samplers) if name != declared.sampler]
+
+
+def _invariance_row(family: Family, body: Body, declared: MeasuringProcedure) -> dict[str, Any]:
+    change = relabelling_change(family, body, declared.environment.horizon, _RELABELLINGS, declared.seed)
+    return {
+        "family": family.name,
+        "positional": family.positional,
+        "relabellings": _RELABELLINGS,
+        "largest_change": change,
     }
-    result = validity_from(inputs, thresholds)
-    report = validity_report(result, f"Validity of {archive.title}", notes)
-    return publish(archive, KIND, result, notes, report, out, inputs)
-
-
-def validity_from(inputs: dict[str, Any], thresholds: Thresholds) -> validity.Validity:
-    restarts = declared_frame(inputs["restarts"], inputs["declarations"])
-    return validity.validate(restarts, pd.DataFrame(inputs["invariance"]), **inputs["declared"], thresholds=thresholds)
 
 
 def _restart_rows(measurement: Measurement) -> list[dict[str, Any]]:

@@ -15,14 +15,13 @@ _BODY = re.compile(r"[0-4]+(/[0-4]+)*")
 _NEVER_BLANK = ("design", "task", "seed", "generation", "body")
 
 
-def typed_table(cells: pd.DataFrame, places: Sequence[str] | None = None) -> pd.DataFrame:
-    """A design table from raw cells. Errors name a row by its entry in `places`, or else by its number."""
+def typed_table(cells: pd.DataFrame, places: Sequence[str]) -> pd.DataFrame:
+    """A design table from raw cells. Errors name a row by its entry in `places`."""
     names = [column_name(str(heading)) for heading in cells.columns]
     if missing := [name for name in REQUIRED if name not in names]:
         raise InputError(f"the table lacks {', '.join(missing)}; it needs the columns {', '.join(REQUIRED)}")
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(f"the column {repeated[0]} appears twice; remove or rename one")
-    places = places or [f"row {number}" for number in range(1, len(cells) + 1)]
     table = cells.set_axis(names, axis="columns").reset_index(drop=True)
     _require_one_decimal_mark(table, places)
     return pd.DataFrame({name: _typed_column(table[name], name, places) for name in names})

@@ -2,6 +2,8 @@
 
 import json
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -42,15 +44,21 @@ def parse_json(text: str | bytes) -> Any:
         raise InputError(f"not valid JSON ({error}); correct it or save it again") from None
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Leave `path` with its old content or the new, never with a part."""
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """A draft to write to. `path` is left with its old content or the whole of the new, never with a part."""
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     with located(path):
         if blocker := next((folder for folder in path.parents if folder.is_file()), None):
             raise InputError(f"{blocker} is a file, not a folder; choose another place")
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            draft.write_bytes(content)
+            yield draft
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    with atomic_path(path) as draft:
+        draft.write_bytes(content)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from os import PathLike
 from pathlib import Path
 
 from rcc.body import Body
@@ -10,7 +11,7 @@ from rcc.io.arrays import read_arrays
 from rcc.io.files import MAX_BODY_BYTES, MAX_TABLE_BYTES, read_text, require_size
 from rcc.io.folders import entries
 from rcc.io.grids import parse_grid
-from rcc.io.records import ArchivedDesign
+from rcc.io.records import DesignRecord
 from rcc.io.runs import generation_number, read_generation
 from rcc.io.sheets import find_header
 from rcc.io.worlds import read_json
@@ -20,11 +21,29 @@ _COMPANION = re.compile(r"(readme|license|metadata|output)\.txt|.*\.declarations
 
 
 def read_bodies(path: str | Path) -> list[Body]:
-    """The distinct bodies in a file or folder, in order. An `InputError` names the file and the cause."""
+    """Read the bodies in a file or folder. Nothing is ever unpickled.
+
+    Args:
+        path: An .npz, .npy, .json, .csv, .tsv, .txt or .parquet file; an EvoGym run; or any folder of such files.
+
+    Returns:
+        The distinct bodies, in the order in which they first appear.
+
+    Raises:
+        InputError: There is no body, or a file cannot be read. The message names the file and the cause.
+
+    Example:
+        >>> import pathlib, rcc
+        >>> _ = pathlib.Path("body.txt").write_text("3 3 3\\n3 0 3\\n")
+        >>> rcc.read_bodies("body.txt")
+        [Body.from_text('333/303')]
+    """
+    if not isinstance(path, str | PathLike):
+        raise InputError(f"the path is {path!r:.60}; give the name of a file or folder")
     return list(dict.fromkeys(record.body for record in read_records(Path(path))))
 
 
-def read_records(path: Path) -> list[ArchivedDesign]:
+def read_records(path: Path) -> list[DesignRecord]:
     """Every appearance of a body in a file or folder, repeats included."""
     with located(path):
         path.stat()
@@ -34,7 +53,7 @@ def read_records(path: Path) -> list[ArchivedDesign]:
     return records
 
 
-def _read_folder(folder: Path) -> Iterator[ArchivedDesign]:
+def _read_folder(folder: Path) -> Iterator[DesignRecord]:
     if (generation := generation_number(folder)) is not None:
         yield from read_generation(folder, generation)
         return
@@ -53,17 +72,17 @@ def _read_folder(folder: Path) -> Iterator[ArchivedDesign]:
             yield from _read_file(path)
 
 
-def _read_file(path: Path) -> list[ArchivedDesign]:
+def _read_file(path: Path) -> list[DesignRecord]:
     with located(path):
         if path.suffix.lower() not in _READERS:
             raise InputError(f"this type of file is not read; save it as one of {', '.join(_READERS)}")
         return [
-            ArchivedDesign(found, 0, None, None, str(path)) if isinstance(found, Body) else found
+            DesignRecord(found, 0, None, None, str(path)) if isinstance(found, Body) else found
             for found in _READERS[path.suffix.lower()](path)
         ]
 
 
-def _read_text(path: Path) -> list[Body] | list[ArchivedDesign]:
+def _read_text(path: Path) -> list[Body] | list[DesignRecord]:
     text = read_text(path, MAX_TABLE_BYTES)
     if find_header(text) is None:
         require_size(path.stat().st_size, MAX_BODY_BYTES, "the file, which has no design table's header,")
@@ -72,16 +91,16 @@ def _read_text(path: Path) -> list[Body] | list[ArchivedDesign]:
     from rcc.io.table_records import design_records
     from rcc.io.tables import text_table
 
-    return design_records(text_table(text, path), path)
+    return design_records(*text_table(text, path), path)
 
 
-def _read_parquet(path: Path) -> list[ArchivedDesign]:
+def _read_parquet(path: Path) -> list[DesignRecord]:
     from rcc.io.table_records import parquet_records
 
     return parquet_records(path)
 
 
-_READERS: dict[str, Callable[[Path], list[Body] | list[ArchivedDesign]]] = {
+_READERS: dict[str, Callable[[Path], list[Body] | list[DesignRecord]]] = {
     ".npz": read_arrays,
     ".npy": read_arrays,
     ".json": read_json,

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rcc.body import Body
+from rcc.table import Score
 
 
 @dataclass(frozen=True)
-class ArchivedDesign:
+class DesignRecord:
     body: Body
     generation: int
     """The generation in which the body was first seen; 0 where the file has none."""
@@ -21,5 +22,7 @@ class ArchivedDesign:
     seed: int | None = None
     row: Mapping[str, Any] = field(default_factory=dict)
     """From a design table, the cells that are not blank."""
-    declared: Mapping[str, dict[str, Any]] = field(default_factory=dict)
-    """For each score in the row that the table describes, its declaration."""
+    scores: Mapping[str, Score] = field(default_factory=dict)
+    """By column, those of the row's scores whose declaration the table describes."""
+    place: str = ""
+    """In a design table, the line or row."""

@@ -10,7 +10,7 @@ from rcc.io.arrays import read_arrays
 from rcc.io.files import MAX_BODY_BYTES, read_text
 from rcc.io.folders import entries
 from rcc.io.numerals import is_caption, parse_number
-from rcc.io.records import ArchivedDesign
+from rcc.io.records import DesignRecord
 
 
 def generation_number(folder: Path) -> int | None:
@@ -19,7 +19,7 @@ def generation_number(folder: Path) -> int | None:
     return int(named[1]) if named and (folder / "structure").is_dir() else None
 
 
-def read_generation(folder: Path, generation: int) -> Iterator[ArchivedDesign]:
+def read_generation(folder: Path, generation: int) -> Iterator[DesignRecord]:
     structures = [path for path in entries(folder / "structure") if path.suffix.lower() == ".npz"]
     output = folder / "output.txt"
     with located(output):
@@ -29,7 +29,7 @@ def read_generation(folder: Path, generation: int) -> Iterator[ArchivedDesign]:
     for path in structures:
         with located(path):
             bodies = read_arrays(path)
-        yield from (ArchivedDesign(body, generation, rewards.get(path.stem), None, str(path)) for body in bodies)
+        yield from (DesignRecord(body, generation, rewards.get(path.stem), None, str(path)) for body in bodies)
 
 
 def _rewards(output: Path, labels: set[str]) -> dict[str, float | None]:

@@ -4,9 +4,6 @@ import math
 from collections.abc import Sequence
 
 from rcc.errors import InputError, require_at_least
-from rcc.search.objectives import OBJECTIVES
-
-SELECTIONS = tuple(OBJECTIVES)
 
 
 def child_count(population: int) -> int:

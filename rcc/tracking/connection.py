@@ -1,8 +1,9 @@
-"""Reaching an MLflow store, and creating a local one safely."""
+"""Reaching an MLflow store."""
 
 import contextlib
 import logging
 import os
+import sqlite3
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,12 +13,21 @@ from urllib.parse import unquote
 import mlflow
 from filelock import FileLock
 from mlflow.exceptions import MlflowException
+from sqlalchemy.exc import SQLAlchemyError
 
 from rcc.errors import InputError, located
 from rcc.identity import content_id
+from rcc.tracking import local_store
+from rcc.tracking.local_store import SQLITE
+
+STORE_ERRORS = (MlflowException, SQLAlchemyError, sqlite3.Error)
+"""MLflow wraps most of its database's errors, but not those of opening or creating it."""
 
 _BROKEN_REPLIES = 3
-_SQLITE = "sqlite:///"
+_DEFAULT_URI = f"{SQLITE}mlflow.db"
+# Each would print a line or a bar for every one of thousands of runs.
+_QUIET = {"MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false", "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true"}
+_CHATTY_LOGGERS = ("mlflow.store.db.utils", "mlflow.pyfunc", "alembic")
 _RETRIES = "MLFLOW_HTTP_REQUEST_MAX_RETRIES"
 
 
@@ -47,29 +57,55 @@ def _was_cut_off(message: str) -> bool:
     return ("Connection broken" in message or "Connection aborted" in message) and "Max retries" not in message
 
 
+@contextlib.contextmanager
+def quiet_mlflow() -> Iterator[None]:
+    """Turn down MLflow's messages for a while, and then give the program its own settings back."""
+    levels = {name: logging.getLogger(name).level for name in _CHATTY_LOGGERS}
+    with _default_variables(_QUIET):
+        try:
+            for name in levels:
+                logging.getLogger(name).setLevel(logging.WARNING)
+            yield
+        finally:
+            for name, level in levels.items():
+                logging.getLogger(name).setLevel(level)
+
+
+@contextlib.contextmanager
+def _default_variables(values: dict[str, str]) -> Iterator[None]:
+    ours = {name: value for name, value in values.items() if name not in os.environ}
+    os.environ.update(ours)
+    try:
+        yield
+    finally:
+        for name in ours:
+            os.environ.pop(name, None)
+
+
+def current_uri() -> str:
+    """MLflow's own default depends on its version, and on whether an old mlruns/ is at hand. Ours does not."""
+    return mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else _DEFAULT_URI
+
+
 class Connection:
     def __init__(self, uri: str | None = None, *, create: bool = True) -> None:
-        self.uri = uri or mlflow.get_tracking_uri()
+        self.uri = uri or current_uri()
         self.database: Path | None = None
-        # Each would print a line or a bar for every one of thousands of runs.
-        os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
-        os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
-        for chatty in ("mlflow.store.db.utils", "mlflow.pyfunc", "alembic"):
-            logging.getLogger(chatty).setLevel(logging.WARNING)
-        if self.uri.startswith(_SQLITE):
-            path, mark, query = self.uri.removeprefix(_SQLITE).partition("?")
+        if self.uri.startswith(SQLITE):
+            path, mark, query = self.uri.removeprefix(SQLITE).partition("?")
             self.database = Path(unquote(path)).absolute()
-            self.uri = f"{_SQLITE}{Path(path).absolute()}{mark}{query}"
+            self.uri = f"{SQLITE}{Path(path).absolute()}{mark}{query}"
             if not self.database.exists():
                 if not create:
                     raise InputError(
                         f"there is no MLflow store at {self.database}; run `rcc codesign` or `rcc import` "
                         "here first, or set MLFLOW_TRACKING_URI"
                     )
-                with located(self.database):
-                    self._create_database(self.database)
+                self._create_database(self.database)
         with self.first_contact():
             self.client: Any = _Persistent(mlflow.MlflowClient(self.uri, self.uri))
+            if self.database:
+                local_store.prepare(self.database)
 
     def lock(self, *name: str) -> Any:
         """A lock among this machine's processes. The system frees it when its holder dies."""
@@ -80,24 +116,19 @@ class Connection:
     @contextlib.contextmanager
     def first_contact(self) -> Iterator[None]:
         """Fail at once on a wrong address. Later calls keep MLflow's minutes of retries, to ride out a restart."""
-        is_ours = _RETRIES not in os.environ
-        os.environ.setdefault(_RETRIES, "2")
         try:
-            yield
-        except (MlflowException, ImportError) as error:
-            cause = str(error).partition("\n")[0][:200]
-            raise InputError(f"cannot open the MLflow store ({cause}); check MLFLOW_TRACKING_URI") from error
-        finally:
-            if is_ours:
-                del os.environ[_RETRIES]
+            with _default_variables({_RETRIES: "2"}):
+                yield
+        except (*STORE_ERRORS, ImportError) as error:
+            raise InputError(f"cannot open the MLflow store ({cause_of(error)}); check MLFLOW_TRACKING_URI") from error
 
     def _create_database(self, database: Path) -> None:
-        """Build it aside and rename it, since a second creator or a kill midway would corrupt it."""
-        from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
         lock = self.lock("create")
-        with lock, tempfile.TemporaryDirectory(dir=Path(lock.lock_file).parent) as folder:
+        with located(database), lock:
             if not database.exists():
-                draft = Path(folder) / "draft.db"
-                SqlAlchemyStore(f"{_SQLITE}{draft}", str(database.parent / "mlruns")).engine.dispose()
-                draft.replace(database)
+                local_store.create_database(database, Path(lock.lock_file).parent)
+
+
+def cause_of(error: BaseException) -> str:
+    """The first line of an error, which leaves out any SQL."""
+    return str(error).partition("\n")[0][:300]

@@ -1,50 +1,54 @@
 """The design table, read from the store."""
 
 import json
+import logging
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
 
-from rcc.table import REQUIRED, REWARD, declaration_column, kind_of
-from rcc.tracking.schema import DECLARATION, KIND, PARENT
+from rcc import defaults
+from rcc.declarations import Declaration, read_declaration
+from rcc.table import REQUIRED, DesignTable, Score, competence, declaration_column, families_in, is_score, kind_of
+from rcc.tracking.schema import DECLARATION, KIND, PARENT, SEARCH_ID
 from rcc.tracking.store import Run, Store
 
 _TEXT = ("cuts", "search", "parent", "selection", "selected_on", "recipe", "status", "error", "run_id")
 
 
-def load_designs(experiment: str | None = None, *, tracking_uri: str | None = None) -> pd.DataFrame:
-    """An experiment's design table: a row for each design of each search.
+@dataclass(frozen=True)
+class StoredRow:
+    """What one run holds about a body, under the design table's column names and without blanks."""
 
-    `declaration.*` columns give the id of the declaration behind each score, and `attrs["declarations"]`
-    describes each id. The store is MLflow's current one unless `tracking_uri` is given.
-    """
-    return design_table(Store(experiment, tracking_uri, create=False))
+    cells: dict[str, Any]
+    declarations: Mapping[str, Declaration]
+    """By id."""
 
+    @classmethod
+    def of(cls, run: Run) -> "StoredRow":
+        data = run.data
+        cells: dict[str, Any] = {name: value for name, value in data.params.items() if kind_of(name)}
+        cells |= {name: value for name, value in data.metrics.items() if kind_of(name) == "number"}
+        cells |= {name: value for name, value in data.tags.items() if kind_of(name) == "text"}
+        cells |= {name: int(cells[name]) for name in ("seed", "generation") if name in cells}
+        cells |= {"status": run.info.status.lower(), "run_id": run.info.run_id}
+        texts = (text for name, text in data.tags.items() if name.startswith(DECLARATION))
+        return cls(cells, {declaration.id: declaration for declaration in map(_parsed, texts)})
 
-def design_table(store: Store) -> pd.DataFrame:
-    live = {run.info.run_id for run in store.runs(f"tags.{KIND} = 'search'")}
-    described: dict[str, Any] = {}
-    rows = []
-    for run in store.runs(f"tags.{KIND} = 'design'"):
-        # Deleting a search in the UI may leave its children behind.
-        if is_whole(run) and run.data.tags[PARENT] in live:
-            rows.append(_row(run))
-            for name, text in run.data.tags.items():
-                if name.startswith(DECLARATION) and name.removeprefix(DECLARATION) not in described:
-                    described[name.removeprefix(DECLARATION)] = json.loads(text)
-    found = {column for row in rows for column in row}
-    scores = sorted(column for column in found if column.startswith("competence."))
-    leading = [*REQUIRED, *scores, *_TEXT]
-    table = pd.DataFrame(rows, columns=[*leading, *sorted(found - set(leading))])
-    for column in table:
-        kind = kind_of(column)
-        if kind == "text":
-            table[column] = table[column].astype(object).fillna("").astype(str)
-        else:
-            table[column] = table[column].astype(float if kind == "number" else int)
-    table = table.sort_values(["task", "arm", "seed", "generation", "design"], ignore_index=True)
-    table.attrs["declarations"] = dict(sorted(described.items()))
-    return table
+    @property
+    def failed(self) -> bool:
+        return self.cells["status"] == "failed"
+
+    @property
+    def scores(self) -> dict[str, Score]:
+        """By column."""
+        return {
+            column: Score.from_cells(self.cells, column, self.declarations[self.cells[declaration_column(column)]])
+            for column in self.cells
+            if is_score(column) and self.cells.get(declaration_column(column)) in self.declarations
+        }
 
 
 def is_whole(run: Run) -> bool:
@@ -52,17 +56,51 @@ def is_whole(run: Run) -> bool:
     return run.info.status in ("FINISHED", "FAILED")
 
 
-def _row(run: Run) -> dict[str, Any]:
-    data = run.data
-    row: dict[str, Any] = {name: value for name, value in data.params.items() if kind_of(name)}
-    for name, value in data.metrics.items():
-        if kind_of(name) == "number":
-            row[name] = value
-            if declaration_column(name) in data.tags:
-                row[declaration_column(name)] = data.tags[declaration_column(name)]
-    row.setdefault(REWARD, float("nan"))
-    return row | {
-        "status": run.info.status.lower(),
-        "error": data.tags.get("error", ""),
-        "run_id": run.info.run_id,
-    }
+def load_table(store: Store) -> DesignTable:
+    """The designs of the experiment's searches. Deleting a search may leave its children behind; they are left out."""
+    search_of = {run.info.run_id: run.data.tags[SEARCH_ID] for run in store.runs(f"tags.{KIND} = 'search'")}
+    rows: dict[tuple[str, str], StoredRow] = {}
+    for run in store.runs(f"tags.{KIND} = 'design'"):
+        if is_whole(run) and run.data.tags[PARENT] in search_of:
+            key, row = (search_of[run.data.tags[PARENT]], run.data.params["design"]), StoredRow.of(run)
+            rows[key] = _with_twin(rows[key], row) if key in rows else row
+    usable = [row for row in rows.values() if row.cells["seed"] <= defaults.MAX_SEED]
+    if len(usable) < len(rows):
+        logging.getLogger("rcc").warning(
+            "%d designs are left out, since their search's seed is past the limit of %d; delete that search in MLflow.",
+            len(rows) - len(usable),
+            defaults.MAX_SEED,
+        )
+    table = table_of(usable)
+    table.rows = table.rows.sort_values(["task", "arm", "seed", "generation", "design"], ignore_index=True)
+    return table
+
+
+def table_of(stored: Iterable[StoredRow]) -> DesignTable:
+    """These rows, in their order."""
+    stored = list(stored)
+    found = {column for row in stored for column in row.cells}
+    leading = [*REQUIRED, *map(competence, sorted(families_in(found))), *_TEXT]
+    rows = pd.DataFrame([row.cells for row in stored], columns=[*leading, *sorted(found - set(leading))])
+    for column in rows:
+        if kind_of(column) == "text":
+            rows[column] = rows[column].astype(object).where(rows[column].notna(), "").astype(str)
+        else:
+            rows[column] = rows[column].astype(float if kind_of(column) == "number" else int)
+    return DesignTable(rows, {name: each for row in stored for name, each in row.declarations.items()})
+
+
+def _with_twin(newer: StoredRow, older: StoredRow) -> StoredRow:
+    """A run that was deleted, made again and then restored is one design. The search went on from the newer run."""
+    if newer.failed:
+        return newer
+    cells = dict(newer.cells)
+    for column, score in older.scores.items():
+        if column not in cells:
+            cells |= score.cells(column)
+    return StoredRow(cells, {**older.declarations, **newer.declarations})
+
+
+@lru_cache(maxsize=4096)
+def _parsed(text: str) -> Declaration:
+    return read_declaration(json.loads(text))

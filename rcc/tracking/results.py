@@ -2,145 +2,198 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass
 
 from rcc.body import Body
 from rcc.competence.measurement import Measurement
-from rcc.competence.procedure import MeasuringProcedure
-from rcc.policy.network import Policy
-from rcc.policy.procedure import TrainingProcedure
+from rcc.declarations import CompetenceDeclaration, Declaration
 from rcc.policy.result import Training
-from rcc.table import REWARD, competence, declaration_column
-from rcc.tracking.schema import DECLARATION, KIND, WITHOUT_FILES, Entry
+from rcc.procedure import Procedure, Result
+from rcc.table import (
+    ARITHMETIC,
+    RESTART_SD,
+    SELECTED_SCORE,
+    UNSTABLE,
+    UNSTABLE_BEST,
+    Score,
+    competence,
+    declaration_column,
+    main_column,
+)
+from rcc.tracking.designs import StoredRow
+from rcc.tracking.schema import DECLARATION, KIND, LEARNING_CURVE, WITHOUT_FILES, Entry, file_stem
 from rcc.tracking.store import FINISHED, Run, Store
 
-Result = Measurement | Training
-Procedure = MeasuringProcedure | TrainingProcedure
+
+@dataclass(frozen=True)
+class Outcome:
+    """A score, and the result behind it. That is None where only the number is at hand, as after an import."""
+
+    score: Score
+    result: Result | None = None
+    selected_score: float | None = None
+    """The score of the first restart, where a table gave it."""
+
+    @property
+    def first_restart(self) -> float | None:
+        return self.result.restarts[0].score if isinstance(self.result, Measurement) else self.selected_score
+
+
+@dataclass
+class Record:
+    """A run that holds a body's score under some declaration."""
+
+    run: Run
+    column: str
+    score: Score
+    has_files: bool
+    is_damaged: bool = False
+    """Its files were tried, and could not be read."""
+
+    def outcome(self, result: Result | None = None) -> Outcome:
+        data = self.run.data
+        is_selected_on = self.column == competence(data.params.get("selected_on", ""))
+        return Outcome(self.score, result, data.metrics.get(SELECTED_SCORE) if is_selected_on else None)
+
+
+def score_of(result: Result, made_on: str = "") -> Score:
+    """`made_on` names the machine, if it is not known to give the usual bits."""
+    details: dict[str, float | str] = {}
+    arithmetic = ""
+    match result:
+        case Training():
+            arithmetic = result.arithmetic
+        case Measurement():
+            details[UNSTABLE] = result.unstable
+            if result.restart_sd is not None:
+                details[RESTART_SD] = result.restart_sd
+    if blown_up := unstable_best(result):
+        details[UNSTABLE_BEST] = blown_up
+    if arithmetic or made_on:
+        details[ARITHMETIC] = f"{arithmetic} on {made_on}".strip() if made_on else arithmetic
+    return Score(result.score, result.declaration, details)
+
+
+def unstable_best(result: Result) -> int:
+    """How many of the rollouts whose returns make up the score blew up."""
+    if isinstance(result, Measurement):
+        return sum(max(each.trials, key=lambda trial: trial.total_reward).unstable for each in result.restarts)
+    return result.unstable
 
 
 def body_params(body: Body, task: str) -> dict[str, object]:
     return {"design": body.id, "task": task, "body": body.text} | ({"cuts": body.cuts} if body.cuts else {})
 
 
-def _declared_scores(column: str, scores: dict[str, float], declared: dict[str, Any]) -> Entry:
-    """Scores are never logged without their declaration."""
-    tags = {declaration_column(column): declared["id"], DECLARATION + declared["id"]: json.dumps(declared)}
-    return Entry(tags=tags, metrics=[(name, score, 0) for name, score in scores.items()])
-
-
-def imported_scores(scores: Mapping[str, float], declared: Mapping[str, dict[str, Any]]) -> Entry:
-    """Scores by column, without the trials or the policy behind them."""
-    entry = Entry(tags={WITHOUT_FILES: " ".join(each["id"] for each in declared.values())})
-    for column, score in scores.items():
-        entry |= _declared_scores(column, {column: score}, declared[column])
+def outcomes_entry(outcomes: Mapping[str, Outcome], run: Run | None = None) -> Entry:
+    """What to write for these outcomes, by column, into a new run or into `run`: each score with its declaration."""
+    entry = Entry()
+    without_files = set(run.data.tags.get(WITHOUT_FILES, "").split()) if run else set()
+    for column, outcome in outcomes.items():
+        declaration = outcome.score.declaration
+        entry.tags[DECLARATION + declaration.id] = json.dumps(declaration.to_dict())
+        for name, cell in outcome.score.cells(column).items():
+            if isinstance(cell, str):
+                entry.tags[name] = cell
+            else:
+                entry.metrics.append((name, cell, 0))
+        if outcome.result is None:
+            without_files.add(declaration.id)
+        else:
+            without_files.discard(declaration.id)
+            entry |= _result_entry(outcome.result, is_main=column == main_column(declaration))
+    if without_files or (run and WITHOUT_FILES in run.data.tags):
+        # First, so that no reader meets a declaration and takes it to have files.
+        entry.tags = {WITHOUT_FILES: " ".join(sorted(without_files))} | entry.tags
     return entry
 
 
-def table_scores(result: Result, column: str) -> dict[str, float]:
-    """What a result puts in the design table, given its score's column."""
-    if isinstance(result, Training):
-        return {column: result.reward}
-    scores, family = {column: result.score}, result.procedure.family.name
-    if column == home_column(result.procedure):
-        scores[f"unstable.{family}"] = result.unstable
-        if result.restart_sd is not None:
-            scores[f"restart_sd.{family}"] = result.restart_sd
-    return scores
+def find_records(store: Store, body: Body, declaration: Declaration, search: str | None = None) -> list[Record]:
+    """The runs that hold this score: this experiment's before the others', and the oldest first.
 
-
-def result_entry(result: Result, column: str | None = None) -> Entry:
-    """By default the score goes in `task_reward` or `competence.<family>`."""
-    home, stem, declared = home_column(result.procedure), _stem(result.procedure), result.procedure.to_dict()
-    column = column or home
-    entry = _declared_scores(column, table_scores(result, column), declared)
-    if isinstance(result, Training):
-        summary = {"reward": result.reward, "curve": result.curve, "declaration": declared}
-        entry.files = {f"{stem}.npz": result.policy.to_bytes(), f"{stem}.json": json.dumps(summary).encode()}
-        if column == home:
-            entry.metrics += [("learning_curve", reward, step) for step, reward in result.curve]
-    else:
-        entry.files = {f"{stem}.json": json.dumps(result.to_dict()).encode()}
-        if column == home:
-            entry.tags[f"gait.{result.procedure.family.name}"] = json.dumps(result.best_restart.params)
-    return entry
-
-
-def home_column(declaration: Procedure) -> str:
-    return competence(declaration.family.name) if isinstance(declaration, MeasuringProcedure) else REWARD
-
-
-def find_result(store: Store, body: Body, declaration: Procedure) -> str | None:
-    """The id of a run, in any experiment, that holds this result."""
-    conditions = (f"params.design = '{body.id}'", f"tags.`{DECLARATION}{declaration.id}` LIKE '%'", FINISHED)
-    return next((run.info.run_id for run in store.runs(*conditions, everywhere=True) if _holds(run, declaration)), None)
-
-
-def declarations_of(store: Store, body: Body) -> list[dict[str, Any]]:
-    """Every declaration under which this experiment has a result for the body, the newest run's first."""
-    return [each for run in store.runs(f"params.design = '{body.id}'", FINISHED) for each in _declarations_in(run)]
-
-
-def load_result(store: Store, run_id: str, body: Body, declaration: Procedure) -> Result:
-    stored = json.loads(store.read(run_id, f"{_stem(declaration)}.json"))
-    if isinstance(declaration, MeasuringProcedure):
-        return Measurement.from_dict(stored, declaration)
-    policy = Policy.from_bytes(store.read(run_id, f"{_stem(declaration)}.npz"))
-    return Training(body, declaration, policy, tuple((step, reward) for step, reward in stored["curve"]))
-
-
-def keep_result(store: Store, result: Result, column: str | None, portrait: Entry) -> None:
-    """Make sure that this experiment holds a result.
-
-    With a `column`, it goes to each run of that design which has nothing else there. A result that no
-    design takes gets a run of its own kind, with the body's `portrait`.
+    A number without its files may have been typed by anyone, so it counts only in its own experiment or `search`.
     """
-    declaration, task = result.procedure, result.procedure.environment.task
-    runs = [
-        run for run in store.runs(f"params.design = '{result.body.id}'", FINISHED) if run.data.params["task"] == task
-    ]
-    kind = "measurement" if isinstance(result, Measurement) else "training"
-    designs = [run for run in runs if run.data.tags[KIND] == "design" and _has_room(run, column, declaration)]
-    if designs:
-        for run in designs:
-            store.write(run, result_entry(result, column))
+    records = []
+    for run in store.runs(f"params.design = '{body.id}'", FINISHED, everywhere=True):
+        if DECLARATION + declaration.id in run.data.tags:
+            is_ours = store.owns(run) or (search is not None and run.data.params.get("search") == search)
+            records += [record for record in _records_in(run, declaration) if record.has_files or is_ours]
+    return sorted(records, key=lambda record: (not store.owns(record.run), record.run.info.start_time))
+
+
+def declarations_of(store: Store, body: Body) -> list[Declaration]:
+    """Every declaration under which this experiment has a result for the body, the newest run's first."""
+    runs = store.runs(f"params.design = '{body.id}'", FINISHED)
+    return [declaration for run in runs for declaration in StoredRow.of(run).declarations.values()]
+
+
+def load_result(store: Store, record: Record, body: Body, procedure: Procedure) -> Result:
+    """Raises ValueError if the files are damaged, and OSError or StoreError if they cannot be fetched."""
+    stem, run_id = file_stem(procedure.declaration.family_name, procedure.declaration.id), record.run.info.run_id
+    return procedure.restore(body, {ending: store.read(run_id, stem + ending) for ending in procedure.extensions})
+
+
+def restore_files(store: Store, record: Record, result: Result) -> None:
+    """Give a record the files that it lacks, from a result with the same score."""
+    run = store.run(record.run.info.run_id)
+    store.write(run, outcomes_entry({record.column: Outcome(record.score, result)}, run))
+
+
+def keep_outcome(store: Store, body: Body, outcome: Outcome, column: str | None, portrait: Entry) -> None:
+    """Make sure that this experiment holds an outcome.
+
+    With a `column`, it goes to each run of that design which has nothing else there. One that no design takes gets
+    a run of its own kind, with the body's `portrait`.
+    """
+    declaration = outcome.score.declaration
+    task, home = declaration.environment.task, main_column(declaration)
+    runs = [run for run in store.runs(f"params.design = '{body.id}'", FINISHED) if run.data.params["task"] == task]
+    designs = [run for run in runs if run.data.tags[KIND] == "design"]
+    if column and (with_room := [run for run in designs if _has_room(run, column, declaration)]):
+        for run in with_room:
+            store.write(run, outcomes_entry({column: outcome}, run))
         return
-    own = [run for run in runs if run.data.tags[KIND] == kind]
-    if any(_holds(run, declaration) for run in runs):
+    held = [record for run in runs for record in _records_in(run, declaration)]
+    if any(each.score.value == outcome.score.value and (each.has_files or not outcome.result) for each in held):
         return
-    profile = next((run for run in own if _has_room(run, home_column(declaration), declaration)), None)
-    if profile:
-        store.write(profile, result_entry(result))
-        return
-    entry = Entry(body_params(result.body, task)) | portrait | result_entry(result)
-    store.record(kind, f"{kind} {task} {result.body.id}", entry)
+    own = [run for run in runs if run.data.tags[KIND] == declaration.kind and _has_room(run, home, declaration)]
+    if own:
+        store.write(own[0], outcomes_entry({home: outcome}, own[0]))
+    else:
+        entry = Entry(body_params(body, task)) | portrait | outcomes_entry({home: outcome})
+        store.record(declaration.kind, f"{declaration.kind} {task} {body.id}", entry)
 
 
-def _holds(run: Run, declaration: Procedure) -> bool:
-    tags = run.data.tags
-    return DECLARATION + declaration.id in tags and declaration.id not in tags.get(WITHOUT_FILES, "")
+def _result_entry(result: Result, is_main: bool) -> Entry:
+    """The files and, for a search's own scores, what the UI can show of them."""
+    stem = file_stem(result.declaration.family_name, result.declaration.id)
+    entry = Entry(files={stem + ending: content for ending, content in result.files().items()})
+    match result:
+        case Training() if is_main:
+            entry.metrics = [(LEARNING_CURVE, reward, step) for step, reward in result.curve]
+        case Measurement() if is_main:
+            entry.tags[f"gait.{result.declaration.family.name}"] = json.dumps(dict(result.best_restart.params))
+    return entry
 
 
-def _has_room(run: Run, column: str | None, declaration: Procedure) -> bool:
+def _records_in(run: Run, declaration: Declaration) -> list[Record]:
+    has_files = declaration.id not in run.data.tags.get(WITHOUT_FILES, "")
+    scores = StoredRow.of(run).scores
+    return [Record(run, name, score, has_files) for name, score in scores.items() if score.declaration == declaration]
+
+
+def _has_room(run: Run, column: str, declaration: Declaration) -> bool:
     """Whether the column is free, and all that the run holds is under the same settings."""
-    if column is None or column in run.data.metrics:
+    if column in run.data.metrics or run.data.tags.get(declaration_column(column), declaration.id) != declaration.id:
         return False
-    is_free = run.data.tags.get(declaration_column(column), declaration.id) == declaration.id
-    return is_free and all(_belong_together(each, declaration.to_dict()) for each in _declarations_in(run))
+    return all(_belong_together(each, declaration) for each in StoredRow.of(run).declarations.values())
 
 
-def _belong_together(first: dict[str, Any], second: dict[str, Any]) -> bool:
-    shared = ["physics"]
-    if "family" in first and "family" in second:
-        are_fresh = first["restarts"][0] or second["restarts"][0]
-        shared += ["budget", "seed", "sampler"] + ([] if are_fresh else ["restarts"])
-    return all(first[name] == second[name] for name in shared)
-
-
-def _declarations_in(run: Run) -> list[dict[str, Any]]:
-    return [json.loads(text) for name, text in run.data.tags.items() if name.startswith(DECLARATION)]
-
-
-def _stem(declaration: Procedure) -> str:
-    if isinstance(declaration, MeasuringProcedure):
-        return f"competence/{declaration.family.name}.{declaration.id}"
-    return f"policy/{declaration.id}"
+def _belong_together(first: Declaration, second: Declaration) -> bool:
+    ours, theirs = first.environment, second.environment
+    if (ours.physics, ours.task_code) != (theirs.physics, theirs.task_code):
+        return False
+    if not (isinstance(first, CompetenceDeclaration) and isinstance(second, CompetenceDeclaration)):
+        return True
+    same_restarts = first.restarts == second.restarts or first.is_fresh or second.is_fresh
+    return same_restarts and (first.budget, first.seed, first.sampler) == (second.budget, second.seed, second.sampler)

@@ -12,14 +12,26 @@ DECLARATION = "rcc.declaration."
 """With a declaration's id after it, a tag that holds the declaration. The run's files hold its result."""
 WITHOUT_FILES = "rcc.without_files"
 """The ids of those of a run's declarations whose scores were imported, and so have no files."""
+CONTINUED = "rcc.continued."
+"""With a number and another tag's name after it, a further part of that tag's value."""
+COPY_OF = "rcc.copy_of"
+"""On a run that came from an archive, the id that it had in the store where it was made."""
+LEARNING_CURVE = "learning_curve"
 
 # Of a search.
 SEARCH_ID = "rcc.search"
 SETTINGS = "rcc.settings"
 ARM = "rcc.arm"
 DRIVER = "rcc.driver"
+DRIVER_LOCK = "rcc.driver_lock"
+REPLACES = "rcc.replaces"
+"""The run of the import that a search went on from."""
 COMMAND = "rcc.command"
 FLOOR = "rcc.floor"
+
+# Of a user's own task.
+TASK_CODE = "rcc.task_code"
+ENVIRONMENT = "rcc.environment"
 
 # Of a study.
 THRESHOLDS = "rcc.thresholds"
@@ -30,10 +42,16 @@ AFTER_DATA = "rcc.after_data"
 ORIGIN = "rcc.origin"
 FAMILY = "rcc.family"
 ARMS = "rcc.arms"
-TRIAL = "rcc.trial"
+AT_OTHER_SETTINGS = "rcc.trial"
+"""Marks a report on scores at other settings than the searches' own."""
 
 # Of a model version.
 CONTENT = "rcc.content"
+
+
+def file_stem(family: str | None, declaration_id: str) -> str:
+    """Where in a run the files of a result lie, without their extension. A training has no family."""
+    return f"competence/{family}.{declaration_id}" if family else f"policy/{declaration_id}"
 
 
 @dataclass

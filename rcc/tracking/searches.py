@@ -2,82 +2,105 @@
 
 import contextlib
 import json
-import socket
-import threading
-import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
-
-from filelock import Timeout
 
 from rcc.body import Body
 from rcc.errors import InputError
 from rcc.identity import content_id
-from rcc.table import REWARD
-from rcc.tracking.designs import is_whole
+from rcc.interrupts import uninterrupted
+from rcc.table import REWARD, family_of, is_main_score
+from rcc.tracking.claims import Claims
+from rcc.tracking.designs import StoredRow, is_whole
 from rcc.tracking.results import body_params
-from rcc.tracking.schema import ARM, DRIVER, KIND, PARENT, SEARCH_ID, SETTINGS, Entry
+from rcc.tracking.schema import ARM, KIND, PARENT, REPLACES, SEARCH_ID, SETTINGS, Entry
 from rcc.tracking.store import Run, Store, StoreError, version_tags
 
-_HEARTBEAT_SECONDS = 60
-_LEASE_SECONDS = 180
+_LONGEST_ERROR = 2000
 
 
 @dataclass(frozen=True)
-class StoredDesign:
-    run_id: str
-    generation: int
-    failed: bool
-    scores: dict[str, float]
+class SearchIdentity:
+    """All that makes a search the one that it is."""
+
+    settings: dict[str, Any]
+    """JSON values, among them `task`, `arm` and `seed`. An import has a hash of its content as `archive`."""
+    original_id: str | None = None
+    """For an import, the id of the search that the rows came from."""
+
+    @classmethod
+    def of(cls, run: Run) -> "SearchIdentity":
+        return cls(json.loads(run.data.tags[SETTINGS]), run.data.tags[SEARCH_ID])
 
     @property
-    def reward(self) -> float:
-        return self.scores[REWARD]
+    def id(self) -> str:
+        return self.original_id or content_id("s", self.settings)
+
+    @property
+    def is_import(self) -> bool:
+        return "archive" in self.settings
+
+    def is_repeat_of(self, other: "SearchIdentity") -> bool:
+        """Whether the two are one arm at different seeds. Imports are, whatever their archives hold."""
+        if self.settings["seed"] == other.settings["seed"]:
+            return False
+        if self.is_import and other.is_import:
+            return self.settings["selection"] == other.settings["selection"]
+        if self.is_import:
+            return other.is_repeat_of(self)
+        # An import's settings are unknown, but its id is a hash of them.
+        return SearchIdentity(self.settings | {"seed": other.settings["seed"]}).id == other.id
+
+    def name(self, arm: str | None = None) -> str:
+        return f"{arm or self.settings['arm']} seed {self.settings['seed']} on {self.settings['task']}"
 
 
-def search_id(settings: dict[str, Any]) -> str:
-    return content_id("s", settings)
+@dataclass(frozen=True)
+class SearchRequest:
+    identity: SearchIdentity
+    entry: Entry = field(default_factory=Entry)
+    """What its run starts with, if it has none yet."""
+    arm: str | None = None
+    """The name that it must have. By default it has the one in its settings, with a suffix if that is taken."""
 
 
 class SearchRun:
-    def __init__(self, store: Store, settings: dict[str, Any], run: Run) -> None:
-        self._store, self._settings, self._run, self.id = store, settings, run, search_id(settings)
-        self.run_id = self._run.info.run_id
-        self.tags = self._run.data.tags
-        self.arm = self.tags[ARM]
-        self.generations_done = int(self._run.data.metrics.get("generation", -1)) + 1
+    def __init__(self, store: Store, run: Run) -> None:
+        self._store, self._run = store, run
+        self.identity = SearchIdentity.of(run)
+        self.run_id, self.tags, self.arm = run.info.run_id, run.data.tags, run.data.tags[ARM]
+        self.status = run.info.status
+        self.generations_done = int(run.data.metrics.get("generation", -1)) + 1
         """Counting generation 0."""
 
-    def designs(self) -> dict[str, StoredDesign]:
-        """The designs written so far. Clears away what a crash left half written."""
-        found: dict[str, StoredDesign] = {}
-        for run in list(self._store.runs(f"tags.{KIND} = 'design'", f"tags.`{PARENT}` = '{self.run_id}'")):
-            params, failed = run.data.params, run.info.status == "FAILED"
-            # A failure that no selection has built on yet can safely be tried again.
-            if not is_whole(run) or (failed and int(params["generation"]) >= self.generations_done):
-                self._store.client.delete_run(run.info.run_id)
-            else:
-                found[params["design"]] = StoredDesign(
-                    run.info.run_id, int(params["generation"]), failed, run.data.metrics
-                )
-        return found
+    def designs(self) -> dict[str, StoredRow]:
+        """The designs written so far, by id."""
+        return {run.data.params["design"]: StoredRow.of(run) for run in reversed(self._children()) if is_whole(run)}
 
-    def add_design(self, body: Body, generation: int, entry: Entry, error: str | None = None) -> StoredDesign:
-        scores = {name: value for name, value, _ in entry.metrics}
-        shown = [
-            (name.removeprefix("competence."), value)
-            for name, value in scores.items()
-            if name == REWARD or name.startswith("competence.")
-        ]
-        outcome = "failed" if error else " ".join(f"{name.replace(REWARD, 'R')}={value:.2f}" for name, value in shown)
-        place = {"arm": self.arm, "seed": self._settings["seed"], "generation": generation, "search": self.id}
-        entry = (
-            Entry(body_params(body, self._settings["task"]) | place, {"error": error[:2000]} if error else {}) | entry
-        )
-        run = self._store.start("design", f"g{generation} {outcome} {body.id}", entry, parent=self.run_id)
-        self._store.client.set_terminated(run.info.run_id, "FAILED" if error else "FINISHED")
-        return StoredDesign(run.info.run_id, generation, bool(error), scores)
+    def resume(self) -> dict[str, StoredRow]:
+        """`designs`, without what a crash left half written and the failures that nothing has built on yet."""
+        children = self._children()
+        generations = [int(run.data.params["generation"]) for run in children if is_whole(run)]
+        unsettled = max([self.generations_done, *generations])
+        designs = {}
+        for run in reversed(children):
+            if is_whole(run) and (run.info.status == "FINISHED" or int(run.data.params["generation"]) < unsettled):
+                designs[run.data.params["design"]] = StoredRow.of(run)
+            else:
+                self._store.client.delete_run(run.info.run_id)
+        return designs
+
+    def add_design(self, body: Body, generation: int, entry: Entry, error: str | None = None) -> StoredRow:
+        scores = [f"{family_of(name) or 'R'}={value:.2f}" for name, value, _ in entry.metrics if is_main_score(name)]
+        name = f"g{generation} {'failed' if error else ' '.join(scores)} {body.id}"
+        settings = self.identity.settings
+        place = {"arm": self.arm, "seed": settings["seed"], "generation": generation, "search": self.identity.id}
+        entry = Entry(body_params(body, settings["task"]) | place) | entry
+        if error:
+            entry.tags["error"] = error[:_LONGEST_ERROR]
+        run_id = self._store.record("design", name, entry, parent=self.run_id, failed=bool(error))
+        return StoredRow.of(self._store.run(run_id))
 
     def add_generation(self, generation: int, curves: dict[str, float]) -> None:
         if generation >= self.generations_done:
@@ -87,106 +110,123 @@ class SearchRun:
 
     def write(self, entry: Entry) -> None:
         self._store.write(self._run, entry)
+        self.tags.update(entry.tags)
 
     def reopen(self) -> None:
-        self._store.client.update_run(self.run_id, "RUNNING")
+        self.status = "RUNNING"
+        self._store.client.update_run(self.run_id, self.status)
 
     def close(self, status: str = "FINISHED") -> None:
         self._store.client.set_terminated(self.run_id, status)
-
-    @property
-    def was_finished(self) -> bool:
-        return self._run.info.status == "FINISHED"
+        self.status = status
 
     def __str__(self) -> str:
-        return _name(self._settings, self.arm)
+        return self.identity.name(self.arm)
+
+    def _children(self) -> list[Run]:
+        return _designs_under(self._store, self.run_id)
 
 
-def _opened(store: Store, searches: Sequence[tuple[dict[str, Any], Entry]]) -> list[SearchRun]:
-    """Find or make the run of each search, given its settings and what its run starts with."""
-    opened = []
-    with store.connection.lock("arms", store.experiment_id):
-        known: dict[str, Run] = {}
-        for run in list(store.runs(f"tags.{KIND} = 'search'")):
-            # A request whose reply was lost is sent again, which leaves an older, empty twin.
-            if known.setdefault(run.data.tags[SEARCH_ID], run) is not run and not run.data.params:
-                store.client.delete_run(run.info.run_id)
-        for settings, entry in searches:
-            run = known.get(search_id(settings))
-            arm = run.data.tags[ARM] if run else _free_arm_name(settings, known.values())
-            entry = Entry({"task": settings["task"], "arm": arm, "seed": settings["seed"]}) | entry
-            if run is None:
-                tags = {SEARCH_ID: search_id(settings), ARM: arm, SETTINGS: json.dumps(settings)} | version_tags()
-                run_id = store.start("search", _name(settings, arm), entry | Entry(tags=tags), main=True).info.run_id
-                run = known[search_id(settings)] = store.client.get_run(run_id)
-            elif not run.data.params:  # its driver died while opening it
-                store.write(run, entry)
-            opened.append(SearchRun(store, settings, run))
-    return opened
+def best_curve(score_column: str) -> str:
+    """The name of the curve of the best score so far."""
+    return "best_reward" if score_column == REWARD else f"best_{score_column}"
 
 
-def _free_arm_name(ours: dict[str, Any], others: Iterable[Run]) -> str:
-    """Within a task, an arm's name stands for one set of settings. Another set gets a suffix."""
-    arm = ours["arm"]
-    for run in others:
-        theirs = json.loads(run.data.tags[SETTINGS])
-        if (theirs["task"], run.data.tags[ARM]) == (ours["task"], arm):
-            # Imports at different seeds are repeats of one arm, whatever their archives hold.
-            repeats = {"seed": None, "archive": None}
-            if theirs["seed"] == ours["seed"] or theirs | repeats != ours | repeats:
-                return f"{arm}-{search_id(ours | {'seed': None})[1:7]}"
-    return arm
+def best_curves(designs: Iterable[StoredRow], generation: int) -> dict[str, float]:
+    """The best of each score up to a generation, where every design with any score has that one."""
+    scored = [each.cells for each in designs if each.cells["generation"] <= generation and each.declarations]
+    columns = {column for cells in scored for column in cells if is_main_score(column)}
+    return {
+        best_curve(column): max(cells[column] for cells in scored if column in cells)
+        for column in sorted(columns)
+        if column == REWARD or all(column in cells for cells in scored)
+    }
 
 
-def _name(settings: dict[str, Any], arm: str) -> str:
-    return f"{arm} seed {settings['seed']} on {settings['task']}"
+def survivor_curve(score_column: str) -> str:
+    return best_curve(score_column).replace("best_", "survivor_", 1)
+
+
+def search_runs(store: Store) -> dict[str, Run]:
+    """Each search's run, by its id. Of a run that was deleted, made again and restored, the newer counts."""
+    return {run.data.tags[SEARCH_ID]: run for run in reversed(list(store.runs(f"tags.{KIND} = 'search'")))}
 
 
 @contextlib.contextmanager
-def driving(store: Store, searches: Sequence[tuple[dict[str, Any], Entry]]) -> Iterator[list[SearchRun]]:
-    """Open searches for this driver alone.
-
-    On one machine a file lock decides, and a killed driver frees it at once. Across machines, a lease does.
-    """
-    with contextlib.ExitStack() as stack:
-        for settings, _ in searches:
-            try:
-                stack.enter_context(store.connection.lock(store.experiment_id, search_id(settings)).acquire(0))
-            except Timeout:
-                raise _busy(settings, "on this machine") from None
-        runs = _opened(store, searches)
-        for run, (settings, _) in zip(runs, searches, strict=True):
-            host, _, seen = run.tags.get(DRIVER, "").rpartition(" ")
-            if host and host != socket.gethostname() and time.time() - float(seen) < _LEASE_SECONDS:
-                raise _busy(settings, f"on {host}, seen within the last {_LEASE_SECONDS} s")
-        stop = threading.Event()
-
-        def renew(lease: str) -> None:
-            for run in runs:
-                with contextlib.suppress(StoreError):
-                    store.client.set_tag(run.run_id, DRIVER, lease)
-
-        def beat() -> None:
-            while not stop.wait(_HEARTBEAT_SECONDS):
-                renew(f"{socket.gethostname()} {time.time():.0f}")
-
-        renew(f"{socket.gethostname()} {time.time():.0f}")
-        threading.Thread(target=beat, daemon=True).start()
+def driving(store: Store, requests: Sequence[SearchRequest]) -> Iterator[list[SearchRun]]:
+    """Find or make the run of each search, for this driver alone. An error or an interrupt leaves none RUNNING."""
+    runs: list[SearchRun] = []
+    with Claims(store) as claims:
         try:
+            with store.connection.lock("arms", store.experiment_id):
+                _open(store, requests, claims, runs)
             yield runs
         except StoreError:
-            runs = []  # the store is out of reach, so the leases must lapse by themselves
             raise
-        finally:
-            stop.set()
-            renew("")
+        except BaseException as error:
+            with uninterrupted(), contextlib.suppress(StoreError):
+                for run in (run for run in runs if run.status == "RUNNING"):
+                    run.close("KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED")
+            raise
 
 
-def search_tags(store: Store) -> dict[str, dict[str, str]]:
-    """Each search's tags, by its id."""
-    return {run.data.tags[SEARCH_ID]: run.data.tags for run in store.runs(f"tags.{KIND} = 'search'")}
+def _open(store: Store, requests: Sequence[SearchRequest], claims: Claims, opened: list[SearchRun]) -> None:
+    all_runs = list(store.runs(f"tags.{KIND} = 'search'"))
+    by_id: dict[str, Run] = {}
+    for run in all_runs:
+        # A request whose reply was lost is sent again, which leaves an older, empty twin.
+        if by_id.setdefault(run.data.tags[SEARCH_ID], run) is not run and not run.data.params:
+            store.client.delete_run(run.info.run_id)
+    for identity in (request.identity for request in requests):
+        if identity.id in by_id and (holder := claims.holder(by_id[identity.id].data.tags)):
+            raise InputError(
+                f"another driver is running the search {identity.name()} {holder}; wait for it, or stop it first"
+            )
+    live = {run.info.run_id for run in all_runs}
+    for request in requests:
+        with uninterrupted():
+            run = by_id[request.identity.id] = _run_of(store, request, by_id)
+            opened.append(SearchRun(store, run))
+            claims.claim(run.info.run_id)
+        if run.data.tags.get(REPLACES) in live:
+            _take_over_designs(store, run.data.tags[REPLACES], run.info.run_id)
 
 
-def _busy(settings: dict[str, Any], where: str) -> InputError:
-    name = _name(settings, settings["arm"])
-    return InputError(f"another driver is running the search {name} {where}; wait for it, or stop it first")
+def _run_of(store: Store, request: SearchRequest, by_id: dict[str, Run]) -> Run:
+    identity, found = request.identity, by_id.get(request.identity.id)
+    arm = found.data.tags[ARM] if found else request.arm or _free_arm_name(identity, by_id.values())
+    entry = Entry({"task": identity.settings["task"], "arm": arm, "seed": identity.settings["seed"]}) | request.entry
+    # The import's run cannot be reused: its parameters are fixed, and its last generation's curves may be partial.
+    goes_on_from_import = found is not None and SearchIdentity.of(found).is_import and not identity.is_import
+    if found and not goes_on_from_import:
+        if not found.data.params:  # its driver died while opening it
+            store.write(found, entry)
+        return found
+    tags = {SEARCH_ID: identity.id, ARM: arm, SETTINGS: json.dumps(identity.settings)}
+    if found:
+        tags[REPLACES] = found.info.run_id
+    entry = Entry(tags=version_tags()) | entry | Entry(tags=tags)
+    return store.run(store.start("search", identity.name(arm), entry, main=True).info.run_id)
+
+
+def _take_over_designs(store: Store, old_run: str, new_run: str) -> None:
+    for design in _designs_under(store, old_run):
+        store.set_tags(design.info.run_id, {PARENT: new_run})
+    store.client.delete_run(old_run)
+
+
+def _designs_under(store: Store, run_id: str) -> list[Run]:
+    return list(store.runs(f"tags.{KIND} = 'design'", f"tags.`{PARENT}` = '{run_id}'"))
+
+
+def arm_is_taken(ours: SearchIdentity, arm: str, others: Iterable[Run]) -> bool:
+    """Within a task, an arm's name stands for one set of settings."""
+    namesakes = (SearchIdentity.of(run) for run in others if run.data.tags[ARM] == arm)
+    return any(each.settings["task"] == ours.settings["task"] and not ours.is_repeat_of(each) for each in namesakes)
+
+
+def _free_arm_name(ours: SearchIdentity, others: Iterable[Run]) -> str:
+    arm = ours.settings["arm"]
+    if arm_is_taken(ours, arm, others):
+        return f"{arm}-{SearchIdentity(ours.settings | {'seed': None}).id[1:7]}"
+    return arm

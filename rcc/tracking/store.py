@@ -1,9 +1,11 @@
 """One experiment's runs: writing them so that a crash never leaves a half that looks whole, and reading them."""
 
+import json
 import os
+import re
 import shlex
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from importlib import metadata
 from pathlib import Path
@@ -14,9 +16,11 @@ from mlflow.entities import Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
 
 from rcc.errors import InputError
-from rcc.identity import content_id
+from rcc.interrupts import uninterrupted
+from rcc.tracking import local_store
 from rcc.tracking.connection import Connection
-from rcc.tracking.schema import KIND, NOTE, PARENT, SCHEMA, SCHEMA_VERSION, Entry
+from rcc.tracking.long_tags import LONGEST_TAG, join_tags, split_tags
+from rcc.tracking.schema import DECLARATION, KIND, NOTE, PARENT, SCHEMA, SCHEMA_VERSION, Entry, file_stem
 from rcc.version import __version__
 
 StoreError = MlflowException
@@ -34,7 +38,10 @@ _LIBRARIES = ("mlflow", "numba", "numpy", "optuna", "pymoo", "stable-baselines3"
 
 
 class Store:
-    """Without a name, the experiment is that of `mlflow run`, then MLFLOW_EXPERIMENT_NAME, then `fallback`."""
+    """Without a name, the experiment is that of `project_run`, then MLFLOW_EXPERIMENT_NAME, then `fallback`.
+
+    `project_run` is the id of the run that `mlflow run` made for this command.
+    """
 
     def __init__(
         self,
@@ -43,14 +50,14 @@ class Store:
         *,
         create: bool = True,
         fallback: str = "Default",
+        project_run: str | None = None,
     ) -> None:
         if experiment is not None and not 0 < len(experiment.strip()) <= _MAX_NAME:
             raise InputError(f"the experiment's name is empty or too long; give 1 to {_MAX_NAME} characters")
         self.connection = Connection(uri, create=create)
         self.client = self.connection.client
         with self.connection.first_contact():
-            made = None if uri else os.environ.get(PROJECT_RUN)
-            self._project_run = self.client.get_run(made) if made else None
+            self._project_run = self.client.get_run(project_run) if project_run else None
             if experiment is None and self._project_run:
                 experiment = self.client.get_experiment(self._project_run.info.experiment_id).name
             self.experiment = experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME") or fallback
@@ -59,7 +66,16 @@ class Store:
         if self._project_run and self._project_run.info.experiment_id == self.experiment_id:
             self._outer_id = self._project_run.info.run_id
 
-    def start(self, kind: str, name: str, entry: Entry, *, parent: str | None = None, main: bool = False) -> Run:
+    def start(
+        self,
+        kind: str,
+        name: str,
+        entry: Entry,
+        *,
+        parent: str | None = None,
+        main: bool = False,
+        started: int | None = None,
+    ) -> Run:
         """Open a run. Under `mlflow run`, the first `main` one takes over the run that MLflow made."""
         tags = {KIND: kind, SCHEMA: str(SCHEMA_VERSION)} | entry.tags
         if main and self._project_run and self._outer_id:
@@ -71,32 +87,53 @@ class Store:
             return run
         if parent := parent or self._outer_id:
             tags[PARENT] = parent
-        run = self.client.create_run(self.experiment_id, tags=tags, run_name=name)
+        run = self.client.create_run(self.experiment_id, started, tags=split_tags(tags), run_name=name)
         self.write(run, Entry(entry.params, {}, entry.metrics, entry.files))
         return run
 
-    def record(self, kind: str, name: str, entry: Entry, *, parent: str | None = None, main: bool = False) -> str:
-        """Write a whole run. Readers ignore it until it is finished."""
-        run_id = self.start(kind, name, entry, parent=parent, main=main).info.run_id
-        self.client.set_terminated(run_id)
+    def record(
+        self,
+        kind: str,
+        name: str,
+        entry: Entry,
+        *,
+        parent: str | None = None,
+        main: bool = False,
+        failed: bool = False,
+        started: int | None = None,
+    ) -> str:
+        """Write a whole run. Readers ignore it until it has ended."""
+        with uninterrupted():
+            run_id = self.start(kind, name, entry, parent=parent, main=main, started=started).info.run_id
+            self.client.set_terminated(run_id, "FAILED" if failed else "FINISHED")
         return run_id
 
     def write(self, run: Run, entry: Entry) -> None:
         """Files, then tags, then metrics: so a declaration never lacks its result, nor a score its declaration."""
         run_id = run.info.run_id
         if entry.files:
+            self._require_reachable(run.info.artifact_uri)
             with tempfile.TemporaryDirectory() as folder:
                 for name, content in entry.files.items():
                     (path := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
                     path.write_bytes(content)
                 self.client.log_artifacts(run_id, folder)
         if entry.tags:
-            self.client.log_batch(run_id, tags=[RunTag(key, value) for key, value in entry.tags.items()])
+            self.set_tags(run_id, entry.tags)
         # With a fixed timestamp, a point that is sent twice is stored once.
         metrics = [Metric(name, float(value), run.info.start_time, step) for name, value, step in entry.metrics]
         params = [Param(key, str(value)) for key, value in entry.params.items()]
         if metrics or params:
             self.client.log_batch(run_id, metrics, params)
+
+    def set_tags(self, run_id: str, tags: Mapping[str, str]) -> None:
+        self.client.log_batch(run_id, tags=[RunTag(key, value) for key, value in split_tags(tags).items()])
+
+    def run(self, run_id: str) -> Run:
+        return self._with_whole_tags(self.client.get_run(run_id))
+
+    def owns(self, run: Run) -> bool:
+        return run.info.experiment_id == self.experiment_id
 
     def runs(self, *conditions: str, everywhere: bool = False, limit: int | None = None) -> Iterator[Run]:
         """Runs that meet every condition, newest first. Conditions must hold no text of a user's."""
@@ -110,7 +147,7 @@ class Store:
                 # A run added meanwhile shifts the pages, and would repeat another.
                 if run.info.run_id not in seen:
                     seen.add(run.info.run_id)
-                    yield run
+                    yield self._with_whole_tags(run)
             if limit or not (token := page.token):
                 return
 
@@ -120,6 +157,12 @@ class Store:
     def read(self, run_id: str, name: str) -> bytes:
         with tempfile.TemporaryDirectory() as folder:
             return Path(self.client.download_artifacts(run_id, name, folder)).read_bytes()
+
+    def files(self, run_id: str) -> dict[str, bytes]:
+        """All of a run's files, by their paths within it."""
+        with tempfile.TemporaryDirectory() as folder:
+            top = Path(self.client.download_artifacts(run_id, "", folder))
+            return {path.relative_to(top).as_posix(): path.read_bytes() for path in top.rglob("*") if path.is_file()}
 
     def sign_off(self) -> None:
         """Point a run that `mlflow run` made, and that holds no results itself, to where they are."""
@@ -136,6 +179,23 @@ class Store:
         store = shlex.quote(self.connection.uri) if self.connection.database else '"$MLFLOW_TRACKING_URI"'
         return f"http://127.0.0.1:5000/{self._route(run_id)} (after: mlflow ui --backend-store-uri {store})"
 
+    def _with_whole_tags(self, run: Run) -> Run:
+        tags = run.data.tags
+        join_tags(tags)
+        # Release 1 let MLflow cut a long declaration. The file of its trials holds the whole of it.
+        for name in [name for name, text in tags.items() if name.startswith(DECLARATION) and len(text) == LONGEST_TAG]:
+            if run.info.status == "FINISHED" and (family := re.search(r'"family": "(\w+)"', tags[name])):
+                trials = self.read(run.info.run_id, f"{file_stem(family[1], name.removeprefix(DECLARATION))}.json")
+                tags[name] = json.dumps(json.loads(trials)["declaration"])
+        return run
+
+    def _require_reachable(self, location: str) -> None:
+        if location.startswith(local_store.SERVER_FILES) and not self.connection.uri.startswith("http"):
+            raise InputError(
+                f"experiment {self.experiment!r} keeps its files on the MLflow server or UI that made it; set "
+                "MLFLOW_TRACKING_URI to that server's address, like http://127.0.0.1:5000, or name a new experiment"
+            )
+
     def _route(self, run_id: str | None = None) -> str:
         run = f"/{run_id}" if run_id else ""
         return f"#/experiments/{self.experiment_id}/runs{run}?workflowType=machine_learning"
@@ -146,11 +206,9 @@ class Store:
         return list({self.experiment_id, *(experiment.experiment_id for experiment in recent)})
 
     def _find_experiment(self, create: bool) -> str:
-        found = self.client.get_experiment_by_name(self.experiment)
+        found, database = self.client.get_experiment_by_name(self.experiment), self.connection.database
         if found is None and create:
-            database = self.connection.database
-            # Beside the database, since the working directory may be a clone that `mlflow run` will remove.
-            files = str(database.parent / "mlruns" / content_id("e", self.experiment)) if database else None
+            files = local_store.files_of(database, self.experiment) if database else None
             try:
                 return self.client.create_experiment(self.experiment, files)
             except MlflowException:  # another driver may have just made it
@@ -161,6 +219,10 @@ class Store:
             raise InputError(f"there is no experiment {self.experiment!r}; the store has {names}")
         if found.lifecycle_stage != "active":
             raise InputError(f"experiment {self.experiment!r} was deleted; restore it, or use another name")
+        if create and found.artifact_location.startswith(local_store.SERVER_FILES):
+            if database:
+                local_store.keep_files_locally(database, found.experiment_id, self.experiment)
+            self._require_reachable(self.client.get_experiment(found.experiment_id).artifact_location)
         return found.experiment_id
 
 

@@ -5,7 +5,7 @@ import json
 from collections.abc import Set
 from dataclasses import asdict
 
-from rcc.analysis.thresholds import Thresholds
+from rcc.analysis.thresholds import SETTABLE, Thresholds
 from rcc.tracking.schema import AFTER_DATA, FILE_HASH, KIND, SEARCH_ID, THRESHOLDS, Entry
 from rcc.tracking.store import Store
 
@@ -39,6 +39,6 @@ def registered_thresholds(store: Store) -> tuple[Thresholds, list[str]]:
     notes += [
         f"Threshold {name} was changed from {value:g} to {latest[name]:g} after designs existed."
         for name, value in json.loads(original[THRESHOLDS]).items()
-        if latest[name] != value
+        if name in SETTABLE and latest[name] != value
     ]
     return Thresholds(**latest), notes

@@ -13,7 +13,8 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
-def test_the_python_page_runs(capsys):
+def test_the_python_page_runs(capsys, project, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", project.uri)
     exec("\n".join(blocks(ROOT / "docs" / "python.md", "python")), {"__name__": "example"})
     assert "Standing (c=1" in capsys.readouterr().out
 

@@ -6,12 +6,17 @@ import typing
 from rcc.analysis.results import NotComputable
 from rcc.analysis.stress import StressSummary
 from rcc.analysis.validity import Validity
+from rcc.declarations import Declaration
 from rcc.experiment.analyze import Analysis
-from rcc.experiment.codesign import SearchSummary
 from rcc.experiment.demo import Demo
+from rcc.experiment.evolving import SearchSummary
 from rcc.experiment.importing import Import
+from rcc.experiment.measure import MeasuredBody, TrainedBody
+from rcc.experiment.publish import Published
 from rcc.experiment.screen import Screened
 from rcc.experiment.study import Estimate
+from rcc.experiment.task_list import ListedTask
+from rcc.experiment.verify import Verification
 from tests.support import ROOT
 
 RECORDED = ROOT / "tests" / "data" / "json-keys.txt"
@@ -24,14 +29,25 @@ RESULTS = {
     "screen": Screened,
     "stress": StressSummary,
     "validate": Validity,
+    "measure": MeasuredBody,
+    "train": TrainedBody,
+    "verify": Verification,
+    "tasks": ListedTask,
 }
 
 
 def keys(path, kind, seen):
     """A class that is used in several places is spelled out at the first."""
+    if typing.get_origin(kind) is Published:  # its result has the keys of its own command
+        kind = Published
     for inner in typing.get_args(kind):
         yield from keys(path, inner, seen)
-    if dataclasses.is_dataclass(kind) and kind is not NotComputable and kind not in seen:
+    if (
+        dataclasses.is_dataclass(kind)
+        and kind is not NotComputable
+        and not issubclass(kind, Declaration)
+        and kind not in seen
+    ):
         seen.add(kind)
         hints = typing.get_type_hints(kind)
         for field in dataclasses.fields(kind):

@@ -69,7 +69,7 @@ def test_stress_covers_every_group(demo):
 @pytest.mark.parametrize("name", ["designs.csv", "designs.parquet"])
 def test_an_exported_table_gives_the_same_findings(demo, name, computed):
     demo.run("export", "--experiment", "demo", "--out", name)
-    table, stored = read_table(demo.folder / name), demo.designs("demo")
+    table, stored = read_table(demo.folder / name).to_frame(), demo.designs("demo")
     pd.testing.assert_frame_equal(table, stored.drop(columns="run_id"), check_exact=True)
     assert table.attrs == stored.attrs
     reader = pd.read_csv if name.endswith("csv") else pd.read_parquet

@@ -73,7 +73,7 @@ def test_an_imported_run_is_flagged_measured_and_screened_without_training(proje
     (search,) = project.json("screen")["screening"]["searches"]
     band = project.designs().query("task_reward > 8").set_index("design")["competence.C2"]
     assert (search["band_size"], search["choice"]["pick"]["design"]) == (2, band.idxmax())
-    assert all(job.declaration.budget == 2 for job in computed)
+    assert all(job.procedure.declaration.budget == 2 for job in computed)
 
 
 def test_a_second_archive_never_mixes_with_the_first(project, finished_run):

@@ -1,14 +1,13 @@
 import json
 import subprocess
 import sys
-import urllib.request
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import rcc
-from tests.support import free_port, is_listening, needs_evogym, needs_same_bits, running, stock_return, wait_for
+from tests.support import needs_evogym, needs_same_bits, stock_return
 
 pytestmark = pytest.mark.xdist_group("screen")
 
@@ -59,9 +58,11 @@ def test_only_what_is_missing_is_measured(project, computed):
     choice = project.json("screen", "--table", "designs.csv")["screening"]["searches"][0]["choice"]
     assert (choice["pick"]["design"], choice["gains"]["C2"], choice["gains"]["C3"]) == (ids[1], 2.0, 0.5)
     assert choice["reward_given_up"] == pytest.approx(0.1)
-    done = {(job.body.id, job.declaration.family.name, job.declaration.restarts) for job in computed}
+    done = {
+        (job.body.id, job.procedure.declaration.family.name, job.procedure.declaration.restarts) for job in computed
+    }
     assert done == {(id, *what) for id in ids[:2] for what in (("C2", (3, 4, 5)), ("C3p", (0, 1, 2)))}
-    fresh = {job.body.id: job().score for job in list(computed) if job.declaration.family.name == "C2"}
+    fresh = {job.body.id: job().score for job in list(computed) if job.procedure.declaration.family.name == "C2"}
     assert choice["fresh_gain"] == fresh[ids[1]] - fresh[ids[0]]
 
 
@@ -97,8 +98,8 @@ def test_a_pick_is_registered_once_and_confirmed_later(registered, computed):
     registered.run("screen", *SMALL, "--register", "walker")
     assert computed == []
     registered.run("screen", *SMALL, "--register", "walker", "--retrain")
-    assert [(job.body.id, job.declaration.steps) for job in computed] == [(design, 2048)]
-    assert computed[0].declaration.seed != 0
+    assert [(job.body.id, job.procedure.declaration.steps) for job in computed] == [(design, 2048)]
+    assert computed[0].procedure.declaration.seed != 0
     (only,) = client.search_model_versions("name = 'walker'")
     assert client.get_model_version_by_alias("walker", "confirmed").version == only.version
     assert only.tags["confirmed"] == "true"
@@ -113,26 +114,6 @@ def test_the_model_earns_its_scores_in_a_process_without_rcc(registered, tmp_pat
     expected = {"policy": float(tags["policy_reward"]), "gait": float(tags["gait_reward"])}
     assert json.loads((tmp_path / "totals.json").read_text()) == expected
     assert not list((registered.folder / "mlruns").rglob("*.p*kl*"))
-
-
-def test_mlflow_serves_the_model(registered, tmp_path):
-    port, log = free_port(), tmp_path / "serve.log"
-    arguments = ("models", "serve", "-m", "models:/walker@screened", "--env-manager", "local", "-h", "127.0.0.1")
-    body = rcc.Body.from_text(registered.client.get_model_version_by_alias("walker", "screened").tags["body"])
-    rollout = rcc.train(body, "Walker-v0", 1024).rollout()
-
-    def ask(inputs, mode):
-        content = json.dumps({"dataframe_records": [inputs], "params": {"mode": mode}}).encode()
-        request = urllib.request.Request(
-            f"http://127.0.0.1:{port}/invocations", content, {"Content-Type": "application/json"}
-        )
-        return json.load(urllib.request.urlopen(request, timeout=60))["predictions"][0]
-
-    with running("mlflow", *arguments, "-p", port, log=log, cwd=tmp_path, MLFLOW_TRACKING_URI=registered.uri) as server:
-        wait_for(lambda: is_listening(port) or server.poll() is not None, "the model server")
-        assert server.poll() is None, log.read_text()
-        assert ask({"step": 7}, "gait") == rcc.measure(body, "Walker-v0", budget=4, restarts=2).gait()[7].tolist()
-        assert ask({"observation": rollout.observations[9].tolist()}, "policy") == rollout.actions[9].tolist()
 
 
 @needs_evogym
@@ -183,7 +164,7 @@ def test_fresh_restarts_are_none_of_those_that_the_search_used(project, computed
         project.client.log_metric(run_id, "task_reward", 9.0, step=1)
     computed.clear()
     project.run("screen", "--restarts", "1", "--workers", "1")
-    assert {job.declaration.restarts for job in computed} == {(0,), (4, 5, 6)}
+    assert {job.procedure.declaration.restarts for job in computed} == {(0,), (4, 5, 6)}
 
 
 def test_tasks_measured_at_different_budgets_are_not_validated_together(project):

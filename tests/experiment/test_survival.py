@@ -12,6 +12,7 @@ import time
 import pandas as pd
 import psutil
 import pytest
+from distributed import Client
 
 import rcc
 from rcc.tracking.connection import Connection
@@ -37,6 +38,29 @@ FAMILY = """
 
         def actions(self, params, x, y, t):
             return 1 + 0.5 * self.sin(6 * params["f"] * t + 3 * x)
+"""
+FATAL = """
+    import os
+    import sys
+
+    import rcc
+
+    class Fatal(rcc.Family):
+        bounds = {"f": (0.5, 2.0)}
+
+        def actions(self, params, x, y, t):
+            if sys.argv[0].endswith("local.py"):
+                os._exit(1)
+            return 1 + 0.5 * self.sin(6 * params["f"] * t + 3 * x)
+"""
+# Stands in for a machine whose C library rounds otherwise.
+ODD_WORKER = """
+import dataclasses
+
+import rcc.workers.jobs
+
+sound = rcc.workers.jobs.prove
+rcc.workers.jobs.prove = lambda: dataclasses.replace(sound(), differences=("rollout",))
 """
 
 
@@ -125,9 +149,9 @@ def test_a_cluster_and_a_server_that_both_falter_give_the_same_study(project, st
         arguments = ("server", "--host", "127.0.0.1", "--port", port, "--workers", 1, *files)
         return running("mlflow", *arguments, log=log, cwd=tmp_path, MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false")
 
-    def worker():
+    def worker(*options):
         # In a folder of its own, and with no address of any store.
-        arguments = ("worker", address, "--nthreads", 1, "--no-nanny", *local)
+        arguments = ("worker", address, "--nthreads", 1, "--no-nanny", *local, *options)
         return running("dask", *arguments, log=log, cwd=tmp_path)
 
     with contextlib.ExitStack() as services:
@@ -150,6 +174,45 @@ def test_a_cluster_and_a_server_that_both_falter_give_the_same_study(project, st
         found = project.json("measure", "body.txt", "--family", "sway:Sway", "--budget", 2, "--scheduler", address)
         expected = rcc.measure(rcc.Body.from_text("333/303"), "Walker-v0", "sway:Sway", 2)
         assert found["measurements"][0]["score"] == expected.score
+
+        project.run("export", "--out", "study.zip")
+        project.run("import", "study.zip", "--experiment", "copy")
+        pd.testing.assert_frame_equal(project.designs("copy").drop(columns="run_id"), uninterrupted[0])
+
+        (tmp_path / "odd.py").write_text(ODD_WORKER)
+        services.enter_context(worker("--name", "the-odd-one", "--preload", tmp_path / "odd.py"))
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2)
+        outcome = project.run("verify", "--sample", 4, "--scheduler", address)
+        assert "8 of the 8 scores" in outcome.out
+        assert outcome.err.count("is refused") == 1
+        assert "Worker the-odd-one on" in outcome.err
+
+
+def workers_of(process):
+    return psutil.Process(process.pid).children()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["Ctrl-C", "SIGTERM"])
+def test_a_stop_while_workers_start_is_one_line_and_leaves_nothing_running(project, study, number):
+    with driver(project, "study", study, "--workers", "2") as process:
+        workers = wait_for(lambda: workers_of(process), "a worker")
+        os.killpg(process.pid, number)
+        assert process.wait(60) == 130
+    said = (project.folder / "driver.log").read_text().splitlines()
+    assert (len(said), said[-1][:8]) == (2, "Stopped."), said
+    assert {run.info.status for run in project.client.search_runs(["0"])} == {"KILLED", "FINISHED"}
+    assert not any(worker.is_running() for worker in workers)
+
+
+def test_workers_that_keep_dying_stop_the_command_and_fail_no_design(project):
+    (project.folder / "fatal.py").write_text(textwrap.dedent(FATAL))
+    arguments = ("codesign", *TINY, "--population", 2, "--generations", 0, "--family", "fatal:Fatal")
+    with driver(project, *arguments, "--workers", 2) as process:
+        assert process.wait(300) == 2
+    assert "4 workers in turn died" in (project.folder / "driver.log").read_text().splitlines()[-1]
+    assert project.designs().empty
+    assert project.json(*arguments, "--workers", 1)["searches"][0]["failed"] == 0
 
 
 def test_two_drivers_on_different_searches_share_a_fresh_store(project):

@@ -8,13 +8,18 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
+from rcc.competence.procedure import MeasuringProcedure
 from rcc.errors import InputError
-from rcc.io import parquet
+from rcc.io import parquet, tables
 from rcc.io.readers import read_bodies
-from rcc.io.tables import csv_text, read_table, write_table
+from rcc.io.tables import csv_text
+from rcc.table import DesignTable
+from rcc.tasks.environment import Environment
 
 HEADER = "design,task,arm,seed,generation,body,task_reward,competence.C2\n"
 CLEAN = HEADER + "007,Walker-v0,NA,0,0,033,8.125,\n1e5,Walker-v0,reward,1,12,3/4,-0.25,0.5\n"
+
+DECLARED = MeasuringProcedure.of(Environment("Walker-v0")).declaration.to_dict()
 
 both_formats = pytest.mark.parametrize("name", ["designs.csv", "designs.PARQUET"])
 
@@ -33,6 +38,14 @@ def table():
             "competence.C2": [np.nan, 0.5],
         }
     )
+
+
+def read_table(path):
+    return tables.read_table(path).to_frame()
+
+
+def write_table(frame, path):
+    tables.write_table(DesignTable.from_frame(frame), path)
 
 
 def read_csv(folder, text):
@@ -93,7 +106,7 @@ def test_every_kind_of_column_and_the_declarations_come_back(tmp_path, table, na
     table["unstable.C2"] = [0, 3]
     own = {"note": ["a,\n'b'", ""], "count": [1, 2], "mass": [0.1, np.nan], "kept": [True, False]}
     table = table.assign(**own, lot=["01", "02"]).set_axis([5, 5])
-    table.attrs["declarations"] = {"1234e5": {"family": "C2", "restarts": [0, 1]}}
+    table.attrs["declarations"] = {"1234e5": DECLARED}
     write_table(table, tmp_path / name)
     read = read_table(tmp_path / name)
     expected = table.assign(**{"declaration.C2": ["1234e5", ""], "cuts": "", "unstable.C2": [0.0, 3.0]})
@@ -104,7 +117,7 @@ def test_every_kind_of_column_and_the_declarations_come_back(tmp_path, table, na
 
 @both_formats
 def test_an_empty_table_replaces_a_full_one_with_its_declarations(tmp_path, table, name):
-    table.attrs["declarations"] = {"old": {}}
+    table.attrs["declarations"] = {"old": DECLARED}
     write_table(table, tmp_path / name)
     table.attrs = {}
     write_table(table[:0], tmp_path / name)

@@ -31,7 +31,7 @@ def old(request, new_project):
 
 @pytest.mark.parametrize("name", ["designs.csv", "designs.parquet"])
 def test_the_store_and_its_exports_hold_the_same_table(old, name):
-    exported, stored = read_table(old.folder / name), old.designs("kept")
+    exported, stored = read_table(old.folder / name).to_frame(), old.designs("kept")
     assert len(exported) == 12
     pd.testing.assert_frame_equal(stored[exported.columns], exported, check_exact=True)
     assert stored.attrs == exported.attrs
@@ -61,3 +61,16 @@ def test_its_policies_and_its_model_earn_what_they_recorded(old, monkeypatch):
     assert rollout.total_reward == float(tags["policy_reward"])
     served = model.predict(pd.DataFrame({"observation": list(rollout.observations[:1])}))
     assert served.tolist() == rollout.actions[:1].tolist()
+
+
+def test_its_import_is_found_again_and_its_search_extends_around_the_old_rewards(old):
+    before = old.designs("kept")
+    old.run("import", "designs.csv", "--arm", "nsga2", "--experiment", "imported")
+    assert len(old.runs("search", "imported")) == 1
+    old.run("study", "study.yaml", "--generations", 2, "--workers", 1)
+    after = old.designs("kept")
+    assert after.groupby("arm").size().tolist() == [8, 8]
+    kept = after.query("generation < 2").reset_index(drop=True)
+    pd.testing.assert_frame_equal(kept[before.columns], before, check_exact=True)
+    assert set(kept["arithmetic.task_reward"]) == {""}
+    assert set(after.query("generation == 2")["arithmetic.task_reward"]) == {"portable-1"}

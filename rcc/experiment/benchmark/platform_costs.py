@@ -20,18 +20,18 @@ from rcc import defaults
 from rcc.competence.measurement import Measurement
 from rcc.competence.procedure import MeasuringProcedure
 from rcc.errors import InputError
+from rcc.experiment.api.files import load_designs
 from rcc.experiment.benchmark.setup import Rows, Sizes, timed
-from rcc.experiment.codesign import run_searches
-from rcc.experiment.lab import Job, Lab, Site
+from rcc.experiment.dispatcher import Dispatcher, Job, Site
+from rcc.experiment.evolving import run_searches
 from rcc.experiment.plan import Plan, Settings
 from rcc.experiment.study_file import read_study
 from rcc.identity import derived_seed
 from rcc.io.writers import write_npz
+from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.result import Training
 from rcc.search.rules import design_count
-from rcc.tracking.designs import load_designs
-from rcc.tracking.store import PROJECT_RUN, Store
-from rcc.workers import Workers
+from rcc.tracking.store import PROJECT_RUN
 
 _MEGABYTE = 1e6
 
@@ -67,9 +67,9 @@ def search(sizes: Sizes) -> Rows:
     with _scratch() as folder, ThreadPoolExecutor() as pool:
         shared = _rcc(folder / "shared", [*command, "2"])
         apart = list(pool.map(lambda name: _rcc(folder / name, [*command, "1"]), ["one", "two"]))
-        with _Rehearsal(folder / "rehearsal", Workers(2)) as lab:
+        with _rehearsal(folder / "rehearsal", workers=2) as dispatcher:
             plan = Plan(Settings(seed=sizes.seed))
-            overhead = timed(run_searches, lab, [plan])[0]
+            overhead = timed(run_searches, dispatcher, [plan])[0]
     return [
         {"figure": "seconds on two workers", "value": shared.seconds},
         {
@@ -97,8 +97,8 @@ def store(sizes: Sizes) -> Rows:
                 yaml.safe_dump({"name": "Default", "seeds": list(range(searches)), "arms": {"reward": None}})
             )
             plans, written = read_study(study).plans, sum(row["designs"] for row in rows)
-            with _Rehearsal(folder, Workers(1)) as lab:
-                writing = timed(run_searches, lab, plans[written // per_search :])[0]
+            with _rehearsal(folder, workers=1) as dispatcher:
+                writing = timed(run_searches, dispatcher, plans[written // per_search :])[0]
             loading, table = timed(load_designs, "Default", tracking_uri=_uri(folder))
             resumed = _rcc(folder, ["study", str(study)])
             rows.append(
@@ -124,36 +124,45 @@ class _Instant:
         return self.result
 
 
-class _Rehearsal(Lab):
-    """A lab whose jobs take no time, which leaves the cost of everything else. Its store is thrown away."""
+@contextmanager
+def _rehearsal(folder: Path, workers: int) -> Iterator[Dispatcher]:
+    dispatcher = _Rehearsal(Site("Default", _uri(folder), workers))
+    dispatcher.open_store()
+    try:
+        yield dispatcher
+    finally:
+        dispatcher.stop_workers()
 
-    def __init__(self, folder: Path, workers: Workers) -> None:
-        super().__init__(Site())
-        self._store = Store("Default", _uri(folder))
-        self.workers = self._stack.enter_context(workers)
+
+class _Rehearsal(Dispatcher):
+    """Its jobs take no time, which leaves the cost of everything else."""
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
         plan = Plan(Settings(ppo_steps=16_384))
-        body = plan.evolution(None).ask()[0].body
+        body = plan.searcher(None).ask()[0]
         self._training, self._measurement = (Job(body, each)() for each in (plan.training, plan.measurements[0]))
 
     def _submit(self, job: Job) -> None:
         rng = np.random.default_rng(derived_seed(job.body.id))
         training, measurement = self._training, self._measurement
         assert isinstance(training, Training) and isinstance(measurement, Measurement)
-        if isinstance(job.declaration, MeasuringProcedure):
+        if isinstance(job.procedure, MeasuringProcedure):
             stored: dict[str, Any] = measurement.to_dict() | {"body": job.body.text}
             stored["restarts"][0]["trials"][0]["total_reward"] = rng.uniform(5, 10)
-            result: Any = Measurement.from_dict(stored, job.declaration)
+            result: Any = Measurement.from_dict(stored, job.procedure)
         else:
+            assert isinstance(job.procedure, TrainingProcedure)
             curve = tuple((step, rng.uniform(0, 10)) for step, _ in training.curve)
-            result = Training(job.body, job.declaration, _blank_policy(job), curve)
-        self.workers.submit(job, _Instant(result), job.steps)
+            result = Training(job.body, job.procedure, _blank_policy(job), curve, recorded_unstable=0)
+        self.workers.submit(job, _Instant(result), job.procedure.simulated_steps)
 
 
 def _blank_policy(job: Job) -> Any:
     """Zeros, in the shapes that a trained policy of this body has."""
     from rcc.policy.network import Policy
 
-    inputs = job.declaration.environment.open(job.body, 1).observation_size
+    inputs = job.procedure.environment.open(job.body, 1).observation_size
     arrays: dict[str, Any] = {"mean": np.zeros(inputs), "variance": np.ones(inputs), "epsilon": 0, "clip": 10}
     arrays |= {"action_scale": 1, "action_offset": 1, "action_range": (0.6, 1.6)}
     for network, outputs in (("actor", job.body.actuator_count), ("critic", 1)):

@@ -9,10 +9,13 @@ import numpy as np
 
 from rcc import defaults
 from rcc.body import Body
+from rcc.errors import require_at_least, require_whole
 from rcc.search.variation import random_body
 
 T = TypeVar("T")
 Rows = list[dict[str, Any]]
+
+_LEAST_DESIGNS = 120  # two default searches
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,13 @@ class Sizes:
     ppo_steps: int
     designs: int
     seed: int
+
+    def __post_init__(self) -> None:
+        require_at_least("bodies", self.bodies, 1)
+        require_whole("stock rollouts", self.stock_rollouts, 1, defaults.BUDGET * defaults.RESTARTS)
+        require_at_least("the number of PPO steps", self.ppo_steps, 1)
+        require_at_least("designs", self.designs, _LEAST_DESIGNS)
+        require_at_least("seed", self.seed, 0)
 
     def random_bodies(self, shape: tuple[int, int] = defaults.SHAPE) -> list[Body]:
         rng = np.random.default_rng(self.seed)

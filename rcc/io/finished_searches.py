@@ -6,34 +6,46 @@ from pathlib import Path
 
 from rcc.errors import InputError
 from rcc.io.readers import read_records
-from rcc.io.records import ArchivedDesign
+from rcc.io.records import DesignRecord
 from rcc.io.runs import generation_number
 
-__all__ = ["ArchivedDesign", "read_archive"]
+__all__ = ["DesignRecord", "read_finished_searches"]
 
 
-def read_archive(path: str | Path) -> list[ArchivedDesign]:
+def read_finished_searches(path: str | Path) -> list[DesignRecord]:
     """The designs in anything that `read_bodies` takes: one for each body and search, in file order.
 
     A body that appears several times gets its earliest generation and its highest reward. EvoGym records a
-    crash as exactly 0.0, so that value stands only where the body has no other.
+    crash as exactly 0.0, so that value stands only where the body has no other. Two rows of a design table
+    that give one body different scores in the same generation are refused.
     """
     records = read_records(Path(path))
     _require_one_run(records, path)
+    _require_agreement([record for record in records if record.row])
     appearances = defaultdict(list)
     for record in records:
         appearances[record.body, record.task, record.arm, record.seed].append(record)
     return [_merged(group) for group in appearances.values()]
 
 
-def _merged(appearances: list[ArchivedDesign]) -> ArchivedDesign:
+def _merged(appearances: list[DesignRecord]) -> DesignRecord:
     first = min(appearances, key=lambda record: record.generation)
     rewarded = [record for record in appearances if record.reward is not None]
     best = max(rewarded, key=lambda record: (record.reward != 0, record.reward), default=first)
     return replace(best, generation=first.generation, source=first.source)
 
 
-def _require_one_run(records: list[ArchivedDesign], path: str | Path) -> None:
+def _require_agreement(records: list[DesignRecord]) -> None:
+    if records:
+        import pandas as pd  # already loaded, since these came from a table
+
+        from rcc.io.design_identity import with_repeats_agreed
+
+        rows = pd.DataFrame([{"arm": "", **record.row, "design": record.body.id} for record in records])
+        with_repeats_agreed(rows, [f"{record.source} {record.place}" for record in records], same=["generation"])
+
+
+def _require_one_run(records: list[DesignRecord], path: str | Path) -> None:
     """Runs do not name their task, so the rewards of two may not be comparable."""
     folders = {Path(source).parent.parent for source in {record.source for record in records}}
     runs = sorted({folder.parent for folder in folders if generation_number(folder) is not None})

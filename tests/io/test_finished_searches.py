@@ -3,7 +3,7 @@ import pytest
 
 from rcc.body import Body
 from rcc.errors import InputError
-from rcc.io.archives import ArchivedDesign, read_archive
+from rcc.io.finished_searches import DesignRecord, read_finished_searches
 from rcc.io.readers import read_bodies
 from rcc.io.writers import write_npz
 
@@ -17,7 +17,9 @@ def write_generation(run, number, texts, output=None):
 
 
 def summary(path):
-    return [(design.body.text, design.generation, design.reward, design.task) for design in read_archive(path)]
+    return [
+        (design.body.text, design.generation, design.reward, design.task) for design in read_finished_searches(path)
+    ]
 
 
 def test_a_run_gives_each_body_its_first_generation_and_best_real_reward(tmp_path):
@@ -34,8 +36,8 @@ def test_a_run_gives_each_body_its_first_generation_and_best_real_reward(tmp_pat
         ("41", 2, None, None),
         ("42", 10, None, None),
     ]
-    assert read_archive(tmp_path)[1].source == str(tmp_path / "generation_0" / "structure" / "1.npz")
-    assert read_bodies(tmp_path) == [design.body for design in read_archive(tmp_path)]
+    assert read_finished_searches(tmp_path)[1].source == str(tmp_path / "generation_0" / "structure" / "1.npz")
+    assert read_bodies(tmp_path) == [design.body for design in read_finished_searches(tmp_path)]
     assert summary(tmp_path / "generation_2")[0] == ("32", 2, 2.0, None)
 
 
@@ -57,7 +59,7 @@ def test_rewards_may_be_edited_or_not_yet_written(tmp_path, output, reward):
 def test_broken_rewards_name_their_line(tmp_path, output, cause):
     write_generation(tmp_path, 0, ["3"], output)
     with pytest.raises(InputError, match=f"output.txt: {cause}"):
-        read_archive(tmp_path)
+        read_finished_searches(tmp_path)
 
 
 def test_two_runs_give_bodies_but_are_not_one_archive(tmp_path):
@@ -65,7 +67,7 @@ def test_two_runs_give_bodies_but_are_not_one_archive(tmp_path):
     write_generation(tmp_path / "carrier", 0, ["4"], "0 2")
     assert [body.text for body in read_bodies(tmp_path)] == ["4", "3"]
     with pytest.raises(InputError, match="holds 2 runs"):
-        read_archive(tmp_path)
+        read_finished_searches(tmp_path)
 
 
 def test_the_robots_data_set_gives_a_design_for_each_body_and_task(tmp_path):
@@ -92,9 +94,9 @@ def test_a_design_table_keeps_searches_generations_and_missing_rewards(tmp_path)
         "design,task,arm,seed,generation,body,task_reward\na,T,x,0,3,033,1.5\na,T,x,0,1,033,\na,T,y,0,4,033,\nb,T,x,0,2,3/4,\n"
     )
     assert summary(path) == [("033", 1, 1.5, "T"), ("033", 4, None, "T"), ("3/4", 2, None, "T")]
-    assert [design.arm for design in read_archive(path)] == ["x", "y", "x"]
+    assert [design.arm for design in read_finished_searches(path)] == ["x", "y", "x"]
 
 
 def test_a_plain_body_has_no_reward(tmp_path):
     write_npz(Body([[3]]), path := tmp_path / "body.npz")
-    assert read_archive(path) == [ArchivedDesign(Body([[3]]), 0, None, None, str(path))]
+    assert read_finished_searches(path) == [DesignRecord(Body([[3]]), 0, None, None, str(path))]

@@ -1,0 +1,242 @@
+"""The methods of `Experiment` that bring designs in and take them out, and those that need no store."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rcc import defaults
+from rcc.errors import InputError
+from rcc.experiment.api.arguments import Families, Names, OptionalTask, PathArgument, checked, take
+from rcc.experiment.api.base import ExperimentBase, command, guarded
+from rcc.io.experiment_archive import is_experiment_archive
+from rcc.tracking.designs import load_table
+from rcc.tracking.store import PROJECT_RUN, Store
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from rcc.experiment.benchmark import Benchmark
+    from rcc.experiment.export import Written
+    from rcc.experiment.importing import Imports
+    from rcc.experiment.task_list import TaskList
+
+
+class FileCommands(ExperimentBase):
+    @command
+    def designs(self) -> "pd.DataFrame":
+        """The design table: a row for each design of each search.
+
+        Returns:
+            A pandas table. Its `declaration.*` columns give the id of the declaration behind each score, and
+            `attrs["declarations"]` describes each id.
+
+        Raises:
+            InputError: There is no such store or experiment.
+
+        Example:
+            >>> import rcc
+            >>> lab = rcc.Experiment("one", workers=1)
+            >>> _ = lab.evaluate([[3, 3]], ppo_steps=0, budget=2)
+            >>> lab.designs()["body"].tolist()
+            ['33']
+        """
+        return load_table(self._dispatcher.open_store(create=False)).to_frame()
+
+    @command
+    def import_(
+        self, path: str | Path, task: OptionalTask = None, *, arm: str | None = None, seed: int | None = None
+    ) -> "Imports":
+        """Bring in an exported experiment, a design table, a finished EvoGym run or any bodies, with their scores.
+
+        Importing the same thing twice changes nothing. The command is `rcc import`.
+
+        Args:
+            path: The file or folder.
+            task: The task that the rewards are from. If the file names tasks, the one to take.
+            arm: Likewise, the name in tables and charts. By default the file's, or "imported".
+            seed: Likewise; it tells repeats of one arm apart. By default the file's, or 0.
+
+        Returns:
+            `.searches`, with the counts of each one's designs and rewards.
+
+        Raises:
+            InputError: The file cannot be read, or contradicts the experiment. Nothing has then been written.
+
+        Example:
+            >>> import pathlib, rcc
+            >>> _ = pathlib.Path("body.txt").write_text("3 3 3\\n3 0 3\\n")
+            >>> rcc.Experiment("theirs").import_("body.txt", "Walker-v0").searches[0].designs
+            1
+        """
+        from rcc.experiment.importing import import_designs, import_experiment
+
+        if not is_experiment_archive(Path(path)):
+            return import_designs(self._dispatcher, Path(path), task, arm, seed)
+        if (task, arm, seed) != (None, None, None):
+            raise InputError("an experiment's archive is imported whole; leave out --task, --arm and --seed")
+        return import_experiment(self._dispatcher, Path(path))
+
+    @command
+    def export(
+        self,
+        out: PathArgument = None,
+        *,
+        design: str | None = None,
+        table: PathArgument = None,
+        task: OptionalTask = None,
+        arm: str | None = None,
+        search: str | None = None,
+    ) -> "Written":
+        """Write the design table, the whole experiment, or one design for EvoGym and Stable-Baselines3.
+
+        Args:
+            out: A .csv or .parquet file for the table, by default designs.csv; a .zip file for the whole experiment;
+                or with `design`, a folder.
+            design: A design's id, the start of one, or "best" for the highest reward.
+            table: As in `analyze`, and so are the arguments after it.
+
+        Returns:
+            `.files`, the paths written.
+
+        Raises:
+            InputError: There are no such designs, or the file cannot be written. An older file is then left whole.
+
+        Example:
+            >>> import rcc
+            >>> lab = rcc.Experiment("one", workers=1)
+            >>> _ = lab.evaluate([[3, 3]], ppo_steps=0, budget=2)
+            >>> lab.export("one.zip").files
+            ['one.zip']
+        """
+        options = dict(locals())
+        from rcc.experiment.export import export_design, export_experiment, export_table
+        from rcc.experiment.source import Source, choose_designs
+
+        if design:
+            return export_design(*self._choose(options), design, Path(out) if out else None)
+        path, source = Path(out or "designs.csv"), take(Source, options)
+        if not is_experiment_archive(path):
+            return export_table(self._dispatcher, choose_designs(self._dispatcher, source), path)
+        if source != Source():
+            raise InputError("a .zip holds a whole experiment; leave out --table, --task, --arm and --search")
+        return export_experiment(self._dispatcher, path)
+
+    @command
+    def render(
+        self,
+        design: str = "best",
+        *,
+        out: PathArgument = None,
+        family: Families = (),
+        backend: str = defaults.BACKEND,
+        table: PathArgument = None,
+        task: OptionalTask = None,
+        arm: str | None = None,
+        search: str | None = None,
+    ) -> "Written":
+        """Draw a design under its policy and under its restricted gait, as a GIF.
+
+        Args:
+            design: A design's id, the start of one, "best" for the highest reward, or "pair" for the two designs that
+                match in reward and differ most in competence.
+            out: The GIF to write. By default it is named after the design.
+            family: The family of the gait.
+            backend: As in `analyze`, and so are the arguments after it.
+
+        Returns:
+            `.files`, with the GIF's path.
+
+        Raises:
+            InputError: There is no such design, or the file cannot be written.
+
+        Example:
+            >>> import rcc
+            >>> lab = rcc.Experiment("one", workers=1)
+            >>> _ = lab.evaluate([[3, 3]], ppo_steps=0, budget=2)
+            >>> lab.render(out="gait.gif").files
+            ['gait.gif']
+        """
+        options = dict(locals())
+        from rcc.experiment.export import render
+
+        return render(*self._choose(options), design, Path(out) if out else None)
+
+    @command
+    def tasks(self) -> "TaskList":
+        """List EvoGym's tasks.
+
+        Returns:
+            `.tasks`, each with its name, its horizon and a line on what it rewards.
+
+        Example:
+            >>> import rcc
+            >>> len(rcc.Experiment().tasks().tasks)
+            32
+        """
+        from rcc.experiment.task_list import task_list
+
+        return task_list()
+
+    @command
+    def benchmark(
+        self,
+        suite: Names = defaults.BENCHMARK_SUITES[0],
+        *,
+        bodies: int = defaults.BENCHMARK_BODIES,
+        stock_rollouts: int = defaults.BENCHMARK_STOCK_ROLLOUTS,
+        ppo_steps: int = defaults.PPO_STEPS,
+        designs: int = defaults.BENCHMARK_DESIGNS,
+        seed: int = defaults.SEED,
+    ) -> "Benchmark":
+        """Time rcc against stock EvoGym, side by side. Run it on an idle machine.
+
+        Args:
+            suite: What to time: score, tasks, training, size, startup, search, store, recipes or all.
+            bodies: How many random 5 x 5 bodies to time on each task.
+            stock_rollouts: Of a score's 144 rollouts, how many to time on EvoGym.
+            ppo_steps: The steps of each timed training.
+            designs: How many designs the larger store holds.
+            seed: The seed of the bodies.
+
+        Returns:
+            `.suites`, the rows of figures of each suite, and the `.machine`.
+
+        Raises:
+            InputError: There is no such suite, or it needs evogym and that is not installed.
+
+        Example:
+            >>> import rcc
+            >>> rcc.Experiment().benchmark("speed")
+            Traceback (most recent call last):
+            rcc.errors.InputError: unknown suite 'speed'; choose from score, ...
+        """
+        options = dict(locals())
+        from rcc.experiment.benchmark import run_benchmark
+        from rcc.experiment.benchmark.setup import Sizes
+
+        return run_benchmark(self._dispatcher, suite, take(Sizes, options))
+
+
+@checked
+def load_designs(experiment: str | None = None, *, tracking_uri: str | Path | None = None) -> "pd.DataFrame":
+    """An experiment's design table, as `Experiment.designs` gives it.
+
+    Args:
+        experiment: Its name. By default that of the `mlflow run` under way, MLFLOW_EXPERIMENT_NAME or "Default".
+        tracking_uri: The store. By default MLflow's current one if you set any, or else mlflow.db in this folder.
+
+    Returns:
+        A pandas table with a row for each design of each search.
+
+    Raises:
+        InputError: There is no such store or experiment.
+
+    Example:
+        >>> import rcc
+        >>> _ = rcc.Experiment("one", workers=1).evaluate([[3, 3]], ppo_steps=0, budget=2)
+        >>> list(rcc.load_designs("one"))[:7]
+        ['design', 'task', 'arm', 'seed', 'generation', 'body', 'task_reward']
+    """
+    uri, project_run = (str(tracking_uri), None) if tracking_uri else (None, os.environ.get(PROJECT_RUN))
+    with guarded():
+        return load_table(Store(experiment, uri, create=False, project_run=project_run)).to_frame()

@@ -1,0 +1,340 @@
+"""The methods of `Experiment` that make designs, or score bodies."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rcc import defaults
+from rcc.errors import InputError, located, require_at_least
+from rcc.experiment.api.arguments import (
+    Bodies,
+    Families,
+    OptionalTask,
+    PathArgument,
+    PhysicsArgument,
+    PpoArgument,
+    RecipeArgument,
+    TaskArgument,
+    as_bodies,
+    physics_text,
+    take,
+)
+from rcc.experiment.api.base import ExperimentBase, command
+from rcc.experiment.dispatcher import Job
+from rcc.experiment.procedures import Overrides
+from rcc.policy.recipes import Recipe
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from rcc.body import Body
+    from rcc.experiment.demo import Demo
+    from rcc.experiment.evolving import Searches
+    from rcc.experiment.measure import Measurements, Trainings
+    from rcc.experiment.study import Estimate
+    from rcc.tasks.environment import Environment
+
+
+class SearchCommands(ExperimentBase):
+    @command
+    def codesign(
+        self,
+        task: TaskArgument = defaults.TASK,
+        *,
+        selection: str = defaults.SELECTION,
+        floor: str | float | None = None,
+        population: int = defaults.POPULATION,
+        generations: int = defaults.GENERATIONS,
+        shape: str | tuple[int, int] = defaults.SHAPE,
+        mutation_rate: float = defaults.MUTATION_RATE,
+        seed: int = defaults.SEED,
+        arm: str | None = None,
+        ppo_steps: int = defaults.PPO_STEPS,
+        recipe: RecipeArgument = defaults.RECIPE,
+        ppo: PpoArgument = None,
+        family: Families = defaults.FAMILY,
+        budget: int = defaults.BUDGET,
+        restarts: int = defaults.RESTARTS,
+        measure_seed: int = defaults.SEED,
+        sampler: str = defaults.SAMPLER,
+        physics: PhysicsArgument = None,
+        backend: str = defaults.BACKEND,
+    ) -> "Searches":
+        """Evolve bodies, and train and measure each.
+
+        Args:
+            task: One of `rcc.list_tasks()`, an `rcc.Task`, a task's YAML file or "module:Name".
+            selection: What designs are ranked on: reward, competence, weighted, constrained or nsga2.
+            floor: For constrained: the least reward, or a percentile like "p40" of the reward-only search's.
+            population: Designs in a generation.
+            generations: How many follow generation 0. More extends the same search.
+            shape: The rows and columns of a body.
+            mutation_rate: The chance that a cell is drawn again.
+            seed: Of the search and its trainings. Arms at one seed start from the same bodies.
+            arm: The name in tables and charts. By default, the selection.
+            ppo_steps: Training steps for each design.
+            recipe: "tuned", "baseline" or an `rcc.Recipe`.
+            ppo: Changes to the recipe, like `{"ent_coef": 0.01}`.
+            family: One controller family or several. Selection uses the first.
+            budget: Trials in each restart.
+            restarts: How many restarts a score is the mean of.
+            measure_seed: The seed of the family's draws.
+            sampler: How Optuna draws: random, tpe, cmaes or qmc.
+            physics: An `rcc.Physics`, or changes like "gravity=80".
+            backend: auto, compiled or evogym.
+
+        Returns:
+            `.searches`, a summary of each search with its highest-reward design.
+
+        Raises:
+            InputError: A setting cannot be used, or the store or the workers failed. Finished designs are kept.
+
+        Example:
+            >>> import rcc
+            >>> lab = rcc.Experiment("search", workers=1)
+            >>> found = lab.codesign("Walker-v0", population=2, generations=1, ppo_steps=1024, budget=2)
+            >>> found.searches[0].designs
+            3
+        """
+        options = dict(locals())
+        from rcc.experiment.evolving import codesign
+        from rcc.experiment.plan import Plan, Settings
+
+        own_recipe = Recipe.of(recipe or defaults.RECIPE, ppo)
+        options |= {"recipe": own_recipe.name, "ppo": own_recipe.own_text, "physics": physics_text(physics)}
+        options["task"] = self._dispatcher.tasks.resolvable(task)
+        options["floor"] = None if floor is None else str(floor)
+        options["shape"] = shape if isinstance(shape, str) else "x".join(map(str, shape))
+        return codesign(self._dispatcher, Plan(take(Settings, options)))
+
+    @command
+    def study(
+        self,
+        file: str | Path,
+        *,
+        generations: int | None = None,
+        searches_at_once: int | None = None,
+        dry_run: bool = False,
+    ) -> "Searches | Estimate":
+        """Run tasks x arms x seeds from a study file, with its thresholds on record before any data.
+
+        Args:
+            file: The study's YAML file.
+            generations: Extend every search to this many generations.
+            searches_at_once: How many searches advance side by side; by default all. With 1 they finish one after
+                another, so that whole results come early.
+            dry_run: Only count the designs and estimate the time. Nothing is stored.
+
+        Returns:
+            `.searches`, as from `codesign`. From a dry run: `.designs`, `.core_hours` and `.hours`.
+
+        Raises:
+            InputError: The file cannot be used, or the store or the workers failed. Finished designs are kept.
+
+        Example:
+            >>> import pathlib, rcc
+            >>> _ = pathlib.Path("pair.yaml").write_text("{name: pair, population: 2, arms: {reward: , nsga2: }}")
+            >>> rcc.Experiment().study("pair.yaml", dry_run=True).designs
+            20
+        """
+        from rcc.experiment.study import estimate, run_study
+        from rcc.experiment.study_file import read_study
+
+        if searches_at_once is not None:
+            require_at_least("searches at once", searches_at_once, 1)
+        study = read_study(Path(file), generations)
+        if dry_run:
+            return estimate(study, self._dispatcher.site.workers, searches_at_once)
+        return run_study(self._dispatcher, study, searches_at_once)
+
+    @command
+    def evaluate(
+        self,
+        bodies: Bodies,
+        task: TaskArgument = defaults.TASK,
+        *,
+        arm: str = defaults.OWN_SELECTION,
+        seed: int = defaults.SEED,
+        generation: int = 0,
+        selection: str = defaults.OWN_SELECTION,
+        ppo_steps: int = defaults.PPO_STEPS,
+        recipe: RecipeArgument = defaults.RECIPE,
+        ppo: PpoArgument = None,
+        family: Families = defaults.FAMILY,
+        budget: int = defaults.BUDGET,
+        restarts: int = defaults.RESTARTS,
+        measure_seed: int = defaults.SEED,
+        sampler: str = defaults.SAMPLER,
+        physics: PhysicsArgument = None,
+        backend: str = defaults.BACKEND,
+    ) -> "pd.DataFrame":
+        """Train and measure your own bodies, and log them as designs of an arm. Call it once a generation.
+
+        Args:
+            bodies: `rcc.Body`s or grids, or the path of a file or folder of them.
+            task: As in `codesign`, and so are the arguments from `recipe` on.
+            arm: The name of your method in tables and charts.
+            seed: Tells repeats of the arm apart, and seeds its trainings. `analyze` pairs arms that share a seed.
+            generation: The generation that these bodies belong to. A body that the arm already has keeps its first.
+            selection: What your loop ranks on. Say "reward" if that is all, so that other arms are compared with it.
+            ppo_steps: Training steps for each design. With 0 nothing is trained, and `task_reward` is NaN.
+
+        Returns:
+            A design-table row for each body, in the order given. One that failed has NaN scores, and says why in
+            `error`.
+
+        Raises:
+            InputError: A body or a setting cannot be used, or the store or the workers failed.
+
+        Example:
+            >>> import rcc
+            >>> bodies = [rcc.Body.from_text("33/34"), rcc.Body.from_text("44/13")]
+            >>> lab = rcc.Experiment("loop", workers=1)
+            >>> rows = lab.evaluate(bodies, "Walker-v0", arm="diffusion", generation=3, ppo_steps=0, budget=2)
+            >>> rows["body"].tolist(), int(rows["competence.C2"].count())
+            (['33/34', '44/13'], 2)
+        """
+        overrides = take(Overrides, locals() | {"seed": measure_seed})
+        from rcc.experiment.evaluating import evaluate
+
+        require_at_least("ppo_steps", ppo_steps, 0)
+        environment = self._environment(task, overrides)
+        training = overrides.training(environment, seed) if ppo_steps else None
+        measurements = [overrides.measuring(environment, each) for each in overrides.family]
+        place: dict[str, Any] = {"arm": arm, "seed": seed, "generation": generation, "selection": selection}
+        return evaluate(self._dispatcher, _fitting(bodies, environment), training, measurements, **place).to_frame()
+
+    @command
+    def measure(
+        self,
+        path: Bodies = None,  # type: ignore[assignment]
+        task: OptionalTask = None,
+        *,
+        family: Families = (),
+        budget: int | None = None,
+        restarts: int | None = None,
+        seed: int | None = None,
+        sampler: str | None = None,
+        physics: PhysicsArgument = None,
+        backend: str = defaults.BACKEND,
+        table: PathArgument = None,
+        arm: str | None = None,
+        search: str | None = None,
+    ) -> "Measurements":
+        """Measure the competence of some bodies, or of the experiment's designs.
+
+        Args:
+            path: A file or folder of bodies, or the bodies themselves. Without it, existing designs are measured.
+            task: The task to run the bodies on, by default Walker-v0. For existing designs: only this task's.
+            family: One controller family or several; by default C2.
+            budget: As in `codesign`, and so are `restarts`, `sampler`, `physics` and `backend`. For existing designs,
+                one that you leave out is as in the design's own search.
+            seed: The seed of the family's draws.
+            table: Take the designs from this CSV or Parquet table, and not from the experiment.
+            arm: Only this arm's designs.
+            search: Only the designs of the search with this id.
+
+        Returns:
+            `.measurements`, with a `score`, `restarts` and `declaration` for each body and family.
+
+        Raises:
+            InputError: A body or a setting cannot be used, or a measurement failed.
+
+        Example:
+            >>> import rcc
+            >>> found = rcc.Experiment(workers=1).measure(rcc.Body.from_text("333/303"), family="C2,ID", budget=2)
+            >>> [each.declaration.family.name for each in found.measurements]
+            ['C2', 'ID']
+        """
+        options = dict(locals())
+        from rcc.experiment.measure import measure
+
+        if path is None:
+            _, designs, procedures = self._choose(options)
+            wanted = [(index, name) for index in designs.rows.index for name in procedures.families]
+            return measure(
+                self._dispatcher, [Job(designs.body(at), procedures.measuring(at, name)) for at, name in wanted]
+            )
+        if table or arm or search:
+            raise InputError("--table, --arm and --search choose designs, and so does PATH; give one or the other")
+        overrides = take(Overrides, options)
+        environment = self._environment(task or defaults.TASK, overrides)
+        measurements = [overrides.measuring(environment, each) for each in overrides.family or [defaults.FAMILY]]
+        return measure(
+            self._dispatcher, [Job(body, each) for body in _fitting(path, environment) for each in measurements]
+        )
+
+    @command
+    def train(
+        self,
+        path: Bodies,
+        task: TaskArgument = defaults.TASK,
+        *,
+        ppo_steps: int = defaults.PPO_STEPS,
+        recipe: RecipeArgument = defaults.RECIPE,
+        ppo: PpoArgument = None,
+        seed: int = defaults.SEED,
+        physics: PhysicsArgument = None,
+        backend: str = defaults.BACKEND,
+        out: PathArgument = None,
+    ) -> "Trainings":
+        """Train a controller for each of some bodies, and keep its policy in the store.
+
+        Args:
+            path: A file or folder of bodies, or the bodies themselves.
+            task: As in `codesign`, and so are `ppo_steps`, `recipe`, `ppo`, `physics` and `backend`.
+            seed: The seed of the trainings.
+            out: Also write each body and its policy into a folder of its own under this one.
+
+        Returns:
+            `.trainings`, with a `reward`, `curve` and `declaration` for each body.
+
+        Raises:
+            InputError: A body or a setting cannot be used, or a training failed.
+
+        Example:
+            >>> import rcc
+            >>> found = rcc.Experiment(workers=1).train([[3, 3, 3], [3, 0, 3]], ppo_steps=1024, ppo={"ent_coef": 0.01})
+            >>> found.trainings[0].declaration.steps
+            1024
+        """
+        overrides = take(Overrides, locals())
+        from rcc.experiment.measure import train
+
+        environment = self._environment(task, overrides)
+        procedure = overrides.training(environment, seed)
+        return train(self._dispatcher, _fitting(path, environment), procedure, Path(out) if out else None)
+
+    @command
+    def demo(self, *, ppo_steps: int = defaults.DEMO_PPO_STEPS, budget: int = defaults.BUDGET) -> "Demo":
+        """Evolve two small paired arms, then screen, register and report. It takes a few minutes.
+
+        Args:
+            ppo_steps: Training steps for each design.
+            budget: Trials in each restart.
+
+        Returns:
+            `.searches`, `.screening` and `.analysis`.
+
+        Raises:
+            InputError: A setting cannot be used, or the store or the workers failed.
+
+        Example:
+            >>> import rcc
+            >>> rcc.Experiment().demo(budget=0)
+            Traceback (most recent call last):
+            rcc.errors.InputError: budget is 0; give a whole number of at least 1
+        """
+        from rcc.experiment.demo import demo
+
+        return demo(self._dispatcher, ppo_steps, budget)
+
+    def _environment(self, task: Any, overrides: Overrides) -> "Environment":
+        return overrides.environment(self._dispatcher.tasks.resolvable(task))
+
+
+def _fitting(given: Any, environment: "Environment") -> "list[Body]":
+    bodies = as_bodies(given)
+    for number, body in enumerate(bodies, start=1):
+        with located(given if isinstance(given, str | Path) else f"body {number}"):
+            environment.check_fits(body)
+    return bodies

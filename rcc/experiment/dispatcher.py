@@ -1,0 +1,267 @@
+"""Gets results: from the store where it has them, and from the workers otherwise.
+
+A number in the store is never replaced. If its policy or trials are missing or damaged, they are computed again, and
+put back only if they give that number.
+"""
+
+import contextlib
+import io
+import logging
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
+
+from rcc.body import Body
+from rcc.errors import InputError
+from rcc.experiment.own_tasks import TaskFinder
+from rcc.experiment.progress import Bar, no_bar
+from rcc.io.writers import npz_bytes
+from rcc.procedure import Procedure, Result
+from rcc.report.pictures import body_picture
+from rcc.tasks.environment import Environment
+from rcc.tracking.own_tasks import keep_task
+from rcc.tracking.results import Outcome, Record, find_records, keep_outcome, load_result, restore_files, score_of
+from rcc.tracking.schema import Entry
+from rcc.tracking.store import Store, StoreError
+from rcc.workers.jobs import Failure
+from rcc.workers.pool import Finished, Workers, send_by_value
+
+log = logging.getLogger("rcc")
+
+OnDone = Callable[[Outcome | Failure], None]
+
+
+@dataclass(frozen=True)
+class Job:
+    """One measurement or one training."""
+
+    body: Body
+    procedure: Procedure
+
+    def __call__(self) -> Result:
+        return self.procedure.run(self.body)
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a command records and computes."""
+
+    experiment: str | None = None
+    tracking_uri: str | None = None
+    workers: int | None = None
+    scheduler: str | None = None
+    bar: Bar = no_bar
+    project_run: str | None = None
+    """The run that `mlflow run` made for the command."""
+
+
+@dataclass
+class _Pending:
+    records: list[Record]
+    """The first holds the number that stands."""
+    wanting_result: list[OnDone] = field(default_factory=list)
+    wanting_score: list[OnDone] = field(default_factory=list)
+
+
+class Dispatcher:
+    """Opens neither the store nor the workers until they are needed, so that bad input leaves no trace."""
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.tasks = TaskFinder(self.store_if_any)
+        self.opened_store: Store | None = None
+        self._stack = contextlib.ExitStack()
+        self._pending: dict[Job, _Pending] = {}
+        self._to_load: deque[Job] = deque()
+        self._delegated: dict[object, Callable[[Any], None]] = {}
+        self._tasks_kept = {""}
+
+    def open_store(self, *, create: bool = True, fallback: str = "Default") -> Store:
+        if self.opened_store is None:
+            site = self.site
+            if site.scheduler:
+                self.workers.dispatch()  # a wrong address must fail before any run exists
+            self.opened_store = Store(
+                site.experiment, site.tracking_uri, create=create, fallback=fallback, project_run=site.project_run
+            )
+        return self.opened_store
+
+    @property
+    def store(self) -> Store:
+        return self.open_store()
+
+    def store_if_any(self) -> Store | None:
+        """For looking things up, which is no reason to make a store or an experiment."""
+        try:
+            site = self.site
+            return self.opened_store or Store(
+                site.experiment, site.tracking_uri, create=False, project_run=site.project_run
+            )
+        except InputError:
+            return None
+
+    @cached_property
+    def workers(self) -> Workers:
+        return self._stack.enter_context(Workers(self.site.workers, self.site.scheduler))
+
+    def request(self, job: Job, on_done: OnDone, *, search: str | None = None) -> None:
+        """Ask for an outcome; `run` delivers it. A job that is asked for twice is done once.
+
+        A `search`, given by its id, needs only the score. Anyone else gets the result too.
+        """
+        if job not in self._pending:
+            self.keep_task(job.procedure.environment)
+            self._pending[job] = _Pending(find_records(self.store, job.body, job.procedure.declaration, search))
+            if self._pending[job].records:
+                self._to_load.append(job)
+            else:
+                self._submit(job)
+        pending = self._pending[job]
+        (pending.wanting_score if search else pending.wanting_result).append(on_done)
+
+    def delegate(self, work: Callable[[], Any], procedure: Procedure, on_done: Callable[[Any], None]) -> None:
+        """Have the workers do something with a procedure that is neither looked up nor stored."""
+        key = object()
+        self._delegated[key] = on_done
+        self._send(key, work, procedure)
+
+    def run(self) -> None:
+        """Deliver outcomes until none is awaited. Callbacks may ask for more."""
+        while self._pending or self._delegated:
+            if self._to_load:
+                self.workers.dispatch()
+                self._serve_from_store(self._to_load.popleft())
+                continue
+            finished = self.workers.next_finished()
+            if isinstance(finished.key, Job):
+                self._serve_computed(finished.key, finished)
+            else:
+                self._delegated.pop(finished.key)(finished.value)
+
+    def each(
+        self, label: str, jobs: Iterable[Job], column: Callable[[Job], str | None], use: Callable[[Job, Any], None]
+    ) -> None:
+        """Get every job's outcome and pass it to `use`. The experiment keeps it, in its design's `column` if any."""
+        distinct, failures = list(dict.fromkeys(jobs)), []
+        for job in distinct:
+            job.procedure.environment.check_fits(job.body)
+        if not distinct:
+            return
+        advance = self.site.bar(label, len(distinct))
+
+        def receive(job: Job, outcome: Outcome | Failure) -> None:
+            if isinstance(outcome, Failure):
+                failures.append(f"design {job.body.id} failed: {outcome.error}")
+            else:
+                keep_outcome(self.store, job.body, outcome, column(job), portrait(job.body))
+                use(job, outcome)
+            advance(job in reused)
+
+        for job in distinct:
+            self.request(job, partial(receive, job))
+        reused = set(self._to_load)
+        self.run()
+        if failures:
+            raise InputError(failures[0] + (f" (and {len(failures) - 1} more)" if failures[1:] else ""))
+
+    def gather(self, label: str, jobs: Iterable[Job]) -> dict[Job, Any]:
+        """Each job's result."""
+        outcomes: dict[Job, Outcome] = {}
+        self.each(label, jobs, lambda _: None, outcomes.__setitem__)
+        return {job: outcome.result for job, outcome in outcomes.items()}
+
+    def records(self, job: Job) -> list[Record]:
+        store = self.store_if_any()
+        return find_records(store, job.body, job.procedure.declaration) if store else []
+
+    def stored(self, job: Job) -> Any:
+        """The result behind the recorded number, if the store can give it. This computes and writes nothing."""
+        records = self.records(job)
+        outcome = self._load(job, [each for each in records if each.score.value == records[0].score.value])
+        return outcome.result if outcome else None
+
+    def keep_task(self, environment: Environment) -> None:
+        if (code := environment.declaration.task_code) not in self._tasks_kept:
+            keep_task(self.store, environment)
+            self._tasks_kept.add(code)
+
+    def stop_workers(self) -> None:
+        """Drop whatever is under way. Later requests start workers anew."""
+        for awaited in (self._pending, self._to_load, self._delegated):
+            awaited.clear()
+        vars(self).pop("workers", None)
+        self._stack.close()
+
+    def _submit(self, job: Job) -> None:
+        self._send(job, job, job.procedure)
+
+    def _send(self, key: object, work: Callable[[], Any], procedure: Procedure) -> None:
+        for cls in procedure.user_code:
+            send_by_value(cls)
+        self.workers.submit(key, work, procedure.simulated_steps)
+
+    def _serve_from_store(self, job: Job) -> None:
+        pending = self._pending[job]
+        standing = pending.records[0]
+        if outcome := self._load(job, pending.records):
+            self._deliver(job, outcome)
+        elif pending.wanting_result or any(record.has_files for record in pending.records):
+            self._submit(job)
+        else:
+            self._deliver(job, standing.outcome())
+
+    def _serve_computed(self, job: Job, finished: Finished) -> None:
+        if isinstance(finished.value, Failure):
+            pending = self._pending.pop(job)
+            for on_done in pending.wanting_score + pending.wanting_result:
+                on_done(finished.value)
+        else:
+            self._deliver(job, Outcome(score_of(finished.value, finished.made_on), finished.value))
+
+    def _load(self, job: Job, records: list[Record]) -> Outcome | None:
+        """From the first record whose files are sound, those with the number that stands before any other."""
+        store = self.store_if_any()
+        for record in sorted(records, key=lambda record: record.score.value != records[0].score.value):
+            if record.has_files and store:
+                try:
+                    return record.outcome(load_result(store, record, job.body, job.procedure))
+                except (OSError, StoreError, ValueError):
+                    log.warning("The files of run %s cannot be read, so they are not used.", record.run.info.run_id)
+                    record.is_damaged = True
+        return None
+
+    def _deliver(self, job: Job, outcome: Outcome) -> None:
+        pending = self._pending.pop(job)
+        standing = outcome
+        if pending.records and pending.records[0].score.value != outcome.score.value:
+            standing = pending.records[0].outcome()
+            log.warning(
+                "Design %s has %r under %s on record, but its %s gives %r here. The record stands, and this result "
+                "is kept apart.",
+                *(job.body.id, standing.score.value, outcome.score.declaration.id),
+                *(outcome.score.declaration.kind, outcome.score.value),
+            )
+        for record in pending.records:
+            lacks_files = record.is_damaged or not record.has_files
+            if outcome.result and lacks_files and record.score.value == outcome.score.value:
+                self._repair(record, outcome.result)
+        for on_done in pending.wanting_score:
+            on_done(standing)
+        for on_done in pending.wanting_result:
+            on_done(outcome)
+
+    def _repair(self, record: Record, result: Result) -> None:
+        try:
+            restore_files(self.store, record, result)
+        except (InputError, OSError, StoreError):
+            if self.store.owns(record.run):  # another experiment's files may be out of our reach
+                raise
+
+
+def portrait(body: Body) -> Entry:
+    """A body as data and as a picture."""
+    picture = io.BytesIO()
+    body_picture(body).save(picture, "PNG")
+    return Entry(files={"body.npz": npz_bytes(body), "body.png": picture.getvalue()})

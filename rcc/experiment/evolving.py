@@ -1,0 +1,258 @@
+"""Drives searches. Each resumes by replaying what the store holds, and all share the workers."""
+
+import statistics
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from rcc.body import Body
+from rcc.declarations import Declaration
+from rcc.errors import InputError
+from rcc.experiment.animation import comparison_gif
+from rcc.experiment.dispatcher import Dispatcher, Job, log
+from rcc.experiment.plan import Plan, floor_source
+from rcc.experiment.progress import Advance
+from rcc.experiment.scoring import Scorer, declarations_entry, largest_first
+from rcc.report.display import Block, Displayed, Grid, declaration_lines
+from rcc.search.rules import percentile_floor
+from rcc.table import REWARD, SELECTED_SCORE, competence, main_column
+from rcc.tracking.designs import StoredRow, table_of
+from rcc.tracking.schema import COMMAND, FLOOR, Entry
+from rcc.tracking.searches import SearchRequest, SearchRun, best_curve, driving, survivor_curve
+
+_BARELY_FEASIBLE = 0.1
+
+
+@dataclass(frozen=True)
+class SearchSummary:
+    """A finished search and its highest-reward design."""
+
+    search: str
+    run_id: str
+    task: str
+    arm: str
+    seed: int
+    designs: int
+    failed: int
+    best_design: str
+    best_body: str
+    task_reward: float
+    competence: dict[str, float]
+    """By family."""
+    declarations: dict[str, Declaration]
+    """By score column."""
+
+
+@dataclass(frozen=True, repr=False)
+class Searches(Displayed):
+    """What `codesign` and `study` give."""
+
+    searches: list[SearchSummary]
+
+    def blocks(self) -> Iterator[Block]:
+        columns = ("search", "designs", "design", "body", "reward", "competence")
+        yield Grid("Each search's highest-reward design", columns, [_cells(each) for each in self.searches])
+        yield from declaration_lines({one.id: one for each in self.searches for one in each.declarations.values()})
+
+
+def _cells(search: SearchSummary) -> list[object]:
+    scores = [
+        f"{name} {score:.2f}\n{search.declarations[competence(name)].id}" for name, score in search.competence.items()
+    ]
+    return [
+        f"{search.task}\n{search.arm} seed {search.seed}\n{search.search}",
+        f"{search.designs}\n{search.failed} failed" if search.failed else search.designs,
+        search.best_design,
+        search.best_body.replace("/", "\n"),
+        f"{search.task_reward:.2f}\n{search.declarations[REWARD].id}",
+        "\n".join(scores),
+    ]
+
+
+def codesign(dispatcher: Dispatcher, plan: Plan) -> Searches:
+    """A floor given as a percentile first runs, or finds, the reward-only search that it is taken from."""
+    return run_searches(dispatcher, [plan] if plan.floor_percentile is None else [plan.reward_partner(), plan])
+
+
+def run_searches(dispatcher: Dispatcher, plans: Sequence[Plan], at_once: int | None = None) -> Searches:
+    """`at_once` limits how many searches advance side by side. They start in the order given."""
+    sources = [floor_source(plan, plans) for plan in plans]
+    for caveat in dict.fromkeys(plan.training.recipe.caveat for plan in plans if plan.training.recipe.caveat):
+        log.warning("%s", caveat)
+    with driving(dispatcher.store, [SearchRequest(plan.identity(), _opening_entry(plan)) for plan in plans]) as runs:
+        advance = dispatcher.site.bar("Designs", sum(plan.designs for plan in plans))
+        drivers = [_Driver(dispatcher, plan, run, advance) for plan, run in zip(plans, runs, strict=True)]
+        waiting = {driver: None if at is None else drivers[at] for driver, at in zip(drivers, sources, strict=True)}
+        _Starter(waiting, at_once or len(plans)).start_more()
+        dispatcher.run()
+    return Searches([driver.summary for driver in drivers if driver.summary])
+
+
+def _opening_entry(plan: Plan) -> Entry:
+    params = {name: text for name, text in plan.texts.items() if text and name not in ("arm", "generations", "backend")}
+    params |= {"task": plan.task, "family": ",".join(each.family.name for each in plan.measurements)}
+    return Entry(dict(params), {COMMAND: plan.command}) | declarations_entry(plan.procedures)
+
+
+class _Starter:
+    """Starts each search once there is room for it, and the search that its floor comes from has ended."""
+
+    def __init__(self, floor_sources: dict["_Driver", "_Driver | None"], at_once: int) -> None:
+        self._waiting, self._room = floor_sources, at_once
+        self._is_starting = False
+
+    def start_more(self) -> None:
+        # A finished search ends within `start`. The loop then goes on, in place of a call ever deeper.
+        if self._is_starting:
+            return
+        self._is_starting = True
+        while self._room and (driver := self._next_ready()):
+            self._room -= 1
+            driver.start(self._waiting.pop(driver), self._on_finished)
+        self._is_starting = False
+
+    def _next_ready(self) -> "_Driver | None":
+        return next((driver for driver, source in self._waiting.items() if source is None or source.summary), None)
+
+    def _on_finished(self) -> None:
+        self._room += 1
+        self.start_more()
+
+
+class _Driver:
+    """Takes one search through its generations."""
+
+    def __init__(self, dispatcher: Dispatcher, plan: Plan, run: SearchRun, advance: Advance) -> None:
+        self._dispatcher, self._plan, self._run, self._advance = dispatcher, plan, run, advance
+        self.summary: SearchSummary | None = None
+        self.rewards_by_generation: list[list[float]] = []
+        self._generation = 0
+        self._asked: list[Body] = []
+        self._awaited: set[str] = set()
+        self._bodies: dict[str, Body] = {}
+        """All that the searcher has asked for so far."""
+        if run.arm != plan.arm:
+            log.warning("Arm %s already has other settings in this experiment, so this is %s.", plan.arm, run)
+
+    def start(self, floor_source: "_Driver | None", on_finished: Callable[[], None]) -> None:
+        plan, run, self._on_finished = self._plan, self._run, on_finished
+        self._floor = self._fixed_floor(floor_source.rewards_by_generation) if floor_source else plan.floor
+        self._searcher = plan.searcher(self._floor)
+        objective, selected_on = self._searcher.objective, plan.measurements[0]
+        params = {"selection": plan.settings.selection, "recipe": plan.training.recipe.name}
+        if objective.uses_competence:
+            params["selected_on"] = selected_on.family.name
+        ranked_on = selected_on if objective.uses_first_restart else None
+        self._scorer = Scorer(self._dispatcher, run, plan.procedures, params, ranked_on)
+        self._designs = run.resume()
+        self._last = max([plan.settings.generations, *(each.cells["generation"] for each in self._designs.values())])
+        if run.status != "FINISHED" or self._last >= run.generations_done:
+            run.reopen()
+        self._proceed()
+
+    def _fixed_floor(self, rewards: list[list[float]]) -> float:
+        """The floor is fixed when the search first starts, so that extending it changes no past selection."""
+        if FLOOR not in self._run.tags:
+            self._run.write(Entry(tags={FLOOR: repr(percentile_floor(rewards, self._plan.floor_percentile or 0))}))
+        return float(self._run.tags[FLOOR])
+
+    def _proceed(self) -> None:
+        """Go through generations until one has designs still to score."""
+        while self._generation <= self._last:
+            self._asked = self._searcher.ask()
+            self._bodies |= {body.id: body for body in self._asked}
+            self._require_same_course()
+            for body in largest_first(self._asked):
+                self._obtain(body)
+            if self._awaited:
+                return
+            self._select()
+        self._finish()
+
+    def _require_same_course(self) -> None:
+        for name, design in self._designs.items():
+            if design.cells["generation"] == self._generation and name not in self._bodies:
+                raise InputError(
+                    f"the search {self._run} no longer replays to the designs in the store, as after an upgrade of "
+                    "NumPy or pymoo, or an edit of its scores; resume it with the versions in its tags, "
+                    "or start a new arm"
+                )
+
+    def _obtain(self, body: Body) -> None:
+        stored = self._designs.get(body.id)
+        if stored and not self._scorer.lacks_selected_score(stored):
+            self._advance(reused=True)
+            return
+        self._awaited.add(body.id)
+        if stored:
+            self._scorer.add_selected_score(body, stored, self._receive)
+        else:
+            self._scorer.score(body, self._generation, self._searcher.parent_of(body), self._receive)
+
+    def _receive(self, design: StoredRow) -> None:
+        self._designs[design.cells["design"]] = design
+        self._awaited.remove(design.cells["design"])
+        self._advance()
+        if not self._awaited:
+            self._select()
+            self._proceed()
+
+    def _select(self) -> None:
+        rows = table_of(self._designs[body.id] for body in self._asked).rows
+        selected_on = main_column(self._plan.measurements[0].declaration)
+        told = SELECTED_SCORE if self._searcher.objective.uses_first_restart else selected_on
+        rows[selected_on] = rows.get(told, float("nan"))
+        self._searcher.tell(rows)
+        self.rewards_by_generation.append(rows[REWARD].dropna().tolist())
+        if self._generation >= self._run.generations_done:
+            self._report()
+        self._generation += 1
+
+    def _report(self) -> None:
+        scored, survivors = self._scored().values(), [self._designs[name] for name in self._searcher.survivors()]
+        curves = self._searcher.curves()
+        for column in (main_column(procedure.declaration) for procedure in self._plan.procedures):
+            curves[best_curve(column)] = max(design.cells[column] for design in scored)
+            if survivors:
+                curves[survivor_curve(column)] = statistics.fmean(design.cells[column] for design in survivors)
+        self._run.add_generation(self._generation, curves)
+        log.info("%s: generation %d of %d is done.", self._run, self._generation, self._last)
+        share = curves.get("feasible_share", 1)
+        if self._generation in (self._last // 2, self._last) and share < _BARELY_FEASIBLE:
+            log.warning(
+                "%s: only %.0f%% of its designs reach the floor of %.2f, so it behaves as a reward-only "
+                "search; lower the floor.",
+                self._run,
+                100 * share,
+                self._floor,
+            )
+
+    def _scored(self) -> dict[str, StoredRow]:
+        return {name: self._designs[name] for name in self._bodies if not self._designs[name].failed}
+
+    def _finish(self) -> None:
+        plan, run, scored = self._plan, self._run, self._scored()
+        name = max(scored, key=lambda name: scored[name].cells[REWARD])
+        best, body = scored[name].cells, self._bodies[name]
+        if run.status != "FINISHED":
+            run.resume()  # clears any run that a retried request made twice
+            training, measurement = (self._dispatcher.stored(Job(body, each)) for each in plan.procedures[:2])
+            files = {"best.gif": comparison_gif((training, measurement))} if training and measurement else {}
+            run.write(Entry(tags={"generations": str(self._last), "best_design": name}, files=files))
+            run.close()
+        self.summary = SearchSummary(
+            search=run.identity.id,
+            run_id=run.run_id,
+            task=plan.task,
+            arm=run.arm,
+            seed=plan.settings.seed,
+            designs=len(self._bodies),
+            failed=len(self._bodies) - len(scored),
+            best_design=name,
+            best_body=body.text,
+            task_reward=best[REWARD],
+            competence={each.family.name: best[main_column(each.declaration)] for each in plan.measurements},
+            declarations={main_column(each.declaration): each.declaration for each in plan.procedures},
+        )
+        # A study may hold hundreds of searches, so a finished one lets go of its designs.
+        del self._bodies, self._designs, self._searcher
+        self._on_finished()

@@ -1,0 +1,46 @@
+"""Ctrl-C and SIGTERM, which is how SLURM ends a job. Both stop a command in the same, orderly way."""
+
+import contextlib
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+Handler = Callable[[int, Any], Any]
+
+
+@contextlib.contextmanager
+def terminate_as_interrupt() -> Iterator[None]:
+    """Raise KeyboardInterrupt on SIGTERM, unless the program has a handler of its own for it."""
+    with _replacing(signal.SIGTERM, signal.SIG_DFL, signal.default_int_handler):
+        yield
+
+
+@contextlib.contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Put off an interrupt until the block ends. A second one is obeyed at once, in case the block hangs."""
+    received: list[int] = []
+
+    def put_off(number: int, _: Any) -> None:
+        received.append(number)
+        if len(received) > 1:
+            raise KeyboardInterrupt
+
+    usual = signal.default_int_handler
+    with _replacing(signal.SIGINT, usual, put_off), _replacing(signal.SIGTERM, usual, put_off):
+        yield
+    if received:
+        raise KeyboardInterrupt
+
+
+@contextlib.contextmanager
+def _replacing(number: int, expected: Any, handler: Handler) -> Iterator[None]:
+    # Python lets only the main thread set handlers, and runs them only there.
+    if threading.current_thread() is not threading.main_thread() or signal.getsignal(number) != expected:
+        yield
+        return
+    signal.signal(number, handler)
+    try:
+        yield
+    finally:
+        signal.signal(number, expected)

@@ -1,0 +1,110 @@
+"""A whole experiment as one zip file: `experiment.json` describes the runs, and `runs/<id>/` holds their files.
+
+It holds JSON, NumPy arrays, pictures and pages. Nothing in it is a pickle, or is ever run.
+"""
+
+import contextlib
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+import pydantic
+
+from rcc.errors import InputError, located
+from rcc.io.files import MEGABYTE, atomic_path, require_file, require_size
+
+FORMAT = 1
+MAX_ARCHIVE_BYTES = 20_000 * MEGABYTE
+MAX_MEMBER_BYTES = 500 * MEGABYTE
+FILE_NAME = r"^(\w[\w-]*/)*\w[\w.-]*\.(json|npz|png|gif|html|csv|txt|yaml)$"
+"""What a run's files may be called. None can lead out of its folder."""
+
+_INDEX = "experiment.json"
+
+
+class ArchivedRun(pydantic.BaseModel):
+    id: Annotated[str, pydantic.Field(pattern=r"^\w+$")]
+    """As in the store where the run was first made."""
+    kind: str
+    name: str
+    status: Literal["FINISHED", "FAILED", "KILLED"]
+    start_time: int
+    params: dict[str, str]
+    tags: dict[str, str]
+    metrics: list[tuple[str, float, int]]
+    """Name, value and step."""
+    files: list[Annotated[str, pydantic.Field(pattern=FILE_NAME)]]
+
+
+class _Index(pydantic.BaseModel):
+    format: int
+    experiment: str
+    runs: list[ArchivedRun]
+
+
+@dataclass(frozen=True)
+class ExperimentArchive:
+    experiment: str
+    runs: list[ArchivedRun]
+    _zip: zipfile.ZipFile
+
+    def files(self, run: ArchivedRun) -> dict[str, bytes]:
+        return {name: self._zip.read(_member(run, name)) for name in run.files}
+
+
+def is_experiment_archive(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" and not path.is_dir()
+
+
+def write_archive(path: Path, experiment: str, runs: Iterable[tuple[ArchivedRun, Mapping[str, bytes]]]) -> None:
+    """One run's files are in memory at a time."""
+    with atomic_path(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
+        index = _Index(format=FORMAT, experiment=experiment, runs=[])
+        for run, files in runs:
+            index.runs.append(run)
+            for name, content in files.items():
+                archive.writestr(_member(run, name), content)
+        archive.writestr(_INDEX, index.model_dump_json())
+
+
+@contextlib.contextmanager
+def open_archive(path: Path) -> Iterator[ExperimentArchive]:
+    """The archive, after every byte of it has been checked against its checksums."""
+    with contextlib.ExitStack() as stack:
+        with located(path):
+            require_file(path, MAX_ARCHIVE_BYTES)
+            try:
+                archive = stack.enter_context(zipfile.ZipFile(path))
+                index = _checked_index(archive)
+            except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecodeError) as error:
+                raise InputError(f"the archive is cut short or damaged ({error}); copy or export it again") from None
+        yield ExperimentArchive(index.experiment, index.runs, archive)
+
+
+def _checked_index(archive: zipfile.ZipFile) -> _Index:
+    sizes = {member.filename: member.file_size for member in archive.infolist()}
+    if _INDEX not in sizes:
+        raise InputError(f"it has no {_INDEX}, so `rcc export` did not write it; unpack it, and give the folder")
+    require_size(sum(sizes.values()), MAX_ARCHIVE_BYTES, "the unpacked archive")
+    require_size(max(sizes.values()), MAX_MEMBER_BYTES, "its largest file")
+    if damaged := archive.testzip():
+        raise zipfile.BadZipFile(f"{damaged} fails its checksum")
+    try:
+        index = _Index.model_validate_json(archive.read(_INDEX))
+    except pydantic.ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        place = ".".join(map(str, first["loc"]))
+        raise InputError(f"its {_INDEX} is not valid ({place}: {first['msg']}); export it again") from None
+    if index.format > FORMAT:
+        raise InputError("it was written by a newer rcc; upgrade this one")
+    for member in (_member(run, name) for run in index.runs for name in run.files):
+        if member not in sizes:
+            raise zipfile.BadZipFile(f"{member} is missing")
+    return index
+
+
+def _member(run: ArchivedRun, name: str) -> str:
+    return f"runs/{run.id}/{name}"
