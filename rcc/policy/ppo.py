@@ -47,7 +47,7 @@ class PortablePPO:
         self._episodes = Episodes(body, environment, recipe.n_envs, seed)
         first = self._episodes.reset()
         inputs, actuators = first.shape[1], body.actuator_count
-        self._capacity = max(recipe.batch_size, recipe.n_envs)
+        self._capacity = max(min(recipe.batch_size, recipe.rollout_size), recipe.n_envs)
         self._build_networks(inputs, actuators)
         self.experience = Experience(recipe, inputs, actuators)
         self._observations = ObservationNormaliser(inputs, NORMALISER_EPSILON, recipe.clip_obs)
