@@ -115,3 +115,31 @@ def quick_new_stores(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(local_store, "create_database", copy)
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_results():
+    """Many tests run the same tiny search, each in a store of its own. In this process a job or a GIF is made once.
+
+    That the same job gives the same result is tested across processes, which share nothing with this one.
+    """
+    from rcc.experiment import evolving
+    from rcc.experiment.dispatcher import Job
+
+    compute, draw, made = Job.__call__, evolving.comparison_gif, {}
+
+    def once(key, make):
+        if key not in made:
+            made[key] = make()
+        return made[key]
+
+    def result(job):
+        return once((job, job.procedure.environment.backend), lambda: compute(job))
+
+    def gif(design):
+        return once(tuple((each.body, each.declaration, each.score) for each in design), lambda: draw(design))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Job, "__call__", result)
+        patch.setattr(evolving, "comparison_gif", gif)
+        yield

@@ -111,10 +111,14 @@ class Dispatcher:
 
         A `search`, given by its id, needs only the score. Anyone else gets the result too.
         """
-        if job not in self._pending:
+        records = find_records(self.store, job.body, job.procedure.declaration, search)
+        if job in self._pending:
+            known = {record.run.info.run_id for record in self._pending[job].records}
+            self._pending[job].records += [record for record in records if record.run.info.run_id not in known]
+        else:
             self.keep_task(job.procedure.environment)
-            self._pending[job] = _Pending(find_records(self.store, job.body, job.procedure.declaration, search))
-            if self._pending[job].records:
+            self._pending[job] = _Pending(records)
+            if records:
                 self._to_load.append(job)
             else:
                 self._submit(job)
@@ -210,7 +214,8 @@ class Dispatcher:
         elif pending.wanting_result or any(record.has_files for record in pending.records):
             self._submit(job)
         else:
-            self._deliver(job, standing.outcome())
+            alike = [record.outcome() for record in pending.records if record.score == standing.score]
+            self._deliver(job, max(alike, key=lambda outcome: outcome.selected_score is not None))
 
     def _serve_computed(self, job: Job, finished: Finished) -> None:
         if isinstance(finished.value, Failure):

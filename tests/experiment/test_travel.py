@@ -173,9 +173,8 @@ def test_searches_can_finish_one_after_another(project, whole):
 
 @needs_same_bits
 def test_a_published_table_is_verified_without_a_store(project):
-    found = project.json(
-        "verify", "--table", ROOT / "studies" / "reward-only" / "designs.csv", "--sample", 1, "--workers", 1
-    )
+    published = ROOT / "studies" / "paired-downstepper" / "designs.csv"
+    found = project.json("verify", "--table", published, "--sample", 1, "--workers", 1)
     verdicts = {each["column"]: each["verdict"] for each in found["checks"]}
     assert verdicts.pop("task_reward") == "not checked"
     assert set(verdicts.values()) == {"repeats"}
