@@ -42,5 +42,5 @@ class TaskFinder:
                 raise InputError(
                     f"the store lacks the task {declaration.task} ({code}); give its file, as it was then, with --task"
                 )
-            self._by_code[code] = Environment.from_declaration(declaration, store.files(runs[0].info.run_id)).definition
+            self._by_code[code] = Environment.from_declaration(declaration, store.files(runs[0])).definition
         return self._by_code[code]

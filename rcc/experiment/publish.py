@@ -134,7 +134,7 @@ def latest_evidence(dispatcher: Dispatcher, designs: ChosenDesigns, family: str,
         if not (store and tasks) or AT_OTHER_SETTINGS in tags or tags[FAMILY] != family:
             continue
         try:
-            found = Evidence.from_bytes(store.read(run.info.run_id, "inputs.json"))
+            found = Evidence.from_bytes(store.read(run, "inputs.json"))
         except (OSError, ValueError, *STORE_ERRORS):
             log.warning("The %s run %s cannot be read, so it is left out; run it again.", kind, run.info.run_id)
             continue

@@ -13,6 +13,7 @@ from urllib.parse import unquote
 import mlflow
 from filelock import FileLock
 from mlflow.exceptions import MlflowException
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from sqlalchemy.exc import SQLAlchemyError
 
 from rcc.errors import InputError, located
@@ -27,7 +28,8 @@ _BROKEN_REPLIES = 3
 _DEFAULT_URI = f"{SQLITE}mlflow.db"
 # Each would print a line or a bar for every one of thousands of runs.
 _QUIET = {"MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false", "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true"}
-_CHATTY_LOGGERS = ("mlflow.store.db.utils", "mlflow.pyfunc", "alembic")
+# The first logs a traceback for each error that it also raises.
+_LEVELS = {"mlflow.store.db.utils": logging.CRITICAL, "mlflow.pyfunc": logging.WARNING, "alembic": logging.WARNING}
 _RETRIES = "MLFLOW_HTTP_REQUEST_MAX_RETRIES"
 
 
@@ -60,11 +62,11 @@ def _was_cut_off(message: str) -> bool:
 @contextlib.contextmanager
 def quiet_mlflow() -> Iterator[None]:
     """Turn down MLflow's messages for a while, and then give the program its own settings back."""
-    levels = {name: logging.getLogger(name).level for name in _CHATTY_LOGGERS}
+    levels = {name: logging.getLogger(name).level for name in _LEVELS}
     with _default_variables(_QUIET):
         try:
-            for name in levels:
-                logging.getLogger(name).setLevel(logging.WARNING)
+            for name, level in _LEVELS.items():
+                logging.getLogger(name).setLevel(level)
             yield
         finally:
             for name, level in levels.items():
@@ -106,6 +108,10 @@ class Connection:
             self.client: Any = _Persistent(mlflow.MlflowClient(self.uri, self.uri))
             if self.database:
                 local_store.prepare(self.database)
+
+    def files_of(self, run: Any) -> Any:
+        """The client remembers where a run's files are by the run's id, which fails for a moved or copied store."""
+        return _Persistent(get_artifact_repository(run.info.artifact_uri, tracking_uri=self.uri))
 
     def lock(self, *name: str) -> Any:
         """A lock among this machine's processes. The system frees it when its holder dies."""

@@ -87,7 +87,7 @@ def copy_into(
 def _archived(store: Store, run: Run) -> tuple[ArchivedRun, Files]:
     data, kind = run.data, run.data.tags[KIND]
     try:
-        found = store.files(run.info.run_id)
+        found = store.files(run)
     except (OSError, StoreError):
         logging.getLogger("rcc").warning("The files of run %s cannot be read, and are left out.", run.info.run_id)
         found = {}

@@ -42,11 +42,14 @@ def create_database(database: Path, scratch: Path) -> None:
 
 def prepare(database: Path) -> None:
     """Follow a move of the store's folder, and add the index that reuse needs. A read-only store stays as it is."""
-    with contextlib.suppress(sqlite3.OperationalError), _opened(database) as sql:
+    if not (os.access(database, os.W_OK) and os.access(database.parent, os.W_OK)):
+        return
+    with _opened(database) as sql:
         with sql:
             _follow_move(sql, database)
         # MLflow has none on a parameter's value, so each look-up of a body would read every design.
-        sql.execute("CREATE INDEX IF NOT EXISTS rcc_params_by_value ON params (key, value)")
+        with contextlib.suppress(sqlite3.OperationalError):  # a full disk must not keep anyone from reading
+            sql.execute("CREATE INDEX IF NOT EXISTS rcc_params_by_value ON params (key, value)")
 
 
 def keep_files_locally(database: Path, experiment_id: str, experiment: str) -> None:

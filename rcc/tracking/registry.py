@@ -52,7 +52,7 @@ def register(
             # A folder for each name, so that registering again never rewrites the files of another version.
             folder = f"model/{content_id('m', [name, content])}"
             with tempfile.TemporaryDirectory() as scratch:
-                client.log_artifacts(run_id, str(_save(Path(scratch), training, measurement)), folder)
+                store.add_folder(store.run(run_id), _save(Path(scratch), training, measurement), folder)
             source = f"{client.get_run(run_id).info.artifact_uri}/{folder}"
             client.create_model_version(name, source, run_id, tags={CONTENT: content})
         kept = _without_twins(store, name, _holding(store, name, content))

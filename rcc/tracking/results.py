@@ -129,8 +129,8 @@ def declarations_of(store: Store, body: Body) -> list[Declaration]:
 
 def load_result(store: Store, record: Record, body: Body, procedure: Procedure) -> Result:
     """Raises ValueError if the files are damaged, and OSError or StoreError if they cannot be fetched."""
-    stem, run_id = file_stem(procedure.declaration.family_name, procedure.declaration.id), record.run.info.run_id
-    return procedure.restore(body, {ending: store.read(run_id, stem + ending) for ending in procedure.extensions})
+    stem = file_stem(procedure.declaration.family_name, procedure.declaration.id)
+    return procedure.restore(body, {ending: store.read(record.run, stem + ending) for ending in procedure.extensions})
 
 
 def restore_files(store: Store, record: Record, result: Result) -> None:

@@ -112,12 +112,11 @@ class Store:
         """Files, then tags, then metrics: so a declaration never lacks its result, nor a score its declaration."""
         run_id = run.info.run_id
         if entry.files:
-            self._require_reachable(run.info.artifact_uri)
             with tempfile.TemporaryDirectory() as folder:
                 for name, content in entry.files.items():
                     (path := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
                     path.write_bytes(content)
-                self.client.log_artifacts(run_id, folder)
+                self.add_folder(run, Path(folder))
         if entry.tags:
             self.set_tags(run_id, entry.tags)
         # With a fixed timestamp, a point that is sent twice is stored once.
@@ -154,14 +153,18 @@ class Store:
     def finished(self, kind: str, *conditions: str) -> Iterator[Run]:
         return self.runs(f"tags.{KIND} = '{kind}'", FINISHED, *conditions)
 
-    def read(self, run_id: str, name: str) -> bytes:
-        with tempfile.TemporaryDirectory() as folder:
-            return Path(self.client.download_artifacts(run_id, name, folder)).read_bytes()
+    def add_folder(self, run: Run, folder: Path, name: str | None = None) -> None:
+        self._require_reachable(run.info.artifact_uri)
+        self.connection.files_of(run).log_artifacts(str(folder), name)
 
-    def files(self, run_id: str) -> dict[str, bytes]:
+    def read(self, run: Run, name: str) -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            return Path(self.connection.files_of(run).download_artifacts(name, folder)).read_bytes()
+
+    def files(self, run: Run) -> dict[str, bytes]:
         """All of a run's files, by their paths within it."""
         with tempfile.TemporaryDirectory() as folder:
-            top = Path(self.client.download_artifacts(run_id, "", folder))
+            top = Path(self.connection.files_of(run).download_artifacts("", folder))
             return {path.relative_to(top).as_posix(): path.read_bytes() for path in top.rglob("*") if path.is_file()}
 
     def sign_off(self) -> None:
@@ -185,7 +188,7 @@ class Store:
         # Release 1 let MLflow cut a long declaration. The file of its trials holds the whole of it.
         for name in [name for name, text in tags.items() if name.startswith(DECLARATION) and len(text) == LONGEST_TAG]:
             if run.info.status == "FINISHED" and (family := re.search(r'"family": "(\w+)"', tags[name])):
-                trials = self.read(run.info.run_id, f"{file_stem(family[1], name.removeprefix(DECLARATION))}.json")
+                trials = self.read(run, f"{file_stem(family[1], name.removeprefix(DECLARATION))}.json")
                 tags[name] = json.dumps(json.loads(trials)["declaration"])
         return run
 
