@@ -6,10 +6,10 @@ import numpy as np
 
 from rcc.body import ACTUATORS, Body
 from rcc.competence.families import Family, Params, is_built_in
+from rcc.engine.constants import ACTION_RANGE
 from rcc.errors import InputError
 from rcc.identity import derived_seed
 from rcc.tasks.rollout import Floats
-from rcc.tasks.tasks import ACTION_RANGE
 from rcc.user_code import one_line
 
 

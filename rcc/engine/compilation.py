@@ -41,6 +41,11 @@ def entry_point(function: Function) -> Function:
     return compiled
 
 
+def without_dispatch(function: Any, *examples: Any) -> Callable[..., Any]:
+    """An entry point for arguments of exactly these types, which it no longer checks at each call."""
+    return function.compile(tuple(numba.typeof(example) for example in examples))
+
+
 @cache
 def _build_id(module: Path) -> str:
     """A hash of the processor, of a module, and of the modules of rcc that it imports, directly or not."""

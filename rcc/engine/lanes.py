@@ -95,6 +95,36 @@ def sqrt(_: Any, value: Any) -> Any:
 
 
 @intrinsic
+def sixth(_: Any, value: Any) -> Any:
+    """`value / 6.0`, to the bit, without waiting for the divider.
+
+    A sixth is held in two parts, good to 2**-106 together, and a fused multiply-add rounds their sum once. The true
+    quotient is a whole number of thirds of the last place, so it is never near enough to a tie for that to matter.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        (dividend,), kind = args, args[0].type
+        if "+fma" not in context.codegen().magic_tuple()[2].split(","):
+            return builder.fdiv(dividend, ir.Constant(kind, [6.0] * value.width))
+        large, small = (ir.Constant(kind, [part] * value.width) for part in (1 / 6, 2.0**-54 / 6))
+        name = f"llvm.fma.v{value.width}f64"
+        function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind] * 3), name)
+        return builder.call(function, [dividend, large, builder.fmul(dividend, small)])
+
+    return value(value), emit
+
+
+@intrinsic
+def record_at(_: Any, records: Any, address: Any) -> Any:
+    """The element of a structured array at an address, which spares the innermost loop its index arithmetic."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.inttoptr(args[1], context.get_value_type(records.dtype))
+
+    return records.dtype(records, address), emit
+
+
+@intrinsic
 def select(_: Any, mask: Any, if_set: Any, if_clear: Any) -> Any:
     width = max(getattr(kind, "width", 1) for kind in (mask, if_set, if_clear))
 

@@ -28,7 +28,7 @@ class Layout:
     Points come in this order:
 
     - Free points belong to no fixed voxel.
-    - Held points are fixed, but share a spring with a free point or are a rigid voxel's corner. EvoGym moves them
+    - Held points are fixed, but share a spring with a free point or end a rigid voxel's side. EvoGym moves them
       within a substep's trial stages, and its rigid limit moves them for good. These two kinds are the moving points.
     - Rim points are the other corners of surface voxels that move. With them, these are the listed points.
     - All others stand still, and cost nothing until something touches them.
@@ -40,10 +40,12 @@ class Layout:
         roles = np.full(len(assembly.points), _FREE)
         roles[corners[assembly.kinds == Voxel.FIXED]] = _STILL
         self._has_free_end = (roles[ends] == _FREE).any(axis=1)
-        for points in (ends[self._has_free_end], corners[assembly.kinds == Voxel.RIGID]):
+        # Round a cut, a voxel's sides can end at points that are not its corners.
+        side_ends = ends[assembly.sides].reshape(len(corners), -1)
+        for points in (ends[self._has_free_end], side_ends[assembly.kinds == Voxel.RIGID]):
             roles[points] = np.minimum(roles[points], _HELD)
         self._pulling = np.flatnonzero((roles[ends] <= _HELD).any(axis=1))
-        moves = (roles[corners[surface]] <= _HELD).any(axis=1)
+        moves = (roles[np.hstack([corners, side_ends])[surface]] <= _HELD).any(axis=1)
         roles[corners[surface[moves]]] = np.minimum(roles[corners[surface[moves]]], _RIM)
 
         self._points = np.argsort(roles, kind="stable")
@@ -57,13 +59,8 @@ class Layout:
         self._voxel_numbers = np.zeros(len(corners), np.uint32)
         self._voxel_numbers[self._voxels] = range(len(surface))
 
-    @property
-    def rest_lengths(self) -> Any:
-        """Of the springs that pull on a moving point."""
-        return self._assembly.rest[self._pulling]
-
-    def world(self, physics: Physics) -> records.World:
-        """The world with one placement: that of the objects as they were given."""
+    def build(self, physics: Physics, placements: int) -> tuple[records.World, records.Work]:
+        """Each placement starts out as that of the objects as they were given."""
         assembly = self._assembly
         everything = np.arange(len(self._pulling))
         # What pulls on held points alone has no effect after the first two stages.
@@ -85,21 +82,21 @@ class Layout:
             robot_voxels=np.count_nonzero(voxels["part"] == 0),
             moving_voxels=self._moving_voxels,
             objects=len(assembly.point_counts),
+            robot_rigid_limits=4 * np.count_nonzero(assembly.kinds[: assembly.voxel_counts[0]] == Voxel.RIGID),
         )
-        return records.World(
+        world = records.World(
             settings=settings,
             springs=_table(
                 records.SPRING, first=ends[:, 0], second=ends[:, 1], rest=assembly.rest, on_surface=assembly.on_surface
             ),
-            first_sweep=first_sweep,
-            second_sweep=second_sweep,
             limits=self._limits(np.flatnonzero(self._has_free_end).tolist(), _STRAIN_LIMIT),
             rigid_limits=self._limits(self._rigid_sides(), _RIGID_STRAIN_LIMIT),
             drives=self._drives(),
             voxels=voxels,
             owners=self._owners(voxels),
-            **{name: array[None].copy() for name, array in self.placement(assembly).items()},
+            **{name: array[None].repeat(placements, axis=0) for name, array in self.placement(assembly).items()},
         )
+        return world, records.make_work(world, assembly.rest[self._pulling], (first_sweep, second_sweep))
 
     def placement(self, assembly: Assembly) -> dict[str, Any]:
         """The rows of a `World` that depend on where the objects stand. Even a tree does, by its rounding."""
@@ -148,15 +145,15 @@ class Layout:
     def _rigid_sides(self) -> list[int]:
         """Rigid sides are corrected one after another, but those that share no point may swap places.
 
-        Putting such sides next to each other lets the processor overlap them.
+        Putting such sides next to each other lets the processor overlap them. The robot's come first.
         """
         last_round: dict[int, int] = defaultdict(int)
         rounds = []
         for side in self._assembly.sides[self._assembly.kinds == Voxel.RIGID].ravel().tolist():
             first, second = self._assembly.ends[side].tolist()
             last_round[first] = last_round[second] = 1 + max(last_round[first], last_round[second])
-            rounds.append((last_round[first], side))
-        return [side for _, side in sorted(rounds)]
+            rounds.append((first >= self._assembly.point_counts[0], last_round[first], side))
+        return [side for *_, side in sorted(rounds)]
 
     def _drives(self) -> Any:
         kinds, drivers = self._assembly.kinds, defaultdict(list)

@@ -32,6 +32,7 @@ SETTINGS = _record(
     robot_voxels=int,  # like every count of voxels here, of those on the surface
     moving_voxels=int,
     objects=int,
+    robot_rigid_limits=int,
 )
 LIMIT = _record(
     first=_INDEX,
@@ -44,7 +45,7 @@ LIMIT = _record(
     long_squared=float,
 )
 SPRING = _record(first=_INDEX, second=_INDEX, rest=float, on_surface=bool)
-TURN = _record(spring=_INDEX, first=_INDEX, second=_INDEX, stiffness=float, landing_spring=_INDEX, landing_point=_INDEX)
+TURN = _record(spring=int, first=int, second=int, stiffness=float, landing_spring=int, landing_point=int)
 DRIVE = _record(spring=_INDEX, count=_INDEX, actuators=(_INDEX, (2,)))
 VOXEL = _record(corners=(_INDEX, (4,)), sides=(_INDEX, (4,)), row=np.int32, column=np.int32, part=_INDEX, root=_INDEX)
 OWNERS = _record(count=_INDEX, voxels=(_INDEX, (4,)), corners=(_INDEX, (4,)))
@@ -56,9 +57,6 @@ class World(NamedTuple):
 
     settings: Any
     springs: Any
-    first_sweep: Any
-    """Springs in the order in which their first ends, and their second ("landing"), are summed."""
-    second_sweep: Any
     limits: Any
     """The strain limit of each spring that has a free end."""
     rigid_limits: Any
@@ -106,7 +104,15 @@ CONTACT = _record(
     first_part=_INDEX,  # the objects that they belong to
     second_part=_INDEX,
     turn=_INDEX,
+    force=_INDEX,
     depth=float,
+)
+FORCE = _record(
+    on_corner=(float, (2,)),  # the damped push, as the corner and each end of the side feel it
+    on_first=(float, (2,)),
+    on_second=(float, (2,)),
+    grip=(float, (2,)),  # the friction is this times the slip
+    slip=float,
 )
 TALLY = _record(candidates=int, near_pairs=int, terrain_pairs=int, contacts=(int, (LANES,)), placements=(int, (LANES,)))
 
@@ -121,6 +127,10 @@ class Work(NamedTuple):
     tally: Any
     points: Any
     pulls: Any
+    first_sweep: Any
+    """Springs in the order in which their first ends, and their second ("landing"), are summed. It holds addresses
+    in `points` and `pulls`, so a copy of a work area is of no use."""
+    second_sweep: Any
     boxes: Any
     groups: Any
     """The box around each GROUP of points."""
@@ -133,26 +143,31 @@ class Work(NamedTuple):
     contacts: Any
     """(LANES, capacity)"""
     order: Any
+    forces: Any
     part_starts: Any
     strained: Any
 
 
-def make_work(world: World, rest: Any) -> Work:
-    """`rest` is the length at rest of each spring that pulls."""
+def make_work(world: World, rest: Any, sweeps: tuple[Any, Any]) -> Work:
+    """`rest` is the length at rest of each spring that pulls. `sweeps` name those springs and points by number."""
     settings = world.settings[0]
     voxels, listed = int(settings["moving_voxels"]), int(settings["listed_points"])
     # A stable robot has few voxels that touch, so it stays far below this.
     capacity = 128 * (voxels + 1)
+    points, pulls = _aligned(world.starts.shape[2] + 1, POINT), _aligned(len(rest), PULL)
     work = Work(
         tally=np.zeros(1, TALLY),
-        points=_aligned(world.starts.shape[2] + 1, POINT),
-        pulls=_aligned(len(rest), PULL),
+        points=points,
+        pulls=pulls,
+        first_sweep=_with_addresses(sweeps[0], points, pulls),
+        second_sweep=_with_addresses(sweeps[1], points, pulls),
         boxes=_aligned(len(world.voxels), BOX),
         groups=_aligned(-(-listed // GROUP), BOX),
         candidates=np.zeros(listed * voxels + 1, PAIR),
         near_pairs=np.zeros(int(settings["robot_voxels"]) ** 2, PAIR),
         terrain_pairs=_aligned(TERRAIN_REACH * voxels, TERRAIN_PAIR),
         contacts=np.zeros((LANES, capacity), CONTACT),
+        forces=np.zeros(capacity, FORCE),
         order=np.zeros(capacity, _INDEX),
         part_starts=np.zeros(settings["objects"] + 1, _INDEX),
         strained=np.zeros(len(world.limits) + 1, _INDEX),
@@ -160,6 +175,14 @@ def make_work(world: World, rest: Any) -> Work:
     work.tally["placements"] = NO_PLACEMENT
     work.pulls["goal"] = rest[:, None]
     return work
+
+
+def _with_addresses(sweep: Any, points: Any, pulls: Any) -> Any:
+    sweep = sweep.copy()
+    for records, fields in ((points, ("first", "second", "landing_point")), (pulls, ("spring", "landing_spring"))):
+        for field in fields:
+            sweep[field] = records.ctypes.data + sweep[field] * records.itemsize
+    return sweep
 
 
 def _aligned(count: int, dtype: np.dtype) -> Any:

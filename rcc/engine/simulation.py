@@ -1,16 +1,19 @@
 """The engine as Python sees it: objects go in, and states are stepped."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rcc.body import ACTUATORS
 from rcc.engine.assembly import assemble
+from rcc.engine.compilation import without_dispatch
 from rcc.engine.constants import POSITION, PREVIOUS
 from rcc.engine.control_step import advance
 from rcc.engine.layout import Layout
 from rcc.engine.objects import VoxelObject
-from rcc.engine.records import NO_PLACEMENT, make_work
+from rcc.engine.records import NO_PLACEMENT
 from rcc.physics import Physics
 
 Floats = NDArray[np.float64]
@@ -25,17 +28,28 @@ class Simulation:
     """
 
     def __init__(self, objects: Sequence[VoxelObject], physics: Physics, placements: int = 1) -> None:
+        self._objects, self._physics = objects, physics
+        self._placed: dict[int, Sequence[VoxelObject]] = {}
         self.assembly = assemble(objects)
         self._layout = Layout(self.assembly)
-        world = self._layout.world(physics)
-        self._world = world._replace(
-            **{name: getattr(world, name).repeat(placements, axis=0) for name in self._layout.placement(self.assembly)}
-        )
-        self._work = make_work(self._world, self._layout.rest_lengths)
+        self._world, self._work = self._layout.build(physics, placements)
         self.free_points, self.moving_points = self._layout.free_points, self._layout.moving_points
         numbers = np.split(self._layout.point_numbers, self.assembly.point_counts.cumsum()[:-1])
         self.point_numbers = {part.name: points for part, points in zip(objects, numbers, strict=True)}
         """Each object's points, as numbers in a state or in `starts`. States hold only the moving ones."""
+        self._actuators = int(np.isin(objects[0].grid, ACTUATORS).sum())
+        one = np.zeros(1, np.int64)
+        self._advance = without_dispatch(
+            advance, self._world, self._work, self.first_states(one), one, np.ones((1, 1)), np.ones(1, bool)
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy needs a work area of its own."""
+        return Simulation, (self._objects, self._physics, len(self.starts)), self._placed
+
+    def __setstate__(self, placed: dict[int, Sequence[VoxelObject]]) -> None:
+        for placement, objects in placed.items():
+            self.place(placement, objects)
 
     @property
     def starts(self) -> Floats:
@@ -44,6 +58,7 @@ class Simulation:
 
     def place(self, placement: int, objects: Sequence[VoxelObject]) -> None:
         """Let a placement stand for the same objects, in the same order, at other corners."""
+        self._placed[placement] = objects
         rows = self._layout.placement(assemble(objects))
         room = np.maximum(rows["cells"].shape, self._world.cells.shape[1:])
         self._world = self._world._replace(cells=_padded(self._world.cells, (len(self.starts), *room)))
@@ -59,9 +74,13 @@ class Simulation:
         return states
 
     def step(self, states: Floats, placements: Indices, actions: Floats) -> tuple[Floats, NDArray[np.bool_]]:
-        """The states one control step later, and which became unstable. Those stay as they were."""
+        """The states one control step later, and which became unstable. Those stay as they were.
+
+        `states` comes from this simulation, and `placements` is a contiguous int64 array.
+        """
         states, unstable = states.copy(), np.empty(len(states), bool)
-        advance(self._world, self._work, states, placements, actions, unstable)
+        actions = np.ascontiguousarray(actions, np.float64).reshape(len(states), self._actuators)
+        self._advance(self._world, self._work, states, placements, actions, unstable)
         return states, unstable
 
     def all_points(self, state: Floats, placement: int) -> Floats:

@@ -6,14 +6,18 @@ stages, called early and late.
 
 import math
 
+import numpy as np
+
 from rcc.engine.compilation import inlined, kernel
-from rcc.engine.lanes import LANES, Lanes, bits, load, planar, select, sqrt, store
+from rcc.engine.lanes import Lanes, bits, load, lowest_bit, planar, record_at, select, sixth, sqrt, store
 from rcc.engine.records import Record, Work, World
 
 SUBSTEP = 1e-4
 _CONVERGENCE = 0.006
 _FLOOR_STIFFNESS = 1.4e7
 _FLOOR_GRIP = 0.2
+_TANH_IS_ONE = 22.0
+"""From here on, to the last bit."""
 
 
 @inlined
@@ -31,9 +35,9 @@ def integrate(world: World, work: Work) -> None:
         store(point.previous, position)
         lowest = _set_trials(point, position, position + load(point.velocity) * SUBSTEP * 0.5, lowest)
     # The floor is rarely touched, so each loop over the points has a version without it.
-    _sum_pulls(world.first_sweep, settings.first_lag, work, True)
+    _sum_pulls(work.first_sweep, settings.first_lag, work, True)
     lowest = _first_two_stages(world, work, True) if bits(lowest < 0.0) else _first_two_stages(world, work, False)
-    _sum_pulls(world.second_sweep, settings.second_lag, work, False)
+    _sum_pulls(work.second_sweep, settings.second_lag, work, False)
     if bits(lowest < 0.0):
         _last_two_stages(world, work, True)
     else:
@@ -59,18 +63,25 @@ def _sum_pulls(sweep: Record, lag: int, work: Work, is_first_sweep: bool) -> Non
 
     The second ends trail the first by `lag` springs, so that they use the time spent waiting for roots.
     """
-    for index in range(len(sweep) + lag):
-        if index < len(sweep):
-            _pull_first_end(sweep[index], work.pulls[sweep[index].spring], work.points, is_first_sweep)
+    for index in range(len(sweep)):
+        _pull_first_end(sweep[index], work, is_first_sweep)
         if index >= lag:
-            point, pull = work.points[sweep[index - lag].landing_point], work.pulls[sweep[index - lag].landing_spring]
-            store(point.early_force, load(point.early_force) + load(pull.early))
-            store(point.late_force, load(point.late_force) + load(pull.late))
+            _pull_second_end(sweep[np.uint64(index - lag)], work)
+    for index in range(max(len(sweep) - lag, 0), len(sweep)):
+        _pull_second_end(sweep[index], work)
 
 
 @inlined
-def _pull_first_end(spring: Record, pull: Record, points: Record, is_first_sweep: bool) -> None:
-    first, second = points[spring.first], points[spring.second]
+def _pull_second_end(turn: Record, work: Work) -> None:
+    point, pull = record_at(work.points, turn.landing_point), record_at(work.pulls, turn.landing_spring)
+    store(point.early_force, load(point.early_force) + load(pull.early))
+    store(point.late_force, load(point.late_force) + load(pull.late))
+
+
+@inlined
+def _pull_first_end(spring: Record, work: Work, is_first_sweep: bool) -> None:
+    first, second = record_at(work.points, spring.first), record_at(work.points, spring.second)
+    pull = record_at(work.pulls, spring.spring)
     early, late = load(first.early) - load(second.early), load(first.late) - load(second.late)
     early_length, late_length = sqrt(squared(early)), sqrt(squared(late))
     if is_first_sweep:
@@ -114,8 +125,8 @@ def _last_two_stages(world: World, work: Work, with_floor: bool) -> None:
         third_kick = _kick(point, point.early, point.early_force, load(point.third_velocity), constants, with_floor)
         fourth_velocity = velocity + third_kick
         fourth_kick = _kick(point, point.late, point.late_force, fourth_velocity, constants, with_floor)
-        store(point.position, load(point.position) + (load(point.travel) + fourth_velocity * SUBSTEP) / 6.0)
-        store(point.velocity, velocity + (load(point.kick) + 2.0 * third_kick + fourth_kick) / 6.0)
+        store(point.position, load(point.position) + sixth(load(point.travel) + fourth_velocity * SUBSTEP))
+        store(point.velocity, velocity + sixth(load(point.kick) + 2.0 * third_kick + fourth_kick))
         store(point.contact, 0.0)
 
 
@@ -134,19 +145,28 @@ def _kick(
     force = load(summed) + velocity * drag
     force = planar(force.x, force.y + weight) + load(point.contact)
     if with_floor and bits(load(trial).y < 0.0):
-        store(summed, force)
-        store(point.third_velocity, velocity)
-        _add_floor(trial, point.third_velocity, summed, floor_friction)
-        force = load(summed)
+        force = _with_floor(force, load(trial).y, velocity.x, summed, floor_friction)
     store(summed, 0.0)
     return force * inverse_mass * SUBSTEP
 
 
-@kernel
-def _add_floor(position: Record, velocity: Record, force: Record, friction: float) -> None:
+@inlined
+def _with_floor(force: Lanes, height: Lanes, speed: Lanes, scratch: Record, friction: float) -> Lanes:
     """The floor at y = 0 catches whatever leaves the terrain."""
-    for lane in range(LANES):
-        if position[1, lane] < 0:
-            normal = position[1, lane] * -_FLOOR_STIFFNESS
-            force[1, lane] += normal
-            force[0, lane] += -friction * (normal * math.tanh(velocity[0, lane] * normal * _FLOOR_GRIP))
+    normal = select(height < 0.0, height, 0.0) * -_FLOOR_STIFFNESS
+    sliding = speed * normal * _FLOOR_GRIP
+    slip = select(sliding < 0.0, -1.0, 1.0)
+    unsaturated = bits((height < 0.0) & (sliding * slip < _TANH_IS_ONE))
+    if unsaturated:
+        store(scratch, planar(slip, sliding))
+        _take_tanh(scratch, unsaturated)
+        slip = load(scratch).x
+    return planar(force.x + -friction * (normal * slip), force.y + normal)
+
+
+@kernel
+def _take_tanh(values: Record, lanes: int) -> None:
+    """In these lanes, set x to the tanh of y."""
+    while lanes:
+        lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
+        values[0, lane] = math.tanh(values[1, lane])

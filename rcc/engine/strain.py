@@ -33,11 +33,13 @@ def limit_strain(world: World, work: Work) -> None:
 @kernel
 def limit_rigid_strain(world: World, work: Work) -> None:
     """Correct rigid voxels' sides one after another. As in EvoGym, this moves fixed ends too."""
+    in_robot = world.settings[0].robot_rigid_limits
     for index in range(len(world.rigid_limits)):
         limit = world.rigid_limits[index]
         first, second = work.points[limit.first], work.points[limit.second]
         span = _span(limit, work.points)
-        if bits(_is_past(limit, squared(span))):
+        # A loose block is mostly within its limits. A robot is not, and a test would often be mispredicted.
+        if index < in_robot or bits(_is_past(limit, squared(span))):
             correction = _excess(limit, span) * _RIGID_SHARE
             store(first.position, load(first.position) - correction)
             store(second.position, load(second.position) + correction)

@@ -16,7 +16,7 @@ import gymnasium
 from numpy.typing import ArrayLike
 
 from rcc.body import Body
-from rcc.errors import require_at_least, require_whole
+from rcc.errors import InputError, require_at_least, require_whole
 from rcc.physics import Physics
 from rcc.tasks.catalogue import list_tasks
 from rcc.tasks.environment import Environment, TaskLike
@@ -48,13 +48,16 @@ def register(task: TaskLike) -> str:
     environment = Environment(task)
     identifier = f"rcc/{environment.task}"
     gymnasium.registry.pop(identifier, None)
-    gymnasium.register(
-        identifier,
-        entry_point="rcc.envs.single:TaskEnv",
-        vector_entry_point="rcc.envs.vector:TaskVectorEnv",
-        max_episode_steps=environment.horizon,
-        kwargs={"task": environment.definition if environment.declaration.task_code else environment.task},
-    )
+    try:
+        gymnasium.register(
+            identifier,
+            entry_point="rcc.envs.single:TaskEnv",
+            vector_entry_point="rcc.envs.vector:TaskVectorEnv",
+            max_episode_steps=environment.horizon,
+            kwargs={"task": environment.definition if environment.declaration.task_code else environment.task},
+        )
+    except gymnasium.error.RegistrationError as error:
+        raise InputError(f"Gymnasium has another version of {identifier}; give the task another `name`") from error
     return identifier
 
 

@@ -31,7 +31,7 @@ class CheckedTask(Task):
         return self._numbers("observe", (len(now),), now, is_table=True)
 
     def reward(self, before: State, now: State, actions: Floats) -> Floats:
-        return self._numbers("reward", (len(now),), before, now, actions)
+        return self._numbers("reward", (len(now),), before, now, np.array(actions, np.float64))
 
     def ended(self, now: State) -> Flags:
         return self._numbers("ended", (len(now),), now) != 0

@@ -25,7 +25,7 @@ class CompiledBatch(Batch):
         super().__init__(seeds)
         size = len(seeds)
         self._body, self._task, self.horizon = body, task, task.horizon
-        self._robot, self._actuators = VoxelObject.from_body(body, task.start), body.actuator_count
+        self._robot = VoxelObject.from_body(body, task.start)
         # Where chance may move objects, each rollout has a placement of its own.
         self._placements = np.arange(size, dtype=np.int64) if task.has_chance else np.zeros(size, np.int64)
         self._worlds = [task.world] * (size if task.has_chance else 1)
@@ -39,13 +39,13 @@ class CompiledBatch(Batch):
 
     def step(self, which: Indices, actions: Floats) -> Step:
         task, before = self._task, self._state(which)
-        actions = np.array(actions, np.float64, order="C").reshape(len(which), self._actuators)
         states, unstable = self._simulation.step(before._states, before._placements, actions)
         now = State(self._index, states, before._placements, before.memory.copy())
-        task.remember(before, now)
-        rewards = task.reward(before, now, actions) - PENALTY * unstable
+        rewards, ended = task._judge(before, now, actions)
         self._latest = now
-        return Step(rewards, task.ended(now) | unstable, unstable)
+        if np.count_nonzero(unstable):
+            return Step(rewards - PENALTY * unstable, ended | unstable, unstable)
+        return Step(rewards, ended, unstable)
 
     def observe(self, which: Indices) -> Floats:
         return self._task.observe(self._state(which))

@@ -17,37 +17,49 @@ _STOCK_PI = 3.1415926
 
 
 @entry_point
+def bearings(points: Array, out: Array) -> None:
+    """For each (2, count) set of points, fill (3, count): each one's direction from their centre, and its distance."""
+    for index in range(len(points)):
+        _bearings(points[index], 0, out[index])
+
+
+@entry_point
 def orientations(states: Array, first: int, starts: Array, placements: Array, terms: Array, out: Array) -> None:
-    """Of the object whose points start at `first` in each state. `terms` is (3, its points) of scratch."""
+    """The mean angle of an object's points about their centre, weighted by radius.
+
+    The points start at `first` in each state. `starts` holds their `bearings` in each placement, and `terms` is
+    scratch of the same shape as one of those.
+    """
+    angles, crosses = terms[0], terms[1]
     for rollout in range(len(states)):
-        out[rollout] = _orientation(states[rollout, POSITION], first, starts[placements[rollout]], terms)
+        old = starts[placements[rollout]]
+        _bearings(states[rollout, POSITION], first, terms)
+        for point in range(len(angles)):
+            x, y, radius = terms[0, point], terms[1, point], terms[2, point]
+            cosine = x * old[0, point] + y * old[1, point]
+            if radius * old[2, point] < 1e-7 or cosine > 1:
+                cosine = _NEARLY_ONE
+            elif cosine < -1:
+                cosine = -_NEARLY_ONE
+            angles[point], crosses[point] = math.acos(cosine) * old[2, point], x * old[1, point] - y * old[0, point]
+        angle = _sum_interleaved(angles) / _sum_interleaved(old[2])
+        out[rollout] = 2 * _STOCK_PI - angle if _sum_interleaved(crosses) > 0 else angle
 
 
 @kernel
-def _orientation(now: Array, first: int, start: Array, terms: Array) -> float:
-    """The points' mean angle about their centre, weighted by radius."""
-    angles, radii, crosses = terms[0], terms[1], terms[2]
-    count = len(angles)
-    centre = (_sum_in_fours(now[0, first:], count) / count, _sum_in_fours(now[1, first:], count) / count)
-    origin = (_sum_in_fours(start[0], count) / count, _sum_in_fours(start[1], count) / count)
+def _bearings(points: Array, first: int, out: Array) -> None:
+    count = out.shape[1]
+    xs, ys = points[0, first:], points[1, first:]
+    centre = (_sum_in_fours(xs, count) / count, _sum_in_fours(ys, count) / count)
     for point in range(count):
-        x, y, radius = _polar(now[0, first + point] - centre[0], now[1, first + point] - centre[1])
-        old_x, old_y, old_radius = _polar(start[0, point] - origin[0], start[1, point] - origin[1])
-        cosine = x * old_x + y * old_y
-        if radius * old_radius < 1e-7 or cosine > 1:
-            cosine = _NEARLY_ONE
-        elif cosine < -1:
-            cosine = -_NEARLY_ONE
-        angles[point], radii[point] = math.acos(cosine) * old_radius, old_radius
-        crosses[point] = x * old_y - y * old_x
-    angle = _sum_interleaved(angles) / _sum_interleaved(radii)
-    return 2 * _STOCK_PI - angle if _sum_interleaved(crosses) > 0 else angle
+        out[0, point], out[1, point], out[2, point] = _polar(xs[point] - centre[0], ys[point] - centre[1])
 
 
 @inlined
 def _polar(x: float, y: float) -> tuple[float, float, float]:
+    """A point at the very centre has NaN for a direction, as in EvoGym. Every turn then counts as anticlockwise."""
     radius = math.sqrt(x * x + y * y)
-    return (x / radius, y / radius, radius) if radius > 0 else (x, y, radius)
+    return x / radius, y / radius, radius
 
 
 @kernel

@@ -20,7 +20,7 @@ from rcc.user_code import fingerprint, load, one_line
 Definition = Task | RegisteredTask
 TaskLike = str | os.PathLike[str] | Task | type[Task] | RegisteredTask
 
-_UNHASHED = ("world", "name", "description", "_reference")
+_UNHASHED = ("world", "description", "_reference")
 
 
 def resolve(task: TaskLike) -> Definition:
@@ -42,7 +42,7 @@ def resolve(task: TaskLike) -> Definition:
 
 
 def code_of(task: Definition) -> str:
-    """A hash of a task's world, settings and code. Empty for a built-in task."""
+    """A hash of a task's name, world, settings and code. Empty for a built-in task."""
     if isinstance(task, RegisteredTask):
         return task.code
     if is_built_in(task):

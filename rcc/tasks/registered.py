@@ -57,7 +57,7 @@ class RegisteredTask:
             ) from error
         robot, *others = env.objects()
         world = World.of(*others)
-        code = content_id("w", [world.content(), robot.corner, fingerprint(creator), code])
+        code = content_id("w", [name, horizon, world.content(), robot.corner, fingerprint(creator), code])
         return cls(name, horizon, creator, options, env.has_used_chance(), world, code, seconds)
 
     def make(self, body: Body) -> Any:

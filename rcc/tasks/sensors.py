@@ -18,14 +18,18 @@ SIGHT_RANGE = 5.0
 
 
 @entry_point
-def means(states: Array, first: int, stop: int, out: Array) -> None:
-    """Fill (4, rollouts, 2). EvoGym scales back from voxels before some means, and after others."""
+def summarize(states: Array, first: int, stop: int, out: Array, shapes: Array) -> None:
+    """Fill (4, rollouts, 2) means, and (rollouts, 2 * points) offsets from the centre.
+
+    EvoGym scales back from voxels before some means, and after others.
+    """
     count = stop - first
     for rollout in range(len(states)):
         for axis in range(2):
             position = position_in_voxels = velocity = velocity_in_voxels = 0.0
             for point in range(first, stop):
                 place = states[rollout, POSITION, axis, point] / VOXEL_SIZE
+                shapes[rollout, axis * count + point - first] = place
                 speed = states[rollout, VELOCITY, axis, point] / VOXEL_SIZE
                 position, position_in_voxels = position + place * VOXEL_SIZE, position_in_voxels + place
                 velocity, velocity_in_voxels = velocity + speed * VOXEL_SIZE, velocity_in_voxels + speed
@@ -33,6 +37,8 @@ def means(states: Array, first: int, stop: int, out: Array) -> None:
             out[CENTRE_IN_VOXELS, rollout, axis] = position_in_voxels / count
             out[MEAN_VELOCITY, rollout, axis] = velocity_in_voxels / count * VOXEL_SIZE
             out[RESCALED_VELOCITY, rollout, axis] = velocity / count
+            for column in range(axis * count, (axis + 1) * count):
+                shapes[rollout, column] = (shapes[rollout, column] - position_in_voxels / count) * VOXEL_SIZE
 
 
 @entry_point

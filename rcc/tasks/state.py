@@ -11,7 +11,7 @@ from rcc.engine.simulation import Simulation
 from rcc.errors import InputError
 from rcc.tasks import sensors
 from rcc.tasks.batch import Indices
-from rcc.tasks.orientation import orientations
+from rcc.tasks.orientation import bearings, orientations
 from rcc.tasks.rollout import Floats
 
 
@@ -36,6 +36,7 @@ class State:
     def __init__(self, index: "PointIndex", states: Floats, placements: Indices, memory: Floats) -> None:
         self._index, self._states, self._placements = index, states, placements
         self._found: dict[Any, Floats] = {}
+        self._summaries: dict[str, tuple[Floats, Floats]] = {}
         self.memory = memory
         """(rollouts, numbers): what the task keeps from step to step. See `Task.first_memory`."""
 
@@ -44,11 +45,11 @@ class State:
 
     def centre(self, name: str = ROBOT) -> Floats:
         """(rollouts, 2): the mean of an object's points."""
-        return self._once(State._means, name)[sensors.CENTRE]
+        return self._summary(name)[0][sensors.CENTRE]
 
     def velocity(self, name: str = ROBOT, rescaled: bool = False) -> Floats:
         """(rollouts, 2): the mean velocity. `rescaled` rounds it as EvoGym's carrying and pushing tasks do."""
-        return self._once(State._means, name)[sensors.RESCALED_VELOCITY if rescaled else sensors.MEAN_VELOCITY]
+        return self._summary(name)[0][sensors.RESCALED_VELOCITY if rescaled else sensors.MEAN_VELOCITY]
 
     def points(self, name: str = ROBOT) -> Floats:
         """(rollouts, 2, points): x and y of each corner."""
@@ -62,11 +63,7 @@ class State:
 
     def shape(self, name: str = ROBOT) -> Floats:
         """(rollouts, 2 * points): each point's x from the centre, and then each one's y."""
-        states, first, stop = self._of(name)
-        offsets = states[:, POSITION, :, first:stop] / VOXEL_SIZE
-        offsets -= self._once(State._means, name)[sensors.CENTRE_IN_VOXELS, :, :, None]
-        offsets *= VOXEL_SIZE
-        return offsets.reshape(len(states), 2 * (stop - first))
+        return self._summary(name)[1]
 
     def orientation(self, name: str = ROBOT) -> Floats:
         """(rollouts,): how far an object has turned anticlockwise since the start, from 0 to 2 pi."""
@@ -90,8 +87,7 @@ class State:
     def _once(self, find: Callable[["State", str], Floats], name: str) -> Floats:
         found = self._found.get((find, name))
         if found is None:
-            found = self._found[find, name] = find(self, name)
-            found.flags.writeable = False
+            found = self._found[find, name] = self._guarded(find(self, name))
         return found
 
     def _of(self, name: str) -> tuple[Floats, int, int]:
@@ -105,15 +101,26 @@ class State:
         states[..., is_moving] = self._states[..., numbers[is_moving]]
         return states, 0, len(numbers)
 
-    def _means(self, name: str) -> Floats:
-        found = np.empty((4, len(self), 2))
-        sensors.means(*self._of(name), found)
-        return found
+    def _summary(self, name: str) -> tuple[Floats, Floats]:
+        """An object's means and its shape."""
+        if name not in self._summaries:
+            states, first, stop = self._of(name)
+            means, shapes = np.empty((4, len(states), 2)), np.empty((len(states), 2 * (stop - first)))
+            sensors.summarize(states, first, stop, means, shapes)
+            self._summaries[name] = self._guarded(means), self._guarded(shapes)
+        return self._summaries[name]
+
+    def _guarded(self, kept: Floats) -> Floats:
+        """What is kept is handed out again, so a task that changed it would spoil the next step."""
+        kept.setflags(False)
+        return kept
 
     def _orientations(self, name: str) -> Floats:
         states, first, stop = self._of(name)
         found = np.empty(len(self))
-        orientations(states, first, self._index.starts(name), self._placements, np.empty((3, stop - first)), found)
+        orientations(
+            states, first, self._index.first_bearings(name), self._placements, np.empty((3, stop - first)), found
+        )
         return found
 
     def _areas(self, name: str) -> Floats:
@@ -123,7 +130,7 @@ class State:
 
     def _clearances(self, sight: int, objects: Sequence[str] | None, up: float) -> Floats:
         names = (objects,) if isinstance(objects, str) else None if objects is None else tuple(objects)
-        centres = self._once(State._means, ROBOT)[sensors.CENTRE_IN_VOXELS]
+        centres = self._summary(ROBOT)[0][sensors.CENTRE_IN_VOXELS]
         found = np.empty((len(self), 2 * sight + 1))
         if self._index.has_one_placement:
             sensors.clearances(self._states, *self._index.terrain(names, 0), centres, up, found)
@@ -140,6 +147,7 @@ class PointIndex:
     def __init__(self, simulation: Simulation) -> None:
         self._simulation = simulation
         self._starts: dict[str, Floats] = {}
+        self._bearings: dict[str, Floats] = {}
         self._terrains: dict[Any, tuple[Indices, Floats]] = {}
         self.has_one_placement = len(simulation.starts) == 1
         self.stretches = {
@@ -152,6 +160,7 @@ class PointIndex:
     def forget(self) -> None:
         """A placement has changed."""
         self._starts.clear()
+        self._bearings.clear()
         self._terrains.clear()
 
     def numbers(self, name: str) -> Indices:
@@ -165,6 +174,14 @@ class PointIndex:
         if name not in self._starts:
             self._starts[name] = np.ascontiguousarray(self._simulation.starts[:, :, self.numbers(name)])
         return self._starts[name]
+
+    def first_bearings(self, name: str) -> Floats:
+        """(placements, 3, points): what an orientation is measured from."""
+        if name not in self._bearings:
+            starts = self.starts(name)
+            self._bearings[name] = np.empty((len(starts), 3, starts.shape[2]))
+            bearings(starts, self._bearings[name])
+        return self._bearings[name]
 
     def terrain(self, names: tuple[str, ...] | None, placement: int) -> tuple[Indices, Floats]:
         """The numbers of these objects' moving points, and where the others are: in voxels, sorted by x."""

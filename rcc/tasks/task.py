@@ -74,7 +74,7 @@ class Task:
     has_walker_scale: bool = False
     """The return is the distance covered to the right, as on the paper's tasks."""
 
-    def __init__(self, **settings: Any) -> None:
+    def __init__(self, /, **settings: Any) -> None:
         known = [name for name in dir(self) if not name.startswith("_") and not callable(getattr(self, name))]
         for name, value in settings.items():
             if name not in known:
@@ -87,6 +87,7 @@ class Task:
     @classmethod
     def from_world(
         cls,
+        /,
         world: str | os.PathLike[str],
         start: tuple[int, int] | None = None,
         horizon: int | None = None,
@@ -150,6 +151,11 @@ class Task:
 
     def remember(self, before: State, now: State) -> None:
         """Update `now.memory` in place. This comes after each step, and before its reward."""
+
+    def _judge(self, before: State, now: State, actions: Floats) -> tuple[Floats, Flags]:
+        """A step's rewards and ends. A built-in task may work out both at once, to save time."""
+        self.remember(before, now)
+        return self.reward(before, now, actions), self.ended(now)
 
     def _lent_settings(self) -> dict[str, Any]:
         """What a task in another world takes over from this one."""

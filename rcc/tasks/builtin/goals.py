@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 _NEAR = 2 * VOXEL_SIZE
 _FIRST_COLUMN = 35
 _COLUMNS = (20, 50)
-_ROUTE_LENGTH = 100
 _MOST_GOALS = 100
 
 # A row of memory: the goals reached now, and before the last step; how many there are; then each one's column.
@@ -32,10 +31,12 @@ class VisitGoals(SensingTask):
     """After its senses, the robot is told its goal's number, its x, and how far to the right it lies."""
 
     has_chance = True
+    route: float = 100.0
+    """Goals are drawn until the way through them all is this many voxels long."""
 
     def first_memory(self, chance: random.Random) -> Sequence[float]:
         columns, length = [_FIRST_COLUMN], 0
-        while length < _ROUTE_LENGTH and len(columns) <= _MOST_GOALS:
+        while length < max(self.route, 1) and len(columns) <= _MOST_GOALS:
             columns.append(chance.randrange(*_COLUMNS))
             length += abs(columns[-1] - columns[-2])
         goals = columns[1:]
@@ -58,6 +59,10 @@ class VisitGoals(SensingTask):
 
     def ended(self, now: State) -> Flags:
         return now.memory[:, _REACHED] == now.memory[:, _COUNT]
+
+    def _settle(self) -> None:
+        super()._settle()
+        self._require_numbers("route")
 
     def _present_goal(self, now: State) -> Floats:
         return _goal(now, np.minimum(now.memory[:, _REACHED], now.memory[:, _COUNT] - 1))

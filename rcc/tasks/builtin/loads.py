@@ -27,8 +27,9 @@ class MoveLoad(SensingTask):
 
     def reward(self, before: State, now: State, actions: Floats) -> Floats:
         load = self.load or ""
-        robot_way, load_way = Way(before.centre(), now.centre()), Way(before.centre(load), now.centre(load))
-        return self._earned(robot_way, load_way) + self.ended(now)
+        reward = self._earned(Way(before.centre(), now.centre()), Way(before.centre(load), now.centre(load)))
+        ended = self.ended(now)
+        return reward + ended if np.count_nonzero(ended) else reward
 
     def ended(self, now: State) -> Flags:
         return now.centre()[:, 0] > (math.inf if self.finish is None else self.finish * VOXEL_SIZE)
@@ -46,15 +47,19 @@ class Way:
 
     def __init__(self, before: Floats, now: Floats) -> None:
         self.old_x, self.x, self.y = before[:, 0], now[:, 0], now[:, 1]
-        moved = now - before
-        self.right, self.up = moved[:, 0], moved[:, 1]
+        self.right, self._before = self.x - self.old_x, before
+
+    @property
+    def up(self) -> Floats:
+        return self.y - self._before[:, 1]
 
     def closing_on(self, other: Way) -> Floats:
         return np.abs(self.old_x - other.old_x) - np.abs(self.x - other.x)
 
-    def sinking(self, height: float | Floats, weight: float = 10.0) -> Floats:
+    def sinking(self, height: float | Floats, weight: float = 10.0) -> Floats | float:
         """The price of going down, once under a height in voxels."""
-        return weight * self.up * (self.y < height * VOXEL_SIZE)
+        is_under = self.y < height * VOXEL_SIZE
+        return weight * self.up * is_under if np.count_nonzero(is_under) else 0.0
 
 
 class Carry(MoveLoad):

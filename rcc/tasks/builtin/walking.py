@@ -28,21 +28,24 @@ class Travel(SensingTask):
     """The episode ends, with the penalty, once the robot has tilted by more than this many degrees."""
 
     def reward(self, before: State, now: State, actions: Floats) -> Floats:
-        reward = now.centre()[:, 0] - before.centre()[:, 0]
-        for happened, amount in self._endings(now):
-            reward += amount * happened
-        return reward
+        return self._judge(before, now, actions)[0]
 
     def ended(self, now: State) -> Flags:
-        ended = np.zeros(len(now), bool)
-        for happened, _ in self._endings(now):
-            ended |= happened
-        return ended
+        return self._judge(now, now, np.empty(0))[1]
 
-    def _endings(self, now: State) -> list[tuple[Flags, float]]:
+    def _judge(self, before: State, now: State, actions: Floats) -> tuple[Floats, Flags]:
+        x, ended = now.centre()[:, 0], np.zeros(len(now), bool)
+        reward = x - before.centre()[:, 0]
+        for happened, amount in self._endings(now, x):
+            if np.count_nonzero(happened):
+                reward[happened] += amount
+                ended |= happened
+        return reward, ended
+
+    def _endings(self, now: State, x: Floats) -> list[tuple[Flags, float]]:
         endings = []
         if self.finish is not None:
-            endings.append((now.centre()[:, 0] > self.finish * VOXEL_SIZE, self.bonus))
+            endings.append((x > self.finish * VOXEL_SIZE, self.bonus))
         if self.lowest is not None:
             endings.append((now.centre()[:, 1] < self.lowest * VOXEL_SIZE, -PENALTY))
         if self.steepest is not None:
