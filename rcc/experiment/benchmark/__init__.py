@@ -9,7 +9,7 @@ from llvmlite import binding
 from threadpoolctl import threadpool_limits
 
 from rcc.errors import InputError
-from rcc.experiment.benchmark import compute, platform_costs
+from rcc.experiment.benchmark import compute, platform_costs, tasks
 from rcc.experiment.benchmark.setup import Rows, Sizes
 from rcc.experiment.dispatcher import Dispatcher, log
 from rcc.report.display import Block, Displayed, Grid, Line
@@ -19,6 +19,7 @@ from rcc.workers.pool import core_count
 
 _SUITES = {
     "score": compute.score,
+    "tasks": tasks.tasks,
     "training": compute.training,
     "size": compute.size,
     "recipes": compute.recipes,
