@@ -7,7 +7,7 @@ from PIL import Image
 import rcc
 from rcc.body import Body, Voxel
 from rcc.errors import InputError
-from rcc.report.pictures import CUT, WHITE, body_picture, distances, frame, side_by_side_gif, voxel_colour
+from rcc.report.pictures import CUT, WHITE, body_picture, distances, frame, side_by_side_gif, view_height, voxel_colour
 
 BODY = Body.from_text("3412/3003")
 
@@ -62,3 +62,13 @@ def test_a_gif_lasts_as_long_as_its_longest_panel_and_holds_the_shorter_still():
 def test_a_gif_needs_a_rollout():
     with pytest.raises(InputError, match="at least one"):
         side_by_side_gif([])
+
+
+def test_the_camera_keeps_up_with_a_fall_and_draws_the_other_objects():
+    fall = rcc.simulate(BODY, rcc.Task(start=(1, 60)), np.ones((130, BODY.actuator_count)))
+    for state in range(0, 131, 10):
+        picture = np.asarray(frame(fall, state, (100, 100), view_height([fall])))
+        rows = np.flatnonzero((picture == voxel_colour(Voxel.SOFT)).all(axis=2).any(axis=1))
+        assert 0 < rows.min() < rows.max() < 99
+    carried = rcc.simulate(rcc.Body([[3] * 5] * 4), "Carrier-v0", np.ones((1, 20)))
+    assert voxel_colour(Voxel.SOFT) in colours(frame(carried, 0, (200, 150), view_height([carried])))
