@@ -10,15 +10,28 @@ from rcc.errors import InputError
 
 @dataclass(frozen=True, kw_only=True)
 class Physics:
-    """Defaults are EvoGym's, in its units."""
+    """The engine's constants. The defaults are EvoGym's, in its units.
+
+    Args:
+        gravity: The downward acceleration.
+        stiffness: Every spring's constant is a fixed share of this.
+        friction: The friction force for each unit of sliding speed at a contact.
+        mass: Of each point.
+        drag: The braking force for each unit of a point's speed.
+
+    Raises:
+        InputError: A constant is negative or not a finite number, or the stiffness or the mass is zero.
+
+    Example:
+        >>> import rcc
+        >>> print(rcc.Physics(gravity=80, mass=2))
+        gravity=80,mass=2
+    """
 
     gravity: float = 110.0
     stiffness: float = 3e8
-    """Every spring's constant is a fixed share of this."""
     friction: float = 1200.0
-    """Friction force per unit of sliding speed at a contact."""
     mass: float = 1.0
-    """Of each point."""
     drag: float = 0.1
 
     def __post_init__(self) -> None:

@@ -213,9 +213,9 @@ RARE_PATHS = {
     "flipping off the left edge": _case("Flipper-v0", RUNNER, LEFTWARD, 150, _earns(0, 150), start=(0, 1)),
     "every goal in turn": Case(
         "BidirectionalWalker-v0",
-        rcc.Body.from_text(RUNNER),
+        rcc.Body.from_text("33333/33333/33033"),
         _steer_to_goals,
-        lambda rollout: _earns(1, 1000)(rollout) and rollout.observations[-1, -3] > 2,
+        lambda rollout: _earns(1, 1000)(rollout) and rollout.observations[-1, -3] == 2,
         {"route": 30},
     ),
     "a bridge bends": _case("BridgeWalker-v0", RUNNER, RIGHTWARD, 80, _others_move(0.1), start=(34, 7)),
