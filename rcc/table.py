@@ -24,6 +24,8 @@ REWARD = "task_reward"
 RETRAINED = "retrained_reward"
 SELECTED_SCORE = "selected_score"
 """The score of the single restart that NSGA-II ranks on."""
+REWARD_FLOOR = "reward_floor"
+"""The floor that a constrained search took from a percentile."""
 LABEL = "design_label"
 """A user's own name for a design, where that does not identify the body."""
 
@@ -47,7 +49,7 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("design", "task", "arm", "body", "cuts", "search", "parent", "selection", LABEL), "text"),
     **dict.fromkeys(("selected_on", "status", "recipe", "run_id", "error"), "text"),
     **dict.fromkeys(("seed", "generation"), "whole"),
-    **dict.fromkeys((REWARD, RETRAINED, SELECTED_SCORE, _COMPETENCE, _FRESH), "number"),
+    **dict.fromkeys((REWARD, RETRAINED, SELECTED_SCORE, REWARD_FLOOR, _COMPETENCE, _FRESH), "number"),
     **{f"{detail}.": "text" if detail in (DECLARATION, ARITHMETIC) else "number" for detail in _DETAILS},
 }
 

@@ -109,7 +109,8 @@ def train(**given: Any) -> None:
 def verify(**given: Any) -> None:
     """Compute a sample of scores again, and say which repeat to the bit.
 
-    The exit status is 1 if any differs.
+    The exit status is 1 if any differs, or if none could be checked.
     """
-    if run("verify", given).differed:
+    found = run("verify", given)
+    if found.differed or not found.repeated:
         sys.exit(1)

@@ -24,20 +24,20 @@ class ScoreFiller:
     def measure(self, indices: Iterable[int], family: str, *, at_fresh_restarts: bool = False) -> None:
         indices, procedures, rows = list(indices), self._procedures, self._designs.rows
         column = fresh(family) if at_fresh_restarts else competence(family)
-        is_as_found = not procedures.overrides.changes_measurement and not procedures.has_own_code(family)
-        if is_as_found and column in rows and rows.loc[indices, column].notna().all():
+        takes_any_score = not procedures.overrides.changes_measurement and not procedures.has_own_code(family)
+        if takes_any_score and column in rows and rows.loc[indices, column].notna().all():
             return
         procedure_for = procedures.fresh_measuring if at_fresh_restarts else procedures.measuring
         wanted = {index: procedure_for(index, family) for index in indices}
-        self._fill(column, wanted, is_apart=procedures.departs_from_searches(indices, family))
+        self._fill(column, wanted, at_other_settings=procedures.departs_from_searches(indices, family))
 
     def retrain(self, indices: Iterable[int]) -> None:
         procedures = self._procedures
         wanted = {index: procedures.retraining(index) for index in indices}
-        is_apart = procedures.overrides.changes_training and any(map(procedures.own_training, wanted))
-        self._fill(RETRAINED, wanted, is_apart)
+        at_other_settings = procedures.overrides.changes_training and any(map(procedures.own_training, wanted))
+        self._fill(RETRAINED, wanted, at_other_settings)
 
-    def _fill(self, column: str, wanted: Mapping[int, Procedure], is_apart: bool) -> None:
+    def _fill(self, column: str, wanted: Mapping[int, Procedure], at_other_settings: bool) -> None:
         designs = self._designs
         if column not in designs.rows:
             designs.rows[column] = float("nan")
@@ -57,7 +57,7 @@ class ScoreFiller:
         def use(job: Job, outcome: Outcome) -> None:
             designs.put(lacking[job], column, outcome.score)
 
-        self._dispatcher.each(column, lacking, lambda _: None if is_apart or designs.file else column, use)
+        self._dispatcher.each(column, lacking, lambda _: None if at_other_settings or designs.file else column, use)
 
 
 def instability_notes(rows: pd.DataFrame) -> list[str]:

@@ -10,7 +10,7 @@ import logging
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 from rcc.body import Body
@@ -21,6 +21,7 @@ from rcc.io.writers import npz_bytes
 from rcc.procedure import Procedure, Result
 from rcc.report.pictures import body_picture
 from rcc.tasks.environment import Environment
+from rcc.tracking.connection import NoSuchExperiment
 from rcc.tracking.own_tasks import keep_task
 from rcc.tracking.results import Outcome, Record, find_records, keep_outcome, load_result, restore_files, score_of
 from rcc.tracking.schema import Entry
@@ -70,22 +71,25 @@ class Dispatcher:
 
     def __init__(self, site: Site) -> None:
         self.site = site
-        self.tasks = TaskFinder(self.store_if_any)
+        self.tasks = TaskFinder(self._any_experiment)
         self.opened_store: Store | None = None
+        self._workers: Workers | None = None
         self._stack = contextlib.ExitStack()
         self._pending: dict[Job, _Pending] = {}
         self._to_load: deque[Job] = deque()
         self._delegated: dict[object, Callable[[Any], None]] = {}
         self._tasks_kept = {""}
 
-    def open_store(self, *, create: bool = True, fallback: str = "Default") -> Store:
-        if self.opened_store is None:
-            site = self.site
+    def open_store(self, *, create: bool = True, fallback: str | None = None) -> Store:
+        """`fallback` names the experiment from now on, unless the user has named one."""
+        site = self.site
+        if self.opened_store is None or (fallback and not site.experiment and not site.project_run):
             if site.scheduler:
                 self.workers.dispatch()  # a wrong address must fail before any run exists
             self.opened_store = Store(
                 site.experiment, site.tracking_uri, create=create, fallback=fallback, project_run=site.project_run
             )
+            self._tasks_kept = {""}
         return self.opened_store
 
     @property
@@ -95,16 +99,15 @@ class Dispatcher:
     def store_if_any(self) -> Store | None:
         """For looking things up, which is no reason to make a store or an experiment."""
         try:
-            site = self.site
-            return self.opened_store or Store(
-                site.experiment, site.tracking_uri, create=False, project_run=site.project_run
-            )
-        except InputError:
+            return self.open_store(create=False)
+        except NoSuchExperiment:
             return None
 
-    @cached_property
+    @property
     def workers(self) -> Workers:
-        return self._stack.enter_context(Workers(self.site.workers, self.site.scheduler))
+        if self._workers is None:
+            self._workers = self._stack.enter_context(Workers(self.site.workers, self.site.scheduler))
+        return self._workers
 
     def request(self, job: Job, on_done: OnDone, *, search: str | None = None) -> None:
         """Ask for an outcome; `run` delivers it. A job that is asked for twice is done once.
@@ -195,8 +198,15 @@ class Dispatcher:
         """Drop whatever is under way. Later requests start workers anew."""
         for awaited in (self._pending, self._to_load, self._delegated):
             awaited.clear()
-        vars(self).pop("workers", None)
+        self._workers = None
         self._stack.close()
+
+    def _any_experiment(self) -> Store | None:
+        """Tasks are shared by a store's experiments, so one that is yet to be made can use them too."""
+        try:
+            return self.store_if_any() or Store("Default", self.site.tracking_uri, create=False)
+        except NoSuchExperiment:
+            return None
 
     def _submit(self, job: Job) -> None:
         self._send(job, job, job.procedure)
@@ -208,19 +218,21 @@ class Dispatcher:
 
     def _serve_from_store(self, job: Job) -> None:
         pending = self._pending[job]
-        standing = pending.records[0]
+        recorded = pending.records[0]
         if outcome := self._load(job, pending.records):
             self._deliver(job, outcome)
         elif pending.wanting_result or any(record.has_files for record in pending.records):
             self._submit(job)
         else:
-            alike = [record.outcome() for record in pending.records if record.score == standing.score]
+            alike = [record.outcome() for record in pending.records if record.score == recorded.score]
             self._deliver(job, max(alike, key=lambda outcome: outcome.selected_score is not None))
 
     def _serve_computed(self, job: Job, finished: Finished) -> None:
         if isinstance(finished.value, Failure):
             pending = self._pending.pop(job)
-            for on_done in pending.wanting_score + pending.wanting_result:
+            for on_done in pending.wanting_score:
+                on_done(pending.records[0].outcome() if pending.records else finished.value)
+            for on_done in pending.wanting_result:
                 on_done(finished.value)
         else:
             self._deliver(job, Outcome(score_of(finished.value, finished.made_on), finished.value))
@@ -239,21 +251,24 @@ class Dispatcher:
 
     def _deliver(self, job: Job, outcome: Outcome) -> None:
         pending = self._pending.pop(job)
-        standing = outcome
+        recorded = outcome
         if pending.records and pending.records[0].score.value != outcome.score.value:
-            standing = pending.records[0].outcome()
+            recorded = pending.records[0].outcome()
             log.warning(
                 "Design %s has %r under %s on record, but its %s gives %r here. The record stands, and this result "
                 "is kept apart.",
-                *(job.body.id, standing.score.value, outcome.score.declaration.id),
-                *(outcome.score.declaration.kind, outcome.score.value),
+                job.body.id,
+                recorded.score.value,
+                outcome.score.declaration.id,
+                outcome.score.declaration.kind,
+                outcome.score.value,
             )
         for record in pending.records:
             lacks_files = record.is_damaged or not record.has_files
             if outcome.result and lacks_files and record.score.value == outcome.score.value:
                 self._repair(record, outcome.result)
         for on_done in pending.wanting_score:
-            on_done(standing)
+            on_done(recorded)
         for on_done in pending.wanting_result:
             on_done(outcome)
 

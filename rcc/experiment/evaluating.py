@@ -60,6 +60,6 @@ def evaluate(
         for body in largest_first(new):
             scorer.score(body, generation, None, receive)
         dispatcher.run()
-        run.add_generation(generation, best_curves(designs.values(), generation))
+        run.add_points(generation, best_curves(designs.values(), generation))
         run.close()
     return table_of(designs[body.id] for body in bodies)

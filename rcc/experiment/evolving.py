@@ -179,6 +179,8 @@ class _Driver:
 
     def _obtain(self, body: Body) -> None:
         stored = self._designs.get(body.id)
+        if stored and not stored.failed:
+            self._require_scores(stored)
         if stored and not self._scorer.lacks_selected_score(stored):
             self._advance(reused=True)
             return
@@ -187,6 +189,15 @@ class _Driver:
             self._scorer.add_selected_score(body, stored, self._receive)
         else:
             self._scorer.score(body, self._generation, self._searcher.parent_of(body), self._receive)
+
+    def _require_scores(self, design: StoredRow) -> None:
+        held = {column: score.declaration for column, score in design.scores.items()}
+        for declaration in (procedure.declaration for procedure in self._plan.procedures):
+            if held.get(main_column(declaration)) != declaration:
+                raise InputError(
+                    f"design {design.cells['design']} of {self._run} was imported without its {main_column(declaration)} "
+                    f"under {declaration.id}; import the whole table, or run this in another experiment"
+                )
 
     def _receive(self, design: StoredRow) -> None:
         self._designs[design.cells["design"]] = design

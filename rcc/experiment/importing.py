@@ -18,12 +18,12 @@ from rcc.io.finished_searches import read_finished_searches
 from rcc.io.records import DesignRecord
 from rcc.report.display import Block, Displayed, Line, declaration_lines
 from rcc.search.objectives import OBJECTIVES
-from rcc.table import LABEL, REWARD, SELECTED_SCORE, Score, family_of, is_score
+from rcc.table import LABEL, REWARD, REWARD_FLOOR, SELECTED_SCORE, Score, family_of, is_score
 from rcc.tasks.environment import Environment, TaskLike
 from rcc.tracking.copying import check_archive, copy_into
 from rcc.tracking.designs import StoredRow
 from rcc.tracking.results import Outcome, outcomes_entry
-from rcc.tracking.schema import Entry
+from rcc.tracking.schema import FLOOR, Entry
 from rcc.tracking.searches import SearchIdentity, SearchRequest, SearchRun, best_curves, driving, search_runs
 from rcc.tracking.store import Run, Store
 
@@ -121,7 +121,7 @@ def import_designs(
         groups[str(name), design.arm or arm or IMPORTED, number].append(design)
     for (name, _, _), members in groups.items():
         # A table that declares a task of its owner's can be imported without that task at hand.
-        if name not in environments and not all(map(_is_on_own_task, members)):
+        if name not in environments and not _is_on_own_task(members):
             environments[name] = dispatcher.tasks.given(name)
     searches = [_Search(*place, members, environments.get(place[0])) for place, members in groups.items()]
     store, source = dispatcher.store, path.resolve().name
@@ -131,7 +131,7 @@ def import_designs(
     requests = [
         SearchRequest(
             search.identity(store, stored, may_continue=claimed[search.original_id] == 1),
-            Entry({"selection": search.selection, "source": source}),
+            Entry({"selection": search.selection, "source": source}, search.tags),
         )
         for search in searches
     ]
@@ -149,9 +149,10 @@ def _chosen(designs: list[DesignRecord], path: Path, **wanted: object) -> list[D
     return designs
 
 
-def _is_on_own_task(design: DesignRecord) -> bool:
-    is_declared = design.reward is None or REWARD in design.scores
-    return is_declared and all(score.declaration.environment.task_code for score in design.scores.values())
+def _is_on_own_task(designs: list[DesignRecord]) -> bool:
+    are_declared = all(design.reward is None or REWARD in design.scores for design in designs)
+    scores = (score for design in designs for score in design.scores.values())
+    return are_declared and any(score.declaration.environment.task_code for score in scores)
 
 
 class _Search:
@@ -179,6 +180,9 @@ class _Search:
         ids = {design.row.get("search", "") for design in designs}
         self.original_id = ids.pop() if len(ids) == 1 and re.fullmatch("s[0-9a-f]{10}", min(ids)) else None
         """The id of the search, if rcc ran it."""
+        if any(is_score(column) and column not in design.scores for design in designs for column in design.row):
+            self.original_id = None  # without their declarations, these are not that search's scores
+        self.tags = {FLOOR: repr(designs[0].row[REWARD_FLOOR])} if REWARD_FLOOR in designs[0].row else {}
 
     def identity(self, store: Store, stored: Mapping[str, Run], may_continue: bool) -> SearchIdentity:
         """Rows that rcc exported keep their search's id, so that it can go on, unless they contradict the store."""

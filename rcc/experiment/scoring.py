@@ -89,7 +89,9 @@ class Scorer:
             self._has_warned = True
             log.warning(
                 "%s: for design %s, %s comes from a rollout that blew up. The columns unstable_best.* mark all such.",
-                *(self._run, body.id, " and ".join(columns)),
+                self._run,
+                body.id,
+                " and ".join(columns),
             )
 
 

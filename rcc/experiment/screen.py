@@ -92,10 +92,8 @@ def screen(
             is_confirmed = screener.retrained_reward(index) is not None
             registered = register_pick(dispatcher, designs, procedures, register, index, is_confirmed)
         notes.append(str(registered))
-    result, report = (
-        Screened(found, retrained, registered),
-        screening_report(found, f"Screening of {designs.title}", notes),
-    )
+    result = Screened(found, retrained, registered)
+    report = screening_report(found, f"Screening of {designs.title}", notes)
     return publish(dispatcher, designs, procedures, "screening", result, notes, report, reporting.out)
 
 

@@ -12,6 +12,7 @@ import yaml
 from rcc import defaults
 from rcc.analysis.thresholds import SETTABLE, Thresholds
 from rcc.errors import InputError, located, nearest
+from rcc.experiment.own_tasks import TaskFinder
 from rcc.experiment.plan import Plan, Settings, floor_source
 from rcc.io.files import read_text
 from rcc.policy.recipes import Recipe
@@ -74,8 +75,8 @@ class Study:
     content: bytes
 
 
-def read_study(path: Path, generations: int | None = None) -> Study:
-    """`generations` replaces the file's, to extend its searches."""
+def read_study(path: Path, generations: int | None = None, tasks_known: TaskFinder | None = None) -> Study:
+    """`generations` replaces the file's, to extend its searches. `tasks_known` finds those that the store holds."""
     with located(path):
         parsed = _parsed(read_text(path, MAX_FILE_BYTES))
         shared = parsed.model_dump(exclude_unset=True, exclude={"name", "arms", "thresholds"})
@@ -92,7 +93,9 @@ def read_study(path: Path, generations: int | None = None) -> Study:
                 raise InputError(f"the study has too many searches; the limit is {MAX_SEARCHES}")
             with located(f"arm {name}"):
                 values["ppo"] = Recipe.of(values.get("recipe", defaults.RECIPE), values.get("ppo")).own_text
-            searches += [Settings(_beside(path, task), seed, name, **values) for task in tasks for seed in seeds]
+                found: list[Any] = [_beside(path, task) for task in tasks]
+                found = [tasks_known.resolvable(task) for task in found] if tasks_known else found
+            searches += [Settings(task, seed, name, **values) for task in found for seed in seeds]
         # Searches of one seed go together, so that the first results to finish are whole pairs.
         plans = [_plan(each, f"rcc study {shlex.quote(str(path))}") for each in sorted(searches, key=lambda s: s.seed)]
         for plan in plans:

@@ -23,9 +23,11 @@ FILE_NAME = r"^(\w[\w-]*/)*\w[\w.-]*\.(json|npz|png|gif|html|csv|txt|yaml)$"
 """What a run's files may be called. None can lead out of its folder."""
 
 _INDEX = "experiment.json"
+_KEEPING_NAN = pydantic.ConfigDict(ser_json_inf_nan="constants")
 
 
 class ArchivedRun(pydantic.BaseModel):
+    model_config = _KEEPING_NAN
     id: Annotated[str, pydantic.Field(pattern=r"^\w+$")]
     """As in the store where the run was first made."""
     kind: str
@@ -40,6 +42,7 @@ class ArchivedRun(pydantic.BaseModel):
 
 
 class _Index(pydantic.BaseModel):
+    model_config = _KEEPING_NAN
     format: int
     experiment: str
     runs: list[ArchivedRun]

@@ -33,6 +33,10 @@ _LEVELS = {"mlflow.store.db.utils": logging.CRITICAL, "mlflow.pyfunc": logging.W
 _RETRIES = "MLFLOW_HTTP_REQUEST_MAX_RETRIES"
 
 
+class NoSuchExperiment(InputError):
+    """The store, or the experiment in it, has not been made yet."""
+
+
 class _Persistent:
     """MLflow's client retries a server that is down, but not one that dies while it replies or creates a run.
 
@@ -99,7 +103,7 @@ class Connection:
             self.uri = f"{SQLITE}{Path(path).absolute()}{mark}{query}"
             if not self.database.exists():
                 if not create:
-                    raise InputError(
+                    raise NoSuchExperiment(
                         f"there is no MLflow store at {self.database}; run `rcc codesign` or `rcc import` "
                         "here first, or set MLFLOW_TRACKING_URI"
                     )

@@ -11,8 +11,8 @@ from rcc.errors import InputError
 from rcc.io.experiment_archive import FILE_NAME, ArchivedRun, ExperimentArchive
 from rcc.table import declaration_column, is_score
 from rcc.tracking import schema
-from rcc.tracking.designs import is_whole
-from rcc.tracking.schema import ARM, COPY_OF, DECLARATION, KIND, PARENT, SEARCH_ID, SETTINGS, WITHOUT_FILES, Entry
+from rcc.tracking.designs import design_runs, is_whole
+from rcc.tracking.schema import ARM, COPY_OF, DECLARATION, KIND, SEARCH_ID, SETTINGS, WITHOUT_FILES, Entry
 from rcc.tracking.searches import SearchIdentity, SearchRequest, SearchRun, arm_is_taken, driving, search_runs
 from rcc.tracking.store import Run, Store, StoreError
 
@@ -126,6 +126,8 @@ def _require_no_conflict(
             if identity.id not in stored and arm_is_taken(identity, arm, stored.values()):
                 raise InputError(f"{store.experiment} has an arm {arm} with other settings than {source}'s; {advice}")
         elif twin := twin_of(run):
+            if twin.info.status != run.status:
+                raise InputError(f"{run.name} failed in only one of {source} and {store.experiment}; {advice}")
             for column, value, _ in (point for point in run.metrics if is_score(point[0])):
                 ours = twin.data.metrics.get(column), twin.data.tags.get(declaration_column(column))
                 if ours[0] is not None and ours != (value, run.tags.get(declaration_column(column))):
@@ -165,9 +167,8 @@ def _catch_up(ours: SearchRun, theirs: ArchivedRun, archive: ExperimentArchive) 
 
 
 def _designs(store: Store) -> dict[tuple[str, str], Run]:
-    live = {run.info.run_id for run in store.runs(f"tags.{KIND} = 'search'")}
-    runs = [run for run in store.runs(f"tags.{KIND} = 'design'") if is_whole(run) and run.data.tags[PARENT] in live]
-    return {_design_key(run.data.params): run for run in reversed(runs)}
+    """The newest run of each design."""
+    return {_design_key(run.data.params): run for run, _ in reversed(list(design_runs(store)))}
 
 
 def _design_key(params: dict[str, str]) -> tuple[str, str]:

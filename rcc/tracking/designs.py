@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -11,8 +11,18 @@ import pandas as pd
 
 from rcc import defaults
 from rcc.declarations import Declaration, read_declaration
-from rcc.table import REQUIRED, DesignTable, Score, competence, declaration_column, families_in, is_score, kind_of
-from rcc.tracking.schema import DECLARATION, KIND, PARENT, SEARCH_ID
+from rcc.table import (
+    REQUIRED,
+    REWARD_FLOOR,
+    DesignTable,
+    Score,
+    competence,
+    declaration_column,
+    families_in,
+    is_score,
+    kind_of,
+)
+from rcc.tracking.schema import DECLARATION, FLOOR, KIND, PARENT, SEARCH_ID
 from rcc.tracking.store import Run, Store
 
 _TEXT = ("cuts", "search", "parent", "selection", "selected_on", "recipe", "status", "error", "run_id")
@@ -56,14 +66,21 @@ def is_whole(run: Run) -> bool:
     return run.info.status in ("FINISHED", "FAILED")
 
 
-def load_table(store: Store) -> DesignTable:
-    """The designs of the experiment's searches. Deleting a search may leave its children behind; they are left out."""
-    search_of = {run.info.run_id: run.data.tags[SEARCH_ID] for run in store.runs(f"tags.{KIND} = 'search'")}
-    rows: dict[tuple[str, str], StoredRow] = {}
+def design_runs(store: Store) -> Iterator[tuple[Run, Run]]:
+    """Each whole design's run with its search's, newest first. The children of a deleted search are skipped."""
+    searches = {run.info.run_id: run for run in store.runs(f"tags.{KIND} = 'search'")}
     for run in store.runs(f"tags.{KIND} = 'design'"):
-        if is_whole(run) and run.data.tags[PARENT] in search_of:
-            key, row = (search_of[run.data.tags[PARENT]], run.data.params["design"]), StoredRow.of(run)
-            rows[key] = _with_twin(rows[key], row) if key in rows else row
+        if is_whole(run) and run.data.tags[PARENT] in searches:
+            yield run, searches[run.data.tags[PARENT]]
+
+
+def load_table(store: Store) -> DesignTable:
+    rows: dict[tuple[str, str], StoredRow] = {}
+    for run, search in design_runs(store):
+        key, row = (search.data.tags[SEARCH_ID], run.data.params["design"]), StoredRow.of(run)
+        if FLOOR in search.data.tags:
+            row.cells[REWARD_FLOOR] = float(search.data.tags[FLOOR])
+        rows[key] = _with_twin(rows[key], row) if key in rows else row
     usable = [row for row in rows.values() if row.cells["seed"] <= defaults.MAX_SEED]
     if len(usable) < len(rows):
         logging.getLogger("rcc").warning(

@@ -15,6 +15,7 @@ SERVER_FILES = "mlflow-artifacts:"
 """The start of the location of files that only an MLflow server can reach."""
 
 _FILES = "mlruns"
+_DEFAULT_EXPERIMENT = "0"
 _PATH_COLUMNS = (
     ("experiments", "artifact_location"),
     ("runs", "artifact_uri"),
@@ -69,8 +70,10 @@ def _opened(database: Path) -> contextlib.closing[sqlite3.Connection]:
 def _follow_move(sql: sqlite3.Connection, database: Path) -> None:
     """MLflow records full paths, which still name the old folder after a move, a renaming or a copy."""
     old_homes = set()
-    for number, location in sql.execute("SELECT experiment_id, artifact_location FROM experiments").fetchall():
-        if (new := _new_location(sql, database, number, location or "")) is not None:
+    for number, name, location in sql.execute(
+        "SELECT experiment_id, name, artifact_location FROM experiments"
+    ).fetchall():
+        if (new := _new_location(sql, database, number, name, location or "")) is not None:
             old_homes.add(_local_path(location).parents[1])
             for table, column in _PATH_COLUMNS:
                 sql.execute(
@@ -82,17 +85,19 @@ def _follow_move(sql: sqlite3.Connection, database: Path) -> None:
         logging.getLogger("rcc").info("The store was in %s; it now keeps its files in %s.", home, database.parent)
 
 
-def _new_location(sql: sqlite3.Connection, database: Path, experiment: int, location: str) -> Path | None:
+def _new_location(sql: sqlite3.Connection, database: Path, experiment: int, name: str, location: str) -> Path | None:
     """None if the experiment's files are where the store says, as when only the database was moved."""
     old = _local_path(location)
     new = database.parent / _FILES / old.name
     if not old.is_absolute() or old.parent.name != _FILES or old.resolve() == new.resolve():
         return None
     runs = [run for (run,) in sql.execute("SELECT run_uuid FROM runs WHERE experiment_id = ?", (experiment,))]
-    came_along = any((new / run).exists() for run in runs)
-    # Unlike Path.exists, this does not raise where the old folder is someone else's.
-    is_gone = not os.path.exists(old.parents[1])  # noqa: PTH110
-    return new if came_along or is_gone or (not runs and not os.path.exists(old)) else None  # noqa: PTH110
+    if any((new / run).exists() for run in runs):
+        return new
+    # With no files to go by, only a folder that rcc itself put beside the database is taken to have moved. Another
+    # may lie on a disk that is not mounted. Unlike Path.exists, this does not raise where it is someone else's.
+    is_ours = old.name in (Path(files_of(database, name)).name, _DEFAULT_EXPERIMENT)
+    return new if is_ours and not os.path.exists(old.parents[1] if runs else old) else None  # noqa: PTH110
 
 
 def _local_path(location: str) -> Path:

@@ -149,14 +149,14 @@ def keep_outcome(store: Store, body: Body, outcome: Outcome, column: str | None,
     task, home = declaration.environment.task, main_column(declaration)
     runs = [run for run in store.runs(f"params.design = '{body.id}'", FINISHED) if run.data.params["task"] == task]
     designs = [run for run in runs if run.data.tags[KIND] == "design"]
-    if column and (with_room := [run for run in designs if _has_room(run, column, declaration)]):
+    if column and (with_room := [run for run in designs if _can_take(run, column, declaration)]):
         for run in with_room:
             store.write(run, outcomes_entry({column: outcome}, run))
         return
     held = [record for run in runs for record in _records_in(run, declaration)]
     if any(each.score.value == outcome.score.value and (each.has_files or not outcome.result) for each in held):
         return
-    own = [run for run in runs if run.data.tags[KIND] == declaration.kind and _has_room(run, home, declaration)]
+    own = [run for run in runs if run.data.tags[KIND] == declaration.kind and _can_take(run, home, declaration)]
     if own:
         store.write(own[0], outcomes_entry({home: outcome}, own[0]))
     else:
@@ -182,7 +182,7 @@ def _records_in(run: Run, declaration: Declaration) -> list[Record]:
     return [Record(run, name, score, has_files) for name, score in scores.items() if score.declaration == declaration]
 
 
-def _has_room(run: Run, column: str, declaration: Declaration) -> bool:
+def _can_take(run: Run, column: str, declaration: Declaration) -> bool:
     """Whether the column is free, and all that the run holds is under the same settings."""
     if column in run.data.metrics or run.data.tags.get(declaration_column(column), declaration.id) != declaration.id:
         return False

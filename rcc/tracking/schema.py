@@ -43,7 +43,7 @@ ORIGIN = "rcc.origin"
 FAMILY = "rcc.family"
 ARMS = "rcc.arms"
 AT_OTHER_SETTINGS = "rcc.trial"
-"""Marks a report on scores at other settings than the searches' own."""
+"""Marks a report on scores at other settings than the searches' own. Stored names never change."""
 
 # Of a model version.
 CONTENT = "rcc.content"

@@ -14,7 +14,7 @@ from rcc.table import REWARD, family_of, is_main_score
 from rcc.tracking.claims import Claims
 from rcc.tracking.designs import StoredRow, is_whole
 from rcc.tracking.results import body_params
-from rcc.tracking.schema import ARM, KIND, PARENT, REPLACES, SEARCH_ID, SETTINGS, Entry
+from rcc.tracking.schema import ARM, FLOOR, KIND, PARENT, REPLACES, SEARCH_ID, SETTINGS, Entry
 from rcc.tracking.store import Run, Store, StoreError, version_tags
 
 _LONGEST_ERROR = 2000
@@ -104,9 +104,13 @@ class SearchRun:
 
     def add_generation(self, generation: int, curves: dict[str, float]) -> None:
         if generation >= self.generations_done:
-            points = {**curves, "generation": generation}
-            self.write(Entry(metrics=[(name, value, generation) for name, value in points.items()]))
-            self.generations_done = generation + 1
+            self.add_points(generation, curves)
+
+    def add_points(self, generation: int, curves: dict[str, float]) -> None:
+        """Log the curves at a generation, even one that has points already."""
+        points = {**curves, "generation": generation}
+        self.write(Entry(metrics=[(name, value, generation) for name, value in points.items()]))
+        self.generations_done = max(self.generations_done, generation + 1)
 
     def write(self, entry: Entry) -> None:
         self._store.write(self._run, entry)
@@ -205,8 +209,16 @@ def _run_of(store: Store, request: SearchRequest, by_id: dict[str, Run]) -> Run:
     tags = {SEARCH_ID: identity.id, ARM: arm, SETTINGS: json.dumps(identity.settings)}
     if found:
         tags[REPLACES] = found.info.run_id
+    if identity.settings.get("floor_percentile") is not None:
+        tags |= _imported_floor(store, identity)
     entry = Entry(tags=version_tags()) | entry | Entry(tags=tags)
     return store.run(store.start("search", identity.name(arm), entry, main=True).info.run_id)
+
+
+def _imported_floor(store: Store, identity: SearchIdentity) -> dict[str, str]:
+    """A floor stays as it was first fixed, also in a search that goes on from its table."""
+    runs = store.runs(f"tags.{SEARCH_ID} = '{identity.id}'", f"tags.{FLOOR} LIKE '%'", everywhere=True)
+    return next(({FLOOR: run.data.tags[FLOOR]} for run in runs if SearchIdentity.of(run).is_import), {})
 
 
 def _take_over_designs(store: Store, old_run: str, new_run: str) -> None:

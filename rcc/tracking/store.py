@@ -1,6 +1,7 @@
 """One experiment's runs: writing them so that a crash never leaves a half that looks whole, and reading them."""
 
 import json
+import logging
 import os
 import re
 import shlex
@@ -18,7 +19,7 @@ from mlflow.exceptions import MlflowException
 from rcc.errors import InputError
 from rcc.interrupts import uninterrupted
 from rcc.tracking import local_store
-from rcc.tracking.connection import Connection
+from rcc.tracking.connection import Connection, NoSuchExperiment
 from rcc.tracking.long_tags import LONGEST_TAG, join_tags, split_tags
 from rcc.tracking.schema import DECLARATION, KIND, NOTE, PARENT, SCHEMA, SCHEMA_VERSION, Entry, file_stem
 from rcc.version import __version__
@@ -49,7 +50,7 @@ class Store:
         uri: str | None = None,
         *,
         create: bool = True,
-        fallback: str = "Default",
+        fallback: str | None = None,
         project_run: str | None = None,
     ) -> None:
         if experiment is not None and not 0 < len(experiment.strip()) <= _MAX_NAME:
@@ -60,7 +61,7 @@ class Store:
             self._project_run = self.client.get_run(project_run) if project_run else None
             if experiment is None and self._project_run:
                 experiment = self.client.get_experiment(self._project_run.info.experiment_id).name
-            self.experiment = experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME") or fallback
+            self.experiment = experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME") or fallback or "Default"
             self.experiment_id = self._find_experiment(create)
         self._outer_id: str | None = None
         if self._project_run and self._project_run.info.experiment_id == self.experiment_id:
@@ -188,8 +189,14 @@ class Store:
         # Release 1 let MLflow cut a long declaration. The file of its trials holds the whole of it.
         for name in [name for name, text in tags.items() if name.startswith(DECLARATION) and len(text) == LONGEST_TAG]:
             if run.info.status == "FINISHED" and (family := re.search(r'"family": "(\w+)"', tags[name])):
-                trials = self.read(run, f"{file_stem(family[1], name.removeprefix(DECLARATION))}.json")
-                tags[name] = json.dumps(json.loads(trials)["declaration"])
+                try:
+                    trials = self.read(run, f"{file_stem(family[1], name.removeprefix(DECLARATION))}.json")
+                    tags[name] = json.dumps(json.loads(trials)["declaration"])
+                except (KeyError, OSError, StoreError, ValueError):
+                    logging.getLogger("rcc").warning(
+                        "Run %s has lost the declaration of %s.", run.info.run_id, family[1]
+                    )
+                    del tags[name]
         return run
 
     def _require_reachable(self, location: str) -> None:
@@ -219,7 +226,7 @@ class Store:
                     raise
         if found is None:
             names = ", ".join(repr(each.name) for each in self.client.search_experiments(max_results=10))
-            raise InputError(f"there is no experiment {self.experiment!r}; the store has {names}")
+            raise NoSuchExperiment(f"there is no experiment {self.experiment!r}; the store has {names}")
         if found.lifecycle_stage != "active":
             raise InputError(f"experiment {self.experiment!r} was deleted; restore it, or use another name")
         if create and found.artifact_location.startswith(local_store.SERVER_FILES):

@@ -74,7 +74,7 @@ class LocalCluster(contextlib.AbstractContextManager["LocalCluster"]):
         self._cluster.close()
 
     def _start_worker(self) -> subprocess.Popen[bytes]:
-        variables = os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        variables = os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
         command = [sys.executable, "-m", __name__, self.address]
         return subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=_STDERR, env=variables, start_new_session=True

@@ -126,11 +126,13 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
     def _send_waiting(self) -> None:
         with self._lock:
             while self._client and self._waiting and self._free_workers > 0:
+                # The job leaves the queue only once it is packed, so that a failure recurs in the driver's own thread.
+                packed = _packed(self._waiting[0][1])
                 key, job = self._waiting.popleft()
                 future = self._client.submit(
                     run_on_worker,
                     __version__,
-                    cloudpickle.dumps(job),
+                    packed,
                     must_agree=self._local is None,
                     key=f"rcc-{uuid.uuid4().hex}",
                     priority=-next(self._order),
@@ -146,7 +148,8 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
         with self._lock:
             self._free_workers += 1
         try:
-            self._send_waiting()
+            with contextlib.suppress(InputError):
+                self._send_waiting()
         finally:
             self._done.put(future)
 
@@ -189,6 +192,16 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
         self._stack.callback(self._client.close)
         if self._scheduler and not self._client.nthreads():
             log.warning("The cluster has no workers yet; work starts when one joins.")
+
+
+def _packed(job: Callable[[], Any]) -> bytes:
+    try:
+        return cloudpickle.dumps(job)
+    except Exception as error:  # whatever a user's objects raise
+        raise InputError(
+            f"your family or task cannot be sent to a worker ({error}); keep open files and locks out of it, or use "
+            "--workers 1"
+        ) from error
 
 
 def _reply_of(future: Any) -> Reply:

@@ -200,3 +200,21 @@ def test_every_public_name_says_what_it_takes_and_gives_and_shows_it():
         assert ">>> " in text, public
         if inspect.isfunction(public) and set(inspect.signature(public).parameters) - {"self"}:
             assert "Args:" in text and "Returns:" in text, public
+
+
+def test_a_generator_of_bodies_draws_on_the_callers_random_state(lab):
+    def grids():
+        return (np.random.choice([3, 4], (1, 12)) for _ in range(1))
+
+    np.random.seed(0)
+    first, second = (lab.evaluate(grids(), ppo_steps=0, budget=1, restarts=1) for _ in range(2))
+    assert first.at[0, "design"] != second.at[0, "design"]
+
+
+def test_each_study_of_an_unnamed_experiment_goes_under_its_own_name(project):
+    lab = rcc.Experiment(tracking_uri=project.uri, workers=1)
+    for name in "ab":
+        settings = "population: 4, generations: 0, ppo_steps: 1024, budget: 2, restarts: 2, arms: {reward: }"
+        (project.folder / "study.yaml").write_text(f"{{name: {name}, {settings}}}")
+        lab.study(project.folder / "study.yaml")
+    assert [len(project.runs("study", name)) for name in "ab"] == [1, 1]

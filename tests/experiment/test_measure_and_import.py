@@ -137,3 +137,10 @@ def test_commands_that_read_say_what_is_missing(project, finished_run):
     assert "holds no designs" in project.refusal("screen")
     assert "'theirs'" in project.refusal("analyze", "--experiment", "ours")
     assert "it has Walker-v0" in project.refusal("screen", "--experiment", "theirs", "--task", "Carrier-v0")
+
+
+def test_a_table_with_no_scores_still_needs_a_real_task(project):
+    (project.folder / "table.csv").write_text(
+        "design,task,arm,seed,generation,body,task_reward\na,Wlaker-v0,x,0,0,33,\n"
+    )
+    assert "did you mean Walker-v0" in project.refusal("import", "table.csv")

@@ -209,3 +209,10 @@ def test_a_design_that_blows_up_is_said_to_and_is_not_registered(project):
     assert project.client.search_registered_models() == []
     measured = rcc.Experiment(tracking_uri=project.uri).measure([[3, 3]], budget=2, physics={"stiffness": 3e11})
     assert "blew up" in repr(measured)
+
+
+def test_another_experiments_files_on_a_disk_that_is_away_stay_where_they_are(copy):
+    theirs = copy.client.create_experiment("theirs", "/not/mounted/mlruns/7")
+    copy.client.create_run(theirs)
+    copy.designs()
+    assert copy.client.get_experiment(theirs).artifact_location == "/not/mounted/mlruns/7"

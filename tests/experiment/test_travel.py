@@ -180,3 +180,39 @@ def test_a_published_table_is_verified_without_a_store(project):
     assert set(verdicts.values()) == {"repeats"}
     assert "release-1 arithmetic" in found["checks"][0]["remark"]
     assert list(project.folder.iterdir()) == []
+
+
+def test_a_table_without_its_declarations_or_a_score_is_not_taken_for_the_search(project, whole):
+    (project.folder / "bare.csv").write_bytes((whole.folder / "whole.csv").read_bytes())
+    assert project.attempt("verify", "--table", "bare.csv").code == 1
+    bare = project.json("import", "bare.csv")["searches"]
+    assert not {each["search"] for each in bare} & set(table_of(whole)["search"])
+
+    pd.read_csv(project.folder / "bare.csv", dtype=str).drop(columns="competence.C2").to_csv(project.folder / "cut.csv")
+    (project.folder / "cut.declarations.json").write_bytes((whole.folder / "whole.declarations.json").read_bytes())
+    project.run("import", "cut.csv", *TRIP)
+    assert "was imported without its competence.C2" in run_study(project).err
+    project.run("import", whole.folder / "whole.csv", *TRIP)
+    assert run_study(project).code == 0
+    pd.testing.assert_frame_equal(table_of(project), table_of(whole), check_exact=True)
+
+
+def test_a_floor_from_a_percentile_travels_with_the_table(project, new_project):
+    search = ("--selection", "constrained", "--floor", "p40", "--shape", "2x3")
+    project.codesign(*search, "--generations", 0)
+    project.codesign(*search, "--generations", 2)
+    project.run("export")
+    other, direct = new_project(), new_project()
+    other.run("import", project.folder / "designs.csv")
+    for each in (other, direct):
+        each.codesign(*search, "--generations", 2)
+    floors = [each.designs()["reward_floor"].max() for each in (project, other, direct)]
+    assert floors[0] == floors[1] != floors[2]
+
+
+def test_a_metric_that_is_not_a_number_travels(project, new_project):
+    search = project.codesign("--generations", 0)
+    project.client.log_metric(search["run_id"], "mine", float("nan"))
+    project.run("export", "--out", "study.zip")
+    (other := new_project()).run("import", project.folder / "study.zip")
+    assert pd.isna(other.runs("search")[0].data.metrics["mine"])

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -41,6 +41,11 @@ def _as_physics(value: Any) -> Physics | None:
     return Physics.parse(value)  # type: ignore[arg-type]
 
 
+def _drawn_out(bodies: Any) -> Any:
+    """A generator runs now, since a command puts back the random state that it may draw from."""
+    return list(bodies) if isinstance(bodies, Iterator) else bodies
+
+
 def _as_path(value: Any) -> Path | None:
     return None if value is None else pydantic.TypeAdapter(Path).validate_python(value)
 
@@ -54,16 +59,14 @@ PhysicsArgument = Annotated[Physics | str | Mapping[str, float] | None, PlainVal
 RecipeArgument = Annotated[str | Recipe | None, SkipValidation]
 PpoArgument = Annotated[str | Mapping[str, Any] | None, SkipValidation]
 PathArgument = Annotated[str | Path | None, PlainValidator(_as_path)]
-Bodies = Annotated[str | Path | Body | ArrayLike | Iterable[Body | ArrayLike], SkipValidation]
+Bodies = Annotated[str | Path | Body | ArrayLike | Iterable[Body | ArrayLike], PlainValidator(_drawn_out)]
 ThresholdChanges = str | Mapping[str, float]
 
 
 def checked(function: Function) -> Function:
     """Make a wrong, missing or unknown argument an InputError. The function gets each argument in its one form."""
-    signature, name = (
-        inspect.signature(function),
-        function.__qualname__.rpartition(".")[2].replace("__init__", "Experiment"),
-    )
+    signature = inspect.signature(function)
+    name = function.__name__.replace("__init__", "Experiment")
 
     @functools.wraps(function)
     def call(*arguments: Any, **keywords: Any) -> Any:

@@ -141,7 +141,7 @@ class SearchCommands(ExperimentBase):
 
         if searches_at_once is not None:
             require_at_least("searches at once", searches_at_once, 1)
-        study = read_study(Path(file), generations)
+        study = read_study(Path(file), generations, self._dispatcher.tasks)
         if dry_run:
             return estimate(study, self._dispatcher.site.workers, searches_at_once)
         return run_study(self._dispatcher, study, searches_at_once)
