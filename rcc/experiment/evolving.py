@@ -195,8 +195,9 @@ class _Driver:
         for declaration in (procedure.declaration for procedure in self._plan.procedures):
             if held.get(main_column(declaration)) != declaration:
                 raise InputError(
-                    f"design {design.cells['design']} of {self._run} was imported without its {main_column(declaration)} "
-                    f"under {declaration.id}; import the whole table, or run this in another experiment"
+                    f"design {design.cells['design']} of {self._run} was imported without its "
+                    f"{main_column(declaration)} under {declaration.id}; import the whole table, "
+                    "or use another experiment"
                 )
 
     def _receive(self, design: StoredRow) -> None:
