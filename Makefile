@@ -67,7 +67,8 @@ endif
 	.venv-newest/bin/python -m pip install --quiet --editable ".[test]"
 	touch $@
 
-# Python 3.10, with the lowest version of each library that pyproject.toml allows.
+# Python 3.10, with the lowest version of each library that pyproject.toml allows. Each is asked for exactly:
+# a resolver that merely prefers low versions takes a later one wherever that spares it a conflict.
 .venv-oldest/.dev: pyproject.toml
 	rm -rf .venv-oldest
 ifeq ($(CONDA),)
@@ -76,5 +77,7 @@ else
 	$(call conda_create,.venv-oldest) python=3.10 pip glew
 endif
 	.venv-oldest/bin/python -m pip install --quiet uv
-	.venv-oldest/bin/uv pip install --quiet --compile-bytecode --python .venv-oldest --resolution lowest-direct --editable ".[test]"
+	sed -nE 's/^ +"([a-z0-9-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > .venv-oldest/lowest.txt
+	.venv-oldest/bin/uv pip install --quiet --compile-bytecode --python .venv-oldest \
+		--constraint .venv-oldest/lowest.txt --editable ".[test]"
 	touch $@
