@@ -12,7 +12,8 @@ PYTEST := pytest --numprocesses=2 --dist=loadgroup
 CONSTRAINTS = $$(.venv/bin/python -c 'import sys; print("-c constraints.txt" if sys.version_info < (3, 11) else "")')
 
 # The part of the tests that also runs on other versions of Python and of the libraries.
-QUICK := tests/released tests/test_docstrings.py
+QUICK := tests/released tests/test_docstrings.py tests/policy/test_same_bits.py tests/tasks/test_all_tasks.py \
+	-k "not (older_processor or test_all_tasks) or (recorded_hashes and not wave and not trot)"
 
 .PHONY: demo ui env test test-newest test-oldest constraints
 
@@ -35,7 +36,7 @@ test-newest: .venv-newest/.dev
 	$(call inside,.venv-newest) $(PYTEST) $(QUICK)
 
 test-oldest: .venv-oldest/.dev
-	$(call inside,.venv-oldest) $(PYTEST) $(QUICK)
+	$(call inside,.venv-oldest) $(PYTEST) $(QUICK) tests/tracking/test_registry.py
 
 constraints:
 	head -n 2 constraints.txt > .venv/constraints.txt

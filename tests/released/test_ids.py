@@ -7,7 +7,6 @@ import pytest
 import rcc
 from tests.released import cases
 from tests.released.cases import each_case
-from tests.support import needs_evogym
 
 needs_the_same_optuna = pytest.mark.skipif(
     not metadata.version("optuna").startswith("5.1."), reason="Optuna's release is part of these ids"
@@ -40,7 +39,6 @@ def test_a_search_and_its_declarations_keep_their_ids(given, gave, project, monk
     assert cases.search_ids(project, monkeypatch, **given) == gave
 
 
-@needs_evogym
 @each_case("searches-on-other-tasks")
 def test_a_search_on_any_task_without_chance_keeps_its_ids(given, gave, project, monkeypatch):
     assert cases.search_ids(project, monkeypatch, **given) == gave

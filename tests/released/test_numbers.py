@@ -1,8 +1,12 @@
 """What an id stands for: the same draws, the same scores and the same course of a search."""
 
+import importlib.util
+
+import pytest
+
 from tests.released import cases
 from tests.released.cases import each_case
-from tests.support import needs_evogym, needs_same_bits
+from tests.support import needs_same_bits
 
 
 @needs_same_bits
@@ -11,10 +15,11 @@ def test_a_family_keeps_its_draws_and_scores(given, gave):
     assert cases.draws_and_scores(**given) == gave
 
 
-@needs_evogym
 @needs_same_bits
 @each_case("scores-on-other-tasks")
 def test_a_task_that_ran_on_evogym_keeps_its_scores(given, gave):
+    if given.get("backend") == "evogym" and not importlib.util.find_spec("evogym"):
+        pytest.skip("evogym is not installed")
     assert cases.draws_and_scores(**given) == gave
 
 
