@@ -209,7 +209,7 @@ class Dispatcher:
             return None
 
     def _submit(self, job: Job) -> None:
-        self._send(job, job, job.procedure)
+        self._send(job, partial(_files_of_result, job), job.procedure)
 
     def _send(self, key: object, work: Callable[[], Any], procedure: Procedure) -> None:
         for cls in procedure.user_code:
@@ -235,7 +235,8 @@ class Dispatcher:
             for on_done in pending.wanting_result:
                 on_done(finished.value)
         else:
-            self._deliver(job, Outcome(score_of(finished.value, finished.made_on), finished.value))
+            result = job.procedure.restore(job.body, finished.value)
+            self._deliver(job, Outcome(score_of(result, finished.made_on), result))
 
     def _load(self, job: Job, records: list[Record]) -> Outcome | None:
         """From the first record whose files are sound, those with the number that stands before any other."""
@@ -278,6 +279,11 @@ class Dispatcher:
         except (InputError, OSError, StoreError):
             if self.store.owns(record.run):  # another experiment's files may be out of our reach
                 raise
+
+
+def _files_of_result(job: Job) -> dict[str, bytes]:
+    """A worker answers with these, and not with the result: its copy of a user's class would overwrite the original."""
+    return job().files()
 
 
 def portrait(body: Body) -> Entry:

@@ -34,7 +34,9 @@ print("started")
 lab = rcc.Experiment("script", workers=2)
 bodies = [rcc.Body.from_text("33/34"), rcc.Body.from_text("44/13")]
 rows = lab.evaluate(bodies, ppo_steps=0, family=Sway, budget=2)
-print(rows["competence.Sway"].tolist() == [rcc.measure(each, "Walker-v0", Sway, 2).score for each in bodies])
+here = [rcc.measure(each, "Walker-v0", Sway, 2) for each in bodies]
+expected = [[each.score, each.declaration.id] for each in here]
+print(rows[["competence.Sway", "declaration.Sway"]].values.tolist() == expected)
 """
 
 

@@ -58,9 +58,9 @@ ODD_WORKER = """
 import dataclasses
 
 import rcc.workers.jobs
+from rcc.proof import prove
 
-sound = rcc.workers.jobs.prove
-rcc.workers.jobs.prove = lambda: dataclasses.replace(sound(), differences=("rollout",))
+rcc.workers.jobs.prove = lambda: dataclasses.replace(prove(), differences=("rollout",))
 """
 
 

@@ -155,7 +155,7 @@ class _Rehearsal(Dispatcher):
             assert isinstance(job.procedure, TrainingProcedure)
             curve = tuple((step, rng.uniform(0, 10)) for step, _ in training.curve)
             result = Training(job.body, job.procedure, _blank_policy(job), curve, recorded_unstable=0)
-        self.workers.submit(job, _Instant(result), job.procedure.simulated_steps)
+        self.workers.submit(job, _Instant(result.files()), job.procedure.simulated_steps)
 
 
 def _blank_policy(job: Job) -> Any:
