@@ -66,7 +66,7 @@ class Ceilings:
 
     arm: float
     reference: float
-    change: float
+    change: Maybe[float]
     """The difference, as a share of the reward-only arm's."""
 
 
@@ -161,14 +161,15 @@ def ceilings(arm: float, reference: float, thresholds: Thresholds) -> Ceilings:
     if math.isnan(arm) or math.isnan(reference):
         raise Unsupported("one of the searches has no design with a reward")
     if abs(reference) < thresholds.retention_floor:
-        raise Unsupported("the reward-only search's best reward is under the retention floor, too small for a ratio")
+        return Ceilings(arm, reference, NotComputable("the reward-only arm's best reward is under the retention floor"))
     return Ceilings(arm, reference, (arm - reference) / abs(reference))
 
 
 def non_inferiority(best: BestRewards, thresholds: Thresholds) -> NonInferiority:
     margin = thresholds.noninferiority_margin
     by_seed = {seed: ceilings(*pair, thresholds) for seed, pair in best.items()}
-    changes = [pair.change for pair in by_seed.values() if isinstance(pair, Ceilings)]
+    pairs = [pair for pair in by_seed.values() if isinstance(pair, Ceilings)]
+    changes = [pair.change for pair in pairs if isinstance(pair.change, float)]
     log_ratios = _log_ratios(best)
     if isinstance(log_ratios, NotComputable):
         typical: Maybe[Estimate] = log_ratios

@@ -14,7 +14,7 @@ from rcc.analysis.design_experiment import CensoredSearch, DesignExperiment, des
 from rcc.analysis.matched_pairs import MatchedPair, Reversals, reversals, widest_pair
 from rcc.analysis.matched_reward import ArmAtMatchedReward, at_matched_reward
 from rcc.analysis.prediction import Prediction, predict_from_geometry
-from rcc.analysis.results import Estimate, Maybe, NotComputable, or_not_computable, value_or_stop
+from rcc.analysis.results import Estimate, Maybe, NotComputable, or_not_computable
 from rcc.analysis.screening import Screening, screen_rows
 from rcc.analysis.statistics import correlation
 from rcc.analysis.table import REWARD_ONLY, distinct_designs, measured_families, pairings, tidy_rows
@@ -80,10 +80,10 @@ def _task(
     designs, score = distinct_designs(rows), competence(family)
 
     @or_not_computable
-    def reading(columns: list[str], statistic: Callable[..., Maybe[T]], *arguments: object) -> T:
+    def reading(columns: list[str], statistic: Callable[..., Maybe[T]], *arguments: object) -> Maybe[T]:
         """The statistic of the designs, unless one of the columns that it reads is empty or mixed."""
         declarations.require_uniform(rows, *columns)
-        return value_or_stop(statistic(designs, *arguments))
+        return statistic(designs, *arguments)
 
     def family_pair(first: str, second: str) -> FamilyPair:
         columns = [competence(first), competence(second)]

@@ -31,6 +31,8 @@ class PairEffect:
     designs: int
     by_bins: float
     by_regression: float
+    by_curve: float
+    """The regression again, on a line through reward that may bend at the edges of the bins."""
     design_level_p: Maybe[float]
 
 
@@ -45,7 +47,10 @@ class Effect:
     methods_agree: bool
     p: Maybe[float]
     """A t-test of the pairs' regression effects, Holm-corrected over the families."""
+    curve_p: Maybe[float]
+    """Likewise, of their effects by the curve."""
     established: bool
+    """Whether the methods agree in sign and both tests are significant."""
 
 
 @dataclass(frozen=True)
@@ -62,9 +67,11 @@ def at_matched_reward(pairing: Pairing, declarations: Declarations, thresholds: 
     searches = {seed: unshared(*pair) for seed, pair in pairing.searches.items()}
     effects = {family: _effect(rows, searches, competence(family), declarations) for family in measured_families(rows)}
     tested = {family: effect for family, effect in effects.items() if isinstance(effect, Effect)}
-    for (family, effect), p in zip(tested.items(), holm([e.p for e in tested.values()]), strict=True):
-        established = effect.methods_agree and isinstance(p, float) and p < thresholds.significance
-        effects[family] = replace(effect, p=p, established=established)
+    line_ps, curve_ps = holm([each.p for each in tested.values()]), holm([each.curve_p for each in tested.values()])
+    for (family, effect), p, curve_p in zip(tested.items(), line_ps, curve_ps, strict=True):
+        # Where competence curves with reward, a straight line credits the bend to the arm that crowds one end.
+        is_significant = all(isinstance(each, float) and each < thresholds.significance for each in (p, curve_p))
+        effects[family] = replace(effect, p=p, curve_p=curve_p, established=effect.methods_agree and is_significant)
     selected_on = set(rows.loc[rows["arm"] == pairing.arm, "selected_on"]) - {""}
     return ArmAtMatchedReward(pairing.arm, pairing.reference, tuple(sorted(selected_on)), effects)
 
@@ -85,8 +92,10 @@ def _effect(
     by_bins = value_or_stop(mean_over_searches([pair.by_bins for pair in usable]))
     by_regression = value_or_stop(mean_over_searches(effects))
     sd = float(np.std(effects, ddof=1)) if len(effects) > 1 else NotComputable("one pair has no spread")
-    agree = by_bins.value * by_regression.value > 0
-    return Effect(pairs, by_bins, by_regression, sd, agree, p_of(t_test(effects)), established=False)
+    by_curve = [pair.by_curve for pair in usable]
+    agree = by_bins.value * by_regression.value > 0 and float(np.mean(by_curve)) * by_regression.value > 0
+    p, curve_p = p_of(t_test(effects)), p_of(t_test(by_curve))
+    return Effect(pairs, by_bins, by_regression, sd, agree, p, curve_p, established=False)
 
 
 @or_not_computable
@@ -99,18 +108,20 @@ def pair_effect(ours: pd.DataFrame, theirs: pd.DataFrame, column: str) -> PairEf
         raise Unsupported("every design has the same score")
     if arm[:, 0].min() > reference[:, 0].max() or reference[:, 0].min() > arm[:, 0].max():
         raise Unsupported("the two searches' rewards do not overlap")
-    by_bins = _binned_effect(reward, score, in_arm)
+    edges = np.quantile(reward, np.arange(1, BINS) / BINS)
+    by_bins = _binned_effect(np.searchsorted(edges, reward), score, in_arm)
     predictors = [in_arm, np.ones(len(score))]
     # A constant reward is already matched, and would only duplicate the intercept.
     if not is_constant(reward):
         predictors.append(reward)
     fit = OLS(score, np.column_stack(predictors)).fit()
     p = NotComputable("the fit is exact") if is_constant(fit.resid) else float(fit.pvalues[0])
-    return PairEffect(len(score), by_bins, float(fit.params[0]), p)
+    bends = np.maximum(reward[:, None] - edges, 0)
+    by_curve = np.linalg.lstsq(np.column_stack([*predictors, bends]), score, rcond=None)[0][0]
+    return PairEffect(len(score), by_bins, float(fit.params[0]), float(by_curve), p)
 
 
-def _binned_effect(reward: np.ndarray, score: np.ndarray, in_arm: np.ndarray) -> float:
-    bins = np.searchsorted(np.quantile(reward, np.arange(1, BINS) / BINS), reward)
+def _binned_effect(bins: np.ndarray, score: np.ndarray, in_arm: np.ndarray) -> float:
     differences, weights = [], []
     for number in range(BINS):
         ours, theirs = score[(bins == number) & in_arm], score[(bins == number) & ~in_arm]

@@ -52,7 +52,7 @@ class Unsupported(Exception):
     """Stops a statistic that the data cannot support; its message becomes the reason."""
 
 
-def or_not_computable(statistic: Callable[P, T]) -> Callable[P, Maybe[T]]:
+def or_not_computable(statistic: Callable[P, Maybe[T]]) -> Callable[P, Maybe[T]]:
     """Make a function that raises Unsupported return NotComputable instead."""
 
     @functools.wraps(statistic)
@@ -92,6 +92,3 @@ def to_json(result: Any) -> Any:
     if isinstance(result, float) and not math.isfinite(result):
         return {"not_computable": "the value is not a finite number"}
     return result
-
-
-computed = or_not_computable  # until report/canvas.py has moved

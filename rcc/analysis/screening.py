@@ -272,8 +272,8 @@ def _noise(
 
 
 @or_not_computable
-def _median(values: Maybe[list[float]]) -> Estimate:
-    return value_or_stop(median_over(value_or_stop(values), "search"))
+def _median(values: Maybe[list[float]]) -> Maybe[Estimate]:
+    return median_over(value_or_stop(values), "search")
 
 
 @or_not_computable

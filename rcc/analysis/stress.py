@@ -152,10 +152,10 @@ def _outcome(rows: pd.DataFrame, declarations: Declarations) -> Outcome:
 
 
 @or_not_computable
-def _median_ratio(ratios: Maybe[pd.Series]) -> Estimate:
+def _median_ratio(ratios: Maybe[pd.Series]) -> Maybe[Estimate]:
     ratios = value_or_stop(ratios)
     require_count(ratios.count(), 1, "design whose return reaches the retention floor")
-    return value_or_stop(median_over(ratios.dropna().tolist(), "design"))
+    return median_over(ratios.dropna().tolist(), "design")
 
 
 @or_not_computable
@@ -178,8 +178,8 @@ def _budget_study(rows: pd.DataFrame, declarations: Declarations, thresholds: Th
         return ratios[budget]
 
     @or_not_computable
-    def agreement(budget: str) -> Estimate:
-        return value_or_stop(correlation(value_or_stop(ratios_at(budget)), value_or_stop(ratios_at(USUAL_BUDGET))))
+    def agreement(budget: str) -> Maybe[Estimate]:
+        return correlation(value_or_stop(ratios_at(budget)), value_or_stop(ratios_at(USUAL_BUDGET)))
 
     return {
         budget: BudgetEffect(

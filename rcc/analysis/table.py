@@ -118,6 +118,3 @@ def _searches_by_arm(rows: pd.DataFrame) -> dict[str, dict[int, pd.DataFrame]]:
     return {
         arm: {int(seed): search for seed, search in arm_rows.groupby("seed")} for arm, arm_rows in rows.groupby("arm")
     }
-
-
-prepared = tidy_rows  # until rcc/experiment has moved

@@ -70,8 +70,10 @@ class Thresholds:
 
     def floor_fits(self, floor: str, task: str) -> bool:
         """Whether `competence_floor` or `retention_floor` means anything on the task."""
+        from rcc.tasks.catalogue import has_walker_scale
+
         is_the_users = floor in self.floors_set or getattr(self, floor) != getattr(Thresholds, floor)
-        return is_the_users or task in ("Walker-v0", "Carrier-v0", "DownStepper-v0")
+        return is_the_users or has_walker_scale(task)
 
     def require_floor(self, floor: str, task: str) -> None:
         """Stop a statistic that would rest on a floor that does not fit the task."""

@@ -25,7 +25,7 @@ from rcc.analysis.table import as_numbers, checked_copy, in_family_order
 from rcc.analysis.thresholds import Thresholds
 from rcc.declarations import Declaration
 from rcc.errors import require_at_least
-from rcc.table import REWARD, competence
+from rcc.table import DECLARATION, REWARD, competence
 
 LADDER = ("C0", "C1", "C2")
 PREREGISTERED_PAIR = ("C2", "C2x")
@@ -114,7 +114,8 @@ def validate(
     require_at_least("budget", budget, 1)
     described = Declarations(declarations)
     rows = checked_copy(restarts, ["task", "design", REWARD, "family", "sampler", "restart", "returns", "unstable"])
-    rows = rows.assign(declaration=rows.get("declaration", ""), task_reward=as_numbers(rows[REWARD]))
+    rows = rows.assign(declaration=rows.get(DECLARATION, ""))
+    rows[REWARD] = as_numbers(rows[REWARD])
     tasks = tuple(
         _TaskChecks(task_rows, described, family, sampler, budget, thresholds).checks(task)
         for task, task_rows in rows.groupby("task")
@@ -195,14 +196,14 @@ class _TaskChecks:
         return pd.Series(returns.max(axis=2).mean(axis=1), index=designs)
 
     @or_not_computable
-    def reliability(self) -> Reliability:
+    def reliability(self) -> Maybe[Reliability]:
         _, returns = self.returns(self.family, self.sampler, self.budget)
-        return value_or_stop(reliability(returns.max(axis=2), self.thresholds.icc_floor))
+        return reliability(returns.max(axis=2), self.thresholds.icc_floor)
 
     @or_not_computable
-    def convergence(self) -> Convergence:
+    def convergence(self) -> Maybe[Convergence]:
         _, returns = self.returns(self.family, self.sampler, 2 * self.budget)
-        return value_or_stop(convergence(returns, self.budget, self.thresholds))
+        return convergence(returns, self.budget, self.thresholds)
 
     @or_not_computable
     def sampler_comparison(self, sampler: str) -> SamplerComparison:
@@ -247,6 +248,6 @@ class _TaskChecks:
 
 
 @or_not_computable
-def _rho(first: Maybe[pd.Series], second: Maybe[pd.Series]) -> Estimate:
+def _rho(first: Maybe[pd.Series], second: Maybe[pd.Series]) -> Maybe[Estimate]:
     first, second = value_or_stop(first).align(value_or_stop(second))
-    return value_or_stop(correlation(first, second))
+    return correlation(first, second)

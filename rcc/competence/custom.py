@@ -44,7 +44,7 @@ def resolve_family(family: FamilyLike) -> Family:
     return copy.copy(found)
 
 
-def code_id(family: Family, horizon: int = _PROBE_STEPS) -> str:
+def code_id(family: Family, horizon: int) -> str:
     """An id that changes with anything that changes what a user's family does within `horizon` steps."""
     texts, before = user_code.method_texts(family), user_code.dependencies(family, _DECLARED)
     # The actions stand in for what cannot be followed, such as a file. The weights make their timing count.

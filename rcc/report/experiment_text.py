@@ -122,7 +122,7 @@ def _non_inferiority(writer: SectionWriter, experiment: DesignExperiment, findin
                 "seed": seed,
                 "arm": cell(best, lambda each: number(each.arm)),
                 "reward-only": cell(best, lambda each: number(each.reference)),
-                "change": cell(best, lambda each: _change(each.change)),
+                "change": cell(best, lambda each: cell(each.change, _change)),
                 "arm reached (jump)": cell(ours, _when),
                 "reward-only reached (jump)": cell(theirs, _when),
             },
@@ -200,7 +200,7 @@ def _retraining(writer: SectionWriter, experiment: DesignExperiment, findings: F
                 "seed": seed,
                 "arm's best reward": cell(best, lambda each: number(each.arm)),
                 "reward-only": cell(best, lambda each: number(each.reference)),
-                "change": cell(best, lambda each: _change(each.change)),
+                "change": cell(best, lambda each: cell(each.change, _change)),
                 f"gain in {found.endpoint.column}": _gain(found.endpoint, seed),
             },
         )

@@ -230,12 +230,13 @@ def _say_effect(writer: SectionWriter, task: str, arm: ArmAtMatchedReward, famil
         return
     spread = "" if isinstance(effect.sd, NotComputable) else f" ± {number(effect.sd)} (sd)"
     if not effect.methods_agree:
-        reading = "Bins and regression do not agree in sign, so this is no result"
+        reading = "Bins, line and curve do not agree in sign, so this is no result"
     elif isinstance(effect.p, NotComputable):
         reading = f"There is {p_clause(effect.p)}"
     else:
         finding = "holds across searches" if effect.established else "cannot be told from zero"
-        reading = f"The difference {finding} (Holm {p_clause(effect.p)})"
+        reading = f"The difference {finding} (Holm {p_clause(effect.p)}; "
+        reading += f"allowing for a curve in reward, {p_clause(effect.curve_p)})"
     writer.say(
         f"{task}: at matched reward, {arm.arm} differs from {arm.reference} in {family} by "
         f"{signed(effect.by_regression.value)}{spread} over {counted(effect.by_regression.count, 'pair')} "

@@ -39,21 +39,19 @@ _VOXEL_NAMES = {
 }
 
 
-def featured_pair(findings: Findings) -> tuple[TaskFindings, MatchedPair]:
-    """The widest of the tasks' matched pairs."""
-    if not findings.tasks:
-        raise Unsupported("the table holds no designs")
+def featured_task(findings: Findings) -> TaskFindings:
+    """The task whose matched pair is widest."""
 
     def gap(task: TaskFindings) -> float:
         pair = task.matched_pair
         return pair.scores[0] - pair.scores[1] if isinstance(pair, MatchedPair) else -1
 
-    task = max(findings.tasks, key=gap)
-    return task, value_or_stop(task.matched_pair)
+    return max(findings.tasks, key=gap)
 
 
 def matched_pair(figure: Figure, rows: pd.DataFrame, findings: Findings, replay: Replay) -> str:
-    task, pair = featured_pair(findings)
+    task = featured_task(findings)
+    pair = value_or_stop(task.matched_pair)
     ours = rows[rows["task"] == task.task]
     robots = {
         name: ours[(ours["design"] == design) & (ours[REWARD] == reward)].iloc[0]

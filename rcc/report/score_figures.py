@@ -12,9 +12,9 @@ from rcc.analysis.against_reward import Explained, MiddleDecile
 from rcc.analysis.design_experiment import DesignExperiment
 from rcc.analysis.findings import FamilyPair, Findings, TaskFindings
 from rcc.analysis.matched_pairs import MatchedPair, Reversals
-from rcc.analysis.results import Estimate, Unsupported, or_not_computable, value_or_stop
+from rcc.analysis.results import Estimate, Unsupported, value_or_stop
 from rcc.report.canvas import COLOURS, GREY, MARKERS, WIDTH, colour, legend, panels, short
-from rcc.report.robot_figures import featured_pair
+from rcc.report.robot_figures import featured_task
 from rcc.report.writing import counted, exact_percent, number, percent
 from rcc.table import REWARD, competence
 
@@ -58,7 +58,7 @@ def rank_against_rank(figure: Figure, designs: pd.DataFrame, findings: Findings)
     shown = [(task, found) for task in findings.tasks if (found := _contrast(task, findings.family))]
     if not shown:
         raise Unsupported(f"no task has a rank agreement between {findings.family} and another family")
-    featured = or_not_computable(featured_pair)(findings)
+    featured = featured_task(findings)
     inset = None
     plots = panels(figure, len(shown) + 1, 2.9, columns=4 if len(shown) == 3 else 3)
     for axes, (task, (other, pair, rho)) in zip(plots, shown, strict=False):
@@ -69,9 +69,10 @@ def rank_against_rank(figure: Figure, designs: pd.DataFrame, findings: Findings)
         if isinstance(pair.reversals, Reversals):
             segments = [ranks.loc[list(ends)].to_numpy() for ends in pair.reversals.widest]
             axes.add_collection(LineCollection(segments, colors=GREY, linewidths=0.6, alpha=0.7))
-        if isinstance(featured, tuple) and featured[0] is task and set(featured[1].designs) <= set(ranks.index):
-            inset = (featured[1], scores, other)
-            for place, design in enumerate(featured[1].designs):
+        matched = task.matched_pair
+        if isinstance(matched, MatchedPair) and task is featured and set(matched.designs) <= set(ranks.index):
+            inset = (matched, scores, other)
+            for place, design in enumerate(matched.designs):
                 axes.plot(*ranks.loc[design], "o", ms=10, mfc="none", mec=colour(place), mew=2, clip_on=False)
         axes.set_title(f"{short(task.task)}\nSpearman {number(rho.value)}, n = {rho.count:,}")
         axes.set(xlim=(0, 103), ylim=(0, 103), aspect="equal")

@@ -11,11 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from rcc.errors import InputError
 from rcc.user_code.functions import is_mathematics, names_used, outside_values, runs_as_written, text_of
 from rcc.user_code.members import (
     INSTALLED,
     LIBRARY_FILES,
     attributes_of,
+    class_of,
     file_of,
     is_defined_in_its_module,
     own_classes,
@@ -25,6 +27,8 @@ from rcc.user_code.members import (
 _READERS = {"open", "load", "loadtxt", "loadmat", "genfromtxt", "fromfile", "memmap", "eval", "exec", "globals"}
 """Code that uses one of these names can take values from where the walk cannot follow."""
 _MANTISSA_BITS = 32
+_MOST_OBJECTS = 200_000
+_MOST_DEPTH = 100
 
 
 class Walk:
@@ -37,6 +41,8 @@ class Walk:
         self._labels = {id(each): "self" for each in [subject, *own]}
         self._label_counts: Counter[str] = Counter()
         self._enclosing: list[int] = []
+        self._objects = 0
+        self._subject_name = class_of(subject).__name__
 
     def add(self, name: str, value: object, used: Collection[str] | None = None) -> None:
         """Of a user's module, only the variables named in `used` count."""
@@ -60,6 +66,12 @@ class Walk:
             return self._labels[id(value)]
         if id(value) in self._enclosing:
             return f"cycle {self._enclosing[::-1].index(id(value))}"
+        self._objects += 1
+        if self._objects > _MOST_OBJECTS or len(self._enclosing) > _MOST_DEPTH:
+            raise InputError(
+                f"{self._subject_name} reaches too many objects to be given an id (the limit is {_MOST_OBJECTS:,}, "
+                f"nested {_MOST_DEPTH} deep); keep its data in arrays, and figures and the like out of its methods"
+            )
         self._enclosing.append(id(value))
         description = [type(value).__name__, self._contents(value, used)]
         self._enclosing.pop()

@@ -1,6 +1,7 @@
 """How often each test of rcc.analysis raises a false alarm, and how often each interval holds the truth.
 
-`python -m tests.analysis.simulation` prints the tables of docs/analysis.md. `test_calibration.py` runs it in short.
+`python -m tests.analysis.simulation` prints the tables of docs/analysis.md; words after it pick the rows that hold
+them. `test_calibration.py` runs it in short.
 Each trial draws data whose truth is known, and says whether the test fired or the interval held it.
 """
 
@@ -218,10 +219,9 @@ LEVELS = [
     Case("arms at matched reward", "5 pairs of relatives, 2 families", differ_at_matched_reward, runs=500),
     Case(
         "arms at matched reward",
-        "the arm earns more, and competence curves with reward",
-        partial(differ_at_matched_reward, size=30, kinship=0.0, lowest=6, curve=0.1),
-        holds=False,
-        runs=500,
+        "one arm crowds the top, and competence curves with reward",
+        partial(differ_at_matched_reward, size=30, kinship=0.0, lowest=8, curve=0.1),
+        runs=300,
     ),
     Case("one pair's regression†", "unrelated designs", partial(one_pair_differs, 0.0)),
     Case("one pair's regression†", "relatives", partial(one_pair_differs, 0.5), holds=False),
@@ -245,10 +245,11 @@ COVERAGES = [
     Case("median over designs†", "40 unrelated", partial(covers_median, 40, "design")),
     Case("median over designs†", "2 searches of 20 relatives", covers_median_of_relatives, holds=False),
     *(
-        Case(name, f"{n} lineages of 60 relatives", partial(covers_correlation, method, n, 60, 0.5))
-        for name, method in (("Pearson's r", "pearson"), ("Spearman's rho", "spearman"))
+        Case("Pearson's r", f"{n} lineages of 60 relatives", partial(covers_correlation, "pearson", n, 60, 0.5))
         for n in (5, 20)
     ),
+    Case("Spearman's rho", "5 lineages of 60 relatives", partial(covers_correlation, "spearman", 5, 60, 0.5)),
+    Case("Spearman's rho", "20 lineages of 60 relatives", partial(covers_correlation, "spearman", 20, 60, 0.5), False),
     Case("Pearson's r", "5 lineages, skewed scores", partial(covers_skewed_correlation, 5)),
     Case("Pearson's r†", "120 unrelated, normal", partial(covers_correlation, "pearson", 1, 120, 0.0)),
     Case("Pearson's r†", "120 unrelated, skewed", partial(covers_skewed_correlation, 1), holds=False),

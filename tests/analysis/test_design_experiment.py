@@ -73,7 +73,8 @@ def test_arms_that_lose_a_tenth_do_not_pass_on_noise_as_they_do_the_papers_test(
 @pytest.mark.parametrize("scale", [1, 0.001])
 def test_a_loss_well_inside_the_margin_passes_at_any_scale(scale):
     best = {seed: (scale * (7.9 + seed / 100), scale * 8) for seed in range(5)}
-    assert non_inferiority(best | {5: (np.nan, 8)}, THRESHOLDS).passed is True
+    found = non_inferiority(best | {5: (np.nan, 8)}, THRESHOLDS)
+    assert (found.passed, found.ceilings[0].reference) == (True, scale * 8)
 
 
 @pytest.mark.parametrize("pair", [(0, 8), (-1, 8), (8, 0), (-1, -1)])

@@ -66,6 +66,14 @@ def test_an_arm_that_only_earns_more_reward_gains_nothing_at_matched_reward():
     assert "do not overlap" in pair_effect(rows[reward > 8], rows[reward < 2], C2).reason
 
 
+def test_a_bend_in_competence_is_not_credited_to_the_arm_that_crowds_the_top():
+    reward = np.concatenate([np.linspace(8, 9, 100), np.linspace(1, 9, 100)])
+    rows = pd.DataFrame({"task_reward": reward, C2: 0.1 * reward**2})
+    effect = pair_effect(rows[:100], rows[100:], C2)
+    assert effect.by_regression > 0.5
+    assert effect.by_curve == pytest.approx(0, abs=0.01)
+
+
 def test_a_model_cannot_succeed_by_recognising_a_lineage():
     rng = np.random.default_rng(0)
     rows = []

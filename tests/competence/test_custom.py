@@ -225,6 +225,12 @@ def test_a_family_that_does_not_repeat_itself_is_refused(write, above, inside, a
         declared(write(above, inside, actions))
 
 
+@pytest.mark.parametrize("step", ["WEB = [WEB]", "WEB = [WEB] * 2 if depth < 60 else WEB"])
+def test_a_family_that_reaches_an_endless_web_of_objects_is_refused(write, step):
+    with pytest.raises(rcc.InputError, match="Mine reaches too many objects"):
+        declared(write(f"WEB = []\nfor depth in range(5000): {step}", actions="1 + len(WEB) / 9"))
+
+
 def test_chance_that_no_probe_meets_is_refused_when_it_shows(write):
     family = resolve_family(write(actions="1 + (len(x) > 6) * np.random.default_rng().random() / 9"))
     declared(family)
