@@ -39,7 +39,12 @@ class Case:
     holds: bool = True
     """False where the docs state a shortfall."""
     runs: int = 2000
-    """In the full simulation. The quick one takes a tenth."""
+    """In the full simulation. Fewer mark a slow trial, which runs a whole analysis."""
+
+    @property
+    def quick_runs(self):
+        """A dozen of a slow trial catch only a gross fault, such as taking relatives for independent."""
+        return self.runs // 10 if self.runs >= 2000 else 12
 
     def count(self, runs):
         rng = np.random.default_rng(list(f"{self.subject} {self.data}".encode()))

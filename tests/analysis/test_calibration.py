@@ -17,17 +17,17 @@ def most_misses(runs):
 
 @sound(LEVELS)
 def test_a_test_holds_its_level(case):
-    runs = case.runs // 10
+    runs = case.quick_runs
     assert case.count(runs) <= most_misses(runs)
 
 
 @sound(COVERAGES)
 def test_an_interval_covers_the_truth(case):
-    runs = case.runs // 10
+    runs = case.quick_runs
     assert runs - case.count(runs) <= most_misses(runs)
 
 
 def test_the_short_run_is_enough_to_catch_the_papers_test():
     (case,) = (case for case in LEVELS if case.subject == "the paper's test" and case.data.startswith("40"))
-    runs = case.runs // 10
+    runs = case.quick_runs
     assert case.count(runs) > most_misses(runs)
