@@ -15,6 +15,7 @@ from rcc.cli.terminal import run
 @options.family(f"Families to measure.  [default: {defaults.FAMILY}]")
 @options.measurement(inherited=True)
 @options.source
+@options.keys
 @options.site
 def measure(**given: Any) -> None:
     """Measure the competence of bodies in a file or folder.
@@ -93,6 +94,7 @@ def screen(**given: Any) -> None:
 @options.physics(inherited=False)
 @options.backend
 @click.option("--out", type=options.PATH, help="Also write each body and its policy under this folder.")
+@options.keys
 @options.site
 def train(**given: Any) -> None:
     """Train a controller for each body in a file or folder."""

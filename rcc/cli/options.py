@@ -75,6 +75,7 @@ backend = click.option(
     default=defaults.BACKEND,
     help="Simulator; auto prefers compiled.",
 )
+keys = click.option("--keys", help="Which key or column of PATH holds what, like body=shape,reward=score.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON alone on stdout.")
 experiment = click.option("--experiment", help="MLflow experiment to read and write.")
 site = together(

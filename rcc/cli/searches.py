@@ -47,6 +47,7 @@ def study(**given: Any) -> None:
 @click.option("--task", help="The task that the rewards are from; if the file names tasks, the one to take.")
 @click.option("--arm", help="Likewise, the name in tables and charts.  [default: the file's, or imported]")
 @click.option("--seed", type=int, help="Likewise; it tells repeats of one arm apart.  [default: the file's, or 0]")
+@options.keys
 @options.experiment
 @options.as_json
 def import_(**given: Any) -> None:

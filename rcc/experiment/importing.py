@@ -1,5 +1,6 @@
 """Turns someone's finished EvoGym run or design table into searches, with their scores as they are."""
 
+import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
@@ -15,13 +16,14 @@ from rcc.experiment.progress import Advance
 from rcc.identity import content_id
 from rcc.io.experiment_archive import open_archive
 from rcc.io.finished_searches import read_finished_searches
+from rcc.io.reading import Keys, notify
 from rcc.io.records import DesignRecord
 from rcc.report.display import Block, Displayed, Line, declaration_lines
 from rcc.search.objectives import OBJECTIVES
-from rcc.table import LABEL, REWARD, REWARD_FLOOR, SELECTED_SCORE, Score, family_of, is_score
+from rcc.table import LABEL, REWARD, REWARD_FLOOR, SELECTED_SCORE, Score, family_of, is_score, kind_of
 from rcc.tasks.environment import Environment, TaskLike
 from rcc.tracking.copying import check_archive, copy_into
-from rcc.tracking.designs import StoredRow
+from rcc.tracking.designs import MAX_OWN_CHARACTERS, OWN_COLUMNS, StoredRow
 from rcc.tracking.results import Outcome, outcomes_entry
 from rcc.tracking.schema import FLOOR, Entry
 from rcc.tracking.searches import SearchIdentity, SearchRequest, SearchRun, best_curves, driving, search_runs
@@ -105,10 +107,14 @@ def import_experiment(dispatcher: Dispatcher, path: Path) -> Imports:
 
 
 def import_designs(
-    dispatcher: Dispatcher, path: Path, task: TaskLike | None, arm: str | None, seed: int | None
+    dispatcher: Dispatcher, path: Path, task: TaskLike | None, arm: str | None, seed: int | None, keys: Keys = None
 ) -> Imports:
     """`task`, `arm` and `seed` name what the file does not, and choose among what it does."""
-    designs = read_finished_searches(path)
+    designs = read_finished_searches(path, keys, arm)
+    if crowded := sum(bool(design.own) and not _own_tags(design) for design in designs):
+        notify(
+            f"{path}: your own columns are left out of {crowded} designs, being over {MAX_OWN_CHARACTERS:,} characters."
+        )
     environments: dict[str, Environment] = {}
     if task is not None and task not in {design.task for design in designs}:
         given = dispatcher.tasks.given(task)
@@ -147,6 +153,11 @@ def _chosen(designs: list[DesignRecord], path: Path, **wanted: object) -> list[D
             if not (designs := [design for design in designs if getattr(design, name) in (None, value)]):
                 raise InputError(f"{path} has no design with the {name} {value}; it holds {', '.join(map(str, held))}")
     return designs
+
+
+def _own_tags(design: DesignRecord) -> dict[str, str]:
+    text = json.dumps(dict(design.own), ensure_ascii=True)
+    return {OWN_COLUMNS: text} if design.own and len(text) <= MAX_OWN_CHARACTERS else {}
 
 
 def _is_on_own_task(designs: list[DesignRecord]) -> bool:
@@ -205,6 +216,10 @@ class _Search:
             elif new := {column: score for column, score in design.scores.items() if column not in stored[name].cells}:
                 theirs = store.run(stored[name].cells["run_id"])
                 store.write(theirs, outcomes_entry({column: Outcome(score) for column, score in new.items()}, theirs))
+            if _own_tags(design) and not design.own.items() <= stored[name].cells.items():
+                own = {column: cell for column, cell in stored[name].cells.items() if not kind_of(column)}
+                tags = _own_tags(replace(design, own={**own, **design.own}))
+                store.write(store.run(stored[name].cells["run_id"]), Entry({}, tags))
         # A search that runs here logs its own curves when it resumes.
         if run.identity.is_import:
             for generation in sorted({design.generation for design in self.designs}):
@@ -236,7 +251,7 @@ class _Search:
         params |= {"selection": self.selection, "recipe": recipe if trained else row.get("recipe", IMPORTED)}
         if "parent" in params:
             params["parent"] = self._ids.get(params["parent"], params["parent"])
-        entry = Entry(params) | portrait(design.body)
+        entry = Entry(params, _own_tags(design)) | portrait(design.body)
         entry |= outcomes_entry({column: Outcome(score) for column, score in design.scores.items()})
         if SELECTED_SCORE in row:
             entry.metrics.append((SELECTED_SCORE, row[SELECTED_SCORE], 0))

@@ -15,6 +15,7 @@ import pydantic
 
 from rcc.errors import InputError, located
 from rcc.io.files import MEGABYTE, atomic_path, require_file, require_size
+from rcc.io.zips import ARCHIVE_INDEX
 
 FORMAT = 1
 MAX_ARCHIVE_BYTES = 20_000 * MEGABYTE
@@ -22,7 +23,7 @@ MAX_MEMBER_BYTES = 500 * MEGABYTE
 FILE_NAME = r"^(\w[\w-]*/)*\w[\w.-]*\.(json|npz|png|gif|html|csv|txt|yaml)$"
 """What a run's files may be called. None can lead out of its folder."""
 
-_INDEX = "experiment.json"
+_INDEX = ARCHIVE_INDEX
 _KEEPING_NAN = pydantic.ConfigDict(ser_json_inf_nan="constants")
 
 
@@ -56,10 +57,6 @@ class ExperimentArchive:
 
     def files(self, run: ArchivedRun) -> dict[str, bytes]:
         return {name: self._zip.read(_member(run, name)) for name in run.files}
-
-
-def is_experiment_archive(path: Path) -> bool:
-    return path.suffix.lower() == ".zip" and not path.is_dir()
 
 
 def write_archive(path: Path, experiment: str, runs: Iterable[tuple[ArchivedRun, Mapping[str, bytes]]]) -> None:

@@ -6,20 +6,29 @@ from pathlib import Path
 
 from rcc.errors import InputError
 from rcc.io.readers import read_records
+from rcc.io.reading import Keys, Reading, listed, notify
 from rcc.io.records import DesignRecord
-from rcc.io.runs import generation_number
 
 __all__ = ["DesignRecord", "read_finished_searches"]
 
 
-def read_finished_searches(path: str | Path) -> list[DesignRecord]:
+def read_finished_searches(path: str | Path, keys: Keys = None, arm: str | None = None) -> list[DesignRecord]:
     """The designs in anything that `read_bodies` takes: one for each body and search, in file order.
 
     A body that appears several times gets its earliest generation and its highest reward. EvoGym records a
     crash as exactly 0.0, so that value stands only where the body has no other. Two rows of a design table
-    that give one body different scores in the same generation are refused.
+    that give one body different scores in the same generation are refused. An `arm` that is none of the
+    file's generators or jobs is a name for all of them together.
     """
-    records = read_records(Path(path))
+    reading = Reading.of(keys)
+    records = read_records(Path(path), reading)
+    if reading.reward_candidates:
+        candidates = listed(list(reading.reward_candidates))
+        notify(f"{path}: no reward was read, as it may be any of {candidates}; name it with --keys reward=NAME.")
+    generators = sorted({record.arm for record in records if record.arm and not record.row})
+    if arm is not None and generators and arm not in generators:
+        notify(f"{path}: {listed(generators)} are imported together as the arm {arm}.")
+        records = [record if record.row else replace(record, arm=None) for record in records]
     _require_one_run(records, path)
     _require_agreement([record for record in records if record.row])
     appearances = defaultdict(list)
@@ -47,7 +56,6 @@ def _require_agreement(records: list[DesignRecord]) -> None:
 
 def _require_one_run(records: list[DesignRecord], path: str | Path) -> None:
     """Runs do not name their task, so the rewards of two may not be comparable."""
-    folders = {Path(source).parent.parent for source in {record.source for record in records}}
-    runs = sorted({folder.parent for folder in folders if generation_number(folder) is not None})
+    runs = sorted({record.run for record in records if record.run})
     if len(runs) > 1:
         raise InputError(f"{path}: the folder holds {len(runs)} runs; import one at a time, like {runs[0]}")

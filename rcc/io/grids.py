@@ -7,6 +7,7 @@ import re
 from rcc.body import MAX_SIDE, Body
 from rcc.errors import InputError, located
 from rcc.io.numerals import is_caption, parse_number
+from rcc.io.shapes import bodies_in, cells_in, is_wide_and_flat
 
 Rows = dict[int, list[str]]
 """Cells by line number."""
@@ -17,7 +18,27 @@ _NESTED = re.compile(r"\[\s*\[")
 _DIGIT_ROWS = re.compile(r"[0-9]{2,}|[0-9]+(/[0-9]+)+")
 
 
-def parse_grid(text: str) -> Body:
+def parse_grids(text: str) -> list[Body]:
+    """One grid, or a body for each line where the lines are too long to be a grid's rows."""
+    lines = (_COMMENT.sub("", line).strip() for line in text.splitlines())
+    rows = []
+    for line in itertools.dropwhile(is_caption, filter(None, lines)):
+        if not is_wide_and_flat(len(row := cells_in(re.sub('[;"]', " ", line)) or [])):
+            return [_parse_grid(text)]
+        rows.append(row)
+    return bodies_in(rows) if rows else [_parse_grid(text)]
+
+
+def is_mostly_voxels(text: str) -> bool:
+    """Whether text that is no valid grid was meant as one."""
+    lines = [_COMMENT.sub("", line).strip() for line in text[:100_000].splitlines()]
+    data = list(itertools.dropwhile(is_caption, filter(None, lines)))
+    words = [word for line in data for word in re.findall(r'[^\s,;|"\[\]]+', line)]
+    code = r"[0-5/]+" if len(words) == len(data) else r"[0-5](\.0*)?(e\+00)?"
+    return 2 * sum(re.fullmatch(code, word) is not None for word in words) > len(words)
+
+
+def _parse_grid(text: str) -> Body:
     # Comments go, but their lines stay, so that errors give true line numbers.
     lines = [_COMMENT.sub("", line) for line in text.splitlines()]
     if _NESTED.search(printed := "\n".join(lines)):

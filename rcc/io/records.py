@@ -1,11 +1,12 @@
 """What a file says about one body."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from rcc.body import Body
-from rcc.table import Score
+from rcc.table import Score, column_name, kind_of
 
 
 @dataclass(frozen=True)
@@ -26,3 +27,18 @@ class DesignRecord:
     """By column, those of the row's scores whose declaration the table describes."""
     place: str = ""
     """In a design table, the line or row."""
+    own: Mapping[str, Any] = field(default_factory=dict)
+    """The cells in the user's own columns."""
+    run: str = ""
+    """The folder of the search that it is from, if that has generations."""
+
+
+def own_cells(row: Mapping[str, Any]) -> dict[str, Any]:
+    """The single values, blanks aside, under names that the design table does not use."""
+    cells = {name: str(cell) if hasattr(cell, "isoformat") and cell == cell else cell for name, cell in row.items()}
+    return {
+        name: cell
+        for name, cell in cells.items()
+        if name.strip() and not kind_of(column_name(name)) and isinstance(cell, str | int | float)
+        if cell != "" and not (isinstance(cell, float) and math.isnan(cell))
+    }

@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 
 from rcc.errors import InputError
+from rcc.io.numerals import is_number
 from rcc.table import REQUIRED, column_name
 
 _MAX_TITLE_LINES = 50
@@ -45,8 +46,35 @@ def find_header(text: str) -> tuple[int, str] | None:
     return best if best and headers[best] >= (len(REQUIRED) if best[1] == " " else 2) else None
 
 
-def parse_sheet(text: str) -> Sheet:
-    header = find_header(text)
+def find_any_header(text: str) -> tuple[int, str] | None:
+    """The same for a table with any columns: the first line of words that is about as wide as the widest."""
+    lines = [line[:50_000].rstrip() for line in itertools.islice(io.StringIO(text, newline=""), _MAX_TITLE_LINES + 1)]
+    headers = {}
+    for delimiter in ",;\t":
+        # What is in quotes or brackets is one cell.
+        split = (re.sub(r'"[^"]*[,;][^"]*"|\[.*\]', "_", line).split(delimiter) for line in lines)
+        rows = [[word for cell in cells if (word := cell.strip(' "'))] for cells in split]
+        # One fewer, since pandas leaves the heading of its index blank.
+        least = max(2, max(map(len, rows), default=0) - 1)
+        for above, cells in enumerate(rows[:-1]):
+            if len(cells) >= least and not any(map(is_number, cells)):
+                headers[above, delimiter] = len(cells)
+                break
+    return max(headers, key=headers.__getitem__, default=None)
+
+
+def header_names(text: str, header: tuple[int, str]) -> list[str]:
+    line = next(itertools.islice(io.StringIO(text, newline=""), header[0], None))
+    return [column_name(cell.strip(' "')) for cell in line.rstrip().split(header[1], 1000)]
+
+
+def is_design_table(names: list[str]) -> bool:
+    """One that lacks a column or two is still meant as one, and is told what it lacks."""
+    return "design" in names and len(set(REQUIRED) - set(names)) <= 2
+
+
+def parse_sheet(text: str, header: tuple[int, str] | None = None) -> Sheet:
+    header = header or find_header(text)
     if header is None:
         raise InputError(f"no header found; start the table with the columns {', '.join(REQUIRED)}")
     (_, headings), *records = _records(text, *header)

@@ -1,27 +1,42 @@
-"""The designs in a table: our own, or one laid out like the EvoGym/robots data set."""
+"""The designs in a table: a design table, or one with its owner's columns, like the EvoGym/robots data set."""
 
-import math
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rcc.body import Body
-from rcc.errors import located
+from rcc.errors import InputError, located
+from rcc.io.cells import inferred_column
 from rcc.io.design_identity import identified
-from rcc.io.numerals import parse_number
+from rcc.io.fields import field_records
 from rcc.io.parquet import read_parquet
-from rcc.io.records import DesignRecord
-from rcc.io.tables import parquet_table
-from rcc.table import REWARD, DesignTable, Score, declaration_column, is_score, kind_of
+from rcc.io.reading import Reading
+from rcc.io.records import DesignRecord, own_cells
+from rcc.io.sheets import Sheet, is_design_table
+from rcc.io.tables import parquet_table, row_places
+from rcc.table import REWARD, DesignTable, Score, column_name, declaration_column, is_score, kind_of
 
 
-def parquet_records(path: Path) -> list[DesignRecord]:
+def parquet_records(path: Path, reading: Reading) -> list[DesignRecord]:
     cells, metadata = read_parquet(path)
-    if "body" in cells and any(isinstance(body, np.ndarray) for body in cells["body"]):
-        return _robot_records(cells, path)
-    return design_records(*parquet_table(cells, metadata), path)
+    has_arrays = "body" in cells and any(isinstance(body, np.ndarray) for body in cells["body"])
+    if is_design_table(list(map(column_name, cells))) and not (has_arrays or reading.keys):
+        return design_records(*parquet_table(cells, metadata), path)
+    return field_records(cells.to_dict("records"), row_places(cells), path, reading)
+
+
+def sheet_records(sheet: Sheet, path: Path, reading: Reading) -> list[DesignRecord]:
+    if repeated := [name for name in sheet.names if sheet.names.count(name) > 1]:
+        raise InputError(f"the column {repeated[0]} appears twice; remove or rename one")
+    cells = pd.DataFrame(sheet.rows, columns=sheet.names, dtype=str)
+    records = field_records(cells.to_dict("records"), [f"line {line}" for line in sheet.lines], path, reading)
+    if len(records) != len(cells):
+        return records
+    # Only now are the other columns given types: a body's digits are no number.
+    own = {name: inferred_column(cells[name]).tolist() for name in {name for each in records for name in each.own}}
+    return [replace(each, own=own_cells({name: own[name][at] for name in each.own})) for at, each in enumerate(records)]
 
 
 def design_records(table: DesignTable, places: list[str], path: Path) -> list[DesignRecord]:
@@ -45,27 +60,8 @@ def design_records(table: DesignTable, places: list[str], path: Path) -> list[De
                 row=row,
                 scores=scores,
                 place=place,
+                own=own_cells(cells),
                 **search,
             )
         )
     return records
-
-
-def _robot_records(cells: pd.DataFrame, path: Path) -> list[DesignRecord]:
-    records = []
-    for number, row in enumerate(cells.to_dict("records"), start=1):
-        with located(f"row {number}"):
-            body = Body(_rows(row["body"]), _rows(row.get("connections")))
-            reward = _reward(parse_number(str(row.get("reward"))))
-        task = row.get("env_name")
-        records.append(DesignRecord(body, 0, reward, task if task and isinstance(task, str) else None, str(path)))
-    return records
-
-
-def _rows(nested: Any) -> Any:
-    """Arrow gives a nested list as an array of arrays, which NumPy does not take for a matrix."""
-    return list(nested) if isinstance(nested, np.ndarray) else nested
-
-
-def _reward(value: float) -> float | None:
-    return None if math.isnan(value) else value

@@ -1,4 +1,4 @@
-"""Bodies in JSON: worlds from EvoGym's design tool, and grids as nested lists."""
+"""Bodies in JSON: worlds from EvoGym's design tool, grids as nested lists, and objects that hold one."""
 
 from pathlib import Path
 from typing import Any
@@ -7,16 +7,59 @@ import numpy as np
 
 from rcc.body import ACTUATORS, MAX_SIDE, Body
 from rcc.errors import InputError, located
-from rcc.io.arrays import bodies_from_named
+from rcc.io.fields import field_records
 from rcc.io.files import MAX_BODY_BYTES, parse_json, read_text
+from rcc.io.reading import NotABody, Reading
+from rcc.io.records import DesignRecord
+from rcc.io.shapes import bodies_in, resembles_grid
+
+_MAX_NESTING = 4
 
 
-def read_json(path: Path) -> list[Body]:
+def read_json(path: Path, reading: Reading) -> list[Body] | list[DesignRecord]:
     document = parse_json(read_text(path, MAX_BODY_BYTES))
-    if not isinstance(document, dict):
-        return bodies_from_named({"grid": document})
-    if "objects" not in document:
-        return bodies_from_named(document)
+    if isinstance(document, dict) and "objects" in document:
+        return _world_bodies(document)
+    if _is_list_of_objects(document):
+        return _listed_records(document, path, reading)
+    if isinstance(document, dict):
+        fields = _flattened(document)
+        try:
+            return field_records([fields], [""], path, reading)
+        except NotABody:
+            # As in {"settings": ..., "population": [{...}, {...}]}.
+            if len(lists := [value for value in fields.values() if _is_list_of_objects(value)]) != 1:
+                raise
+        return _listed_records(lists[0], path, reading)
+    try:
+        return bodies_in(document)
+    except InputError as error:
+        if resembles_grid(document):
+            raise
+        raise NotABody(str(error)) from None
+
+
+def _is_list_of_objects(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
+
+
+def _listed_records(objects: list[dict[str, Any]], path: Path, reading: Reading) -> list[DesignRecord]:
+    places = [f"object {number}" for number in range(1, len(objects) + 1)]
+    return field_records([_flattened(each) for each in objects], places, path, reading)
+
+
+def _flattened(fields: dict[str, Any], depth: int = _MAX_NESTING) -> dict[str, Any]:
+    """With the keys of inner objects as `outer.inner`."""
+    flat = {}
+    for name, value in fields.items():
+        if depth and isinstance(value, dict):
+            flat |= {f"{name}.{inner}": each for inner, each in _flattened(value, depth - 1).items()}
+        else:
+            flat[name] = value
+    return flat
+
+
+def _world_bodies(document: dict[str, Any]) -> list[Body]:
     try:
         return _robots(document)
     except InputError:
@@ -35,7 +78,10 @@ def _robots(world: dict[str, Any]) -> list[Body]:
             with located(f"object {name!r}"):
                 robots.append(_robot(part, _whole(world["grid_width"])))
     if not robots:
-        raise InputError("no object in the world has an actuator; give the robot a voxel of type 3 or 4")
+        raise NotABody(
+            "no object in the world has an actuator, so it is terrain; to run bodies on it, give --task a YAML file "
+            "with `world: THIS_FILE` and `start: [x, y]`, or use rcc.Task.from_world"
+        )
     return robots
 
 

@@ -25,6 +25,11 @@ from rcc.table import (
 from rcc.tracking.schema import DECLARATION, FLOOR, KIND, PARENT, SEARCH_ID
 from rcc.tracking.store import Run, Store
 
+OWN_COLUMNS = "own_columns"
+"""The tag with the cells of a user's own columns, as a JSON object."""
+MAX_OWN_CHARACTERS = 5000
+"""Within MLflow's limit for a tag."""
+
 _TEXT = ("cuts", "search", "parent", "selection", "selected_on", "recipe", "status", "error", "run_id")
 
 
@@ -44,6 +49,7 @@ class StoredRow:
         cells |= {name: value for name, value in data.tags.items() if kind_of(name) == "text"}
         cells |= {name: int(cells[name]) for name in ("seed", "generation") if name in cells}
         cells |= {"status": run.info.status.lower(), "run_id": run.info.run_id}
+        cells |= _own_cells(data.tags.get(OWN_COLUMNS, "{}"))
         texts = (text for name, text in data.tags.items() if name.startswith(DECLARATION))
         return cls(cells, {declaration.id: declaration for declaration in map(_parsed, texts)})
 
@@ -100,11 +106,25 @@ def table_of(stored: Iterable[StoredRow]) -> DesignTable:
     leading = [*REQUIRED, *map(competence, sorted(families_in(found))), *_TEXT]
     rows = pd.DataFrame([row.cells for row in stored], columns=[*leading, *sorted(found - set(leading))])
     for column in rows:
-        if kind_of(column) == "text":
+        if kind_of(column) is None:
+            # Imports may disagree on a column's type, and Parquet holds only one.
+            if rows[column].dtype == object:
+                rows[column] = rows[column].where(rows[column].notna(), "").astype(str)
+            elif pd.api.types.is_string_dtype(rows[column]):
+                rows[column] = rows[column].fillna("")
+        elif kind_of(column) == "text":
             rows[column] = rows[column].astype(object).where(rows[column].notna(), "").astype(str)
         else:
             rows[column] = rows[column].astype(float if kind_of(column) == "number" else int)
     return DesignTable(rows, {name: each for row in stored for name, each in row.declarations.items()})
+
+
+def _own_cells(text: str) -> dict[str, Any]:
+    """Anyone can edit the tag in MLflow's UI, and that must not make the table unreadable."""
+    try:
+        return {name: cell for name, cell in json.loads(text).items() if not kind_of(name)}
+    except (ValueError, AttributeError):
+        return {}
 
 
 def _with_twin(newer: StoredRow, older: StoredRow) -> StoredRow:

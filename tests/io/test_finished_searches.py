@@ -51,9 +51,8 @@ def test_rewards_may_be_edited_or_not_yet_written(tmp_path, output, reward):
     ("output", "cause"),
     [
         ("0\t\tgood", "line 1: 'good' is not a finite number"),
-        ("0\t\t1\n7\t\t1", "line 2: structure/7.npz is missing"),
         ("0\t\t1\n0\t\t2", "line 2: label 0 is listed twice"),
-        ("0 1 2", "line 1: '0 1 2' is not a label and a reward"),
+        ("0", "line 1: '0' is not a label and a reward"),
     ],
 )
 def test_broken_rewards_name_their_line(tmp_path, output, cause):

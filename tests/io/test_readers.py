@@ -144,7 +144,7 @@ UNREADABLE = {
     "stray.json": (world(indices=[11], types=[3]), "voxel 11 has the neighbour 12"),
     "null.json": (world(types=None), "malformed"),
     "text.parquet": ("3,3", "not Parquet"),
-    "columns.csv": ("design,body\na,33\n", "lacks task, arm"),
+    "columns.csv": ("design,body,seed,generation,task_reward\na,33,0,0,1\n", "lacks task, arm"),
 }
 
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from rcc import defaults
 from rcc.errors import InputError
-from rcc.experiment.api.arguments import Families, Names, OptionalTask, PathArgument, checked, take
+from rcc.experiment.api.arguments import Families, KeysArgument, Names, OptionalTask, PathArgument, checked, take
 from rcc.experiment.api.base import ExperimentBase, command, guarded
-from rcc.io.experiment_archive import is_experiment_archive
+from rcc.io.zips import is_experiment_archive, is_zip
 from rcc.tracking.designs import load_table
 from rcc.tracking.store import PROJECT_RUN, Store
 
@@ -44,7 +44,13 @@ class FileCommands(ExperimentBase):
 
     @command
     def import_(
-        self, path: str | Path, task: OptionalTask = None, *, arm: str | None = None, seed: int | None = None
+        self,
+        path: str | Path,
+        task: OptionalTask = None,
+        *,
+        arm: str | None = None,
+        seed: int | None = None,
+        keys: KeysArgument = None,
     ) -> "Imports":
         """Bring in an exported experiment, a design table, a finished EvoGym run or any bodies, with their scores.
 
@@ -55,6 +61,7 @@ class FileCommands(ExperimentBase):
             task: The task that the rewards are from. If the file names tasks, the one to take.
             arm: Likewise, the name in tables and charts. By default the file's, or "imported".
             seed: Likewise; it tells repeats of one arm apart. By default the file's, or 0.
+            keys: Which key or column holds the body, reward, generation, task, arm or seed, like "reward=score".
 
         Returns:
             `.searches`, with the counts of each one's designs and rewards.
@@ -71,9 +78,9 @@ class FileCommands(ExperimentBase):
         from rcc.experiment.importing import import_designs, import_experiment
 
         if not is_experiment_archive(Path(path)):
-            return import_designs(self._dispatcher, Path(path), task, arm, seed)
-        if (task, arm, seed) != (None, None, None):
-            raise InputError("an experiment's archive is imported whole; leave out --task, --arm and --seed")
+            return import_designs(self._dispatcher, Path(path), task, arm, seed, keys)
+        if (task, arm, seed, keys) != (None, None, None, None):
+            raise InputError("an experiment's archive is imported whole; leave out --task, --arm, --seed and --keys")
         return import_experiment(self._dispatcher, Path(path))
 
     @command
@@ -115,7 +122,7 @@ class FileCommands(ExperimentBase):
         if design:
             return export_design(*self._choose(options), design, Path(out) if out else None)
         path, source = Path(out or "designs.csv"), take(Source, options)
-        if not is_experiment_archive(path):
+        if not is_zip(path):
             return export_table(self._dispatcher, choose_designs(self._dispatcher, source), path)
         if source != Source():
             raise InputError("a .zip holds a whole experiment; leave out --table, --task, --arm and --search")

@@ -8,6 +8,7 @@ from rcc.errors import InputError, located, require_at_least
 from rcc.experiment.api.arguments import (
     Bodies,
     Families,
+    KeysArgument,
     OptionalTask,
     PathArgument,
     PhysicsArgument,
@@ -21,6 +22,7 @@ from rcc.experiment.api.arguments import (
 from rcc.experiment.api.base import ExperimentBase, command
 from rcc.experiment.dispatcher import Job
 from rcc.experiment.procedures import Overrides
+from rcc.io.readers import bodies_to_run
 from rcc.policy.recipes import Recipe
 
 if TYPE_CHECKING:
@@ -219,12 +221,14 @@ class SearchCommands(ExperimentBase):
         table: PathArgument = None,
         arm: str | None = None,
         search: str | None = None,
+        keys: KeysArgument = None,
     ) -> "Measurements":
         """Measure the competence of some bodies, or of the experiment's designs.
 
         Args:
             path: A file or folder of bodies, or the bodies themselves. Without it, existing designs are measured.
-            task: The task to run the bodies on, by default Walker-v0. For existing designs: only this task's.
+            task: The task to run the bodies on, by default Walker-v0. Of existing designs, or of a file that
+                names this task among others, only this task's are taken.
             family: One controller family or several; by default C2.
             budget: As in `codesign`, and so are `restarts`, `sampler`, `physics` and `backend`. For existing designs,
                 one that you leave out is as in the design's own search.
@@ -232,6 +236,7 @@ class SearchCommands(ExperimentBase):
             table: Take the designs from this CSV or Parquet table, and not from the experiment.
             arm: Only this arm's designs.
             search: Only the designs of the search with this id.
+            keys: As in `import_`.
 
         Returns:
             `.measurements`, with a `score`, `restarts` and `declaration` for each body and family.
@@ -249,6 +254,8 @@ class SearchCommands(ExperimentBase):
         from rcc.experiment.measure import measure
 
         if path is None:
+            if keys:
+                raise InputError("--keys names the keys or columns of PATH; give PATH, or leave it out")
             _, designs, procedures = self._choose(options)
             wanted = [(index, name) for index in designs.rows.index for name in procedures.families]
             return measure(
@@ -259,9 +266,8 @@ class SearchCommands(ExperimentBase):
         overrides = take(Overrides, options)
         environment = self._environment(task or defaults.TASK, overrides)
         measurements = [overrides.measuring(environment, each) for each in overrides.family or [defaults.FAMILY]]
-        return measure(
-            self._dispatcher, [Job(body, each) for body in _fitting(path, environment) for each in measurements]
-        )
+        bodies = _fitting(path, environment, keys, choose=task is not None)
+        return measure(self._dispatcher, [Job(body, each) for body in bodies for each in measurements])
 
     @command
     def train(
@@ -276,6 +282,7 @@ class SearchCommands(ExperimentBase):
         physics: PhysicsArgument = None,
         backend: str = defaults.BACKEND,
         out: PathArgument = None,
+        keys: KeysArgument = None,
     ) -> "Trainings":
         """Train a controller for each of some bodies, and keep its policy in the store.
 
@@ -284,6 +291,7 @@ class SearchCommands(ExperimentBase):
             task: As in `codesign`, and so are `ppo_steps`, `recipe`, `ppo`, `physics` and `backend`.
             seed: The seed of the trainings.
             out: Also write each body and its policy into a folder of its own under this one.
+            keys: As in `import_`.
 
         Returns:
             `.trainings`, with a `reward`, `curve` and `declaration` for each body.
@@ -302,7 +310,7 @@ class SearchCommands(ExperimentBase):
 
         environment = self._environment(task, overrides)
         procedure = overrides.training(environment, seed)
-        return train(self._dispatcher, _fitting(path, environment), procedure, Path(out) if out else None)
+        return train(self._dispatcher, _fitting(path, environment, keys), procedure, Path(out) if out else None)
 
     @command
     def demo(self, *, ppo_steps: int = defaults.DEMO_PPO_STEPS, budget: int = defaults.BUDGET) -> "Demo":
@@ -332,9 +340,10 @@ class SearchCommands(ExperimentBase):
         return overrides.environment(self._dispatcher.tasks.resolvable(task))
 
 
-def _fitting(given: Any, environment: "Environment") -> "list[Body]":
-    bodies = as_bodies(given)
+def _fitting(given: Any, environment: "Environment", keys: Any = None, choose: bool = True) -> "list[Body]":
+    is_path = isinstance(given, str | Path)
+    bodies = bodies_to_run(Path(given), environment.task, keys, choose) if is_path else as_bodies(given)
     for number, body in enumerate(bodies, start=1):
-        with located(given if isinstance(given, str | Path) else f"body {number}"):
+        with located(given if is_path else f"body {number}"):
             environment.check_fits(body)
     return bodies

@@ -1,0 +1,64 @@
+"""A zip file as a folder."""
+
+import contextlib
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from rcc.errors import InputError, located
+from rcc.io.files import MEGABYTE, require_file, require_size
+
+ARCHIVE_INDEX = "experiment.json"
+MAX_ZIP_BYTES = 20_000 * MEGABYTE
+MAX_UNPACKED_BYTES = 1000 * MEGABYTE
+MAX_MEMBERS = 100_000
+
+
+def is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" and not path.is_dir()
+
+
+def is_experiment_archive(path: Path) -> bool:
+    """Whether `rcc export` wrote it. A zip that cannot be opened is refused."""
+    if not is_zip(path):
+        return False
+    with _opened(path) as archive:
+        return ARCHIVE_INDEX in archive.namelist()
+
+
+@contextlib.contextmanager
+def unpacked(path: Path, suffixes: Collection[str]) -> Iterator[Path]:
+    """A temporary folder with the zip's files. Those of other types are there by name only."""
+    with tempfile.TemporaryDirectory() as folder:
+        with _opened(path) as archive:
+            members = [member for member in archive.infolist() if not member.is_dir()]
+            if ARCHIVE_INDEX in archive.namelist():
+                raise InputError("this is a whole experiment; bring it in with `rcc import`, then use its designs")
+            if len(members) > MAX_MEMBERS:
+                raise InputError(f"it holds {len(members):,} files and the limit is {MAX_MEMBERS:,}; split it up")
+            wanted = {member for member in members if Path(member.filename).suffix.lower() in suffixes}
+            require_size(sum(member.file_size for member in wanted), MAX_UNPACKED_BYTES, "the unpacked zip")
+            for member in members:
+                name = Path(member.filename.replace("\\", "/"))
+                if name.is_absolute() or ".." in name.parts:
+                    raise InputError(f"{member.filename[:60]!r} leads out of the zip; pack the folder again")
+                (target := folder / name).parent.mkdir(parents=True, exist_ok=True)
+                with archive.open(member) if member in wanted else contextlib.nullcontext() as content:
+                    target.write_bytes(content.read(member.file_size) if content else b"")
+        try:
+            yield Path(folder)
+        except InputError as error:
+            raise InputError(str(error).replace(folder, str(path))) from None
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
+    with located(path):
+        require_file(path, MAX_ZIP_BYTES)
+        try:
+            with zipfile.ZipFile(path) as archive:
+                yield archive
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecodeError) as error:
+            raise InputError(f"the archive is cut short or damaged ({error}); copy or export it again") from None
