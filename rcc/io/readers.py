@@ -155,6 +155,10 @@ def _read_text(path: Path, reading: Reading) -> list[Body] | list[DesignRecord]:
         except NotABody:
             if ours:
                 raise
+    # A printed array may be a table's cell, or one grid under a title.
+    if header and "[[" in text:
+        with contextlib.suppress(InputError):
+            return _read_sheet(text, header, path, reading)
     try:
         require_size(path.stat().st_size, MAX_BODY_BYTES, "the file, which has no design table's header,")
         return parse_grids(text)

@@ -121,7 +121,7 @@ LAYOUTS = {
         "",
     ),
     "inner objects": (
-        {"a.json": {"size": 2, "population": [{"robot": {"cells": sum(GRID_B, [])}, "reward": 2}]}},
+        {"a.json": {"size": 2, "population": [{"robot": {"cells": B.grid.ravel().tolist()}, "reward": 2}]}},
         [row(B, 2.0)],
         "",
     ),
@@ -235,7 +235,7 @@ def test_a_task_takes_its_own_bodies_and_a_new_task_all(robots, caplog):
         read_bodies(robots, task="Pusher-v0")
 
 
-def test_commands_take_a_tasks_bodies_and_keep_own_columns(tmp_path, robots):
+def test_commands_take_a_tasks_bodies_and_keep_own_columns(tmp_path, robots, monkeypatch):
     header = "design,task,arm,seed,generation,body,task_reward"
     table = write(tmp_path, {"mine.csv": f"{header}\na,Walker-v0,mine,0,0,33,1\n"})
     with rcc.Experiment("theirs", tracking_uri=f"sqlite:///{tmp_path}/mlflow.db", workers=1) as lab:
@@ -251,5 +251,8 @@ def test_commands_take_a_tasks_bodies_and_keep_own_columns(tmp_path, robots):
                 "CPPN": {"uid": "y"},
                 "mine": {"mass": 0.1, "note": "007"},
             }
-        measured = lab.measure(robots, "Carrier-v0", budget=1, restarts=1, keys="reward=reward").measurements
-        assert [each.body for each in measured] == [B]
+        # What is under test is which bodies are handed over, so nothing is simulated.
+        monkeypatch.setattr("rcc.experiment.measure.measure", lambda _, jobs: [job.body for job in jobs])
+        monkeypatch.setattr("rcc.experiment.measure.train", lambda _, bodies, *rest: bodies)
+        assert lab.measure(robots, "Carrier-v0", keys="body=body") == lab.train(robots, "Carrier-v0") == [B]
+        assert lab.measure(robots) == [A, B]
