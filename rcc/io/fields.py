@@ -166,7 +166,7 @@ def _has(role: str, cell: Any) -> bool:
 
 def _value(role: str, cell: Any) -> Any:
     if role in ("task", "arm"):
-        return cell if cell and isinstance(cell, str) else None
+        return (cell.strip() or None) if isinstance(cell, str) else None
     if math.isnan(number := parse_number(str(cell))):
         return None
     if role == "reward":

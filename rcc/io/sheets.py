@@ -14,6 +14,7 @@ _MAX_TITLE_LINES = 50
 
 # Padding is guarded too, because reading strips it from unguarded cells. So is text that looks guarded.
 _NEEDS_GUARD = re.compile(r"'*[-=+@\s]|.*\s\Z", re.DOTALL)
+_ONE_CELL = re.compile(r'"[^"]*"|\[[^"]*\]')
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,7 @@ def find_any_header(text: str) -> tuple[int, str] | None:
     lines = [line[:50_000].rstrip() for line in itertools.islice(io.StringIO(text, newline=""), _MAX_TITLE_LINES + 1)]
     headers = {}
     for delimiter in ",;\t":
-        # What is in quotes or brackets is one cell.
-        split = (re.sub(r'"[^"]*[,;][^"]*"|\[.*\]', "_", line).split(delimiter) for line in lines)
+        split = (_ONE_CELL.sub(lambda cell: re.sub("[,;]", ".", cell[0]), line).split(delimiter) for line in lines)
         rows = [[word for cell in cells if (word := cell.strip(' "'))] for cells in split]
         # One fewer, since pandas leaves the heading of its index blank.
         least = max(2, max(map(len, rows), default=0) - 1)

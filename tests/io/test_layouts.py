@@ -132,6 +132,7 @@ LAYOUTS = {
         "",
     ),
     "flat columns": ({"a.csv": f"id,{CELL_COLUMNS},fitness\n0,{','.join(FLAT_A)},0.5\n"}, [row(A, 0.5)], ""),
+    "quoted cells": ({"a.csv": f'"id","shape","fitness"\n"0","{GRID_A}","0,5"\n'}, [row(A, 0.5)], ""),
     "flat lines": ({"a.txt": f"{FLAT_A}\n{' '.join(FLAT_B)}\n"}, [row(A), row(B)], ""),
     "flat arrays": ({"a.npy": np.array([A.grid.ravel(), B.grid.ravel()])}, [row(A), row(B)], ""),
     "own sheet": ({"a.csv": f"My robots\nShape;Fitness\n{A.text};1,5\n{GRID_B};\n"}, [row(A, 1.5), row(B)], ""),
