@@ -8,7 +8,7 @@ from rcc.engine.records import Record, Work, World
 
 @kernel
 def order_contacts(world: World, work: Work, lane: int) -> None:
-    """Fill `work.order`, by insertion sort."""
+    """Fill `work.order`, by binary insertion."""
     contacts, order, count = work.contacts, work.order, work.tally[0].contacts[lane]
     if count > 2 * len(work.part_starts):
         _order_by_first_object(work, lane, count)
@@ -16,11 +16,17 @@ def order_contacts(world: World, work: Work, lane: int) -> None:
         for index in range(count):
             order[index] = index
     for place in range(1, count):
-        slot, index = place, order[place]
-        while slot > 0 and _precedes(world, work, lane, contacts[lane, index], contacts[lane, order[slot - 1]]):
+        # Most contacts come nearly in order, so the search starts at the end and then halves what is left.
+        index, low, high, middle = order[place], 0, place, place - 1
+        while low < high:
+            if _precedes(world, work, lane, contacts[lane, index], contacts[lane, order[middle]]):
+                high = middle
+            else:
+                low = middle + 1
+            middle = (low + high) // 2
+        for slot in range(place, low, -1):
             order[slot] = order[slot - 1]
-            slot -= 1
-        order[slot] = index
+        order[low] = index
 
 
 @inlined

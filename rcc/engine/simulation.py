@@ -85,8 +85,9 @@ class Simulation:
 
     def all_points(self, state: Floats, placement: int) -> Floats:
         """(2, points): one rollout's whole world, in the order of `assembly`."""
-        points = np.hstack([state[POSITION], self.starts[placement, :, self.moving_points :]])
-        return points[:, self._layout.point_numbers]
+        points = self.starts[placement].copy()
+        points[:, : self.moving_points] = state[POSITION]
+        return points.take(self._layout.point_numbers, axis=1)
 
 
 def _padded(array: NDArray[np.uint32], shape: Sequence[int]) -> NDArray[np.uint32]:

@@ -51,8 +51,10 @@ class CompiledBatch(Batch):
         return self._task.observe(self._state(which))
 
     def points(self, index: int) -> Floats:
-        self._put_back()
-        return self._simulation.all_points(self._states[index], self._placements[index])
+        state = self._states[index]
+        if self._latest is not None and index in self._latest_which:
+            state = self._latest._states[self._latest_which.index(index)]
+        return self._simulation.all_points(state, self._placements[index])
 
     def scene(self, points: Floats) -> Scene:
         assembly = self._simulation.assembly

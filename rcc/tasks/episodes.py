@@ -86,14 +86,15 @@ def record(batch: Batch, controller: Controller, steps: int | None = None) -> Ro
     for step in range(min(steps or batch.horizon, batch.horizon)):
         action = controller(step, which)
         result = batch.step(which, action)
-        actions.append(np.clip(action[0], *ACTION_RANGE))
+        actions.append(np.array(action[0]))
         rewards.append(result.rewards[0])
         points.append(batch.points(0))
         observations.append(batch.observe(which)[0])
         if result.ended[0]:
             break
     scene = batch.scene(np.array(points))
-    return Rollout(np.array(rewards), np.array(actions), np.array(observations), bool(result.unstable[0]), scene)
+    clipped = np.clip(actions, *ACTION_RANGE)
+    return Rollout(np.array(rewards), clipped, np.array(observations), bool(result.unstable[0]), scene)
 
 
 def play(batch: Batch, controller: Controller, count: int) -> Returns:

@@ -146,8 +146,12 @@ def _read_task_file(path: Path) -> Task:
             raise InputError(f"not valid YAML ({one_line(error)}); correct it") from None
         if not isinstance(settings, dict) or not isinstance(settings.get("world"), str):
             raise InputError("a task file names its world; add a line like `world: rugged.json`")
-        settings = {"name": re.sub(r"[^\w.-]", "_", path.stem)} | {str(name): value for name, value in settings.items()}
-        kind = load(str(settings.pop("class")), "task") if "class" in settings else Task
-        if not (isinstance(kind, type) and issubclass(kind, Task)):
-            raise InputError("`class` is not a subclass of rcc.Task; give one as module:Name")
-        return kind.from_world(path.parent / settings.pop("world"), **settings)
+        return _task_from({str(name): value for name, value in settings.items()}, path)
+
+
+def _task_from(settings: dict[str, Any], path: Path) -> Task:
+    settings.setdefault("name", re.sub(r"[^\w.-]", "_", path.stem))
+    kind = load(str(settings.pop("class")), "task") if "class" in settings else Task
+    if not (isinstance(kind, type) and issubclass(kind, Task)):
+        raise InputError("`class` is not a subclass of rcc.Task; give one as module:Name")
+    return kind.from_world(path.parent / settings.pop("world"), **settings)

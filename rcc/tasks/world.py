@@ -81,7 +81,7 @@ class World:
 
     @classmethod
     def from_content(cls, content: list[dict[str, Any]]) -> "World":
-        return cls.of(*(drawn(part["name"], part["drawing"], *part["corner"], part["cuts"]) for part in content))
+        return cls.of(*(drawn(part["name"], part["drawing"], *part["corner"], cuts=part["cuts"]) for part in content))
 
     @cached_property
     def _cells(self) -> dict[str, Any]:
@@ -91,7 +91,7 @@ class World:
         return self
 
 
-def drawn(name: str, drawing: str, column: int = 0, height: int = 0, cuts: Iterable[Link] = ()) -> VoxelObject:
+def drawn(name: str, drawing: str, column: int = 0, height: int = 0, *, cuts: Iterable[Link] = ()) -> VoxelObject:
     """An object from its drawing, with its bottom left corner at a column and height."""
     rows = []
     for text in drawing.split():

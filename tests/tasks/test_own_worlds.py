@@ -56,6 +56,14 @@ def test_a_long_terrain_matches_stock_at_its_far_end(tmp_path):
     )
 
 
+@needs_evogym
+@needs_same_bits
+def test_hundreds_of_contacts_between_two_objects_are_summed_in_stocks_order(tmp_path):
+    path = save(tmp_path / "mat.json", [drawn("ground", "90F"), drawn("mat", "80S", 0, 1)])
+    task, actions = rcc.Task.from_world(path, start=(1, 2)), noise(10)(BODY)
+    assert_same(rcc.simulate(BODY, task, actions), on_stock("Walker-v0", stock_objects(path), (1, 2), BODY, actions))
+
+
 def test_a_copy_of_a_built_in_world_gives_that_tasks_episode(tmp_path):
     path = save(tmp_path / "copy.json", [drawn("ground", "100F"), drawn("package", "3S*2", 3, 6)])
     task = rcc.Task.from_world(path, like="Carrier-v0")

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 class MoveLoad(SensingTask):
     load = "package"
-    senses = ("rescaled velocity", "load offset", "rescaled load velocity", "shape")
+    senses: tuple[str, ...] = ("rescaled velocity", "load offset", "rescaled load velocity", "shape")
     finish: float | None = None
     """The episode ends, with a bonus of 1, once the robot's centre is past this column."""
 
