@@ -10,6 +10,7 @@ from rcc.engine.records import Record, Work, World
 def order_contacts(world: World, work: Work, lane: int) -> None:
     """Fill `work.order`, by binary insertion."""
     contacts, order, count = work.contacts, work.order, work.tally[0].contacts[lane]
+    work.tally[0].orderings += 1
     if count > 2 * len(work.part_starts):
         _order_by_first_object(work, lane, count)
     else:
@@ -65,8 +66,8 @@ def _is_reached_first(world: World, work: Work, lane: int, a: Record, b: Record)
     nodes, leaves = world.nodes[placement], world.leaves[placement]
     first, second = world.voxels[leaves[a.first]].root, world.voxels[leaves[a.second]].root
     while True:
-        first_area = _area(nodes[first], leaves, work.boxes, lane, math.inf)
-        while first_area < _area(nodes[second], leaves, work.boxes, lane, first_area):
+        first_area = _area(nodes, first, leaves, work, lane, math.inf)
+        while first_area < _area(nodes, second, leaves, work, lane, first_area):
             second, other = _child(nodes, second, a.second), _child(nodes, second, b.second)
             if second != other:
                 return a.second < b.second
@@ -82,10 +83,14 @@ def _child(nodes: Record, index: int, rank: int) -> int:
 
 
 @inlined
-def _area(node: Record, leaves: Record, boxes: Record, lane: int, enough: float) -> float:
+def _area(nodes: Record, index: int, leaves: Record, work: Work, lane: int, enough: float) -> float:
     """The area of a node's box now, or that of a part of it as soon as one is larger than `enough`."""
+    node, known, boxes = nodes[index], work.areas[index], work.boxes
     if node.fixed_area > 0:
         return node.fixed_area
+    # A known area that was not cut short is at most the `enough` that it was worked out for.
+    if known.ordering == work.tally[0].orderings and (known.area > enough or known.area <= known.enough):
+        return known.area
     box = boxes[leaves[node.stop - 1]]
     left, bottom, right, top = box.low[0, lane], box.low[1, lane], box.high[0, lane], box.high[1, lane]
     for rank in range(node.start, node.stop):
@@ -94,4 +99,5 @@ def _area(node: Record, leaves: Record, boxes: Record, lane: int, enough: float)
         right, top = max(right, box.high[0, lane]), max(top, box.high[1, lane])
         if (right - left) * (top - bottom) > enough:
             break
-    return (right - left) * (top - bottom)
+    known.area, known.enough, known.ordering = (right - left) * (top - bottom), enough, work.tally[0].orderings
+    return known.area

@@ -114,7 +114,15 @@ FORCE = _record(
     grip=(float, (2,)),  # the friction is this times the slip
     slip=float,
 )
-TALLY = _record(candidates=int, near_pairs=int, terrain_pairs=int, contacts=(int, (LANES,)), placements=(int, (LANES,)))
+AREA = _record(area=float, enough=float, ordering=int)
+TALLY = _record(
+    orderings=int,
+    candidates=int,
+    near_pairs=int,
+    terrain_pairs=int,
+    contacts=(int, (LANES,)),
+    placements=(int, (LANES,)),
+)
 
 GROUP = 16
 """So many points in a row share a box, which spares testing most of them."""
@@ -145,6 +153,8 @@ class Work(NamedTuple):
     order: Any
     forces: Any
     part_starts: Any
+    areas: Any
+    """Of tree nodes, kept while one lane's contacts are put in order."""
     strained: Any
 
 
@@ -170,6 +180,7 @@ def make_work(world: World, rest: Any, sweeps: tuple[Any, Any]) -> Work:
         forces=np.zeros(capacity, FORCE),
         order=np.zeros(capacity, _INDEX),
         part_starts=np.zeros(settings["objects"] + 1, _INDEX),
+        areas=np.zeros(world.nodes.shape[1], AREA),
         strained=np.zeros(len(world.limits) + 1, _INDEX),
     )
     work.tally["placements"] = NO_PLACEMENT

@@ -1,6 +1,5 @@
 """An `EvoGymBase` environment that a user has registered with Gymnasium. It runs on stock EvoGym."""
 
-import ast
 import logging
 import sys
 import time
@@ -23,6 +22,8 @@ _PROBE_STEPS = 5
 
 @dataclass(frozen=True, eq=False)
 class RegisteredTask:
+    reference: str
+    """Its id, or module:id."""
     name: str
     horizon: int
     creator: type
@@ -35,8 +36,9 @@ class RegisteredTask:
     seconds_a_step: float
 
     @classmethod
-    def probe(cls, name: str, horizon: int, creator: Any, options: dict[str, Any]) -> "RegisteredTask":
+    def probe(cls, reference: str, horizon: int, creator: Any, options: dict[str, Any]) -> "RegisteredTask":
         """Run a single voxel for a moment, to learn the world, the speed, and whether episodes use chance."""
+        name = reference.rpartition(":")[2]
         stock.stock_tasks()
         from evogym.envs import EvoGymBase
 
@@ -58,7 +60,7 @@ class RegisteredTask:
         robot, *others = env.objects()
         world = World.of(*others)
         code = content_id("w", [name, horizon, world.content(), robot.corner, fingerprint(creator), code])
-        return cls(name, horizon, creator, options, env.has_used_chance(), world, code, seconds)
+        return cls(reference, name, horizon, creator, options, env.has_used_chance(), world, code, seconds)
 
     def make(self, body: Body) -> Any:
         return self.creator(**self.options | stock.body_keywords(body))
@@ -66,16 +68,19 @@ class RegisteredTask:
     def content(self) -> dict[str, Any]:
         return {
             "name": self.name,
-            "horizon": self.horizon,
-            "class": f"{self.creator.__module__}:{self.creator.__qualname__}",
-            "options": repr(self.options),
+            "module": self.creator.__module__,
+            "reference": self.reference,
             "world": self.world.content(),
         }
 
     @classmethod
     def from_content(cls, content: dict[str, Any]) -> "RegisteredTask":
-        options = ast.literal_eval(content["options"])
-        return cls.probe(content["name"], content["horizon"], load(content["class"], "task"), options)
+        """A registration can hold anything, so it is found again, by the reference given or by its class's module."""
+        reference = content["reference"]
+        task = find_registered(reference) or find_registered(f"{content['module']}:{content['name']}")
+        if task is None:
+            raise InputError(f"{reference} is not registered here; give it again as module:{content['name']}")
+        return task
 
 
 class _Registration:
@@ -104,7 +109,7 @@ def find_registered(reference: str) -> RegisteredTask | None:
         creator = load_env_creator(spec.entry_point) if isinstance(spec.entry_point, str) else spec.entry_point
     except (AttributeError, ImportError) as error:
         raise InputError(f"{name} cannot be loaded ({one_line(error)}); check its entry_point") from error
-    return RegisteredTask.probe(name, spec.max_episode_steps, creator, dict(spec.kwargs))
+    return RegisteredTask.probe(reference, spec.max_episode_steps, creator, dict(spec.kwargs))
 
 
 _warned: set[str] = set()

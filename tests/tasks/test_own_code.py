@@ -71,7 +71,7 @@ class Mine(EvoGymBase):
         return self.get_vel_com_obs("robot"), {}
 
 gymnasium.register("Mine-v0", "own_task:Mine", max_episode_steps=20)
-gymnasium.register("Windy-v0", Mine, max_episode_steps=20, kwargs={"wind": 1.0})
+gymnasium.register("Windy-v0", Mine, max_episode_steps=20, kwargs={"wind": np.ones(())})
 """
 
 
@@ -224,6 +224,9 @@ def test_chance_in_a_registered_environment_is_found_and_seeded(write):
     first, second = (rcc.measure(BODY, "own_task:Windy-v0", budget=1, restarts=1) for _ in range(2))
     assert first.declaration.environment.episodes == EPISODES
     assert first.score == second.score > 5
+    environment = Environment("Windy-v0")
+    write(STOCK)
+    assert Environment.from_declaration(environment.declaration, environment.files()) == environment
 
 
 @needs_evogym
