@@ -50,7 +50,7 @@ def _listed_records(objects: list[dict[str, Any]], path: Path, reading: Reading)
 
 def _flattened(fields: dict[str, Any], depth: int = _MAX_NESTING) -> dict[str, Any]:
     """With the keys of inner objects as `outer.inner`."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in fields.items():
         if depth and isinstance(value, dict):
             flat |= {f"{name}.{inner}": each for inner, each in _flattened(value, depth - 1).items()}
