@@ -105,11 +105,12 @@ def test_an_exported_table_comes_back_whole_in_another_store(project, exported, 
     (light,) = (run for run in other.runs("search") if run.data.params["arm"] == "light")
     assert light.data.metrics["best_competence.C2"] == original.query("arm == 'light'")["competence.C2"].max()
 
-    # The trials did not come along, so they are computed when first needed, and then kept.
+    # The trials and the policy did not come along, so they are computed when first needed, and then kept.
     computed.clear()
     for _ in range(2):
         assert "cannot be read" not in other.run("render", "--arm", "light").err
-    assert len(computed) == 1
+    assert [job.procedure.declaration.kind for job in computed] == ["measurement", "training"]
+    pd.testing.assert_frame_equal(other.designs(), copy, check_exact=True)
 
 
 def test_part_of_a_table_can_be_imported(project, exported):

@@ -190,7 +190,9 @@ def test_a_cluster_and_a_server_that_both_falter_give_the_same_study(project, st
 
 
 def workers_of(process):
-    return psutil.Process(process.pid).children()
+    # Imports start short-lived children of their own.
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return [child for child in psutil.Process(process.pid).children() if "rcc.workers.local" in child.cmdline()]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["Ctrl-C", "SIGTERM"])
@@ -199,7 +201,7 @@ def test_a_stop_while_workers_start_is_one_line_and_leaves_nothing_running(proje
         workers = wait_for(lambda: workers_of(process), "a worker")
         os.killpg(process.pid, number)
         assert process.wait(60) == 130
-    said = (project.folder / "driver.log").read_text().splitlines()
+    said = [line for line in (project.folder / "driver.log").read_text().splitlines() if line]
     assert (len(said), said[-1][:8]) == (2, "Stopped."), said
     assert {run.info.status for run in project.client.search_runs(["0"])} == {"KILLED", "FINISHED"}
     assert not any(worker.is_running() for worker in workers)
