@@ -18,9 +18,10 @@ from rcc.experiment.procedures import Procedures
 from rcc.experiment.publish import Evidence, Published, Reporting, publish, thresholds_for
 from rcc.experiment.source import ChosenDesigns
 from rcc.policy.procedure import TrainingProcedure
+from rcc.policy.result import PORTABLE
 from rcc.policy.robustness import policy_outcomes
 from rcc.report.page import stress_report
-from rcc.table import REWARD, SEARCH, competence
+from rcc.table import ARITHMETIC, REWARD, SEARCH, competence
 from rcc.workers.jobs import Failure
 
 KIND = "stress"
@@ -80,7 +81,10 @@ class _StressTest:
         dispatcher, procedures, body = self._dispatcher, self._procedures, self._designs.body
         jobs = {(_GAIT, index): Job(body(index), procedures.measuring(index, self._family)) for index in indices}
         for index in filter(procedures.own_training, indices):
-            if dispatcher.records(training := Job(body(index), procedures.training(index))):
+            training = Job(body(index), procedures.training(index))
+            # A missing policy is worth training again only if that can give the recorded one.
+            records = dispatcher.records(training)
+            if any(each.has_files or each.score.details.get(ARITHMETIC) == PORTABLE for each in records):
                 jobs[_POLICY, index] = training
         results = dispatcher.gather("Controllers", jobs.values())
         advance = dispatcher.site.bar("Replaying", len(jobs))

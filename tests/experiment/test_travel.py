@@ -216,3 +216,16 @@ def test_a_metric_that_is_not_a_number_travels(project, new_project):
     project.run("export", "--out", "study.zip")
     (other := new_project()).run("import", project.folder / "study.zip")
     assert pd.isna(other.runs("search")[0].data.metrics["mine"])
+
+
+@pytest.mark.parametrize(("arithmetic", "trainings"), [("portable-1", 1), ("", 0)])
+def test_stress_trains_a_missing_policy_only_if_it_can_come_out_the_same(
+    project, whole, computed, arithmetic, trainings
+):
+    rows = pd.read_csv(whole.folder / "whole.csv", dtype=str).iloc[:1]
+    rows.assign(**{"arithmetic.task_reward": arithmetic}).to_csv(project.folder / "one.csv", index=False)
+    (project.folder / "one.declarations.json").write_bytes((whole.folder / "whole.declarations.json").read_bytes())
+    project.run("import", "one.csv")
+    found = project.json("stress", "--retrained", 0, "--workers", 1)
+    assert sum(job.procedure.declaration.kind == "training" for job in computed) == trainings
+    assert any(each["group"] == "policy" for each in found["conditions"]) == bool(trainings)
