@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import click
 
-from rcc.cli import benchmark, evidence, files, searches
+from rcc.cli import benchmark, building, evidence, files, reporting, scoring, searches
 from rcc.errors import InputError
 from rcc.interrupts import terminate_as_interrupt
 from rcc.version import __version__
@@ -23,7 +23,7 @@ def cli() -> None:
     """
 
 
-for _module in (searches, evidence, files, benchmark):
+for _module in (searches, scoring, evidence, reporting, building, files, benchmark):
     for _command in vars(_module).values():
         if isinstance(_command, click.Command):
             cli.add_command(_command)

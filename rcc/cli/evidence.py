@@ -1,4 +1,4 @@
-"""Commands that measure designs and weigh the evidence."""
+"""Commands that check the scores."""
 
 import sys
 from typing import Any
@@ -8,21 +8,6 @@ import click
 from rcc import defaults
 from rcc.cli import options
 from rcc.cli.terminal import run
-
-
-@click.command()
-@click.argument("path", type=options.PATH, required=False)
-@options.family(f"Families to measure.  [default: {defaults.FAMILY}]")
-@options.measurement(inherited=True)
-@options.source
-@options.keys
-@options.site
-def measure(**given: Any) -> None:
-    """Measure the competence of bodies in a file or folder.
-
-    They run on --task, by default Walker-v0. Without PATH, measure the experiment's designs.
-    """
-    run("measure", given)
 
 
 @click.command()
@@ -38,67 +23,6 @@ def measure(**given: Any) -> None:
 def validate(**given: Any) -> None:
     """Check that the score is invariant, reliable, converged and discriminating."""
     run("validate", given)
-
-
-@click.command()
-@click.option(
-    "--designs", default=defaults.STRESSED_DESIGNS, help="Designs of each search to replay, across its range of reward."
-)
-@click.option(
-    "--retrained",
-    default=defaults.RETRAINED_DESIGNS,
-    help="Designs of each search to train at other sizes and budgets.",
-)
-@options.family("The family whose gaits to stress.")
-@options.measurement(inherited=True)
-@options.source
-@options.report
-@options.site
-def stress(**given: Any) -> None:
-    """Test gaits and policies under crude drivers, noise and other physics."""
-    run("stress", given)
-
-
-@click.command()
-@options.family("The family to report on.")
-@click.option("--measure/--no-measure", default=True, help="Measure the fresh and held-out scores that bands lack.")
-@click.option("--retrain", is_flag=True, help="Retrain paired arms' archives at twice the budget.")
-@options.backend
-@options.source
-@options.report
-@options.site
-def analyze(**given: Any) -> None:
-    """Write the report: what competence reveals, and how arms compare."""
-    run("analyze", given)
-
-
-@click.command()
-@options.family("Choose by this family, or by worst rank over several.")
-@click.option("--retrain", is_flag=True, help="Confirm each pick at twice the budget and a new seed.")
-@click.option("--register", metavar="NAME", help="Register the best pick as a version of this MLflow model.")
-@options.measurement(inherited=True)
-@options.training(inherited=True)
-@options.source
-@options.report
-@options.site
-def screen(**given: Any) -> None:
-    """Pick the most competent design in each search's top reward band."""
-    run("screen", given)
-
-
-@click.command()
-@click.argument("path", type=options.PATH)
-@options.task
-@options.training(inherited=False)
-@click.option("--seed", default=defaults.SEED, help="Seed of the trainings.")
-@options.physics(inherited=False)
-@options.backend
-@click.option("--out", type=options.PATH, help="Also write each body and its policy under this folder.")
-@options.keys
-@options.site
-def train(**given: Any) -> None:
-    """Train a controller for each body in a file or folder."""
-    run("train", given)
 
 
 @click.command()

@@ -1,4 +1,4 @@
-"""Commands that write files, and the list of tasks."""
+"""Commands that bring designs in, and list what is there."""
 
 from typing import Any
 
@@ -8,36 +8,17 @@ from rcc.cli import options
 from rcc.cli.terminal import run
 
 
-@click.command()
-@click.option(
-    "--design",
-    default="best",
-    help="A design's id, the start of one, best (by reward), or pair (equal reward, unequal competence).",
-)
-@click.option("--out", type=options.FILE, help="The GIF to write.  [default: DESIGN.gif]")
-@options.family("The family of the gait.")
-@options.backend
-@options.source
+@click.command("import")
+@click.argument("path", type=options.PATH)
+@click.option("--task", help="The task that the rewards are from; if the file names tasks, the one to take.")
+@click.option("--arm", help="Likewise, the name in tables and charts.  [default: the file's, or imported]")
+@click.option("--seed", type=int, help="Likewise; it tells repeats of one arm apart.  [default: the file's, or 0]")
+@options.keys
 @options.experiment
 @options.as_json
-def render(**given: Any) -> None:
-    """Draw a design under its policy and its restricted gait, as a GIF."""
-    run("render", given)
-
-
-@click.command()
-@click.option("--design", help="Export this design (an id, or best) instead of the table.")
-@click.option(
-    "--out",
-    type=options.PATH,
-    help="A .csv or .parquet table, a .zip of the experiment, or a design's folder.  [default: designs.csv]",
-)
-@options.source
-@options.experiment
-@options.as_json
-def export(**given: Any) -> None:
-    """Write the design table, the whole experiment, or one design's files."""
-    run("export", given)
+def import_(**given: Any) -> None:
+    """Bring in an exported experiment, a design table, an EvoGym run or bodies."""
+    run("import_", given)
 
 
 @click.command()

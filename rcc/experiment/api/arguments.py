@@ -15,10 +15,10 @@ from pydantic import PlainValidator, SkipValidation
 from rcc.body import Body
 from rcc.competence.custom import FamilyLike
 from rcc.errors import InputError, located, nearest
-from rcc.io.readers import read_bodies
+from rcc.io.readers import bodies_to_run, read_bodies
 from rcc.physics import Physics
 from rcc.policy.recipes import Recipe
-from rcc.tasks.environment import TaskLike
+from rcc.tasks.environment import Environment, TaskLike
 
 T = TypeVar("T")
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -118,6 +118,15 @@ def as_bodies(given: Any) -> list[Body]:
     for number, item in enumerate([items] if is_one_grid else items, start=1):
         with located(f"body {number}"):
             bodies.append(item if isinstance(item, Body) else Body(item))
+    return bodies
+
+
+def fitting_bodies(given: Any, environment: Environment, keys: Any = None, choose: bool = True) -> list[Body]:
+    is_path = isinstance(given, str | Path)
+    bodies = bodies_to_run(Path(given), environment.task, keys, choose) if is_path else as_bodies(given)
+    for number, body in enumerate(bodies, start=1):
+        with located(given if is_path else f"body {number}"):
+            environment.check_fits(body)
     return bodies
 
 

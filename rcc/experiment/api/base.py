@@ -20,8 +20,9 @@ from rcc.interrupts import terminate_as_interrupt
 from rcc.tracking.connection import STORE_ERRORS, cause_of, quiet_mlflow
 
 if TYPE_CHECKING:
-    from rcc.experiment.procedures import Procedures
+    from rcc.experiment.procedures import Overrides, Procedures
     from rcc.experiment.source import ChosenDesigns
+    from rcc.tasks.environment import Environment
 
 Self = TypeVar("Self", bound="ExperimentBase")
 
@@ -90,6 +91,9 @@ class ExperimentBase:
 
         designs = choose_designs(self._dispatcher, take(Source, options))
         return self._dispatcher, designs, Procedures(designs, take(Overrides, options), self._dispatcher.tasks)
+
+    def _environment(self, task: Any, overrides: "Overrides") -> "Environment":
+        return overrides.environment(self._dispatcher.tasks.resolvable(task))
 
     @contextlib.contextmanager
     def _working(self) -> Iterator[None]:

@@ -1,4 +1,4 @@
-"""The methods of `Experiment` that bring designs in and take them out, and those that need no store."""
+"""The methods of `Experiment` that bring designs in and list them, and those that need no store."""
 
 import os
 from pathlib import Path
@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from rcc import defaults
 from rcc.errors import InputError
-from rcc.experiment.api.arguments import Families, KeysArgument, Names, OptionalTask, PathArgument, checked, take
+from rcc.experiment.api.arguments import KeysArgument, Names, OptionalTask, checked, take
 from rcc.experiment.api.base import ExperimentBase, command, guarded
-from rcc.io.zips import is_experiment_archive, is_zip
+from rcc.io.zips import is_experiment_archive
 from rcc.tracking.designs import load_table
 from rcc.tracking.store import PROJECT_RUN, Store
 
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from rcc.experiment.benchmark import Benchmark
-    from rcc.experiment.export import Written
     from rcc.experiment.importing import Imports
     from rcc.experiment.task_list import TaskList
 
@@ -82,91 +81,6 @@ class FileCommands(ExperimentBase):
         if (task, arm, seed, keys) != (None, None, None, None):
             raise InputError("an experiment's archive is imported whole; leave out --task, --arm, --seed and --keys")
         return import_experiment(self._dispatcher, Path(path))
-
-    @command
-    def export(
-        self,
-        out: PathArgument = None,
-        *,
-        design: str | None = None,
-        table: PathArgument = None,
-        task: OptionalTask = None,
-        arm: str | None = None,
-        search: str | None = None,
-    ) -> "Written":
-        """Write the design table, the whole experiment, or one design for EvoGym and Stable-Baselines3.
-
-        Args:
-            out: A .csv or .parquet file for the table, by default designs.csv; a .zip file for the whole experiment;
-                or with `design`, a folder.
-            design: A design's id, the start of one, or "best" for the highest reward.
-            table: As in `analyze`, and so are the arguments after it.
-
-        Returns:
-            `.files`, the paths written.
-
-        Raises:
-            InputError: There are no such designs, or the file cannot be written. An older file is then left whole.
-
-        Example:
-            >>> import rcc
-            >>> lab = rcc.Experiment("one", workers=1)
-            >>> _ = lab.evaluate([[3, 3]], ppo_steps=0, budget=2)
-            >>> lab.export("one.zip").files
-            ['one.zip']
-        """
-        options = dict(locals())
-        from rcc.experiment.export import export_design, export_experiment, export_table
-        from rcc.experiment.source import Source, choose_designs
-
-        if design:
-            return export_design(*self._choose(options), design, Path(out) if out else None)
-        path, source = Path(out or "designs.csv"), take(Source, options)
-        if not is_zip(path):
-            return export_table(self._dispatcher, choose_designs(self._dispatcher, source), path)
-        if source != Source():
-            raise InputError("a .zip holds a whole experiment; leave out --table, --task, --arm and --search")
-        return export_experiment(self._dispatcher, path)
-
-    @command
-    def render(
-        self,
-        design: str = "best",
-        *,
-        out: PathArgument = None,
-        family: Families = (),
-        backend: str = defaults.BACKEND,
-        table: PathArgument = None,
-        task: OptionalTask = None,
-        arm: str | None = None,
-        search: str | None = None,
-    ) -> "Written":
-        """Draw a design under its policy and under its restricted gait, as a GIF.
-
-        Args:
-            design: A design's id, the start of one, "best" for the highest reward, or "pair" for the two designs that
-                match in reward and differ most in competence.
-            out: The GIF to write. By default it is named after the design.
-            family: The family of the gait.
-            backend: As in `analyze`, and so are the arguments after it.
-
-        Returns:
-            `.files`, with the GIF's path.
-
-        Raises:
-            InputError: There is no such design, or the file cannot be written.
-
-        Example:
-            >>> import rcc
-            >>> lab = rcc.Experiment("one", workers=1)
-            >>> _ = lab.evaluate([[3, 3]], ppo_steps=0, budget=2)
-            >>> lab.render(out="gait.gif").files
-            ['gait.gif']
-        """
-        options = dict(locals())
-        from rcc.experiment.export import render
-
-        return render(*self._choose(options), design, Path(out) if out else None)
 
     @command
     def tasks(self) -> "TaskList":

@@ -1,39 +1,31 @@
-"""The methods of `Experiment` that make designs, or score bodies."""
+"""The methods of `Experiment` that run searches."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rcc import defaults
-from rcc.errors import InputError, located, require_at_least
+from rcc.errors import require_at_least
 from rcc.experiment.api.arguments import (
     Bodies,
     Families,
-    KeysArgument,
-    OptionalTask,
-    PathArgument,
     PhysicsArgument,
     PpoArgument,
     RecipeArgument,
     TaskArgument,
-    as_bodies,
+    fitting_bodies,
     physics_text,
     take,
 )
 from rcc.experiment.api.base import ExperimentBase, command
-from rcc.experiment.dispatcher import Job
 from rcc.experiment.procedures import Overrides
-from rcc.io.readers import bodies_to_run
 from rcc.policy.recipes import Recipe
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from rcc.body import Body
     from rcc.experiment.demo import Demo
     from rcc.experiment.evolving import Searches
-    from rcc.experiment.measure import Measurements, Trainings
     from rcc.experiment.study import Estimate
-    from rcc.tasks.environment import Environment
 
 
 class SearchCommands(ExperimentBase):
@@ -203,114 +195,9 @@ class SearchCommands(ExperimentBase):
         training = overrides.training(environment, seed) if ppo_steps else None
         measurements = [overrides.measuring(environment, each) for each in overrides.family]
         place: dict[str, Any] = {"arm": arm, "seed": seed, "generation": generation, "selection": selection}
-        return evaluate(self._dispatcher, _fitting(bodies, environment), training, measurements, **place).to_frame()
-
-    @command
-    def measure(
-        self,
-        path: Bodies = None,  # type: ignore[assignment]
-        task: OptionalTask = None,
-        *,
-        family: Families = (),
-        budget: int | None = None,
-        restarts: int | None = None,
-        seed: int | None = None,
-        sampler: str | None = None,
-        physics: PhysicsArgument = None,
-        backend: str = defaults.BACKEND,
-        table: PathArgument = None,
-        arm: str | None = None,
-        search: str | None = None,
-        keys: KeysArgument = None,
-    ) -> "Measurements":
-        """Measure the competence of some bodies, or of the experiment's designs.
-
-        Args:
-            path: A file or folder of bodies, or the bodies themselves. Without it, existing designs are measured.
-            task: The task to run the bodies on, by default Walker-v0. Of existing designs, or of a file that
-                names this task among others, only this task's are taken.
-            family: One controller family or several; by default C2.
-            budget: As in `codesign`, and so are `restarts`, `sampler`, `physics` and `backend`. For existing designs,
-                one that you leave out is as in the design's own search.
-            seed: The seed of the family's draws.
-            table: Take the designs from this CSV or Parquet table, and not from the experiment.
-            arm: Only this arm's designs.
-            search: Only the designs of the search with this id.
-            keys: As in `import_`.
-
-        Returns:
-            `.measurements`, with a `score`, `restarts` and `declaration` for each body and family.
-
-        Raises:
-            InputError: A body or a setting cannot be used, or a measurement failed.
-
-        Example:
-            >>> import rcc
-            >>> found = rcc.Experiment(workers=1).measure(rcc.Body.from_text("333/303"), family="C2,ID", budget=2)
-            >>> [each.declaration.family.name for each in found.measurements]
-            ['C2', 'ID']
-        """
-        options = dict(locals())
-        from rcc.experiment.measure import measure
-
-        if path is None:
-            if keys:
-                raise InputError("--keys names the keys or columns of PATH; give PATH, or leave it out")
-            _, designs, procedures = self._choose(options)
-            wanted = [(index, name) for index in designs.rows.index for name in procedures.families]
-            return measure(
-                self._dispatcher, [Job(designs.body(at), procedures.measuring(at, name)) for at, name in wanted]
-            )
-        if table or arm or search:
-            raise InputError("--table, --arm and --search choose designs, and so does PATH; give one or the other")
-        overrides = take(Overrides, options)
-        environment = self._environment(task or defaults.TASK, overrides)
-        measurements = [overrides.measuring(environment, each) for each in overrides.family or [defaults.FAMILY]]
-        bodies = _fitting(path, environment, keys, choose=task is not None)
-        return measure(self._dispatcher, [Job(body, each) for body in bodies for each in measurements])
-
-    @command
-    def train(
-        self,
-        path: Bodies,
-        task: TaskArgument = defaults.TASK,
-        *,
-        ppo_steps: int = defaults.PPO_STEPS,
-        recipe: RecipeArgument = defaults.RECIPE,
-        ppo: PpoArgument = None,
-        seed: int = defaults.SEED,
-        physics: PhysicsArgument = None,
-        backend: str = defaults.BACKEND,
-        out: PathArgument = None,
-        keys: KeysArgument = None,
-    ) -> "Trainings":
-        """Train a controller for each of some bodies, and keep its policy in the store.
-
-        Args:
-            path: A file or folder of bodies, or the bodies themselves.
-            task: As in `codesign`, and so are `ppo_steps`, `recipe`, `ppo`, `physics` and `backend`.
-            seed: The seed of the trainings.
-            out: Also write each body and its policy into a folder of its own under this one.
-            keys: As in `import_`.
-
-        Returns:
-            `.trainings`, with a `reward`, `curve` and `declaration` for each body.
-
-        Raises:
-            InputError: A body or a setting cannot be used, or a training failed.
-
-        Example:
-            >>> import rcc
-            >>> found = rcc.Experiment(workers=1).train([[3, 3, 3], [3, 0, 3]], ppo_steps=1024, ppo={"ent_coef": 0.01})
-            >>> found.trainings[0].declaration.steps
-            1024
-        """
-        overrides = take(Overrides, locals())
-        from rcc.experiment.measure import train
-
-        environment = self._environment(task, overrides)
-        procedure = overrides.training(environment, seed)
-        return train(self._dispatcher, _fitting(path, environment, keys), procedure, Path(out) if out else None)
+        return evaluate(
+            self._dispatcher, fitting_bodies(bodies, environment), training, measurements, **place
+        ).to_frame()
 
     @command
     def demo(self, *, ppo_steps: int = defaults.DEMO_PPO_STEPS, budget: int = defaults.BUDGET) -> "Demo":
@@ -335,15 +222,3 @@ class SearchCommands(ExperimentBase):
         from rcc.experiment.demo import demo
 
         return demo(self._dispatcher, ppo_steps, budget)
-
-    def _environment(self, task: Any, overrides: Overrides) -> "Environment":
-        return overrides.environment(self._dispatcher.tasks.resolvable(task))
-
-
-def _fitting(given: Any, environment: "Environment", keys: Any = None, choose: bool = True) -> "list[Body]":
-    is_path = isinstance(given, str | Path)
-    bodies = bodies_to_run(Path(given), environment.task, keys, choose) if is_path else as_bodies(given)
-    for number, body in enumerate(bodies, start=1):
-        with located(given if is_path else f"body {number}"):
-            environment.check_fits(body)
-    return bodies
