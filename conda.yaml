@@ -27,10 +27,12 @@ dependencies:
       - numba
       - optuna
       - pillow
+      - plotly
       - psutil
       - pydantic
       - pymoo
       - pyyaml
+      - ribs
       - rich
       - scikit-learn
       - scipy
