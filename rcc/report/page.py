@@ -32,6 +32,16 @@ ReplayByIndex = Callable[[int, Controller], Rollout | None]
 """Gives the rollout of a table's row under its policy or its gait, or None if that is not stored."""
 
 
+@dataclass(frozen=True)
+class Summary:
+    """How a report opens, as plain text that may hold users' names."""
+
+    name: str
+    question: str = ""
+    findings: tuple[str, ...] = ()
+    """At most five, each of a few sentences."""
+
+
 @dataclass(frozen=True, eq=False)
 class Report:
     """The names of figures and tables are safe as file names, and have no extension."""
@@ -40,6 +50,7 @@ class Report:
     figures: dict[str, bytes]
     """PNG files."""
     tables: dict[str, pd.DataFrame]
+    summary: Summary
 
 
 def build_report(
@@ -133,7 +144,7 @@ def _report(title: str, sections: list[Section], plates: Plates, notes: Sequence
     )
     tables = {f"{each.title} {name}": table for each in sections for name, table in each.tables.items()}
     figures = {name: found.png for name, found in drawn.items()}
-    return Report(html, _by_file_name(figures), _by_file_name(tables))
+    return Report(html, _by_file_name(figures), _by_file_name(tables), Summary(title))
 
 
 def _by_file_name(items: Mapping[str, T]) -> dict[str, T]:
