@@ -137,7 +137,7 @@ def shared_results():
         return once((job, job.procedure.environment.backend), lambda: compute(job))
 
     def gif(design):
-        return once(tuple((each.body, each.declaration, each.score) for each in design), lambda: draw(design))
+        return once(tuple((each.body, each.declaration, each.score) for each in design if each), lambda: draw(design))
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Job, "__call__", result)

@@ -37,7 +37,7 @@ def project() -> dict[str, Any]:
     entry_points = {}
     for name, command in cli.commands.items():
         known = parameters(command)
-        module = "import_run" if name == "import" else name
+        module = "import_run" if name == "import" else name.replace("-", "_")
         entry_points[name] = {
             "parameters": {key: _declared(parameter) for key, parameter in known.items()},
             "command": " ".join([f"python -m entrypoints.{module}", *(f"--{key} {{{key}}}" for key in known)]),

@@ -13,7 +13,9 @@ from rcc.search.objectives import OBJECTIVES
 @click.command()
 @options.task
 @click.option(
-    "--selection", type=click.Choice(list(OBJECTIVES)), default=defaults.SELECTION, help="What survival ranks on."
+    "--selection",
+    type=click.Choice(list(OBJECTIVES)),
+    help=f"What designs are ranked on.  [default: {defaults.SELECTION}, or competence with --ppo-steps 0]",
 )
 @click.option("--floor", help="For constrained: a reward, or a percentile like p40 of the reward-only search's.")
 @click.option("--population", default=defaults.POPULATION, help="Designs in a generation.")
@@ -27,7 +29,10 @@ from rcc.search.objectives import OBJECTIVES
 @options.measurement(inherited=False, seed="--measure-seed")
 @options.site
 def codesign(**given: Any) -> None:
-    """Evolve bodies; train and measure each. The same command resumes."""
+    """Evolve bodies; train and measure each. The same command resumes.
+
+    With --ppo-steps 0 nothing is trained, which is far cheaper; `rcc train-best` can follow.
+    """
     run("codesign", given)
 
 
@@ -40,6 +45,19 @@ def codesign(**given: Any) -> None:
 def study(**given: Any) -> None:
     """Run tasks x arms x seeds from a YAML file. The same command resumes."""
     run("study", given)
+
+
+@click.command("train-best")
+@click.option("--top", default=defaults.TRAINED_BEST, help="Designs of each search, by its own selection.")
+@options.training(inherited=True)
+@options.backend
+@click.option("--task", help="Only this task's searches.")
+@click.option("--arm", help="Only this arm's searches.")
+@click.option("--search", metavar="ID", help="Only this search.")
+@options.site
+def train_best(**given: Any) -> None:
+    """Train the best few designs of each search, and store their rewards."""
+    run("train_best", given)
 
 
 @click.command()

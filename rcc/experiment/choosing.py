@@ -10,6 +10,7 @@ from rcc.experiment.dispatcher import Dispatcher, Job, log
 from rcc.experiment.procedures import Procedures
 from rcc.experiment.source import ChosenDesigns
 from rcc.policy.result import Training
+from rcc.search.best import Ranking, ranking
 from rcc.table import LABEL, REWARD, competence
 from rcc.tracking.results import declarations_of
 
@@ -31,17 +32,27 @@ def matched_pair(designs: ChosenDesigns, family: str, thresholds: Thresholds) ->
     return [int(rows.index[(rows["design"] == design) & (rows[REWARD] == reward)][0]) for design, reward in matches]
 
 
+def best_first(designs: ChosenDesigns) -> Ranking:
+    """The rows, best first by their searches' own objective. Raises InputError if they cannot be compared."""
+    designs.require_one_task(f"design {BEST}")
+    ranked = ranking(designs.rows)
+    designs.require_comparable(designs.rows.index, *ranked.columns)
+    return ranked
+
+
 def row_of(designs: ChosenDesigns, design: str) -> int:
-    """By its id, its label or the start of its id. Of a design that several searches hold, the best-trained."""
+    """The best, or by its id, its label or the start of its id. Of a design in several searches, the best-trained."""
+    if design == BEST:
+        # Bodies that were imported without scores are all equal.
+        return [*best_first(designs).order, int(designs.rows.index[0])][0]
     rows = designs.rows
-    if design != BEST:
-        is_named = (rows["design"] == design) | (rows.get(LABEL, "") == design)
-        rows = rows[is_named if is_named.any() else rows["design"].str.startswith(design)]
-        if rows["design"].nunique() != 1:
-            raise InputError(
-                f"{rows['design'].nunique()} designs of {designs.title} match {design!r}; give one id, or {BEST}. "
-                "A body from a file is a design after `rcc import`"
-            )
+    is_named = (rows["design"] == design) | (rows.get(LABEL, "") == design)
+    rows = rows[is_named if is_named.any() else rows["design"].str.startswith(design)]
+    if rows["design"].nunique() != 1:
+        raise InputError(
+            f"{rows['design'].nunique()} designs of {designs.title} match {design!r}; give one id, or {BEST}. "
+            "A body from a file is a design after `rcc import`"
+        )
     if rows["task"].nunique() > 1:
         designs.require_one_task(f"design {design}")
     designs.require_comparable(rows.index, REWARD)

@@ -1,71 +1,27 @@
 """Drives searches. Each resumes by replaying what the store holds, and all share the workers."""
 
 import statistics
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+
+import pandas as pd
 
 from rcc.body import Body
-from rcc.declarations import Declaration
 from rcc.errors import InputError
 from rcc.experiment.animation import comparison_gif
 from rcc.experiment.dispatcher import Dispatcher, Job, log
 from rcc.experiment.plan import Plan, floor_source
 from rcc.experiment.progress import Advance
 from rcc.experiment.scoring import Scorer, declarations_entry, largest_first
-from rcc.report.display import Block, Displayed, Grid, declaration_lines
+from rcc.experiment.summaries import Searches as Searches
+from rcc.experiment.summaries import SearchSummary as SearchSummary
+from rcc.search.best import Ranking
 from rcc.search.rules import percentile_floor
-from rcc.table import REWARD, SELECTED_SCORE, competence, main_column
+from rcc.table import REWARD, SELECTED_SCORE, detail_columns, is_score, main_column
 from rcc.tracking.designs import StoredRow, table_of
-from rcc.tracking.schema import COMMAND, FLOOR, Entry
+from rcc.tracking.schema import COMMAND, FLOOR, LAST_GENERATION, RESUME, Entry
 from rcc.tracking.searches import SearchRequest, SearchRun, best_curve, driving, survivor_curve
 
 _BARELY_FEASIBLE = 0.1
-
-
-@dataclass(frozen=True)
-class SearchSummary:
-    """A finished search and its highest-reward design."""
-
-    search: str
-    run_id: str
-    task: str
-    arm: str
-    seed: int
-    designs: int
-    failed: int
-    best_design: str
-    best_body: str
-    task_reward: float
-    competence: dict[str, float]
-    """By family."""
-    declarations: dict[str, Declaration]
-    """By score column."""
-
-
-@dataclass(frozen=True, repr=False)
-class Searches(Displayed):
-    """What `codesign` and `study` give."""
-
-    searches: list[SearchSummary]
-
-    def blocks(self) -> Iterator[Block]:
-        columns = ("search", "designs", "design", "body", "reward", "competence")
-        yield Grid("Each search's highest-reward design", columns, [_cells(each) for each in self.searches])
-        yield from declaration_lines({one.id: one for each in self.searches for one in each.declarations.values()})
-
-
-def _cells(search: SearchSummary) -> list[object]:
-    scores = [
-        f"{name} {score:.2f}\n{search.declarations[competence(name)].id}" for name, score in search.competence.items()
-    ]
-    return [
-        f"{search.task}\n{search.arm} seed {search.seed}\n{search.search}",
-        f"{search.designs}\n{search.failed} failed" if search.failed else search.designs,
-        search.best_design,
-        search.best_body.replace("/", "\n"),
-        f"{search.task_reward:.2f}\n{search.declarations[REWARD].id}",
-        "\n".join(scores),
-    ]
 
 
 def codesign(dispatcher: Dispatcher, plan: Plan) -> Searches:
@@ -76,7 +32,7 @@ def codesign(dispatcher: Dispatcher, plan: Plan) -> Searches:
 def run_searches(dispatcher: Dispatcher, plans: Sequence[Plan], at_once: int | None = None) -> Searches:
     """`at_once` limits how many searches advance side by side. They start in the order given."""
     sources = [floor_source(plan, plans) for plan in plans]
-    for caveat in dict.fromkeys(plan.training.recipe.caveat for plan in plans if plan.training.recipe.caveat):
+    for caveat in filter(None, dict.fromkeys(plan.training.recipe.caveat for plan in plans if plan.training)):
         log.warning("%s", caveat)
     with driving(dispatcher.store, [SearchRequest(plan.identity(), _opening_entry(plan)) for plan in plans]) as runs:
         advance = dispatcher.site.bar("Designs", sum(plan.designs for plan in plans))
@@ -88,9 +44,11 @@ def run_searches(dispatcher: Dispatcher, plans: Sequence[Plan], at_once: int | N
 
 
 def _opening_entry(plan: Plan) -> Entry:
-    params = {name: text for name, text in plan.texts.items() if text and name not in ("arm", "generations", "backend")}
+    left_out = ["arm", "generations", "backend", *([] if plan.training else ["recipe", "ppo"])]
+    params = {name: text for name, text in plan.texts.items() if text and name not in left_out}
     params |= {"task": plan.task, "family": ",".join(each.family.name for each in plan.measurements)}
-    return Entry(dict(params), {COMMAND: plan.command}) | declarations_entry(plan.procedures)
+    tags = {COMMAND: plan.command, RESUME: plan.resume_command, LAST_GENERATION: str(plan.settings.generations)}
+    return Entry(dict(params), tags) | declarations_entry(plan.procedures)
 
 
 class _Starter:
@@ -135,10 +93,12 @@ class _Driver:
 
     def start(self, floor_source: "_Driver | None", on_finished: Callable[[], None]) -> None:
         plan, run, self._on_finished = self._plan, self._run, on_finished
-        self._floor = self._fixed_floor(floor_source.rewards_by_generation) if floor_source else plan.floor
+        self._floor = self._fixed_floor(floor_source)
         self._searcher = plan.searcher(self._floor)
         objective, selected_on = self._searcher.objective, plan.measurements[0]
-        params = {"selection": plan.settings.selection, "recipe": plan.training.recipe.name}
+        params = {"selection": plan.selection}
+        if plan.training:
+            params["recipe"] = plan.training.recipe.name
         if objective.uses_competence:
             params["selected_on"] = selected_on.family.name
         ranked_on = selected_on if objective.uses_first_restart else None
@@ -149,11 +109,15 @@ class _Driver:
             run.reopen()
         self._proceed()
 
-    def _fixed_floor(self, rewards: list[list[float]]) -> float:
+    def _fixed_floor(self, source: "_Driver | None") -> float | None:
         """The floor is fixed when the search first starts, so that extending it changes no past selection."""
-        if FLOOR not in self._run.tags:
-            self._run.write(Entry(tags={FLOOR: repr(percentile_floor(rewards, self._plan.floor_percentile or 0))}))
-        return float(self._run.tags[FLOOR])
+        plan, run = self._plan, self._run
+        if FLOOR not in run.tags:
+            floor = percentile_floor(source.rewards_by_generation, plan.floor_percentile or 0) if source else plan.floor
+            if floor is None:
+                return None
+            run.write(Entry(tags={FLOOR: repr(floor)}))
+        return float(run.tags[FLOOR])
 
     def _proceed(self) -> None:
         """Go through generations until one has designs still to score."""
@@ -209,7 +173,7 @@ class _Driver:
             self._proceed()
 
     def _select(self) -> None:
-        rows = table_of(self._designs[body.id] for body in self._asked).rows
+        rows = self._own_scores(table_of(self._designs[body.id] for body in self._asked).rows)
         selected_on = main_column(self._plan.measurements[0].declaration)
         told = SELECTED_SCORE if self._searcher.objective.uses_first_restart else selected_on
         rows[selected_on] = rows.get(told, float("nan"))
@@ -218,6 +182,14 @@ class _Driver:
         if self._generation >= self._run.generations_done:
             self._report()
         self._generation += 1
+
+    def _own_scores(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Without the scores that later commands added, which would make a replay differ from the first run."""
+        own = [main_column(procedure.declaration) for procedure in self._plan.procedures]
+        added = [column for column in rows if is_score(column) and column not in own]
+        details = [name for column in added for name in detail_columns(column).values()]
+        rows = rows.drop(columns=[*added, *details], errors="ignore")
+        return rows.assign(**{column: float("nan") for column in (REWARD, *own) if column not in rows})
 
     def _report(self) -> None:
         scored, survivors = self._scored().values(), [self._designs[name] for name in self._searcher.survivors()]
@@ -243,14 +215,16 @@ class _Driver:
 
     def _finish(self) -> None:
         plan, run, scored = self._plan, self._run, self._scored()
-        name = max(scored, key=lambda name: scored[name].cells[REWARD])
-        best, body = scored[name].cells, self._bodies[name]
-        if run.status != "FINISHED":
+        ranked = Ranking.by(self._searcher.objective, table_of(scored.values()).rows)
+        name = list(scored)[ranked.order[0]]
+        best, body = scored[name], self._bodies[name]
+        if run.status != "FINISHED" or run.tags.get("best_design") != name:
             run.resume()  # clears any run that a retried request made twice
-            training, measurement = (self._dispatcher.stored(Job(body, each)) for each in plan.procedures[:2])
-            files = {"best.gif": comparison_gif((training, measurement))} if training and measurement else {}
-            run.write(Entry(tags={"generations": str(self._last), "best_design": name}, files=files))
+            run.write(Entry(tags={"generations": str(self._last), "best_design": name}, files=self._animation(body)))
             run.close()
+        declarations = {main_column(each.declaration): each.declaration for each in plan.procedures}
+        if REWARD in best.scores:  # also where `train_best` added it
+            declarations = {REWARD: best.scores[REWARD].declaration} | declarations
         self.summary = SearchSummary(
             search=run.identity.id,
             run_id=run.run_id,
@@ -261,10 +235,17 @@ class _Driver:
             failed=len(self._bodies) - len(scored),
             best_design=name,
             best_body=body.text,
-            task_reward=best[REWARD],
-            competence={each.family.name: best[main_column(each.declaration)] for each in plan.measurements},
-            declarations={main_column(each.declaration): each.declaration for each in plan.procedures},
+            best_has=ranked.words,
+            task_reward=best.cells[REWARD] if REWARD in declarations else None,
+            competence={each.family.name: best.cells[main_column(each.declaration)] for each in plan.measurements},
+            declarations=declarations,
         )
         # A study may hold hundreds of searches, so a finished one lets go of its designs.
         del self._bodies, self._designs, self._searcher
         self._on_finished()
+
+    def _animation(self, body: Body) -> dict[str, bytes]:
+        plan, stored = self._plan, self._dispatcher.stored
+        training = stored(Job(body, plan.training)) if plan.training else None
+        measurement = stored(Job(body, plan.measurements[0]))
+        return {"best.gif": comparison_gif((training, measurement))} if measurement else {}

@@ -9,7 +9,7 @@ from typing import Any
 from rcc import defaults
 from rcc.body import Body
 from rcc.competence.procedure import MeasuringProcedure
-from rcc.errors import InputError, require_whole
+from rcc.errors import InputError, require_at_least, require_whole
 from rcc.physics import Physics
 from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.recipes import Recipe
@@ -22,6 +22,7 @@ from rcc.tasks.environment import Environment
 from rcc.tracking.searches import SearchIdentity
 
 MAX_DESIGNS = 100_000
+UNTRAINED_SELECTION = "competence"
 _LONGEST_NAME = 60
 
 
@@ -32,7 +33,8 @@ class Settings:
     task: Any = defaults.TASK
     seed: int = defaults.SEED
     arm: str | None = None
-    selection: str = defaults.SELECTION
+    selection: str | None = None
+    """By default reward, or competence where nothing is trained."""
     floor: str | None = None
     population: int = defaults.POPULATION
     generations: int = defaults.GENERATIONS
@@ -53,27 +55,37 @@ class Settings:
 class Plan:
     """Settings that have been checked. Selection uses the first family; the others complete the profile."""
 
-    def __init__(self, settings: Settings, command: str | None = None) -> None:
+    def __init__(self, settings: Settings, command: str | None = None, resume_command: str | None = None) -> None:
         require_whole("seed", settings.seed, 0, defaults.MAX_SEED)
-        self.settings, self.arm = settings, checked_name(settings.arm or settings.selection, "an arm")
-        environment = Environment(settings.task, Physics.parse(settings.physics), settings.backend)
+        require_at_least("the number of PPO steps", settings.ppo_steps, 0)
+        self.settings = settings
+        self.selection = settings.selection or (defaults.SELECTION if settings.ppo_steps else UNTRAINED_SELECTION)
+        self.arm = checked_name(settings.arm or self.selection, "an arm")
+        self.environment = environment = Environment(settings.task, Physics.parse(settings.physics), settings.backend)
         self.task: str = environment.task
         recipe = Recipe.of(settings.recipe, settings.ppo)
-        self.training = TrainingProcedure.of(environment, recipe, settings.ppo_steps, settings.seed)
+        steps = settings.ppo_steps
+        self.training = TrainingProcedure.of(environment, recipe, steps, settings.seed) if steps else None
         search = (settings.budget, settings.restarts, settings.measure_seed, settings.sampler)
         self.measurements = distinct_families(
             [MeasuringProcedure.of(environment, family, *search) for family in settings.family]
         )
-        self.procedures: list[Procedure] = [self.training, *self.measurements]
+        self.procedures: list[Procedure] = [each for each in (self.training, *self.measurements) if each]
         self.shape = _shape(settings.shape)
         self.floor, self.floor_percentile = _floor(settings.floor)
         self.designs = design_count(settings.population, settings.generations)
         if self.designs > MAX_DESIGNS:
             raise InputError(f"the search has {self.designs:,} designs; the limit is {MAX_DESIGNS:,}")
-        self.probe_searcher()
+        if self.probe_searcher().objective.uses_reward and not self.training:
+            raise InputError(
+                f"{self.selection} selection needs rewards, and with 0 PPO steps nothing is trained; "
+                f"select on {UNTRAINED_SELECTION}, or give more steps"
+            )
         environment.check_fits(Body([[3] * self.shape[1]] * self.shape[0]))
         self.command = command or self._own_command()
         """The command that runs this search, without `--generations`."""
+        self.resume_command = resume_command or self._own_resume_command()
+        """The whole command that was asked for. Empty if it takes objects that only a Python program can give."""
 
     @property
     def texts(self) -> dict[str, str]:
@@ -81,12 +93,12 @@ class Plan:
         texts = {name: "" if value is None else str(value) for name, value in vars(self.settings).items()}
         texts["task"] = self.settings.task if isinstance(self.settings.task, str) else self.task
         families = [each if isinstance(each, str) else each.name for each in self.settings.family]
-        return texts | {"family": ",".join(families)}
+        return texts | {"family": ",".join(families), "selection": self.selection}
 
     def searcher(self, floor: float | None) -> Searcher:
         settings = self.settings
         return ALGORITHMS[defaults.ALGORITHM].start(
-            objective_named(settings.selection, self.measurements[0].family.name, floor),
+            objective_named(self.selection, self.measurements[0].family.name, floor),
             population=settings.population,
             seed=settings.seed,
             shape=self.shape,
@@ -105,14 +117,14 @@ class Plan:
                 "task": self.task,
                 "arm": self.arm,
                 "seed": settings.seed,
-                "selection": settings.selection,
+                "selection": self.selection,
                 "floor": self.floor,
                 "floor_percentile": self.floor_percentile,
                 "population": settings.population,
                 "shape": list(self.shape),
                 "mutation_rate": float(settings.mutation_rate),
                 # The training's seed is the search's, and an arm's settings are compared without it.
-                "training": replace(self.training, seed=0).declaration.id,
+                "training": replace(self.training, seed=0).declaration.id if self.training else None,
                 "measurements": [each.declaration.id for each in self.measurements],
             }
         )
@@ -128,6 +140,12 @@ class Plan:
                 words += [f"--{field.name.replace('_', '-')}", texts[field.name]]
         return shlex.join(words)
 
+    def _own_resume_command(self) -> str:
+        settings = self.settings
+        if not all(isinstance(each, str) for each in (settings.task, *settings.family)):
+            return ""
+        return f"{self.command} --generations {settings.generations}"
+
 
 def floor_source(plan: Plan, plans: Sequence[Plan]) -> int | None:
     """For a floor that is a percentile, the reward-only search with the same task, seed, training and shape."""
@@ -136,7 +154,7 @@ def floor_source(plan: Plan, plans: Sequence[Plan]) -> int | None:
     matches = [
         index
         for index, other in enumerate(plans)
-        if other.settings.selection == "reward" and (other.training, other.shape) == (plan.training, plan.shape)
+        if other.selection == "reward" and (other.training, other.shape) == (plan.training, plan.shape)
     ]
     if len(matches) != 1:
         raise InputError(

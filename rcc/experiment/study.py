@@ -54,12 +54,12 @@ def estimate(study: Study, workers: int | None, at_once: int | None) -> Estimate
     rates: dict[tuple[object, ...], tuple[float, float]] = {}
     seconds = 0.0
     for plan in study.plans:
-        kind = (plan.training.environment, plan.training.recipe, plan.shape)
+        kind = (plan.environment, plan.training and plan.training.recipe, plan.shape)
         if kind not in rates:
             rates[kind] = _seconds_per_step(plan)
         training, playing = rates[kind]
         played = sum(each.simulated_steps for each in plan.measurements)
-        seconds += plan.designs * (training * plan.training.steps + playing * played)
+        seconds += plan.designs * (training * plan.settings.ppo_steps + playing * played)
     workers = workers or core_count()
     # A generation waits for the one before, so only so many trainings can run at once.
     busy = min(workers, sum(plan.settings.population // 2 for plan in study.plans[:at_once]))
@@ -72,7 +72,7 @@ def _seconds_per_step(plan: Plan) -> tuple[float, float]:
     from rcc.policy.trainer import seconds_per_step
 
     bodies = plan.probe_searcher().ask()[:_PROBE_BODIES]
-    if not plan.training.environment.is_compiled:
+    if not plan.environment.is_compiled:
         # Stock EvoGym is so slow that a whole rollout would take minutes, and that learning adds little to it.
         stepping = _stock_seconds_per_step(plan, bodies[0])
         return stepping, stepping
@@ -82,13 +82,13 @@ def _seconds_per_step(plan: Plan) -> tuple[float, float]:
         start = time.process_time()
         measuring.run(body)
         playing = (time.process_time() - start) / measuring.simulated_steps
-        timings.append((seconds_per_step(body, plan.training), playing))
+        timings.append((seconds_per_step(body, plan.training) if plan.training else 0.0, playing))
     training, playing = np.mean(timings[1:], axis=0)
     return float(training), float(playing)
 
 
 def _stock_seconds_per_step(plan: Plan, body: Body) -> float:
-    batch, first = plan.training.environment.open(body, 1), np.zeros(1, np.int64)
+    batch, first = plan.environment.open(body, 1), np.zeros(1, np.int64)
     start = time.process_time()
     for _ in range(_STOCK_PROBE_STEPS):
         if batch.step(first, np.ones((1, body.actuator_count))).ended[0]:

@@ -53,6 +53,7 @@ _Thresholds: Any = pydantic.create_model("Thresholds", __config__=_CONFIG, **_TH
 
 class _File(_Arm):
     name: str = pydantic.Field(min_length=1, max_length=100)
+    question: str = pydantic.Field("", max_length=500)
     arms: dict[str, _Arm | None] = pydantic.Field(min_length=1)
     thresholds: _Thresholds = _Thresholds()
 
@@ -79,12 +80,12 @@ def read_study(path: Path, generations: int | None = None, tasks_known: TaskFind
     """`generations` replaces the file's, to extend its searches. `tasks_known` finds those that the store holds."""
     with located(path):
         parsed = _parsed(read_text(path, MAX_FILE_BYTES))
-        shared = parsed.model_dump(exclude_unset=True, exclude={"name", "arms", "thresholds"})
+        shared = parsed.model_dump(exclude_unset=True, exclude={"name", "question", "arms", "thresholds"})
         searches: list[Settings] = []
         for name, arm in parsed.arms.items():
             values = {"selection": name} if name in OBJECTIVES else {}
             values = shared | values | (arm.model_dump(exclude_unset=True) if arm else {})
-            if "selection" not in values:
+            if not values.get("selection") and values.get("ppo_steps") != 0:
                 raise InputError(f"arm {name} has no selection; add one of {', '.join(OBJECTIVES)}")
             if generations is not None:
                 values["generations"] = generations
@@ -97,7 +98,7 @@ def read_study(path: Path, generations: int | None = None, tasks_known: TaskFind
                 found = [tasks_known.resolvable(task) for task in found] if tasks_known else found
             searches += [Settings(task, seed, name, **values) for task in found for seed in seeds]
         # Searches of one seed go together, so that the first results to finish are whole pairs.
-        plans = [_plan(each, f"rcc study {shlex.quote(str(path))}") for each in sorted(searches, key=lambda s: s.seed)]
+        plans = [_plan(each, path, generations) for each in sorted(searches, key=lambda s: s.seed)]
         for plan in plans:
             floor_source(plan, plans)
         thresholds = Thresholds().changed(parsed.thresholds.model_dump(exclude_unset=True))
@@ -109,9 +110,10 @@ def _beside(study: Path, task: str) -> str:
     return str(study.parent / task) if (study.parent / task).is_file() else task
 
 
-def _plan(settings: Settings, command: str) -> Plan:
+def _plan(settings: Settings, path: Path, generations: int | None) -> Plan:
+    command = f"rcc study {shlex.quote(str(path))}"
     with located(f"arm {settings.arm}"):
-        return Plan(settings, command)
+        return Plan(settings, command, command if generations is None else f"{command} --generations {generations}")
 
 
 def _parsed(text: str) -> Any:

@@ -4,7 +4,7 @@ The contract, which `tests/search/test_objectives.py` holds every objective to:
 
 - An objective keeps no state. Its order depends on the rows that it is given, and not on the processor.
 - It never puts a design behind one that is worse on both reward and competence.
-- A design that failed, and so lacks a score, is left out.
+- A design that lacks a score that the objective reads is left out. One that failed lacks them all.
 
 To add one, write a subclass with `order`, and list it in `OBJECTIVES`.
 """
@@ -33,6 +33,9 @@ class Objective(ABC):
     floor: float | None
     """The least task reward to accept, for an objective that `needs_floor`."""
 
+    best_has: ClassVar[str]
+    """What sets the first design of the order apart, to follow "the". It may name `{family}` and `{floor}`."""
+    uses_reward: ClassVar[bool] = True
     uses_competence: ClassVar[bool] = True
     uses_first_restart: ClassVar[bool] = False
     """Whether the search is told the first restart's score in place of the mean over restarts."""
@@ -55,10 +58,15 @@ class Objective(ABC):
 
     def scored(self, designs: pd.DataFrame) -> pd.DataFrame:
         """The rows that have every score that this objective reads."""
-        has_scores = abs(self.reward(designs)) < math.inf
-        if self.uses_competence:
-            has_scores &= abs(self.competence(designs)) < math.inf
-        return designs[has_scores]
+        return designs[(designs[self.columns].astype(float).abs() < math.inf).all(axis=1)]
+
+    @property
+    def columns(self) -> list[str]:
+        """Those of the design table that this objective reads."""
+        from rcc.table import REWARD, competence
+
+        is_read = {REWARD: self.uses_reward, competence(self.family): self.uses_competence}
+        return [column for column in is_read if is_read[column]]
 
     def reward(self, designs: pd.DataFrame) -> np.ndarray:
         from rcc.table import REWARD
@@ -74,6 +82,7 @@ class Objective(ABC):
 class Reward(Objective):
     """Task reward alone."""
 
+    best_has = "highest reward"
     uses_competence = False
 
     def order(self, designs: pd.DataFrame, history: pd.DataFrame) -> list[int]:
@@ -83,12 +92,17 @@ class Reward(Objective):
 class Competence(Objective):
     """Competence alone."""
 
+    best_has = "highest {family} competence"
+    uses_reward = False
+
     def order(self, designs: pd.DataFrame, history: pd.DataFrame) -> list[int]:
         return _highest_first(self.competence(designs))
 
 
 class Weighted(Objective):
     """Reward + weight * competence, where the weight gives both the same spread over the history."""
+
+    best_has = "highest weighted sum of reward and {family} competence"
 
     def order(self, designs: pd.DataFrame, history: pd.DataFrame) -> list[int]:
         return _highest_first(self.reward(designs) + self._weight(history) * self.competence(designs))
@@ -107,6 +121,7 @@ class Weighted(Objective):
 class Constrained(Objective):
     """Deb's rule: the designs that reach the floor, by competence, and then the others, by reward."""
 
+    best_has = "highest {family} competence at a reward of {floor:.2f} or more, or else the highest reward"
     needs_floor = True
     floor: float
 
@@ -121,6 +136,7 @@ class Constrained(Objective):
 class Pareto(Objective):
     """NSGA-II's order: by front in reward and competence, then the least crowded, then by reward."""
 
+    best_has = "highest reward on the front of reward and {family} competence"
     uses_first_restart = True
 
     def order(self, designs: pd.DataFrame, history: pd.DataFrame) -> list[int]:

@@ -27,6 +27,8 @@ DRIVER_LOCK = "rcc.driver_lock"
 REPLACES = "rcc.replaces"
 """The run of the import that a search went on from."""
 COMMAND = "rcc.command"
+RESUME = "rcc.resume"
+LAST_GENERATION = "rcc.last_generation"
 FLOOR = "rcc.floor"
 
 # Of a user's own task.

@@ -16,6 +16,7 @@ from rcc.experiment.publish import Published
 from rcc.experiment.screen import Screened
 from rcc.experiment.study import Estimate
 from rcc.experiment.task_list import ListedTask
+from rcc.experiment.train_best import TrainedBest
 from rcc.experiment.verify import Verification
 from tests.support import ROOT
 
@@ -31,6 +32,7 @@ RESULTS = {
     "validate": Validity,
     "measure": MeasuredBody,
     "train": TrainedBody,
+    "train-best": TrainedBest,
     "verify": Verification,
     "tasks": ListedTask,
 }

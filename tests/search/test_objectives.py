@@ -40,7 +40,8 @@ def test_an_objective_keeps_no_state_and_leaves_its_rows_alone(objective):
 
 
 def test_failed_designs_are_left_out(objective):
-    assert order(objective, [(np.nan, np.nan), (-5, -5), (np.inf, 1)]) == "b"
+    assert order(objective, [(np.nan, np.nan), (-5, -5), (np.inf, np.inf)]) == "b"
+    assert order(objective, [(np.inf, 1), (np.nan, 0)]) == ("" if objective.uses_reward else "ab")
     assert order(objective, [(np.nan, np.nan)]) == ""
 
 

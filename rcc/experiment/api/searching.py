@@ -8,6 +8,7 @@ from rcc.errors import require_at_least
 from rcc.experiment.api.arguments import (
     Bodies,
     Families,
+    OptionalTask,
     PhysicsArgument,
     PpoArgument,
     RecipeArgument,
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from rcc.experiment.demo import Demo
     from rcc.experiment.evolving import Searches
     from rcc.experiment.study import Estimate
+    from rcc.experiment.train_best import TrainedBest
 
 
 class SearchCommands(ExperimentBase):
@@ -34,7 +36,7 @@ class SearchCommands(ExperimentBase):
         self,
         task: TaskArgument = defaults.TASK,
         *,
-        selection: str = defaults.SELECTION,
+        selection: str | None = None,
         floor: str | float | None = None,
         population: int = defaults.POPULATION,
         generations: int = defaults.GENERATIONS,
@@ -57,7 +59,8 @@ class SearchCommands(ExperimentBase):
 
         Args:
             task: One of `rcc.list_tasks()`, an `rcc.Task`, a task's YAML file or "module:Name".
-            selection: What designs are ranked on: reward, competence, weighted, constrained or nsga2.
+            selection: What designs are ranked on: reward, competence, weighted, constrained or nsga2. By default
+                reward, or competence with `ppo_steps=0`.
             floor: For constrained: the least reward, or a percentile like "p40" of the reward-only search's.
             population: Designs in a generation.
             generations: How many follow generation 0. More extends the same search.
@@ -65,7 +68,7 @@ class SearchCommands(ExperimentBase):
             mutation_rate: The chance that a cell is drawn again.
             seed: Of the search and its trainings. Arms at one seed start from the same bodies.
             arm: The name in tables and charts. By default, the selection.
-            ppo_steps: Training steps for each design.
+            ppo_steps: Training steps for each design. With 0 nothing is trained; `train_best` can follow.
             recipe: "tuned", "baseline" or an `rcc.Recipe`.
             ppo: Changes to the recipe, like `{"ent_coef": 0.01}`.
             family: One controller family or several. Selection uses the first.
@@ -77,7 +80,7 @@ class SearchCommands(ExperimentBase):
             backend: auto, compiled or evogym.
 
         Returns:
-            `.searches`, a summary of each search with its highest-reward design.
+            `.searches`, a summary of each search with its best design, by the search's own selection.
 
         Raises:
             InputError: A setting cannot be used, or the store or the workers failed. Finished designs are kept.
@@ -139,6 +142,46 @@ class SearchCommands(ExperimentBase):
         if dry_run:
             return estimate(study, self._dispatcher.site.workers, searches_at_once)
         return run_study(self._dispatcher, study, searches_at_once)
+
+    @command
+    def train_best(
+        self,
+        top: int = defaults.TRAINED_BEST,
+        *,
+        ppo_steps: int | None = None,
+        recipe: RecipeArgument = None,
+        ppo: PpoArgument = None,
+        backend: str = defaults.BACKEND,
+        task: OptionalTask = None,
+        arm: str | None = None,
+        search: str | None = None,
+    ) -> "TrainedBest":
+        """Train the best few designs of each search, and store the rewards on them. It follows `ppo_steps=0`.
+
+        Args:
+            top: How many designs of each search, by the search's own selection.
+            ppo_steps: As in `codesign`, and so are the arguments up to `backend`. The seed is the search's.
+            task: Only this task's searches.
+            arm: Only this arm's searches.
+            search: Only the search with this id.
+
+        Returns:
+            `.designs`, each with its `rank`, `task_reward` and `competence`.
+
+        Raises:
+            InputError: No design has a score to rank it on, a setting cannot be used, or a training failed.
+
+        Example:
+            >>> import rcc
+            >>> lab = rcc.Experiment("cheap", workers=1)
+            >>> _ = lab.evaluate([[[3, 3]], [[3, 4]]], ppo_steps=0, budget=2)
+            >>> [each.rank for each in lab.train_best(1, ppo_steps=1024).designs]
+            [1]
+        """
+        options = dict(locals())
+        from rcc.experiment.train_best import train_best
+
+        return train_best(*self._choose(options), top)
 
     @command
     def evaluate(

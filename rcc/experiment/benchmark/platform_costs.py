@@ -141,7 +141,7 @@ class _Rehearsal(Dispatcher):
         super().__init__(site)
         plan = Plan(Settings(ppo_steps=16_384))
         body = plan.searcher(None).ask()[0]
-        self._training, self._measurement = (Job(body, each)() for each in (plan.training, plan.measurements[0]))
+        self._training, self._measurement = (Job(body, each)() for each in plan.procedures)
 
     def _submit(self, job: Job) -> None:
         rng = np.random.default_rng(derived_seed(job.body.id))

@@ -1,0 +1,65 @@
+"""What a finished search shows of itself."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from rcc.declarations import Declaration
+from rcc.report.display import Block, Displayed, Grid, Line, declaration_lines
+from rcc.table import REWARD, competence
+
+COMPETENCE_HEADING = "competence\n(mean of restarts)"
+REWARD_HEADING = "reward\n(trained policy)"
+
+
+@dataclass(frozen=True)
+class SearchSummary:
+    """A finished search, and its best design by its own objective."""
+
+    search: str
+    run_id: str
+    task: str
+    arm: str
+    seed: int
+    designs: int
+    failed: int
+    best_design: str
+    best_body: str
+    best_has: str
+    """What makes it the best, like "highest reward"."""
+    task_reward: float | None
+    """None if the design was not trained."""
+    competence: dict[str, float]
+    """By family."""
+    declarations: dict[str, Declaration]
+    """By score column."""
+
+
+@dataclass(frozen=True, repr=False)
+class Searches(Displayed):
+    """What `codesign` and `study` give."""
+
+    searches: list[SearchSummary]
+
+    def blocks(self) -> Iterator[Block]:
+        columns = ("search", "designs", "design", "body", REWARD_HEADING, COMPETENCE_HEADING)
+        for words in dict.fromkeys(each.best_has for each in self.searches):
+            alike = [_cells(each) for each in self.searches if each.best_has == words]
+            yield Grid(f"Best design of each search: the {words}", columns, alike)
+        yield from declaration_lines({one.id: one for each in self.searches for one in each.declarations.values()})
+        if any(each.task_reward is None for each in self.searches):
+            yield Line("`rcc train-best` trains the best designs of each search, and stores their rewards.")
+
+
+def _cells(search: SearchSummary) -> list[object]:
+    scores = [
+        f"{name} {score:.2f}\n{search.declarations[competence(name)].id}" for name, score in search.competence.items()
+    ]
+    is_trained = search.task_reward is not None
+    return [
+        f"{search.task}\n{search.arm} seed {search.seed}\n{search.search}",
+        f"{search.designs}\n{search.failed} failed" if search.failed else search.designs,
+        search.best_design,
+        search.best_body.replace("/", "\n"),
+        f"{search.task_reward:.2f}\n{search.declarations[REWARD].id}" if is_trained else "not trained",
+        "\n".join(scores),
+    ]

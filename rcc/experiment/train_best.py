@@ -1,0 +1,115 @@
+"""Trains the best few designs of each search, for searches that ran without training."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from rcc.declarations import Declaration
+from rcc.errors import InputError, require_at_least
+from rcc.experiment.dispatcher import Dispatcher, Job
+from rcc.experiment.procedures import Procedures
+from rcc.experiment.source import ChosenDesigns
+from rcc.experiment.summaries import COMPETENCE_HEADING, REWARD_HEADING
+from rcc.report.display import Block, Displayed, Grid, Line, declaration_lines
+from rcc.search.best import ranking
+from rcc.table import REWARD, SEARCH, competence, declaration_column
+from rcc.tracking.designs import StoredRow
+from rcc.tracking.results import Outcome
+
+
+@dataclass(frozen=True)
+class TrainedDesign:
+    task: str
+    arm: str
+    seed: int
+    rank: int
+    """In its search, from 1."""
+    best_has: str
+    """What its search ranks on, like "highest C2 competence"."""
+    design: str
+    body: str
+    task_reward: float
+    declaration: str
+    """The id of the reward's. Empty for a reward that was imported without one."""
+    is_in_table: bool
+    """False if the design already had another reward, which stands."""
+    competence: dict[str, float]
+    """By family."""
+
+
+@dataclass(frozen=True, repr=False)
+class TrainedBest(Displayed):
+    """What `train_best` gives."""
+
+    designs: list[TrainedDesign]
+    declarations: dict[str, Declaration]
+    """By id."""
+
+    def blocks(self) -> Iterator[Block]:
+        columns = ("search", "rank", "design", "body", REWARD_HEADING, COMPETENCE_HEADING)
+        for words in dict.fromkeys(each.best_has for each in self.designs):
+            alike = [_cells(each) for each in self.designs if each.best_has == words]
+            yield Grid(f"Best designs of each search: the {words}", columns, alike)
+        yield from declaration_lines(self.declarations)
+        if apart := sum(not each.is_in_table for each in self.designs):
+            yield Line(
+                f"{apart} of these designs already had a reward at other settings. That one stays in the design "
+                "table, and the new training has a run of its own.",
+                "yellow",
+            )
+
+
+def _cells(design: TrainedDesign) -> list[object]:
+    return [
+        f"{design.task}\n{design.arm} seed {design.seed}",
+        design.rank,
+        design.design,
+        design.body.replace("/", "\n"),
+        f"{design.task_reward:.2f}\n{design.declaration}",
+        "\n".join(f"{family} {score:.2f}" for family, score in design.competence.items()),
+    ]
+
+
+def train_best(dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, top: int) -> TrainedBest:
+    """A design that has a reward is trained again only if the options ask for other settings."""
+    require_at_least("top", top, 1)
+    rows, places = designs.rows, {}
+    for _, search in rows.groupby(SEARCH):
+        ranked = ranking(search)
+        designs.require_comparable(search.index, *ranked.columns)
+        places |= {index: (rank, ranked.words) for rank, index in enumerate(ranked.order[:top], start=1)}
+    if not places:
+        raise InputError(f"no design of {designs.title} has a score to rank it on; run `rcc measure` first")
+    jobs = {
+        index: Job(designs.body(index), procedures.training(index))
+        for index in places
+        if procedures.overrides.changes_training or pd.isna(rows.at[index, REWARD])
+    }
+
+    def use(job: Job, outcome: Outcome) -> None:
+        designs.put([index for index in jobs if jobs[index] == job], REWARD, outcome.score)
+
+    dispatcher.each("Training", jobs.values(), lambda _: REWARD, use)
+    trained = [_trained(dispatcher, designs, index, *place) for index, place in places.items()]
+    used = {each.declaration for each in trained}
+    return TrainedBest(trained, {name: each for name, each in designs.declarations.items() if name in used})
+
+
+def _trained(dispatcher: Dispatcher, designs: ChosenDesigns, index: int, rank: int, best_has: str) -> TrainedDesign:
+    row = designs.rows.loc[index].dropna()
+    declaration = row.get(declaration_column(REWARD), "")
+    stored = StoredRow.of(dispatcher.store.run(row["run_id"])).cells
+    return TrainedDesign(
+        task=row["task"],
+        arm=row["arm"],
+        seed=int(row["seed"]),
+        rank=rank,
+        best_has=best_has,
+        design=row["design"],
+        body=row["body"],
+        task_reward=float(row[REWARD]),
+        declaration=declaration,
+        is_in_table=stored.get(declaration_column(REWARD), "") == declaration,
+        competence={family: float(row[competence(family)]) for family in designs.families if competence(family) in row},
+    )
