@@ -19,6 +19,7 @@ from rcc.io.tables import csv_text
 from rcc.report.display import Block, Displayed, Line, finding_blocks
 from rcc.report.page import Report
 from rcc.tracking.connection import STORE_ERRORS, cause_of
+from rcc.tracking.overview import findings_tag
 from rcc.tracking.schema import ARMS, AT_OTHER_SETTINGS, FAMILY, ORIGIN, Entry
 from rcc.tracking.store import version_tags
 from rcc.tracking.studies import registered_thresholds
@@ -112,6 +113,9 @@ def publish(
     tags = {ORIGIN: designs.origin, FAMILY: family, ARMS: json.dumps(_arms_by_task(designs))} | version_tags()
     if procedures.departs_from_searches(designs.rows.index, family):
         tags[AT_OTHER_SETTINGS] = "true"
+    if kind == "analysis":
+        summary, searches = report.summary, set(designs.rows.get("search", ()))
+        tags |= findings_tag(summary.question, summary.findings, len(designs.rows), searches)
     run_id = None
     try:
         run_id = dispatcher.store.record(kind, f"{kind} of {designs.title}", Entry(tags=tags, files=files), main=True)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from rcc.tracking.schema import DRIVER, DRIVER_LOCK
+from rcc.tracking.schema import DRIVER, DRIVER_LOCK, FOLDER, LAST_GENERATION, RESUME
 from rcc.tracking.store import Store, StoreError
 
 _HEARTBEAT_SECONDS = 60
@@ -37,23 +37,15 @@ class Claims(contextlib.AbstractContextManager["Claims"]):
         return self
 
     def holder(self, tags: Mapping[str, str]) -> str | None:
-        """Where the driver is that has claimed the run with these tags, if it is still alive."""
-        host, _, seen = tags.get(DRIVER, "").rpartition(" ")
-        if not host:
-            return None
-        if host != socket.gethostname():
-            is_recent = time.time() - float(seen) < _LEASE_SECONDS
-            return f"on {host}, seen within the last {_LEASE_SECONDS} s" if is_recent else None
-        theirs = self._store.connection.lock("driver", tags.get(DRIVER_LOCK, ""))
-        try:
-            with theirs.acquire(0):
-                return None
-        except Timeout:
-            return "on this machine"
+        return holder(self._store, tags)
 
-    def claim(self, run_id: str) -> None:
+    def claim(self, run_id: str, asked: Mapping[str, str]) -> None:
+        """Sign a run, and renew what it says of how to resume it from the tags that it was `asked` for with."""
         self._run_ids.append(run_id)
-        self._store.set_tags(run_id, {DRIVER_LOCK: self._name, DRIVER: _lease()})
+        resuming = {name: asked[name] for name in (RESUME, LAST_GENERATION) if name in asked}
+        if RESUME in resuming:
+            resuming[FOLDER] = str(Path.cwd())
+        self._store.set_tags(run_id, resuming | {DRIVER_LOCK: self._name, DRIVER: _lease()})
 
     def __exit__(self, kind: object, error: object, _: object) -> None:
         self._stop.set()
@@ -74,6 +66,24 @@ class Claims(contextlib.AbstractContextManager["Claims"]):
         for run_id in list(self._run_ids):
             with contextlib.suppress(StoreError):
                 self._store.set_tags(run_id, {DRIVER: lease})
+
+
+def holder(store: Store, tags: Mapping[str, str]) -> str | None:
+    """Where the driver is that has claimed the run with these tags, if it is still alive."""
+    host, _, seen = tags.get(DRIVER, "").rpartition(" ")
+    if not host:
+        return None
+    if host != socket.gethostname():
+        is_recent = time.time() - float(seen) < _LEASE_SECONDS
+        return f"on {host}, seen within the last {_LEASE_SECONDS} s" if is_recent else None
+    theirs = store.connection.lock("driver", tags.get(DRIVER_LOCK, ""))
+    if not Path(theirs.lock_file).exists():  # trying the lock would make its file, which a reader may not be allowed to
+        return None
+    try:
+        with theirs.acquire(0):
+            return None
+    except Timeout:
+        return "on this machine"
 
 
 def _lease() -> str:

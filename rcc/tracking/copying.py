@@ -11,13 +11,14 @@ from rcc.errors import InputError
 from rcc.io.experiment_archive import FILE_NAME, ArchivedRun, ExperimentArchive
 from rcc.table import declaration_column, is_score
 from rcc.tracking import schema
+from rcc.tracking.descriptions import colour_tag
 from rcc.tracking.designs import design_runs, is_whole
 from rcc.tracking.schema import ARM, COPY_OF, DECLARATION, KIND, SEARCH_ID, SETTINGS, WITHOUT_FILES, Entry
 from rcc.tracking.searches import SearchIdentity, SearchRequest, SearchRun, arm_is_taken, driving, search_runs
 from rcc.tracking.store import Run, Store, StoreError
 
 _OTHER_KINDS = ("study", "task", "measurement", "training", "validation", "stress", "analysis", "screening")
-_LOCAL_TAGS = (schema.DRIVER, schema.DRIVER_LOCK, schema.REPLACES, COPY_OF, KIND)
+_LOCAL_TAGS = (schema.DRIVER, schema.DRIVER_LOCK, schema.FOLDER, schema.REMOVED_WITH, schema.REPLACES, COPY_OF, KIND)
 _MODELS = "model/"
 
 Files = dict[str, bytes]
@@ -67,7 +68,7 @@ def copy_into(
     _require_no_conflict(store, archive, source, twin_of)
     requests = [SearchRequest(_identity(run), Entry(dict(run.params), run.tags), run.tags[ARM]) for run in searches]
     with driving(store, requests) as opened:
-        parents = {each.identity.id: each.run_id for each in opened}
+        parents = {each.identity.id: each for each in opened}
         for run in (run for run in archive.runs if run.kind != "search"):
             twin = twin_of(run)
             advance(twin is not None)
@@ -75,7 +76,10 @@ def copy_into(
                 store.write(twin, _additions(run, twin, archive))
                 continue
             entry = Entry(dict(run.params), run.tags | {COPY_OF: run.id}, run.metrics, archive.files(run))
-            parent = parents[run.params["search"]] if run.kind == "design" else None
+            parent = None
+            if run.kind == "design":
+                search = parents[run.params["search"]]
+                parent, entry = search.run_id, entry | Entry(tags=colour_tag(search.tags))
             store.record(
                 run.kind, run.name, entry, parent=parent, failed=run.status == "FAILED", started=run.start_time
             )
@@ -162,7 +166,9 @@ def _catch_up(ours: SearchRun, theirs: ArchivedRun, archive: ExperimentArchive) 
     if is_alike and (is_ahead or (is_level and ours.status not in ("FINISHED", theirs.status))):
         for generation in sorted(curves):
             ours.add_generation(generation, curves[generation])
-        ours.write(Entry(tags=theirs.tags, files=archive.files(theirs)))
+        # Someone may have written in our description.
+        tags = {name: text for name, text in theirs.tags.items() if name != schema.NOTE or name not in ours.tags}
+        ours.write(Entry(tags=tags, files=archive.files(theirs)))
         ours.close(theirs.status)
 
 

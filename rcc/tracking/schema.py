@@ -2,12 +2,17 @@
 
 from dataclasses import dataclass, field
 
+from rcc.table import REWARD
+
 SCHEMA_VERSION = 1
 
 KIND = "rcc.kind"
 SCHEMA = "rcc.schema"
 PARENT = "mlflow.parentRunId"
 NOTE = "mlflow.note.content"
+COLOUR = "mlflow.runColor"
+SAVED_VIEW = "mlflow.sharedViewState."
+"""With a key after it, an experiment's tag that holds a view of its runs."""
 DECLARATION = "rcc.declaration."
 """With a declaration's id after it, a tag that holds the declaration. The run's files hold its result."""
 WITHOUT_FILES = "rcc.without_files"
@@ -24,6 +29,10 @@ SETTINGS = "rcc.settings"
 ARM = "rcc.arm"
 DRIVER = "rcc.driver"
 DRIVER_LOCK = "rcc.driver_lock"
+FOLDER = "rcc.folder"
+"""Where the command that last ran a search was given, and so where its relative paths start."""
+REMOVED_WITH = "rcc.removed_with"
+"""On a search that `rcc remove` deleted, when that began, in milliseconds."""
 REPLACES = "rcc.replaces"
 """The run of the import that a search went on from."""
 COMMAND = "rcc.command"
@@ -44,6 +53,7 @@ AFTER_DATA = "rcc.after_data"
 ORIGIN = "rcc.origin"
 FAMILY = "rcc.family"
 ARMS = "rcc.arms"
+FINDINGS = "rcc.findings"
 AT_OTHER_SETTINGS = "rcc.trial"
 """Marks a report on scores at other settings than the searches' own. Stored names never change."""
 
@@ -54,6 +64,11 @@ CONTENT = "rcc.content"
 def file_stem(family: str | None, declaration_id: str) -> str:
     """Where in a run the files of a result lie, without their extension. A training has no family."""
     return f"competence/{family}.{declaration_id}" if family else f"policy/{declaration_id}"
+
+
+def best_curve(score_column: str) -> str:
+    """The name of a search's curve of the best score so far."""
+    return "best_reward" if score_column == REWARD else f"best_{score_column}"
 
 
 @dataclass

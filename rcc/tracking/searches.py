@@ -12,9 +12,11 @@ from rcc.identity import content_id
 from rcc.interrupts import uninterrupted
 from rcc.table import REWARD, family_of, is_main_score
 from rcc.tracking.claims import Claims
+from rcc.tracking.descriptions import design_entry, search_entry
 from rcc.tracking.designs import StoredRow, is_whole
+from rcc.tracking.overview import describe_experiment
 from rcc.tracking.results import body_params
-from rcc.tracking.schema import ARM, FLOOR, KIND, PARENT, REPLACES, SEARCH_ID, SETTINGS, Entry
+from rcc.tracking.schema import ARM, FLOOR, KIND, PARENT, REPLACES, SEARCH_ID, SETTINGS, Entry, best_curve
 from rcc.tracking.store import Run, Store, StoreError, version_tags
 
 _LONGEST_ERROR = 2000
@@ -99,6 +101,7 @@ class SearchRun:
         entry = Entry(body_params(body, settings["task"]) | place) | entry
         if error:
             entry.tags["error"] = error[:_LONGEST_ERROR]
+        entry |= design_entry(body, entry, self.tags)
         run_id = self._store.record("design", name, entry, parent=self.run_id, failed=bool(error))
         return StoredRow.of(self._store.run(run_id))
 
@@ -131,11 +134,6 @@ class SearchRun:
         return _designs_under(self._store, self.run_id)
 
 
-def best_curve(score_column: str) -> str:
-    """The name of the curve of the best score so far."""
-    return "best_reward" if score_column == REWARD else f"best_{score_column}"
-
-
 def best_curves(designs: Iterable[StoredRow], generation: int) -> dict[str, float]:
     """The best of each score up to a generation, where every design with any score has that one."""
     scored = [each.cells for each in designs if each.cells["generation"] <= generation and each.declarations]
@@ -164,6 +162,7 @@ def driving(store: Store, requests: Sequence[SearchRequest]) -> Iterator[list[Se
         try:
             with store.connection.lock("arms", store.experiment_id):
                 _open(store, requests, claims, runs)
+                describe_experiment(store)
             yield runs
         except StoreError:
             raise
@@ -191,7 +190,7 @@ def _open(store: Store, requests: Sequence[SearchRequest], claims: Claims, opene
         with uninterrupted():
             run = by_id[request.identity.id] = _run_of(store, request, by_id)
             opened.append(SearchRun(store, run))
-            claims.claim(run.info.run_id)
+            claims.claim(run.info.run_id, request.entry.tags)
         if run.data.tags.get(REPLACES) in live:
             _take_over_designs(store, run.data.tags[REPLACES], run.info.run_id)
 
@@ -211,6 +210,7 @@ def _run_of(store: Store, request: SearchRequest, by_id: dict[str, Run]) -> Run:
         tags[REPLACES] = found.info.run_id
     if identity.settings.get("floor_percentile") is not None:
         tags |= _imported_floor(store, identity)
+    entry |= search_entry(identity.settings, arm, entry, by_id.values())
     entry = Entry(tags=version_tags()) | entry | Entry(tags=tags)
     return store.run(store.start("search", identity.name(arm), entry, main=True).info.run_id)
 

@@ -7,11 +7,10 @@ import re
 import shlex
 import tempfile
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from importlib import metadata
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 from mlflow.entities import Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
@@ -63,9 +62,16 @@ class Store:
                 experiment = self.client.get_experiment(self._project_run.info.experiment_id).name
             self.experiment = experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME") or fallback or "Default"
             self.experiment_id = self._find_experiment(create)
+        self.is_changed = False
+        """Whether this command has written to the experiment."""
+        self._experiment_ids: list[str] = []
         self._outer_id: str | None = None
         if self._project_run and self._project_run.info.experiment_id == self.experiment_id:
             self._outer_id = self._project_run.info.run_id
+
+    def begin_command(self) -> None:
+        """Forget what the last command saw: other programs may have made experiments since."""
+        self.is_changed, self._experiment_ids = False, []
 
     def start(
         self,
@@ -125,6 +131,7 @@ class Store:
         params = [Param(key, str(value)) for key, value in entry.params.items()]
         if metrics or params:
             self.client.log_batch(run_id, metrics, params)
+        self.is_changed = True
 
     def set_tags(self, run_id: str, tags: Mapping[str, str]) -> None:
         self.client.log_batch(run_id, tags=[RunTag(key, value) for key, value in split_tags(tags).items()])
@@ -137,7 +144,7 @@ class Store:
 
     def runs(self, *conditions: str, everywhere: bool = False, limit: int | None = None) -> Iterator[Run]:
         """Runs that meet every condition, newest first. Conditions must hold no text of a user's."""
-        experiments = self._all_experiments if everywhere else [self.experiment_id]
+        experiments = self._all_experiments() if everywhere else [self.experiment_id]
         query, token, seen = " and ".join(conditions), None, set()
         while True:
             page = self.client.search_runs(experiments, query, max_results=limit or _PAGE, page_token=token)
@@ -171,7 +178,7 @@ class Store:
     def sign_off(self) -> None:
         """Point a run that `mlflow run` made, and that holds no results itself, to where they are."""
         if self._project_run:
-            note = f"The results are in [experiment {self.experiment_id}]({self._route()})."
+            note = f"The results are in [experiment {self.experiment_id}]({self.route()})."
             self.write(self._project_run, Entry(tags={KIND: "command", SCHEMA: str(SCHEMA_VERSION), NOTE: note}))
 
     def link(self, run_id: str | None = None) -> str:
@@ -179,9 +186,15 @@ class Store:
         address = urlsplit(self.connection.uri)
         if address.scheme in ("http", "https"):
             host = address.netloc.rpartition("@")[2]
-            return f"{address.scheme}://{host}{address.path.rstrip('/')}/{self._route(run_id)}"
+            return f"{address.scheme}://{host}{address.path.rstrip('/')}/{self.route(run_id)}"
         store = shlex.quote(self.connection.uri) if self.connection.database else '"$MLFLOW_TRACKING_URI"'
-        return f"http://127.0.0.1:5000/{self._route(run_id)} (after: mlflow ui --backend-store-uri {store})"
+        return f"http://127.0.0.1:5000/{self.route(run_id)} (after: mlflow ui --backend-store-uri {store})"
+
+    def route(self, run_id: str | None = None, file: str | None = None, **query: str) -> str:
+        """The end of an address in the UI: of the experiment's runs, of one run, or of one of its files."""
+        place = (f"/{run_id}" if run_id else "") + (f"/artifacts/{file}" if file else "")
+        query = {"workflowType": "machine_learning"} | query  # without it, the UI opens on a page for language models
+        return f"#/experiments/{self.experiment_id}/runs{place}?{urlencode(query)}"
 
     def _with_whole_tags(self, run: Run) -> Run:
         tags = run.data.tags
@@ -206,14 +219,11 @@ class Store:
                 "MLFLOW_TRACKING_URI to that server's address, like http://127.0.0.1:5000, or name a new experiment"
             )
 
-    def _route(self, run_id: str | None = None) -> str:
-        run = f"/{run_id}" if run_id else ""
-        return f"#/experiments/{self.experiment_id}/runs{run}?workflowType=machine_learning"
-
-    @cached_property
     def _all_experiments(self) -> list[str]:
-        recent = self.client.search_experiments(max_results=100, order_by=["last_update_time DESC"])
-        return list({self.experiment_id, *(experiment.experiment_id for experiment in recent)})
+        if not self._experiment_ids:
+            recent = self.client.search_experiments(max_results=100, order_by=["last_update_time DESC"])
+            self._experiment_ids = list({self.experiment_id, *(experiment.experiment_id for experiment in recent)})
+        return self._experiment_ids
 
     def _find_experiment(self, create: bool) -> str:
         found, database = self.client.get_experiment_by_name(self.experiment), self.connection.database

@@ -18,6 +18,7 @@ from rcc.experiment.dispatcher import Dispatcher, Site
 from rcc.experiment.progress import no_bar, progress_bars
 from rcc.interrupts import terminate_as_interrupt
 from rcc.tracking.connection import STORE_ERRORS, cause_of, quiet_mlflow
+from rcc.tracking.overview import describe_experiment
 
 if TYPE_CHECKING:
     from rcc.experiment.procedures import Overrides, Procedures
@@ -101,13 +102,17 @@ class ExperimentBase:
         bars = progress_bars() if self._progress else contextlib.nullcontext(no_bar)
         with guarded(), terminate_as_interrupt(), bars as bar:
             dispatcher.site = replace(dispatcher.site, bar=bar)
+            if dispatcher.opened_store:
+                dispatcher.opened_store.begin_command()
             try:
                 yield
             except BaseException:
                 dispatcher.stop_workers()
                 raise
-            if dispatcher.opened_store:
-                dispatcher.opened_store.sign_off()
+            if store := dispatcher.opened_store:
+                if store.is_changed:
+                    describe_experiment(store)
+                store.sign_off()
 
 
 def command(method: Function) -> Function:

@@ -1,0 +1,76 @@
+"""Saved views of an experiment's runs. MLflow lists them under Views, and a link can open one.
+
+MLflow's UI hides every score and draws only ten runs until it is told otherwise, and only a saved view can tell it.
+"""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from rcc.table import REWARD, family_of
+from rcc.tracking.schema import KIND, SAVED_VIEW, best_curve
+
+_MOST_RUNS = 100
+"""The UI loads this many at a time."""
+
+
+@dataclass(frozen=True)
+class View:
+    key: str
+    name: str
+    state: dict[str, Any]
+    """In the form in which the UI saves its own."""
+
+    @property
+    def query(self) -> dict[str, str]:
+        """What opens it, in the address of the experiment's runs."""
+        mode = "CHART" if "compareRunCharts" in self.state else "TABLE"
+        return {"viewStateShareKey": self.key, "compareRunsMode": mode}
+
+    def tag(self, created: int) -> tuple[str, str]:
+        """The experiment's tag that holds it."""
+        return SAVED_VIEW + self.key, json.dumps(
+            {"name": self.name, "createdAt": created, "state": json.dumps(self.state)}
+        )
+
+
+def views_of(scores: list[str], curves: list[str]) -> list[View]:
+    """`scores` are the designs' score columns, the one to sort by first. `curves` are those that have a curve."""
+    views = []
+    if curves:
+        lines = [
+            {"type": "LINE", "metricKey": best_curve(column), "displayName": f"Best {score_name(column)} so far"}
+            | {"xAxisKey": "step", "scaleType": "linear", "lineSmoothness": 0, "displayPoints": True}
+            for column in curves
+        ]
+        views.append(View("rcc-curves", "Curves of the searches", _runs("search") | _charts("By generation", lines)))
+    if scores:
+        columns = [f"metrics.`{column}`" for column in scores] + ["params.`arm`", "params.`seed`", "params.`body`"]
+        table = _runs("design", scores[0]) | {"selectedColumns": columns}
+        views.append(View("rcc-designs", f"Designs by {score_name(scores[0])}", table))
+    if REWARD in scores[1:]:
+        axes = {"xaxis": {"key": REWARD, "type": "METRIC"}, "yaxis": {"key": scores[0], "type": "METRIC"}}
+        plot = _charts(f"The designs with the highest reward, {_MOST_RUNS} at a time", [{"type": "SCATTER"} | axes])
+        views.append(View("rcc-scatter", "Reward against competence", _runs("design", REWARD) | plot))
+    return views
+
+
+def score_name(column: str) -> str:
+    family = family_of(column)
+    return f"{family} competence" if family else "task reward"
+
+
+def _runs(kind: str, highest: str | None = None) -> dict[str, Any]:
+    order = {"orderByKey": f"metrics.`{highest}`", "orderByAsc": False} if highest else {}
+    return {"searchFilter": f"tags.{KIND} = '{kind}'", "runsHiddenMode": "SHOW_ALL"} | order
+
+
+def _charts(heading: str, charts: list[dict[str, Any]]) -> dict[str, Any]:
+    section = {"uuid": "rcc", "name": heading, "display": True, "isReordered": True}
+    section |= {"columns": min(len(charts), 2), "cardHeight": 400}
+    shared = {"metricSectionId": "rcc", "runsCountToCompare": _MOST_RUNS, "isGenerated": False, "deleted": False}
+    return {
+        "compareRunSections": [section],
+        "compareRunCharts": [chart | shared | {"uuid": f"rcc-{number}"} for number, chart in enumerate(charts)],
+        "isAccordionReordered": True,
+    }

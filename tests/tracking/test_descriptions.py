@@ -1,0 +1,91 @@
+"""What MLflow's UI says of an experiment and its runs. `tests/browser` looks at how it shows."""
+
+import html
+import json
+
+import pandas as pd
+import pytest
+
+import rcc
+from rcc.colours import arm_colours
+from rcc.tracking.markdown import merged, plain
+from rcc.tracking.schema import COLOUR, NOTE
+from rcc.tracking.views import views_of
+from tests.support import ROOT
+
+ODD_ARM = "*a* [b](c) <i> www.d.org"
+
+
+@pytest.mark.parametrize(
+    "text", [ODD_ARM, "`x` _y_ :smile: @me #1 &amp; | ~~z~~ \\", "- item", "1. item", "http://a.b"]
+)
+def test_plain_text_holds_no_markup(text):
+    written = plain(text)
+    assert html.unescape(written) == text
+    assert not set(written) & set("*_`[]<>|~@\\")
+    assert not any(start in written for start in ("www.", "://", ":smile", "1. "))
+    assert written[0] != "-"
+
+
+def test_new_lines_replace_only_those_that_rcc_wrote():
+    first = merged("My notes.\n\n    indented\n", ["Run: one", "", "- a", "- b"])
+    assert first.startswith("My notes.\n\n    indented\n\nRun: one\n\n- a\n- b\n\n<!--")
+    assert merged(first, ["Run: one", "", "- a", "- b"]) == first
+
+    edited = first.replace("- a", "- a, which surprised me") + "\nBelow it.\n\nAnd more."
+    second = merged(edited.replace("\n", "\r\n"), ["Run: two"])
+    theirs = "My notes.\n\n    indented\n\n- a, which surprised me\n\nBelow it.\n\nAnd more."
+    assert second.partition("\n\n<!--")[0] == f"{theirs}\n\nRun: two"
+    assert merged(second, []) == theirs
+    assert merged(first + " on the same line", []).endswith("on the same line")
+
+
+def test_a_view_is_offered_only_where_it_has_something_to_show():
+    def keys(scores, curves):
+        return [view.key for view in views_of(scores, curves)]
+
+    both = ["competence.C2", "task_reward"]
+    assert keys(both, both) == ["rcc-curves", "rcc-designs", "rcc-scatter"]
+    assert keys(both[:1], both[:1]) == keys(both[1:], both[1:]) == ["rcc-curves", "rcc-designs"]
+    assert keys([], []) == []
+
+
+def test_an_import_is_described_coloured_and_drawn_only_where_it_was_measured_throughout(project, new_project):
+    study = ROOT / "studies" / "paired-downstepper"
+    rows = pd.read_csv(study / "designs.csv").query("seed == 0")
+    rows = rows.groupby(["arm", rows["competence.C3"].notna()]).head(2).replace({"arm": {"nsga2": ODD_ARM}})
+    rows.to_csv(project.folder / "part.csv", index=False)
+    (project.folder / "part.declarations.json").write_bytes((study / "designs.declarations.json").read_bytes())
+    project.run("import", "part.csv", "--arm", ODD_ARM)
+    project.client.set_experiment_tag("0", NOTE, project.client.get_experiment("0").tags[NOTE] + "\nFor the thesis.")
+    project.run("import", "part.csv")
+
+    description = project.client.get_experiment("0").tags[NOTE]
+    assert description.startswith("For the thesis.\n\n**2 searches on DownStepper-v0.** [Curves of the searches](#/")
+    assert "1 search on" not in description
+    assert f"- Arm **{plain(ODD_ARM)}** was imported, and selects on both task reward and competence" in description
+    assert rows["competence.C3"].count() > 0
+    for search in project.runs("search"):
+        assert {name for name in search.data.metrics if "best" in name} == {"best_reward", "best_competence.C2"}
+    for design in project.runs("design"):
+        assert f"C2 competence is **{design.data.metrics['competence.C2']:.2f}**" in design.data.tags[NOTE]
+
+    other = new_project()
+    project.run("export", "--out", "all.zip")
+    other.run("import", project.folder / "all.zip")
+    for each in (project, other):
+        runs = [*each.runs("search"), *each.runs("design")]
+        assert {(run.data.params["arm"], run.data.tags[COLOUR]) for run in runs} == {
+            *arm_colours(["reward", ODD_ARM]).items()
+        }
+        assert [run.data.tags[NOTE].count("A search on") for run in each.runs("search")] == [1, 1]
+        view = json.loads(each.client.get_experiment("0").tags["mlflow.sharedViewState.rcc-designs"])
+        assert view["name"] == "Designs by C2 competence"
+
+
+def test_a_long_lived_experiment_finds_results_in_experiments_made_since(project, computed):
+    older, body = rcc.Experiment("older", project.uri, workers=1), rcc.Body.from_text("34")
+    older.measure(rcc.Body.from_text("33"), budget=1, restarts=1)
+    rcc.Experiment("newer", project.uri, workers=1).measure(body, budget=1, restarts=1)
+    older.measure(body, budget=1, restarts=1)
+    assert [job.body.text for job in computed] == ["33", "34"]
