@@ -17,6 +17,8 @@ from rcc.physics import Physics
 
 IMPORTED = "imported"
 """The arm, selection rule or recipe of an imported design whose file does not name it."""
+CONTROL_NOISE = 1e-9
+"""Far below what any driver could resolve. What such noise costs a return was the luck of one chaotic rollout."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,23 @@ class FamilyDeclaration:
     def __str__(self) -> str:
         code = f", code {self.code}" if self.code else ""
         return f"{self.name} (c={self.centre:g}, alpha={self.amplitude:g}, dt={self.dt:g}{code})"
+
+
+@dataclass(frozen=True)
+class DriverFaults:
+    """How far the electronics that play a gait may be off."""
+
+    gain_error: float = 0.3
+    """Each actuator swings by up to this share more or less than it should."""
+    action_noise: float = 0.05
+    """The standard deviation of the noise on each action."""
+    latency: int = 4
+    """The steps by which the actions arrive late."""
+    clock_error: float = 0.2
+    """The clock runs fast or slow by this share."""
+
+
+CRUDE_DRIVER = DriverFaults()
 
 
 @dataclass(frozen=True, eq=False, repr=False)

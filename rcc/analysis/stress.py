@@ -33,9 +33,14 @@ from rcc.declarations import Declaration
 from rcc.table import SEARCH
 
 GAIT_GROUPS = ("driver", "start", "physics")
+CONTROL = "control"
+"""The group whose noise is too small to matter. Its conditions are named after what it was added to."""
+GAIT, POLICY = "gait", "policy"
 EFFORT = "effort"
 BUDGET = "budget"
 USUAL_BUDGET = "x1"
+
+_CONTROL_OF = dict.fromkeys(GAIT_GROUPS, GAIT) | {POLICY: POLICY}
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,13 @@ class Outcome:
     rho: Maybe[Estimate] | None
     unstable: int
     """The designs whose value comes, in whole or in part, from rollouts that blew up."""
+    of_control: Maybe[Estimate] | None = None
+    """Like `retained`, but of the design's return under the control. None where no control was run."""
+
+    @property
+    def share(self) -> Maybe[Estimate] | None:
+        """The share to show: that of the control where there is one, since the nominal return is a lucky draw."""
+        return self.retained if self.of_control is None else self.of_control
 
 
 @dataclass(frozen=True)
@@ -119,6 +131,8 @@ def summarize_stress(
         declaration=rows.get("declaration", ""),
         unstable=as_numbers(column_or_nan(rows, "unstable")) > 0,
     )
+    rows["control"] = _control_returns(rows)
+    rows["of_control"] = value / rows["control"].where(rows["control"] >= thresholds.retention_floor)
     budgets, others = rows[rows["group"] == BUDGET], rows[rows["group"] != BUDGET]
     return StressSummary(
         thresholds,
@@ -127,9 +141,18 @@ def summarize_stress(
             for (task, group, condition), found in others.groupby(["task", "group", "condition"], sort=False)
         ),
         {task: _budget_study(found, described, thresholds) for task, found in budgets.groupby("task")},
-        tuple(compare_arms(pairing, described) for pairing in pairings(others)),
+        tuple(compare_arms(pairing, described) for pairing in pairings(others[others["group"] != CONTROL])),
         {group: described.summaries(found["declaration"]) for group, found in rows.groupby("group", sort=False)},
     )
+
+
+def _control_returns(rows: pd.DataFrame) -> list[float]:
+    """For each row, what the same gait or policy earns under the control. NaN where that was not run."""
+    designs = list(zip(*(rows[name] for name in (*SEARCH, "design")), strict=True))
+    cells = zip(designs, rows["group"], rows["condition"], rows["value"], strict=True)
+    controls = {(design, condition): value for design, group, condition, value in cells if group == CONTROL}
+    subjects = map(_CONTROL_OF.get, rows["group"])
+    return [controls.get(key, np.nan) for key in zip(designs, subjects, strict=True)]
 
 
 def _usable(rows: pd.DataFrame, declarations: Declarations) -> pd.DataFrame:
@@ -148,7 +171,8 @@ def _outcome(rows: pd.DataFrame, declarations: Declarations) -> Outcome:
     if designs["group"].iloc[0] == EFFORT:
         return Outcome(len(designs), median, None, None, unstable)
     rho = correlation(designs["nominal"], designs["value"], designs["seed"])
-    return Outcome(len(designs), median, _median_ratio(designs["compared"]), rho, unstable)
+    of_control = _median_ratio(designs["of_control"]) if designs["control"].notna().any() else None
+    return Outcome(len(designs), median, _median_ratio(designs["compared"]), rho, unstable, of_control)
 
 
 @or_not_computable

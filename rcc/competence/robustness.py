@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from rcc.competence.measurement import Measurement
+from rcc.declarations import CONTROL_NOISE, CRUDE_DRIVER
 from rcc.identity import derived_seed
 from rcc.tasks.compiled import CompiledBatch
 from rcc.tasks.episodes import Returns, play_declared, play_scripts
@@ -14,10 +15,6 @@ Outcome = tuple[str, str, float, int]
 """A group, a condition, the mean return or the effort, and how many of its rollouts blew up."""
 
 _REPEATS = 8
-_GAIN_ERROR = 0.3
-_ACTION_NOISE = 0.05
-_LATENCY_STEPS = 4
-_CLOCK_ERROR = 0.2
 _START_NOISE = 0.002
 _START_LIFT = 0.01  # keeps the disturbed points out of the ground and the box
 _PHYSICS_FACTORS = (0.8, 1.2)
@@ -27,12 +24,13 @@ def gait_outcomes(measurement: Measurement) -> list[Outcome]:
     """The groups `start` and `physics` need the compiled backend."""
     body, environment, gait = measurement.body, measurement.procedure.environment, measurement.gait()
     rng = np.random.default_rng(derived_seed("gait", body.id, measurement.declaration.id))
-    gains = rng.uniform(1 - _GAIN_ERROR, 1 + _GAIN_ERROR, (_REPEATS, 1, body.actuator_count))
+    driver = CRUDE_DRIVER
+    gains = rng.uniform(1 - driver.gain_error, 1 + driver.gain_error, (_REPEATS, 1, body.actuator_count))
     driven: dict[str, Floats] = {
         "gain error": 1 + gains * (gait - 1),
-        "action noise": gait + rng.normal(0, _ACTION_NOISE, (_REPEATS, *gait.shape)),
-        "latency": np.vstack([np.ones_like(gait[:_LATENCY_STEPS]), gait[:-_LATENCY_STEPS]])[None],
-        "clock error": np.array([measurement.gait(1 - _CLOCK_ERROR), measurement.gait(1 + _CLOCK_ERROR)]),
+        "action noise": gait + rng.normal(0, driver.action_noise, (_REPEATS, *gait.shape)),
+        "latency": delayed(gait, driver.latency)[None],
+        "clock error": np.array([measurement.gait(1 - driver.clock_error), measurement.gait(1 + driver.clock_error)]),
     }
     outcomes = [
         _outcome("driver", condition, play_declared(environment, body, scripts))
@@ -52,6 +50,19 @@ def gait_outcomes(measurement: Measurement) -> list[Outcome]:
             returns = play_declared(environment.with_physics(physics), body, [gait])
             outcomes.append(_outcome("physics", f"{name} x{factor:g}", returns))
     return outcomes
+
+
+def gait_control(measurement: Measurement) -> Outcome:
+    """The best trial is the highest of many chaotic returns. This is what its gait earns without that luck."""
+    body, gait = measurement.body, measurement.gait()
+    rng = np.random.default_rng(derived_seed("gait control", body.id, measurement.declaration.id))
+    scripts = gait + rng.normal(0, CONTROL_NOISE, (_REPEATS, *gait.shape))
+    return _outcome("control", "gait", play_declared(measurement.procedure.environment, body, scripts))
+
+
+def delayed(gait: Floats, steps: int) -> Floats:
+    """The actuators rest until the first action arrives."""
+    return np.vstack([np.ones((steps, gait.shape[1])), gait])[: len(gait)]
 
 
 def _outcome(group: str, condition: str, returns: Returns) -> Outcome:

@@ -179,6 +179,29 @@ class Dispatcher:
         self.each(label, jobs, lambda _: None, outcomes.__setitem__)
         return {job: outcome.result for job, outcome in outcomes.items()}
 
+    def gather_anew(self, label: str, jobs: Iterable[Job], is_stale: Callable[[Record], bool]) -> dict[Job, Any]:
+        """Each job's result, but never that of a stale record. The record stands, and the new result is kept apart."""
+        results: dict[Job, Any] = {}
+        if not (jobs := list(dict.fromkeys(jobs))):
+            return results
+        advance = self.site.bar(label, len(jobs))
+
+        def receive(job: Job, files: Any) -> None:
+            if isinstance(files, Failure):
+                raise InputError(f"design {job.body.id} failed: {files.error}")
+            results[job] = result = job.procedure.restore(job.body, files)
+            keep_outcome(self.store, job.body, Outcome(score_of(result), result), None, portrait(job.body))
+            advance()
+
+        for job in jobs:
+            if outcome := self._load(job, [record for record in self.records(job) if not is_stale(record)]):
+                results[job] = outcome.result
+                advance(True)
+            else:
+                self.delegate(partial(_files_of_result, job), job.procedure, partial(receive, job))
+        self.run()
+        return results
+
     def records(self, job: Job) -> list[Record]:
         store = self.store_if_any()
         return find_records(store, job.body, job.procedure.declaration) if store else []

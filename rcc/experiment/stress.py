@@ -7,9 +7,10 @@ from typing import Any
 import pandas as pd
 
 from rcc.analysis.sampling import across_reward_range
-from rcc.analysis.stress import StressSummary, summarize_stress
+from rcc.analysis.stress import BUDGET, USUAL_BUDGET, StressSummary, summarize_stress
 from rcc.analysis.thresholds import Thresholds
-from rcc.competence.robustness import gait_outcomes
+from rcc.competence.measurement import Measurement
+from rcc.competence.robustness import gait_control, gait_outcomes
 from rcc.declarations import Declaration
 from rcc.errors import InputError, require_at_least
 from rcc.experiment.completion import ScoreFiller, instability_notes
@@ -18,10 +19,11 @@ from rcc.experiment.procedures import Procedures
 from rcc.experiment.publish import Evidence, Published, Reporting, publish, thresholds_for
 from rcc.experiment.source import ChosenDesigns
 from rcc.policy.procedure import TrainingProcedure
-from rcc.policy.result import PORTABLE
-from rcc.policy.robustness import policy_outcomes
+from rcc.policy.result import PORTABLE, RELEASE_1, Training
+from rcc.policy.robustness import policy_control, policy_outcomes
 from rcc.report.page import stress_report
-from rcc.table import ARITHMETIC, REWARD, SEARCH, competence
+from rcc.table import ARITHMETIC, SEARCH, competence
+from rcc.tracking.results import Record
 from rcc.workers.jobs import Failure
 
 KIND = "stress"
@@ -101,8 +103,7 @@ class _StressTest:
             advance()
 
         for (stage, index), job in jobs.items():
-            disturb: Any = gait_outcomes if stage == _GAIT else policy_outcomes
-            dispatcher.delegate(partial(disturb, results[job]), job.procedure, partial(receive, stage, index))
+            dispatcher.delegate(partial(_disturb, results[job]), job.procedure, partial(receive, stage, index))
         dispatcher.run()
         return 2 * len(indices) - len(jobs)
 
@@ -110,12 +111,14 @@ class _StressTest:
         designs = self._designs
         ScoreFiller(self._dispatcher, designs, self._procedures).measure(indices, self._family)
         variants = {index: _variants(self._procedures.training(index)) for index in indices}
-        jobs = [Job(designs.body(index), each) for index in indices for each in variants[index].values()]
-        trainings = self._dispatcher.gather("Retraining", jobs)
+        jobs = {index: [Job(designs.body(index), each) for each in variants[index].values()] for index in indices}
+        trainings = self._train_alike(list(jobs.values()))
         for index in indices:
+            # Not the row's reward, which may be from release 1's arithmetic while these are not.
+            usual = trainings[Job(designs.body(index), variants[index][BUDGET, USUAL_BUDGET])].reward
             for place, ((group, condition), procedure) in enumerate(variants[index].items()):
                 training = trainings[Job(designs.body(index), procedure)]
-                nominal = designs.rows.at[index, REWARD if group == "capacity" else competence(self._family)]
+                nominal = usual if group == "capacity" else designs.rows.at[index, competence(self._family)]
                 cells = {
                     "group": group,
                     "condition": condition,
@@ -124,11 +127,30 @@ class _StressTest:
                 }
                 self._add((_RETRAINING, place, index), training.declaration, cells | {"nominal": float(nominal)})
 
+    def _train_alike(self, sets: list[list[Job]]) -> dict[Job, Training]:
+        """Where the store gives a set some trainings of release 1 among newer ones, those are trained again."""
+        trainings = self._dispatcher.gather("Retraining", [job for jobs in sets for job in jobs])
+        outdated = []
+        for jobs in sets:
+            of_release_1 = [job for job in jobs if trainings[job].arithmetic == RELEASE_1]
+            outdated += of_release_1 if len(of_release_1) < len(jobs) else []
+        return trainings | self._dispatcher.gather_anew("Training as of today", outdated, _is_of_release_1)
+
     def _add(self, key: tuple[int, int, int], declaration: Declaration, cells: dict[str, Any]) -> None:
         row = self._designs.rows.loc[key[2]]
         place = {name: row.get(name, "") for name in ("task", "arm", "selection", "design")}
         self._declarations[declaration.id] = declaration
         self._rows[key] = place | {"seed": int(row["seed"]), "declaration": declaration.id} | cells
+
+
+def _disturb(result: Measurement | Training) -> list[tuple[str, str, float, int]]:
+    if isinstance(result, Measurement):
+        return [*gait_outcomes(result), gait_control(result)]
+    return [*policy_outcomes(result), policy_control(result)]
+
+
+def _is_of_release_1(record: Record) -> bool:
+    return str(record.score.details.get(ARITHMETIC, RELEASE_1)).startswith(RELEASE_1)
 
 
 def _variants(own: TrainingProcedure) -> dict[tuple[str, str], TrainingProcedure]:
@@ -138,5 +160,5 @@ def _variants(own: TrainingProcedure) -> dict[tuple[str, str], TrainingProcedure
     for name, layers in (_SMALLER_POLICIES | {"x".join(map(str, usual)) or "linear": usual}).items():
         variants["capacity", name] = replace(own, recipe=own.recipe.with_policy_layers(layers))
     for factor in _BUDGET_FACTORS:
-        variants["budget", f"x{factor:g}"] = replace(own, steps=max(1, round(factor * own.steps)))
+        variants[BUDGET, f"x{factor:g}"] = replace(own, steps=max(1, round(factor * own.steps)))
     return variants

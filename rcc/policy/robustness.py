@@ -1,10 +1,12 @@
 """A trained policy with noisy senses, failing actuators and a slow link."""
 
 from collections import deque
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from rcc.declarations import CONTROL_NOISE
 from rcc.identity import derived_seed
 from rcc.policy.result import Training
 from rcc.tasks.batch import Batch, Indices
@@ -36,6 +38,19 @@ def policy_outcomes(training: Training) -> list[Outcome]:
     ]
 
 
+def policy_control(training: Training) -> Outcome:
+    """The reward is the highest of many chaotic returns. This is what the policy earns without that luck."""
+    body, environment = training.body, training.procedure.environment
+    rng = np.random.default_rng(derived_seed("policy control", body.id, training.declaration.id))
+
+    def act(batch: Batch, _: int, running: Indices) -> Floats:
+        actions = training.policy.act(batch.observe(running))
+        return actions + rng.normal(0, CONTROL_NOISE, actions.shape)
+
+    batches = (environment.open_episodes(body, [seed] * _REPEATS) for seed in environment.episodes)
+    return _outcome("control", "policy", [play(batch, partial(act, batch), _REPEATS) for batch in batches])
+
+
 def _disturbed(
     training: Training, condition: str, repeats: int, noise: float = 0, dropout: float = 0, latency: int = 0
 ) -> Outcome:
@@ -43,9 +58,12 @@ def _disturbed(
     body, environment = training.body, training.procedure.environment
     rng = np.random.default_rng(derived_seed("policy", body.id, training.declaration.id))
     batches = (environment.open_episodes(body, [seed] * repeats) for seed in environment.episodes)
-    played = [_play(training, batch, rng, noise, dropout, latency) for batch in batches]
+    return _outcome("policy", condition, [_play(training, batch, rng, noise, dropout, latency) for batch in batches])
+
+
+def _outcome(group: str, condition: str, played: list[Returns]) -> Outcome:
     totals = np.concatenate([returns.totals for returns in played])
-    return Outcome("policy", condition, float(totals.mean()), sum(int(returns.unstable.sum()) for returns in played))
+    return Outcome(group, condition, float(totals.mean()), sum(int(returns.unstable.sum()) for returns in played))
 
 
 def _play(

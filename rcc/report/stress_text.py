@@ -5,8 +5,11 @@ from collections.abc import Callable, Mapping
 from rcc.analysis.results import Estimate, NotComputable
 from rcc.analysis.stress import (
     BUDGET,
+    CONTROL,
     EFFORT,
+    GAIT,
     GAIT_GROUPS,
+    POLICY,
     ArmComparison,
     BudgetEffect,
     Condition,
@@ -14,6 +17,7 @@ from rcc.analysis.stress import (
     Outcome,
     StressSummary,
 )
+from rcc.declarations import CONTROL_NOISE
 from rcc.report.writing import (
     DESIGN_LEVEL,
     Section,
@@ -29,17 +33,18 @@ from rcc.report.writing import (
 )
 
 _SETTINGS = {
-    "driver": "through a crude driver, the median gait",
-    "start": "from a perturbed start, the median gait",
-    "physics": "under other physics, the median gait",
-    "policy": "when disturbed, the median policy",
-    "capacity": "retrained at another size, the median policy",
+    "driver": ("through a crude driver", GAIT),
+    "start": ("from a perturbed start", GAIT),
+    "physics": ("under other physics", GAIT),
+    "policy": ("when disturbed", POLICY),
+    "capacity": ("retrained at another size", POLICY),
 }
+_LUCKY_DRAWS = {GAIT: "best trial", POLICY: "best checkpoint"}
 
 
 def stress_sections(summary: StressSummary) -> list[Section]:
-    gaits = [found for found in summary.conditions if found.group in GAIT_GROUPS]
-    policies = [found for found in summary.conditions if found.group not in GAIT_GROUPS]
+    gaits = [found for found in summary.conditions if _is_of_gait(found)]
+    policies = [found for found in summary.conditions if not _is_of_gait(found)]
     return [
         _conditions("Gaits under stress", gaits, summary),
         _conditions("Policies under stress", policies, summary),
@@ -48,10 +53,15 @@ def stress_sections(summary: StressSummary) -> list[Section]:
     ]
 
 
+def _is_of_gait(found: Condition) -> bool:
+    return found.group in GAIT_GROUPS or (found.group, found.condition) == (CONTROL, GAIT)
+
+
 def _conditions(title: str, conditions: list[Condition], summary: StressSummary) -> Section:
     writer = SectionWriter(title)
     groups: dict[tuple[str, str], list[Condition]] = {}
-    for found in conditions:
+    has_control = any(found.group == CONTROL for found in conditions)
+    for found in sorted(conditions, key=lambda found: (found.task, found.group != CONTROL)):
         groups.setdefault((found.task, found.group), []).append(found)
     for (task, group), members in groups.items():
         _say_group(writer, task, group, members)
@@ -67,15 +77,13 @@ def _conditions(title: str, conditions: list[Condition], summary: StressSummary)
             if group == EFFORT:
                 writer.row("Commanded effort", {**where, "designs": designs, "median |action - 1|": median})
                 continue
+            shares = {"retained [95%]": cell(outcome, lambda o: cell(o.share, _share))}
+            if has_control:
+                shares["of the best"] = cell(outcome, lambda o: cell(o.retained, lambda share: f"{share.value:.0%}"))
+            rho = cell(outcome, lambda o: cell(o.rho, with_interval))
             writer.row(
                 f"{title}: share of return retained",
-                {
-                    **where,
-                    "designs": designs,
-                    "median": median,
-                    "retained [95%]": cell(outcome, lambda o: cell(o.retained, _share)),
-                    "rho [95%]": cell(outcome, lambda o: cell(o.rho, with_interval)),
-                },
+                {**where, "designs": designs, "median": median, **shares, "rho [95%]": rho},
             )
     tasks = dict.fromkeys(task for task, _ in groups)
     if unfit := [task for task in tasks if not summary.thresholds.floor_fits("retention_floor", task)]:
@@ -88,6 +96,12 @@ def _conditions(title: str, conditions: list[Condition], summary: StressSummary)
         f"The share retained is a median over the n designs that earn {summary.thresholds.retention_floor:g} "
         "or more undisturbed. Rho compares the rankings with and without the disturbance."
     )
+    if has_control:
+        writer.note(
+            f"The control adds noise of {CONTROL_NOISE:g} to the actions. No driver could resolve that, but the "
+            "simulation is chaotic, so it takes away the luck of the best trial or checkpoint. A disturbance's share "
+            'retained is of the return under the control; "of the best" divides by the lucky return instead.'
+        )
     return writer.finish(summary.declarations, [group for _, group in groups])
 
 
@@ -111,20 +125,28 @@ def _with_count(ratio: Estimate, write: Callable[[float], str]) -> str:
 
 def _say_group(writer: SectionWriter, task: str, group: str, members: list[Condition]) -> None:
     outcomes = {found.condition: found.outcome for found in members if isinstance(found.outcome, Outcome)}
-    kept = {name: o.retained.value for name, o in outcomes.items() if isinstance(o.retained, Estimate)}
+    kept = {name: o.share.value for name, o in outcomes.items() if isinstance(o.share, Estimate)}
     rhos = [o.rho.value for o in outcomes.values() if isinstance(o.rho, Estimate)]
     for found in members:
         if isinstance(found.outcome, NotComputable):
             writer.say_not_computable(f"{task}: {group} ({found.condition})", found.outcome)
-    if group == EFFORT and outcomes:
+    median = "the" if all(o.designs == 1 for o in outcomes.values()) else "the median"
+    if group == CONTROL and kept:
+        for name, share in kept.items():
+            writer.say(
+                f"{task}: under the control, noise of {CONTROL_NOISE:g}, {median} {name} keeps {percent(share)} of the "
+                f"return of its {_LUCKY_DRAWS[name]}. A loss here is chaos, and not fragility."
+            )
+    elif group == EFFORT and outcomes:
         efforts = [f"{number(o.median_value)} for the {name}" for name, o in outcomes.items()]
-        writer.say(f"{task}: the median commanded effort is {listed(efforts)}.")
+        writer.say(f"{task}: {median} commanded effort is {listed(efforts)}.")
     elif kept:
         ends = dict.fromkeys([min(kept, key=kept.__getitem__), max(kept, key=kept.__getitem__)])
         shares = " to ".join(f"{percent(kept[name])} ({name})" for name in ends)
         order = f"; the lowest rank agreement is {number(min(rhos))}" if rhos else ""
-        setting = _SETTINGS.get(group, f"under {group}, the median design")
-        writer.say(f"{task}: {setting} keeps {shares} of its return{order}.")
+        setting, subject = _SETTINGS.get(group, (f"under {group}", "design"))
+        basis = " under the control" if any(o.of_control is not None for o in outcomes.values()) else ""
+        writer.say(f"{task}: {setting}, {median} {subject} keeps {shares} of its return{basis}{order}.")
     elif outcomes:
         writer.say_not_computable(
             f"{task}: the share retained ({group})", NotComputable("no return reaches the retention floor")
@@ -178,8 +200,13 @@ def _arms(summary: StressSummary) -> Section:
                     f"Holm p{DESIGN_LEVEL}": cell(found, lambda each: cell(each.design_level_p, p_value)),
                 },
             )
-    writer.note("Arms are compared on the share retained, or on effort, without the designs that both hold.")
-    return writer.finish(summary.declarations, [group for group in summary.declarations if group != BUDGET])
+    writer.note(
+        "Arms are compared on the share that they retain of the best trial's or checkpoint's return, or on effort, "
+        "without the designs that both hold."
+    )
+    return writer.finish(
+        summary.declarations, [group for group in summary.declarations if group not in (BUDGET, CONTROL)]
+    )
 
 
 def _say_comparison(writer: SectionWriter, comparison: ArmComparison, significance: float) -> None:

@@ -1,9 +1,13 @@
+from dataclasses import replace
+
+import pandas as pd
 import pingouin
 import pytest
 
 from rcc.analysis.results import NotComputable
 from rcc.analysis.stress import summarize_stress
 from rcc.analysis.thresholds import Thresholds
+from rcc.report.stress_text import stress_sections
 from tests import planted
 
 
@@ -71,3 +75,29 @@ def test_mixed_declarations_are_not_pooled():
     table = planted.stress(seeds=1)
     table.loc[0, "declaration"] = "other"
     assert "(driver, other)" in outcome(summary_of(table), "gain error").reason
+
+
+def with_control(table, luck):
+    """Every best trial was `luck` times what its gait usually earns."""
+    gaits = table[table["condition"] == "latency"]
+    return pd.concat([table, gaits.assign(group="control", condition="gait", value=gaits["nominal"] / luck)])
+
+
+def test_a_loss_that_the_control_shares_is_not_read_as_fragility(level):
+    summary = summary_of(with_control(planted.stress(), luck=2))
+    latency = outcome(summary, "latency")
+    assert outcome(summary, "gait").share.value == pytest.approx(0.5)
+    assert latency.share.value == pytest.approx(2 * latency.retained.value, abs=0.01)
+    assert latency.share.value == pytest.approx(1, abs=0.04)
+    assert outcome(summary, "observation noise").of_control is None
+    said = " ".join(verdict.text for verdict in stress_sections(summary)[0].verdicts)
+    assert "the median gait keeps 50.0% of the return of its best trial" in said
+    assert f"keeps {latency.share.value:.1%} (latency)" in said
+
+
+def test_the_control_changes_no_other_number(level):
+    summary = summary_of(with_control(planted.stress(), luck=2))
+    assert summary.comparisons == level.comparisons
+    for found in level.conditions:
+        assert replace(outcome(summary, found.condition), of_control=None) == found.outcome
+        assert found.outcome.share == found.outcome.retained

@@ -8,7 +8,7 @@ import rcc
 from rcc import defaults
 from rcc.competence.measurement import Measurement
 from rcc.competence.optimizer import keep_studies, open_storage, run_measurement
-from rcc.competence.robustness import gait_outcomes
+from rcc.competence.robustness import gait_control, gait_outcomes
 from tests.support import needs_evogym, needs_same_bits, stock_return
 
 BODY = rcc.Body.from_text("333/303")
@@ -113,3 +113,11 @@ def test_a_perturbed_start_does_not_push_the_robot_into_its_box():
     outcomes = {condition: value for _, condition, value, _ in gait_outcomes(measurement)}
     assert measurement.score > 3
     assert outcomes["perturbed start"] > 0.8 * measurement.score
+
+
+def test_the_control_moves_a_gaits_return_by_chaos_alone(measurement):
+    group, condition, value, _ = gait_control(measurement)
+    assert (group, condition) == ("control", "gait")
+    assert 1e-6 < abs(value / measurement.best_restart.score - 1) < 0.2
+    held = rcc.measure(BODY, "Walker-v0", family="C0", budget=2, restarts=1)
+    assert gait_control(held)[2] == pytest.approx(held.score, abs=1e-5)

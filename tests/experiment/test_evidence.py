@@ -60,6 +60,7 @@ def test_stress_covers_every_group(demo):
         "policy",
         "effort",
         "capacity",
+        "control",
     }
     assert list(found["budgets"]["Walker-v0"]) == ["x0.5", "x1", "x2"]
     assert demo.json("analyze", *DEMO)["stress"]["conditions"] == found["conditions"]

@@ -9,7 +9,7 @@ import rcc
 from rcc.policy.evaluation import Checkpoints
 from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.recipes import Recipe
-from rcc.policy.robustness import policy_outcomes
+from rcc.policy.robustness import policy_control, policy_outcomes
 from rcc.policy.standalone import policy_source
 from rcc.policy.trainer import seconds_per_step, start_learner
 from rcc.tasks.environment import Environment
@@ -149,6 +149,13 @@ def test_each_disturbance_changes_a_policys_return(training):
     assert 0 < values.pop("policy") < 0.6
     assert len(set(values.values()) - {training.reward}) == 3
     assert not any(outcome.unstable for outcome in outcomes)
+
+
+def test_the_control_moves_a_policys_return_by_its_noise_alone(monkeypatch):
+    old = stored_by_release_1()
+    assert 1e-6 < abs(policy_control(old).value / old.reward - 1) < 0.05
+    monkeypatch.setattr("rcc.policy.robustness.CONTROL_NOISE", 0.0)
+    assert policy_control(old).value == pytest.approx(old.rollout().total_reward, abs=1e-12)
 
 
 @pytest.mark.parametrize("observation", [np.zeros(3), "left", None])

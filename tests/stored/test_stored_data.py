@@ -1,7 +1,9 @@
 """What each release stored must keep opening."""
 
+import json
 import subprocess
 import sys
+from pathlib import Path
 
 import mlflow
 import numpy as np
@@ -74,3 +76,15 @@ def test_its_import_is_found_again_and_its_search_extends_around_the_old_rewards
     pd.testing.assert_frame_equal(kept[before.columns], before, check_exact=True)
     assert set(kept["arithmetic.task_reward"]) == {""}
     assert set(after.query("generation == 2")["arithmetic.task_reward"]) == {"portable-1"}
+
+
+@pytest.mark.parametrize("experiment", ["kept", "imported"])
+def test_smaller_policies_are_compared_with_a_training_of_the_same_arithmetic(old, experiment):
+    arguments = ("--experiment", experiment, "--arm", "nsga2", "--designs", 1, "--retrained", 1, "--workers", 1)
+    run_id = old.json("stress", *arguments)["run_id"]
+    rows = pd.DataFrame(json.loads(Path(old.client.download_artifacts(run_id, "inputs.json")).read_text())["rows"])
+    capacity = rows[rows["group"] == "capacity"].set_index("condition")
+    design = old.designs(experiment).set_index("design").loc[capacity["design"][:1]].iloc[0]
+    today = rcc.train(rcc.Body.from_text(design["body"]), "Walker-v0", steps=1024).reward
+    assert set(capacity["nominal"]) == {capacity.at["64x64", "value"]} == {today} != {design["task_reward"]}
+    assert rows.set_index("condition").at["x1", "value"] == today
