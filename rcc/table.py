@@ -43,13 +43,14 @@ Kind = Literal["text", "whole", "number"]
 
 _COMPETENCE = "competence."
 _FRESH = "fresh."
+_TUNED = "tuned."
 _DETAILS = (DECLARATION, RESTART_SD, UNSTABLE, UNSTABLE_BEST, ARITHMETIC)
 # A name that ends in a dot stands for one column a family or score.
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("design", "task", "arm", "body", "cuts", "search", "parent", "selection", LABEL), "text"),
     **dict.fromkeys(("selected_on", "status", "recipe", "run_id", "error"), "text"),
     **dict.fromkeys(("seed", "generation"), "whole"),
-    **dict.fromkeys((REWARD, RETRAINED, SELECTED_SCORE, REWARD_FLOOR, _COMPETENCE, _FRESH), "number"),
+    **dict.fromkeys((REWARD, RETRAINED, SELECTED_SCORE, REWARD_FLOOR, _COMPETENCE, _FRESH, _TUNED), "number"),
     **{f"{detail}.": "text" if detail in (DECLARATION, ARITHMETIC) else "number" for detail in _DETAILS},
 }
 
@@ -63,7 +64,9 @@ def fresh(family: str) -> str:
 
 
 def main_column(declaration: Declaration) -> str:
-    """Where a search puts the score of this declaration: `competence.<family>` or `task_reward`."""
+    """Where a run holds the score of this declaration: `competence.<family>`, `task_reward` or `tuned.<family>`."""
+    if declaration.kind == "tuning":
+        return f"{_TUNED}{declaration.family_name}"
     return competence(declaration.family_name) if declaration.family_name else REWARD
 
 
@@ -100,7 +103,7 @@ def kind_of(column: str) -> Kind | None:
 
 def is_score(column: str) -> bool:
     """Whether the column's numbers have declarations of their own."""
-    return column in (REWARD, RETRAINED) or column.startswith((_COMPETENCE, _FRESH))
+    return column in (REWARD, RETRAINED) or column.startswith((_COMPETENCE, _FRESH, _TUNED))
 
 
 def is_main_score(column: str) -> bool:

@@ -102,8 +102,10 @@ def publish(
     report: Report,
     out: Path | None,
     evidence: Evidence | None = None,
+    *,
+    apart: bool = False,
 ) -> Published[T]:
-    """With `out`, a store that cannot be written to costs only the run."""
+    """With `out`, a store that cannot be written to costs only the run. `analyze` passes over a report kept `apart`."""
     files = {"report.html": report.html.encode(), "results.json": json.dumps(to_json(result), indent=1).encode()}
     files |= {f"figures/{name}.png": picture for name, picture in report.figures.items()}
     files |= {f"tables/{name}.csv": csv_text(table).encode() for name, table in report.tables.items()}
@@ -111,7 +113,7 @@ def publish(
         files["inputs.json"] = evidence.to_bytes()
     family = procedures.families[0]
     tags = {ORIGIN: designs.origin, FAMILY: family, ARMS: json.dumps(_arms_by_task(designs))} | version_tags()
-    if procedures.departs_from_searches(designs.rows.index, family):
+    if apart or procedures.departs_from_searches(designs.rows.index, family):
         tags[AT_OTHER_SETTINGS] = "true"
     if kind == "analysis":
         summary, searches = report.summary, set(designs.rows.get("search", ()))

@@ -17,7 +17,7 @@ from rcc.tracking.schema import ARM, COPY_OF, DECLARATION, KIND, SEARCH_ID, SETT
 from rcc.tracking.searches import SearchIdentity, SearchRequest, SearchRun, arm_is_taken, driving, search_runs
 from rcc.tracking.store import Run, Store, StoreError
 
-_OTHER_KINDS = ("study", "task", "measurement", "training", "validation", "stress", "analysis", "screening")
+_OTHER_KINDS = ("study", "task", "measurement", "training", "tuning", "validation", "stress", "analysis", "screening")
 _LOCAL_TAGS = (schema.DRIVER, schema.DRIVER_LOCK, schema.FOLDER, schema.REMOVED_WITH, schema.REPLACES, COPY_OF, KIND)
 _MODELS = "model/"
 
