@@ -1,7 +1,7 @@
 """The checks that make a restricted-control score a measurement, each against its threshold."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 from rcc.analysis.against_reward import MiddleDecile, Share, at_floor, middle_decile
 from rcc.analysis.convergence import Convergence, SamplerComparison, compare_samplers, convergence
 from rcc.analysis.declarations import Declarations, Declared
+from rcc.analysis.other_physics import OtherPhysics, other_physics
 from rcc.analysis.reliability import Reliability, reliability
 from rcc.analysis.results import (
     Estimate,
@@ -20,6 +21,7 @@ from rcc.analysis.results import (
     require_count,
     value_or_stop,
 )
+from rcc.analysis.reward_noise import RewardNoise, reward_noise
 from rcc.analysis.statistics import LEAST_DESIGNS, Floats, correlation, is_constant
 from rcc.analysis.table import as_numbers, checked_copy, in_family_order
 from rcc.analysis.thresholds import Thresholds
@@ -30,6 +32,8 @@ from rcc.table import DECLARATION, REWARD, competence
 LADDER = ("C0", "C1", "C2")
 PREREGISTERED_PAIR = ("C2", "C2x")
 POLICY = "trained policy"
+RETRAININGS = "training at new seeds"
+OTHER_PHYSICS = "other physics"
 
 
 @dataclass(frozen=True)
@@ -98,6 +102,8 @@ class Validity:
     tasks: tuple[TaskValidity, ...]
     declarations: Declared
     """By family; under another sampler, by 'family by sampler'."""
+    reward_noise: tuple[RewardNoise, ...] = ()
+    other_physics: tuple[OtherPhysics, ...] = ()
 
 
 def validate(
@@ -125,6 +131,30 @@ def validate(
         for (name, by), group in rows.groupby(["family", "sampler"])
     }
     return Validity(family, sampler, budget, thresholds, _invariance(invariance), tasks, declared)
+
+
+def with_repeats(
+    validity: Validity,
+    retrainings: pd.DataFrame,
+    designs: pd.DataFrame,
+    remeasured: pd.DataFrame,
+    declarations: Mapping[str, Declaration],
+) -> Validity:
+    """Add the checks that train or measure bodies again. Any of the tables may be empty."""
+    noise, physics, declared = [], [], dict(validity.declarations)
+    for task in validity.tasks:
+        if len(rows := _on_task(retrainings, task.task)):
+            noise.append(reward_noise(task.task, rows, _on_task(designs, task.task), task.reliability))
+        if len(rows := _on_task(remeasured, task.task)):
+            physics.append(other_physics(task.task, rows))
+    for subject, rows in ((RETRAININGS, retrainings), (OTHER_PHYSICS, remeasured)):
+        if len(rows):
+            declared[subject] = Declarations(declarations).summaries(rows[DECLARATION])
+    return replace(validity, declarations=declared, reward_noise=tuple(noise), other_physics=tuple(physics))
+
+
+def _on_task(rows: pd.DataFrame, task: str) -> pd.DataFrame:
+    return rows[rows["task"] == task] if len(rows) else rows
 
 
 def _invariance(table: pd.DataFrame) -> tuple[Invariance, ...]:

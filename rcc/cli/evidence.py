@@ -15,6 +15,8 @@ from rcc.cli.terminal import run
 @options.family("The family to validate.")
 @options.listing("--compare", defaults.FAMILIES, "Families to compare it with, or none.")
 @options.listing("--samplers", defaults.SAMPLERS, "Samplers to compare at equal budget, or none.")
+@click.option("--retrained", default=0, help="Bodies for each task to train under 3 new seeds: is reward noisy?")
+@click.option("--remeasured", default=0, help="Bodies for each task to measure again under other physics and dt.")
 @click.option("--optuna-storage", metavar="URL", help="Also keep the studies here, for optuna-dashboard.")
 @options.measurement(inherited=True)
 @options.source

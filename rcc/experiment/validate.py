@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from rcc.analysis import validity
-from rcc.analysis.sampling import across_reward_range
+from rcc.analysis.sampling import spread_sample
 from rcc.analysis.thresholds import Thresholds
 from rcc.body import Body
 from rcc.competence.custom import FamilyLike, resolve_family
@@ -20,6 +20,7 @@ from rcc.experiment.completion import instability_notes
 from rcc.experiment.dispatcher import Dispatcher, Job
 from rcc.experiment.procedures import Procedures
 from rcc.experiment.publish import Evidence, Published, Reporting, publish, thresholds_for
+from rcc.experiment.repeating import Repeats
 from rcc.experiment.source import ChosenDesigns
 from rcc.report.page import validity_report
 from rcc.table import REWARD, competence, main_column
@@ -27,6 +28,7 @@ from rcc.tracking.results import Outcome
 
 KIND = "validation"
 _RELABELLINGS = 40
+_TABLES = ("restarts", "invariance", "retrainings", "designs", "remeasured")
 
 
 @dataclass(frozen=True)
@@ -37,22 +39,29 @@ class Checks:
     """The other families."""
     samplers: tuple[str, ...]
     optuna_storage: str | None
+    retrained: int
+    """Bodies for each task that are trained at new seeds."""
+    remeasured: int
+    """Bodies for each task that are measured under other physics."""
 
 
 def validate(
     dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, reporting: Reporting, checks: Checks
 ) -> Published[validity.Validity]:
     require_at_least("bodies", checks.bodies, 1)
+    require_at_least("retrained", checks.retrained, 0)
+    require_at_least("remeasured", checks.remeasured, 0)
     thresholds, notes = thresholds_for(dispatcher, designs, reporting.thresholds)
     family = procedures.families[0]
     designs.require_comparable(designs.rows.index, REWARD, competence(family))
-    sample = across_reward_range(designs.rows, checks.bodies)
+    sample = spread_sample(designs.rows, checks.bodies, family)
     if sample.empty:
-        raise InputError(f"no design of {designs.title} has a reward to sample by; import or train some first")
+        raise InputError(f"no design of {designs.title} has a reward or a score to sample by; measure some first")
     chosen = [procedures.measuring(sample.index[0], name) for name in procedures.families]
     declared = chosen[0]
     families = {each.name: each for each in [*(one.family for one in chosen), *map(resolve_family, checks.compare)]}
     variants = _variants(declared, list(families.values())[1:], checks.samplers)
+    repeats = Repeats(designs, procedures, checks.retrained, checks.remeasured)
     storage = open_storage(checks.optuna_storage) if checks.optuna_storage else None
 
     places: dict[Job, dict[str, Any]] = {}
@@ -82,9 +91,10 @@ def validate(
         return main_column(job.procedure.declaration) if is_profile and is_usual else None
 
     dispatcher.each("Validating", places, column, use)
+    restarts = [row for job in places for row in measured[job]]
     evidence = Evidence(
-        {"restarts": [row for job in places for row in measured[job]], "invariance": invariance},
-        {job.procedure.declaration.id: job.procedure.declaration for job in places},
+        {"restarts": restarts, "invariance": invariance} | repeats.gather(dispatcher),
+        {job.procedure.declaration.id: job.procedure.declaration for job in places} | repeats.declarations,
         {"family": family, "sampler": declared.sampler, "budget": declared.budget},
     )
     notes += instability_notes(sample)
@@ -94,10 +104,11 @@ def validate(
 
 
 def validity_from(evidence: Evidence, thresholds: Thresholds) -> validity.Validity:
-    restarts, invariance = (pd.DataFrame(evidence.rows[name]) for name in ("restarts", "invariance"))
-    return validity.validate(
-        restarts, invariance, evidence.declarations, **evidence.settings or {}, thresholds=thresholds
-    )
+    restarts, invariance, *repeats = (pd.DataFrame(evidence.rows.get(name, [])) for name in _TABLES)
+    settings = evidence.settings or {}
+    found = validity.validate(restarts, invariance, evidence.declarations, **settings, thresholds=thresholds)
+    retrainings, designs, remeasured = repeats
+    return validity.with_repeats(found, retrainings, designs, remeasured, evidence.declarations)
 
 
 def _variants(

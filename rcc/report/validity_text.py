@@ -2,6 +2,7 @@
 
 from rcc.analysis.results import Estimate, NotComputable
 from rcc.analysis.validity import POLICY, PREREGISTERED_PAIR, Validity
+from rcc.report.repeats_text import repeat_sections
 from rcc.report.writing import (
     DESIGN_LEVEL,
     Section,
@@ -20,7 +21,8 @@ from rcc.report.writing import (
 
 def validity_sections(validity: Validity) -> list[Section]:
     parts = (_invariance, _reliability, _convergence, _discrimination, _agreement, _ladder)
-    return [part(validity) for part in parts] if validity.tasks or validity.invariance else []
+    sections = [part(validity) for part in parts] if validity.tasks or validity.invariance else []
+    return sections + repeat_sections(validity)
 
 
 def _invariance(validity: Validity) -> Section:

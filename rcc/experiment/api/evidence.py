@@ -29,6 +29,8 @@ class EvidenceCommands(ExperimentBase):
         family: Families = (),
         compare: Families = defaults.FAMILIES,
         samplers: Names = defaults.SAMPLERS,
+        retrained: int = 0,
+        remeasured: int = 0,
         optuna_storage: str | None = None,
         budget: int | None = None,
         restarts: int | None = None,
@@ -50,6 +52,9 @@ class EvidenceCommands(ExperimentBase):
             family: The family to validate.
             compare: The families to compare it with.
             samplers: The samplers to compare at equal budget.
+            retrained: How many bodies of each task to train under 3 new seeds, to learn how noisy task reward is.
+            remeasured: How many bodies of each task to measure again at 0.8 and 1.2 times each physical constant,
+                and at twice the family's dt.
             optuna_storage: Also keep the searches in this Optuna storage, for optuna-dashboard.
             budget: As in `measure`, and so are the arguments up to `backend`.
             table: As in `analyze`, and so are the arguments after it.
@@ -58,7 +63,7 @@ class EvidenceCommands(ExperimentBase):
             `.result` with the checks of each of its `tasks`; `.notes`; and the report's `.run_id`.
 
         Raises:
-            InputError: No design has a reward, the designs cannot be compared, or a setting cannot be used.
+            InputError: No design has a reward or a score, the designs cannot be compared, or a setting cannot be used.
 
         Example:
             >>> import rcc
