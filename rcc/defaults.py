@@ -19,6 +19,9 @@ RECIPE = "tuned"
 RECIPES = ("baseline", "tuned")
 
 ALGORITHM = "ga"
+ALGORITHMS = ("ga", "map-elites", "random")
+AXES = "compactness,actuator_height"
+AXIS_CELLS = 8
 SELECTION = "reward"
 OWN_SELECTION = "own"
 """The arm and selection of bodies from a user's own search loop, unless the user names them."""

@@ -26,6 +26,10 @@ SELECTED_SCORE = "selected_score"
 """The score of the single restart that NSGA-II ranks on."""
 REWARD_FLOOR = "reward_floor"
 """The floor that a constrained search took from a percentile."""
+ALGORITHM = "search_algorithm"
+"""How the search proposed bodies. Blank for the genetic algorithm."""
+AXES = "archive_axes"
+"""The axes of a MAP-Elites search, as `--axes` takes them."""
 LABEL = "design_label"
 """A user's own name for a design, where that does not identify the body."""
 
@@ -48,7 +52,7 @@ _DETAILS = (DECLARATION, RESTART_SD, UNSTABLE, UNSTABLE_BEST, ARITHMETIC)
 # A name that ends in a dot stands for one column a family or score.
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("design", "task", "arm", "body", "cuts", "search", "parent", "selection", LABEL), "text"),
-    **dict.fromkeys(("selected_on", "status", "recipe", "run_id", "error"), "text"),
+    **dict.fromkeys(("selected_on", "status", "recipe", "run_id", "error", ALGORITHM, AXES), "text"),
     **dict.fromkeys(("seed", "generation"), "whole"),
     **dict.fromkeys((REWARD, RETRAINED, SELECTED_SCORE, REWARD_FLOOR, _COMPETENCE, _FRESH, _TUNED), "number"),
     **{f"{detail}.": "text" if detail in (DECLARATION, ARITHMETIC) else "number" for detail in _DETAILS},

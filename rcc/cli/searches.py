@@ -13,6 +13,16 @@ from rcc.search.objectives import OBJECTIVES
 @click.command()
 @options.task
 @click.option(
+    "--algorithm",
+    default=defaults.ALGORITHM,
+    help=f"How bodies are proposed: {', '.join(defaults.ALGORITHMS)}, or module:Name for an rcc.Searcher.",
+)
+@click.option(
+    "--axes",
+    help="For map-elites: two of reward, competence and the geometric features, each as name[:low:high][:cells].  "
+    f"[default: {defaults.AXES}]",
+)
+@click.option(
     "--selection",
     type=click.Choice(list(OBJECTIVES)),
     help=f"What designs are ranked on.  [default: {defaults.SELECTION}, or competence with --ppo-steps 0]",
@@ -23,7 +33,7 @@ from rcc.search.objectives import OBJECTIVES
 @click.option("--shape", default="x".join(map(str, defaults.SHAPE)), help="Rows x columns of a body.")
 @click.option("--mutation-rate", default=defaults.MUTATION_RATE, help="Chance that a cell is drawn again.")
 @click.option("--seed", default=defaults.SEED, help="Seed of the search and its trainings.")
-@click.option("--arm", help="Name in tables and charts.  [default: the selection]")
+@click.option("--arm", help="Name in tables and charts.  [default: the selection, after any algorithm but ga]")
 @options.training(inherited=False)
 @options.family("Families to measure; selection uses the first.", (defaults.FAMILY,))
 @options.measurement(inherited=False, seed="--measure-seed")

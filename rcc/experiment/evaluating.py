@@ -8,10 +8,11 @@ from rcc.body import Body
 from rcc.competence.procedure import MeasuringProcedure
 from rcc.errors import require_whole
 from rcc.experiment.dispatcher import Dispatcher, log
-from rcc.experiment.plan import MAX_DESIGNS, checked_name, distinct_families
+from rcc.experiment.plan import checked_name, distinct_families
 from rcc.experiment.scoring import Scorer, declarations_entry, largest_first
 from rcc.policy.procedure import TrainingProcedure
 from rcc.procedure import Procedure
+from rcc.search.rules import MAX_DESIGNS
 from rcc.table import DesignTable
 from rcc.tracking.designs import StoredRow, table_of
 from rcc.tracking.schema import Entry

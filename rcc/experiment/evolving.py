@@ -12,9 +12,11 @@ from rcc.experiment.dispatcher import Dispatcher, Job, log
 from rcc.experiment.plan import Plan, floor_source
 from rcc.experiment.progress import Advance
 from rcc.experiment.scoring import Scorer, declarations_entry, largest_first
+from rcc.experiment.starter import Starter
 from rcc.experiment.summaries import Searches as Searches
 from rcc.experiment.summaries import SearchSummary as SearchSummary
 from rcc.search.best import Ranking
+from rcc.search.own import HOW_TO_REPEAT, Invalid
 from rcc.search.rules import percentile_floor
 from rcc.table import REWARD, SELECTED_SCORE, detail_columns, is_score, main_column
 from rcc.tracking.designs import StoredRow, table_of
@@ -34,12 +36,17 @@ def run_searches(dispatcher: Dispatcher, plans: Sequence[Plan], at_once: int | N
     sources = [floor_source(plan, plans) for plan in plans]
     for caveat in filter(None, dict.fromkeys(plan.training.recipe.caveat for plan in plans if plan.training)):
         log.warning("%s", caveat)
-    with driving(dispatcher.store, [SearchRequest(plan.identity(), _opening_entry(plan)) for plan in plans]) as runs:
-        advance = dispatcher.site.bar("Designs", sum(plan.designs for plan in plans))
-        drivers = [_Driver(dispatcher, plan, run, advance) for plan, run in zip(plans, runs, strict=True)]
-        waiting = {driver: None if at is None else drivers[at] for driver, at in zip(drivers, sources, strict=True)}
-        _Starter(waiting, at_once or len(plans)).start_more()
-        dispatcher.run()
+    requests = [SearchRequest(plan.identity(), _opening_entry(plan)) for plan in plans]
+    try:
+        with driving(dispatcher.store, requests) as runs:
+            advance = dispatcher.site.bar("Designs", sum(plan.designs for plan in plans))
+            drivers = [_Driver(dispatcher, plan, run, advance) for plan, run in zip(plans, runs, strict=True)]
+            waiting = [None if at is None else drivers[at] for at in sources]
+            Starter(dict(zip(drivers, waiting, strict=True)), at_once or len(plans)).start_more()
+            dispatcher.run()
+    finally:
+        for plan in plans:
+            plan.algorithm.note_own_changes()
     return Searches([driver.summary for driver in drivers if driver.summary])
 
 
@@ -48,32 +55,8 @@ def _opening_entry(plan: Plan) -> Entry:
     params = {name: text for name, text in plan.texts.items() if text and name not in left_out}
     params |= {"task": plan.task, "family": ",".join(each.family.name for each in plan.measurements)}
     tags = {COMMAND: plan.command, RESUME: plan.resume_command, LAST_GENERATION: str(plan.settings.generations)}
-    return Entry(dict(params), tags) | declarations_entry(plan.procedures)
-
-
-class _Starter:
-    """Starts each search once there is room for it, and the search that its floor comes from has ended."""
-
-    def __init__(self, floor_sources: dict["_Driver", "_Driver | None"], at_once: int) -> None:
-        self._waiting, self._room = floor_sources, at_once
-        self._is_starting = False
-
-    def start_more(self) -> None:
-        # A finished search ends within `start`. The loop then goes on, in place of a call ever deeper.
-        if self._is_starting:
-            return
-        self._is_starting = True
-        while self._room and (driver := self._next_ready()):
-            self._room -= 1
-            driver.start(self._waiting.pop(driver), self._on_finished)
-        self._is_starting = False
-
-    def _next_ready(self) -> "_Driver | None":
-        return next((driver for driver, source in self._waiting.items() if source is None or source.summary), None)
-
-    def _on_finished(self) -> None:
-        self._room += 1
-        self.start_more()
+    files = {"searcher.txt": "\n\n".join(plan.algorithm.code).encode()} if plan.algorithm.is_own else {}
+    return Entry(dict(params), tags, files=files) | declarations_entry(plan.procedures)
 
 
 class _Driver:
@@ -84,19 +67,21 @@ class _Driver:
         self.summary: SearchSummary | None = None
         self.rewards_by_generation: list[list[float]] = []
         self._generation = 0
-        self._asked: list[Body] = []
+        self._asked: list[Body | Invalid] = []
+        self._invalid = self._repeated = 0
         self._awaited: set[str] = set()
         self._bodies: dict[str, Body] = {}
         """All that the searcher has asked for so far."""
         if run.arm != plan.arm:
-            log.warning("Arm %s already has other settings in this experiment, so this is %s.", plan.arm, run)
+            other = "other settings or code" if plan.algorithm.is_own else "other settings"
+            log.warning("Arm %s already has %s in this experiment, so this is %s.", plan.arm, other, run)
 
     def start(self, floor_source: "_Driver | None", on_finished: Callable[[], None]) -> None:
         plan, run, self._on_finished = self._plan, self._run, on_finished
         self._floor = self._fixed_floor(floor_source)
         self._searcher = plan.searcher(self._floor)
         objective, selected_on = self._searcher.objective, plan.measurements[0]
-        params = {"selection": plan.selection}
+        params = {"selection": plan.selection, **plan.algorithm.columns}
         if plan.training:
             params["recipe"] = plan.training.recipe.name
         if objective.uses_competence:
@@ -122,24 +107,51 @@ class _Driver:
     def _proceed(self) -> None:
         """Go through generations until one has designs still to score."""
         while self._generation <= self._last:
-            self._asked = self._searcher.ask()
-            self._bodies |= {body.id: body for body in self._asked}
+            self._asked = self._plan.ask(self._searcher)
+            new = self._new_bodies()
             self._require_same_course()
-            for body in largest_first(self._asked):
+            if not self._asked:
+                log.info("%s: its searcher proposes nothing in generation %d, so it ends.", self._run, self._generation)
+                break
+            for body in largest_first(new):
                 self._obtain(body)
             if self._awaited:
                 return
             self._select()
         self._finish()
 
+    def _new_bodies(self) -> list[Body]:
+        """Those of the proposals that need scores. The others are only counted."""
+        new = []
+        for proposal in self._asked:
+            if isinstance(proposal, Invalid):
+                if not self._invalid:
+                    log.warning("%s: invalid proposals get no scores. The first: %s.", self._run, proposal.reason)
+                self._invalid += 1
+            elif proposal.id in self._bodies:
+                self._repeated += 1
+            else:
+                self._bodies[proposal.id] = proposal
+                new.append(proposal)
+        for _ in range(len(self._asked) - len(new)):
+            self._advance(reused=True)
+        return new
+
     def _require_same_course(self) -> None:
-        for name, design in self._designs.items():
-            if design.cells["generation"] == self._generation and name not in self._bodies:
-                raise InputError(
-                    f"the search {self._run} no longer replays to the designs in the store, as after an upgrade of "
-                    "NumPy or pymoo, or an edit of its scores; resume it with the versions in its tags, "
-                    "or start a new arm"
-                )
+        reached, algorithm = self._generation if self._asked else self._last, self._plan.algorithm
+        due = (name for name, design in self._designs.items() if design.cells["generation"] <= reached)
+        missed = next((name for name in due if name not in self._bodies), None)
+        if missed and algorithm.is_own:
+            raise InputError(
+                f"searcher {algorithm.name} does not repeat itself: played again to generation {self._generation} of "
+                f"{self._run}, it no longer proposes design {missed}; {HOW_TO_REPEAT}"
+            )
+        if missed:
+            raise InputError(
+                f"the search {self._run} no longer replays to the designs in the store, as after an upgrade of "
+                "NumPy or pymoo, or an edit of its scores; resume it with the versions in its tags, "
+                "or start a new arm"
+            )
 
     def _obtain(self, body: Body) -> None:
         stored = self._designs.get(body.id)
@@ -173,15 +185,24 @@ class _Driver:
             self._proceed()
 
     def _select(self) -> None:
-        rows = self._own_scores(table_of(self._designs[body.id] for body in self._asked).rows)
+        if self._bodies and all(self._designs[name].failed for name in self._bodies):
+            raise InputError(f"every design of {self._run} has failed, so it cannot go on; fix their errors first")
+        rows = self._own_scores(table_of(map(self._row, self._asked)).rows)
         selected_on = main_column(self._plan.measurements[0].declaration)
         told = SELECTED_SCORE if self._searcher.objective.uses_first_restart else selected_on
         rows[selected_on] = rows.get(told, float("nan"))
+        new = rows[rows["generation"] == self._generation].drop_duplicates("design")
+        self.rewards_by_generation.append(new[REWARD].dropna().tolist())
         self._searcher.tell(rows)
-        self.rewards_by_generation.append(rows[REWARD].dropna().tolist())
         if self._generation >= self._run.generations_done:
             self._report()
         self._generation += 1
+
+    def _row(self, proposal: Body | Invalid) -> StoredRow:
+        if isinstance(proposal, Body):
+            return self._designs[proposal.id]
+        place = {"task": self._plan.task, "arm": self._run.arm, "seed": self._plan.settings.seed}
+        return StoredRow(place | {"generation": self._generation, "status": "invalid", "error": proposal.reason}, {})
 
     def _own_scores(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Without the scores that later commands added, which would make a replay differ from the first run."""
@@ -192,16 +213,20 @@ class _Driver:
         return rows.assign(**{column: float("nan") for column in (REWARD, *own) if column not in rows})
 
     def _report(self) -> None:
-        scored, survivors = self._scored().values(), [self._designs[name] for name in self._searcher.survivors()]
+        scored = self._scored()
+        survivors = [scored[name] for name in self._searcher.survivors() if name in scored]
         curves = self._searcher.curves()
         for column in (main_column(procedure.declaration) for procedure in self._plan.procedures):
-            curves[best_curve(column)] = max(design.cells[column] for design in scored)
+            if scored:
+                curves[best_curve(column)] = max(design.cells[column] for design in scored.values())
             if survivors:
                 curves[survivor_curve(column)] = statistics.fmean(design.cells[column] for design in survivors)
+        if self._plan.algorithm.is_own:
+            curves |= {"invalid_proposals": self._invalid, "repeated_proposals": self._repeated}
         self._run.add_generation(self._generation, curves)
         log.info("%s: generation %d of %d is done.", self._run, self._generation, self._last)
         share = curves.get("feasible_share", 1)
-        if self._generation in (self._last // 2, self._last) and share < _BARELY_FEASIBLE:
+        if self._floor is not None and self._generation in (self._last // 2, self._last) and share < _BARELY_FEASIBLE:
             log.warning(
                 "%s: only %.0f%% of its designs reach the floor of %.2f, so it behaves as a reward-only "
                 "search; lower the floor.",
@@ -215,6 +240,8 @@ class _Driver:
 
     def _finish(self) -> None:
         plan, run, scored = self._plan, self._run, self._scored()
+        if not scored:
+            raise InputError(f"searcher {plan.algorithm.name} proposed no valid body for {run}; fix its `ask`")
         ranked = Ranking.by(self._searcher.objective, table_of(scored.values()).rows)
         name = list(scored)[ranked.order[0]]
         best, body = scored[name], self._bodies[name]
@@ -233,6 +260,9 @@ class _Driver:
             seed=plan.settings.seed,
             designs=len(self._bodies),
             failed=len(self._bodies) - len(scored),
+            algorithm=plan.algorithm.name,
+            invalid=self._invalid,
+            repeated=self._repeated,
             best_design=name,
             best_body=body.text,
             best_has=ranked.words,

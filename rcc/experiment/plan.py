@@ -14,21 +14,22 @@ from rcc.physics import Physics
 from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.recipes import Recipe
 from rcc.procedure import Procedure
-from rcc.search.algorithms import ALGORITHMS
+from rcc.search.chosen import Algorithm
 from rcc.search.objectives import objective_named
-from rcc.search.rules import design_count
+from rcc.search.own import HOW_TO_REPEAT, Invalid, as_proposal
+from rcc.search.rules import MAX_DESIGNS, design_count
 from rcc.search.searcher import Searcher
+from rcc.table import REWARD, is_main_score, main_column
 from rcc.tasks.environment import Environment
 from rcc.tracking.searches import SearchIdentity
 
-MAX_DESIGNS = 100_000
 UNTRAINED_SELECTION = "competence"
 _LONGEST_NAME = 60
 
 
 @dataclass(frozen=True)
 class Settings:
-    """The options of `rcc codesign`, and the keys of a study file. From Python, a task or family may be an object."""
+    """The options of `rcc codesign`, and the keys of a study file. Python may give objects in place of names."""
 
     task: Any = defaults.TASK
     seed: int = defaults.SEED
@@ -50,6 +51,8 @@ class Settings:
     sampler: str = defaults.SAMPLER
     physics: str = ""
     backend: str = defaults.BACKEND
+    algorithm: Any = defaults.ALGORITHM
+    axes: str | None = None
 
 
 class Plan:
@@ -60,7 +63,6 @@ class Plan:
         require_at_least("the number of PPO steps", settings.ppo_steps, 0)
         self.settings = settings
         self.selection = settings.selection or (defaults.SELECTION if settings.ppo_steps else UNTRAINED_SELECTION)
-        self.arm = checked_name(settings.arm or self.selection, "an arm")
         self.environment = environment = Environment(settings.task, Physics.parse(settings.physics), settings.backend)
         self.task: str = environment.task
         recipe = Recipe.of(settings.recipe, settings.ppo)
@@ -72,16 +74,20 @@ class Plan:
         )
         self.procedures: list[Procedure] = [each for each in (self.training, *self.measurements) if each]
         self.shape = _shape(settings.shape)
+        self.algorithm = Algorithm(settings.algorithm, settings.axes, self.measurements[0].family.name, self.shape)
+        self.arm = checked_name(settings.arm or self._default_arm(), "an arm")
         self.floor, self.floor_percentile = _floor(settings.floor)
         self.designs = design_count(settings.population, settings.generations)
+        """Of a user's searcher, a guess: as many in each generation as in the first."""
+        try:
+            self._require_scores()
+            environment.check_fits(Body([[3] * self.shape[1]] * self.shape[0]))
+            if self.algorithm.is_own:
+                self.designs = len(self._repeatable_start()) * (settings.generations + 1)
+        finally:
+            self.algorithm.note_own_changes()
         if self.designs > MAX_DESIGNS:
             raise InputError(f"the search has {self.designs:,} designs; the limit is {MAX_DESIGNS:,}")
-        if self.probe_searcher().objective.uses_reward and not self.training:
-            raise InputError(
-                f"{self.selection} selection needs rewards, and with 0 PPO steps nothing is trained; "
-                f"select on {UNTRAINED_SELECTION}, or give more steps"
-            )
-        environment.check_fits(Body([[3] * self.shape[1]] * self.shape[0]))
         self.command = command or self._own_command()
         """The command that runs this search, without `--generations`."""
         self.resume_command = resume_command or self._own_resume_command()
@@ -93,21 +99,24 @@ class Plan:
         texts = {name: "" if value is None else str(value) for name, value in vars(self.settings).items()}
         texts["task"] = self.settings.task if isinstance(self.settings.task, str) else self.task
         families = [each if isinstance(each, str) else each.name for each in self.settings.family]
+        texts["algorithm"] = self.algorithm.reference or self.algorithm.name
         return texts | {"family": ",".join(families), "selection": self.selection}
 
     def searcher(self, floor: float | None) -> Searcher:
         settings = self.settings
-        return ALGORITHMS[defaults.ALGORITHM].start(
+        return self.algorithm.start(
             objective_named(self.selection, self.measurements[0].family.name, floor),
             population=settings.population,
             seed=settings.seed,
-            shape=self.shape,
             mutation_rate=settings.mutation_rate,
         )
 
     def probe_searcher(self) -> Searcher:
         """Good for checking the settings and for generation 0, before a percentile's floor is known."""
         return self.searcher(self.floor if self.floor_percentile is None else 0.0)
+
+    def ask(self, searcher: Searcher) -> list[Body | Invalid]:
+        return [as_proposal(each, self.environment.check_fits) for each in searcher.ask()]
 
     def identity(self) -> SearchIdentity:
         """More generations only extend a search. A setting that is added here must be left out at its default."""
@@ -126,12 +135,43 @@ class Plan:
                 # The training's seed is the search's, and an arm's settings are compared without it.
                 "training": replace(self.training, seed=0).declaration.id if self.training else None,
                 "measurements": [each.declaration.id for each in self.measurements],
+                **self.algorithm.identity,
             }
         )
 
     def reward_partner(self) -> "Plan":
         """The reward-only search with the same settings."""
         return Plan(replace(self.settings, selection="reward", arm=None, floor=None))
+
+    def _default_arm(self) -> str:
+        if self.algorithm.name == defaults.ALGORITHM:
+            return self.selection
+        return self.algorithm.name + ("" if self.selection == defaults.SELECTION else f"-{self.selection}")
+
+    def _require_scores(self) -> None:
+        """The search must compute every score that it selects on, or has an axis for."""
+        computed = [main_column(each.declaration) for each in self.procedures]
+        if self.probe_searcher().objective.uses_reward and not self.training:
+            raise InputError(
+                f"{self.selection} selection needs rewards, and with 0 PPO steps nothing is trained; "
+                f"select on {UNTRAINED_SELECTION}, or give more steps"
+            )
+        for axis in self.algorithm.axes:
+            if is_main_score(axis.name) and axis.name not in computed:
+                fix = "give more than 0 PPO steps" if axis.name == REWARD else "add its family"
+                raise InputError(f"the search does not compute {axis.name}, which is one of its axes; {fix}")
+
+    def _repeatable_start(self) -> list[Body | Invalid]:
+        """Generation 0 is asked for twice, so that most stray chance is caught before anything is computed."""
+        first, name = self.ask(self.probe_searcher()), self.algorithm.name
+        if not first:
+            raise InputError(f"searcher {name} proposes nothing; have its first `ask` return at least one body")
+        if self.ask(self.probe_searcher()) != first:
+            raise InputError(
+                f"searcher {name} does not repeat itself: started twice at one seed, it proposes other bodies, "
+                f"so its search could not resume; {HOW_TO_REPEAT}"
+            )
+        return first
 
     def _own_command(self) -> str:
         words, texts = ["rcc", "codesign"], self.texts
@@ -142,13 +182,16 @@ class Plan:
 
     def _own_resume_command(self) -> str:
         settings = self.settings
-        if not all(isinstance(each, str) for each in (settings.task, *settings.family)):
+        if not all(isinstance(each, str) for each in (settings.task, *settings.family)) or not self.algorithm.reference:
             return ""
         return f"{self.command} --generations {settings.generations}"
 
 
 def floor_source(plan: Plan, plans: Sequence[Plan]) -> int | None:
-    """For a floor that is a percentile, the reward-only search with the same task, seed, training and shape."""
+    """For a floor that is a percentile, the reward-only search with the same task, seed, training and shape.
+
+    Of several, it is the one with the same algorithm.
+    """
     if plan.floor_percentile is None:
         return None
     matches = [
@@ -156,6 +199,7 @@ def floor_source(plan: Plan, plans: Sequence[Plan]) -> int | None:
         for index, other in enumerate(plans)
         if other.selection == "reward" and (other.training, other.shape) == (plan.training, plan.shape)
     ]
+    matches = [index for index in matches if plans[index].algorithm.identity == plan.algorithm.identity] or matches
     if len(matches) != 1:
         raise InputError(
             f"arm {plan.arm} takes its floor from a reward arm with its task, seed, training and shape, and on "

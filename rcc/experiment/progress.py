@@ -33,7 +33,7 @@ class Pace:
 
     def advance(self, elapsed: float, reused: bool) -> float | None:
         """The seconds left, once enough items have been computed to tell."""
-        self._left -= 1
+        self._left = max(self._left - 1, 0)  # a user's searcher may ask for more than was foreseen
         self._computed += not reused
         return elapsed / self._computed * self._left if self._computed >= _ENOUGH_TO_JUDGE else None
 

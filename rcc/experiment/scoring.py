@@ -11,6 +11,7 @@ from rcc.experiment.dispatcher import Dispatcher, Job, log, portrait
 from rcc.procedure import Procedure
 from rcc.table import SELECTED_SCORE, UNSTABLE_BEST, main_column
 from rcc.tracking.designs import StoredRow
+from rcc.tracking.markdown import plain
 from rcc.tracking.results import Outcome, outcomes_entry
 from rcc.tracking.schema import NOTE, Entry
 from rcc.tracking.searches import SearchRun
@@ -103,6 +104,6 @@ def largest_first(bodies: Sequence[Body]) -> list[Body]:
 def declarations_entry(procedures: Sequence[Procedure]) -> Entry:
     """What a search's run says of the declarations behind its scores."""
     declarations = {main_column(each.declaration): each.declaration for each in procedures}
-    note = "\n".join(f"- `{column}`: {each} (`{each.id}`)" for column, each in declarations.items())
+    note = "\n".join(f"- `{column}`: {plain(each)} (`{each.id}`)" for column, each in declarations.items())
     described = json.dumps({column: each.to_dict() for column, each in declarations.items()}, indent=1)
     return Entry(tags={NOTE: note}, files={"declarations.json": described.encode()})

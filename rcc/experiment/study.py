@@ -68,10 +68,11 @@ def estimate(study: Study, workers: int | None, at_once: int | None) -> Estimate
 
 
 def _seconds_per_step(plan: Plan) -> tuple[float, float]:
-    """Of training, and of a restricted rollout, on bodies of generation 0."""
+    """Of training, and of a restricted rollout, on random bodies like those of generation 0."""
     from rcc.policy.trainer import seconds_per_step
 
-    bodies = plan.probe_searcher().ask()[:_PROBE_BODIES]
+    searcher = plan.probe_searcher()
+    bodies = [searcher.random_body() for _ in range(min(_PROBE_BODIES, searcher.population))]
     if not plan.environment.is_compiled:
         # Stock EvoGym is so slow that a whole rollout would take minutes, and that learning adds little to it.
         stepping = _stock_seconds_per_step(plan, bodies[0])

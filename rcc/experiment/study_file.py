@@ -40,12 +40,14 @@ class _Crossed(pydantic.BaseModel):
     seeds: list[int] = pydantic.Field([defaults.SEED], min_length=1)
     family: tuple[str, ...] = ()
     ppo: str | dict[str, Any] = ""
+    algorithm: str = defaults.ALGORITHM
+    axes: str | list[str] | None = None
 
     _one_or_several = pydantic.field_validator("tasks", "seeds", "family", mode="before")(_as_list)
 
 
 _Arm: Any = pydantic.create_model(
-    "Arm", __base__=_Crossed, **_optional_fields(Settings, "task", "seed", "arm", "family", "ppo")
+    "Arm", __base__=_Crossed, **_optional_fields(Settings, "task", "seed", "arm", "family", "ppo", "algorithm", "axes")
 )
 _THRESHOLD_FIELDS: dict[str, Any] = {name: (kind, None) for name, kind in SETTABLE.items()}
 _Thresholds: Any = pydantic.create_model("Thresholds", __config__=_CONFIG, **_THRESHOLD_FIELDS)
@@ -85,8 +87,10 @@ def read_study(path: Path, generations: int | None = None, tasks_known: TaskFind
         for name, arm in parsed.arms.items():
             values = {"selection": name} if name in OBJECTIVES else {}
             values = shared | values | (arm.model_dump(exclude_unset=True) if arm else {})
-            if not values.get("selection") and values.get("ppo_steps") != 0:
-                raise InputError(f"arm {name} has no selection; add one of {', '.join(OBJECTIVES)}")
+            if not (values.get("selection") or "algorithm" in values or values.get("ppo_steps") == 0):
+                raise InputError(f"arm {name} has no selection; add one of {', '.join(OBJECTIVES)}, or an algorithm")
+            if isinstance(values.get("axes"), list):
+                values["axes"] = ",".join(values["axes"])
             if generations is not None:
                 values["generations"] = generations
             tasks, seeds = (dict.fromkeys(values.pop(key, getattr(parsed, key))) for key in ("tasks", "seeds"))

@@ -22,6 +22,11 @@ class SearchSummary:
     seed: int
     designs: int
     failed: int
+    algorithm: str
+    invalid: int
+    """Proposals that were no bodies, or did not fit the task."""
+    repeated: int
+    """Proposals of a body that the search already had."""
     best_design: str
     best_body: str
     best_has: str
@@ -54,10 +59,11 @@ def _cells(search: SearchSummary) -> list[object]:
     scores = [
         f"{name} {score:.2f}\n{search.declarations[competence(name)].id}" for name, score in search.competence.items()
     ]
+    others = {"failed": search.failed, "invalid": search.invalid, "repeated": search.repeated}
     is_trained = search.task_reward is not None
     return [
         f"{search.task}\n{search.arm} seed {search.seed}\n{search.search}",
-        f"{search.designs}\n{search.failed} failed" if search.failed else search.designs,
+        "\n".join([str(search.designs), *(f"{count} {what}" for what, count in others.items() if count)]),
         search.best_design,
         search.best_body.replace("/", "\n"),
         f"{search.task_reward:.2f}\n{search.declarations[REWARD].id}" if is_trained else "not trained",

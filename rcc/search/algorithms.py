@@ -1,17 +1,48 @@
-"""How bodies are proposed. To add an algorithm, write a `Searcher` here and list it in `ALGORITHMS`."""
+"""How bodies are proposed. To add an algorithm, write a `Searcher` here and name it in `ALGORITHMS`, here and in
+`rcc.defaults`.
 
-from functools import cached_property
+All of these start from the same generation 0, and propose as many bodies, so that their arms pair fairly.
+"""
 
 import pandas as pd
 
+from rcc import defaults
 from rcc.body import Body
 from rcc.errors import InputError
+from rcc.search.archive import Archive, Axis, archive_of, parse_axes
 from rcc.search.breeding import Breeding
+from rcc.search.objectives import OBJECTIVES, Scalar
 from rcc.search.rules import child_count
 from rcc.search.searcher import Searcher
 
 
-class GeneticAlgorithm(Searcher):
+class _Breeder(Searcher):
+    """Proposes mutants of its `survivors`, each equally likely, or random bodies while it has none."""
+
+    def __init__(self) -> None:
+        self._breeding = Breeding(self.shape, self.mutation_rate)
+        self._bodies: dict[str, Body] = {}
+        self._parents: dict[Body, str | None] = {}
+
+    def ask(self) -> list[Body]:
+        parents = [self._bodies[design] for design in self.survivors()]
+        count = child_count(self.population) if self._bodies else self.population
+        self._parents = self._breeding.new_bodies(parents, count, self.rng)
+        self._bodies |= {body.id: body for body in self._parents}
+        return list(self._parents)
+
+    def parent_of(self, body: Body) -> str | None:
+        return self._parents[body]
+
+
+class RandomSearch(_Breeder):
+    """Every body is drawn anew. The objective only names the best at the end."""
+
+    def tell(self, designs: pd.DataFrame) -> None:
+        """It learns nothing."""
+
+
+class GeneticAlgorithm(_Breeder):
     """The better half of each generation survives, and mutants of the survivors fill the rest.
 
     Under the objective `nsga2` this is NSGA-II. A failed design never survives, so fewer than half survive while
@@ -19,21 +50,9 @@ class GeneticAlgorithm(Searcher):
     """
 
     def __init__(self) -> None:
-        self._bodies: dict[str, Body] = {}
-        self._parents: dict[Body, str | None] = {}
+        super().__init__()
         self._history: pd.DataFrame | None = None
         self._survivors: pd.DataFrame | None = None
-
-    @cached_property
-    def _breeding(self) -> Breeding:
-        return Breeding(self.shape, self.mutation_rate)
-
-    def ask(self) -> list[Body]:
-        parents = [self._bodies[design] for design in self.survivors()]
-        count = child_count(self.population) if parents else self.population
-        self._parents = self._breeding.new_bodies(parents, count, self.rng)
-        self._bodies = {body.id: body for body in [*parents, *self._parents]}
-        return list(self._parents)
 
     def tell(self, designs: pd.DataFrame) -> None:
         scored = self.objective.scored(designs)
@@ -48,9 +67,6 @@ class GeneticAlgorithm(Searcher):
         places = self.population - child_count(self.population)
         self._survivors = self.objective.best_first(rivals, self._history).head(places)
 
-    def parent_of(self, body: Body) -> str | None:
-        return self._parents[body]
-
     def survivors(self) -> list[str]:
         return [] if self._survivors is None else self._survivors["design"].tolist()
 
@@ -58,4 +74,34 @@ class GeneticAlgorithm(Searcher):
         return self.objective.curves(self._history)
 
 
-ALGORITHMS: dict[str, type[Searcher]] = {"ga": GeneticAlgorithm}
+class MapElites(_Breeder):
+    """The best design in each cell of a grid over two `axes` survives, and is as likely to breed as any other."""
+
+    axes: tuple[Axis, ...]
+
+    def __init__(self) -> None:
+        super().__init__()
+        if not isinstance(self.objective, Scalar):
+            usable = ", ".join(name for name, kind in OBJECTIVES.items() if issubclass(kind, Scalar))
+            raise InputError(f"map-elites needs one number for each design; select on one of {usable}")
+        self._quality = self.objective
+        self.axes = parse_axes(defaults.AXES, self.objective.family, self.shape)
+        self._history: pd.DataFrame | None = None
+        self._archive: Archive | None = None
+
+    def tell(self, designs: pd.DataFrame) -> None:
+        # Built anew, since a score's axis and the weight of a weighted sum both move with the designs.
+        self._history = pd.concat([self._history, designs])
+        self._archive = archive_of(self._history, self.axes, self._quality)
+
+    def survivors(self) -> list[str]:
+        return [elite.design for elite in self._archive.elites] if self._archive else []
+
+    def curves(self) -> dict[str, float]:
+        if not self._archive:
+            return {}
+        curves = self.objective.curves(self.objective.scored(self._history))
+        return curves | {"coverage": self._archive.coverage, "qd_score": self._archive.qd_score}
+
+
+ALGORITHMS: dict[str, type[Searcher]] = {"ga": GeneticAlgorithm, "map-elites": MapElites, "random": RandomSearch}

@@ -29,10 +29,11 @@ def ranking(rows: pd.DataFrame) -> Ranking:
 
     If they share none that rcc knows, they are ranked on reward, or on competence where more of them have that.
     """
-    return Ranking.by(_shared_objective(rows) or _commonest_score(rows), rows)
+    return Ranking.by(shared_objective(rows) or _commonest_score(rows), rows)
 
 
-def _shared_objective(rows: pd.DataFrame) -> Objective | None:
+def shared_objective(rows: pd.DataFrame) -> Objective | None:
+    """What all these rows were selected on, if rcc knows that rule and the rows have its scores."""
     selections, floors = _values(rows, "selection"), _values(rows, REWARD_FLOOR)
     families = _values(rows, "selected_on") or [_commonest_family(rows)]
     if len(selections) != 1 or selections[0] not in OBJECTIVES or len(families) != 1:

@@ -6,7 +6,7 @@ The contract, which `tests/search/test_objectives.py` holds every objective to:
 - It never puts a design behind one that is worse on both reward and competence.
 - A design that lacks a score that the objective reads is left out. One that failed lacks them all.
 
-To add one, write a subclass with `order`, and list it in `OBJECTIVES`.
+To add one, write a subclass with `order`, or a `Scalar` with `values`, and list it in `OBJECTIVES`.
 """
 
 from __future__ import annotations
@@ -79,33 +79,44 @@ class Objective(ABC):
         return designs[competence(self.family)].to_numpy(float)
 
 
-class Reward(Objective):
+class Scalar(Objective):
+    """An objective that gives each design one number, which MAP-Elites needs."""
+
+    @abstractmethod
+    def values(self, designs: pd.DataFrame, history: pd.DataFrame) -> np.ndarray:
+        """Higher is better. Every row of both tables has its scores."""
+
+    def order(self, designs: pd.DataFrame, history: pd.DataFrame) -> list[int]:
+        return _highest_first(self.values(designs, history))
+
+
+class Reward(Scalar):
     """Task reward alone."""
 
     best_has = "highest reward"
     uses_competence = False
 
-    def order(self, designs: pd.DataFrame, history: pd.DataFrame) -> list[int]:
-        return _highest_first(self.reward(designs))
+    def values(self, designs: pd.DataFrame, history: pd.DataFrame) -> np.ndarray:
+        return self.reward(designs)
 
 
-class Competence(Objective):
+class Competence(Scalar):
     """Competence alone."""
 
     best_has = "highest {family} competence"
     uses_reward = False
 
-    def order(self, designs: pd.DataFrame, history: pd.DataFrame) -> list[int]:
-        return _highest_first(self.competence(designs))
+    def values(self, designs: pd.DataFrame, history: pd.DataFrame) -> np.ndarray:
+        return self.competence(designs)
 
 
-class Weighted(Objective):
+class Weighted(Scalar):
     """Reward + weight * competence, where the weight gives both the same spread over the history."""
 
     best_has = "highest weighted sum of reward and {family} competence"
 
-    def order(self, designs: pd.DataFrame, history: pd.DataFrame) -> list[int]:
-        return _highest_first(self.reward(designs) + self._weight(history) * self.competence(designs))
+    def values(self, designs: pd.DataFrame, history: pd.DataFrame) -> np.ndarray:
+        return self.reward(designs) + self._weight(history) * self.competence(designs)
 
     def curves(self, history: pd.DataFrame) -> dict[str, float]:
         return {"weight": self._weight(history)}

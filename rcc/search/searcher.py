@@ -2,10 +2,13 @@
 
 The contract, which `tests/search/test_searchers.py` holds every algorithm to:
 
-- A searcher is built with no arguments. rcc then sets `shape`, `population`, `mutation_rate`, `objective` and `rng`.
+- A searcher is built with no arguments. rcc sets `shape`, `population`, `mutation_rate`, `objective` and `rng`, and
+  `__init__` can already read them.
 - rcc calls `ask` and `tell` in turn, once each a generation.
-- `ask` gives at least one body. Each has the `shape`, and is new to this search.
-- `tell` gets a row for each of those bodies, in the same order. A design that failed has NaN for its scores.
+- `ask` gives any number of bodies or grids. None at all ends the search. The built-in algorithms give only valid
+  bodies that have the `shape` and are new to the search.
+- `tell` gets a row for each proposal, in the same order. A design that failed has NaN for its scores. So has a grid
+  that is no body or does not fit the task, whose `status` is "invalid". A repeated body gets its first row again.
 - The bodies depend on the settings, on `rng` and on what was told, and on nothing else. A search resumes by being
   played again from its start with the stored scores, so any other source of chance would lead it elsewhere.
 - Generation 0 does not depend on the objective, so that the arms of one seed start from the same bodies.
@@ -20,12 +23,15 @@ import pandas as pd
 from rcc import defaults
 from rcc.body import Body
 from rcc.errors import InputError, require_at_least
-from rcc.search.objectives import Objective
-from rcc.search.variation import require_shape
+from rcc.search.objectives import Objective, objective_named
+from rcc.search.variation import mutate, random_body, require_shape
 
 
 class Searcher(ABC):
     """Proposes bodies, a generation at a time. Subclass it, and write `ask` and `tell`.
+
+    Run it with `rcc codesign --algorithm module:Name`, or `Experiment.codesign(algorithm=Name)`. Take all chance from
+    `rng`: a search resumes by being played again with its stored scores.
 
     Attributes:
         shape: The rows and columns of every body.
@@ -36,17 +42,21 @@ class Searcher(ABC):
 
     Example:
         >>> import rcc
-        >>> from rcc.search.objectives import objective_named
-        >>> class Blocks(Searcher):
+        >>> class Climber(rcc.Searcher):
+        ...     best = None
+        ...
         ...     def ask(self):
-        ...         return [rcc.Body(self.rng.choice([3, 4], self.shape)) for _ in range(self.population)]
+        ...         if self.best is None:
+        ...             return [self.random_body() for _ in range(self.population)]
+        ...         return [self.best, *(self.mutant_of(self.best) for _ in range(self.population // 2))]
         ...
         ...     def tell(self, designs):
-        ...         self.best = self.objective.best_first(designs).iloc[0]
-        >>> searcher = Blocks.start(objective_named("reward"), population=2, seed=0)
-        >>> ids = [body.id for body in searcher.ask()]
-        >>> searcher.tell(pd.DataFrame({"design": ids, "task_reward": [1.5, 4.0]}))
-        >>> searcher.best["design"] == ids[1]
+        ...         self.best = rcc.Body.from_text(self.objective.best_first(designs)["body"].iloc[0])
+        >>> import pandas as pd
+        >>> searcher = Climber.start("reward", population=2, seed=0)
+        >>> bodies = searcher.ask()
+        >>> searcher.tell(pd.DataFrame({"body": [body.text for body in bodies], "task_reward": [1.5, 4.0]}))
+        >>> searcher.ask()[0] == bodies[1]
         True
     """
 
@@ -59,17 +69,17 @@ class Searcher(ABC):
     @classmethod
     def start(
         cls,
-        objective: Objective,
+        objective: str | Objective,
         *,
         population: int,
         seed: int,
         shape: tuple[int, int] = defaults.SHAPE,
         mutation_rate: float = defaults.MUTATION_RATE,
     ) -> "Searcher":
-        """Build a searcher and give it its settings.
+        """Build a searcher and give it its settings, as a search does. Call it to try yours on made-up scores.
 
         Args:
-            objective: What designs are ranked on.
+            objective: What designs are ranked on, like "reward" or "competence".
             population: How many bodies a generation holds, at least 2.
             seed: The seed of `rng`.
             shape: The rows and columns of every body.
@@ -86,18 +96,31 @@ class Searcher(ABC):
         require_shape(shape)
         if not (isinstance(mutation_rate, Real) and 0 < mutation_rate <= 1):
             raise InputError(f"the mutation rate is {mutation_rate!r}; give a number above 0 and at most 1")
-        searcher = cls()
-        searcher.shape, searcher.population, searcher.mutation_rate = shape, population, mutation_rate
-        searcher.objective, searcher.rng = objective, np.random.default_rng(seed)
+        objective = objective_named(objective) if isinstance(objective, str) else objective
+        settings = {"shape": shape, "population": population, "mutation_rate": mutation_rate, "objective": objective}
+        settings["rng"] = np.random.default_rng(seed)
+        # Set before `__init__`, which may read them, and after it, which may have left placeholders.
+        searcher = cls.__new__(cls)
+        vars(searcher).update(settings)
+        cls.__init__(searcher)
+        vars(searcher).update(settings)
         return searcher
 
     @abstractmethod
     def ask(self) -> list[Body]:
-        """Propose the next generation's new bodies."""
+        """Propose the next generation's bodies, or their grids. An empty list ends the search."""
 
     @abstractmethod
     def tell(self, designs: pd.DataFrame) -> None:
         """Learn how the bodies of the last `ask` did, from their design-table rows in the order asked."""
+
+    def random_body(self) -> Body:
+        """Draw a valid body of the `shape` from `rng`. The first `population` are the built-in algorithms' own."""
+        return random_body(self.rng, self.shape)
+
+    def mutant_of(self, body: Body) -> Body:
+        """Draw each cell of a body again, with the chance `mutation_rate`. It is valid, and may be unchanged."""
+        return mutate(self.rng, body.grid, self.mutation_rate)
 
     def parent_of(self, body: Body) -> str | None:
         """Optional: the id of the body that a body of the last `ask` was made from, for the `parent` column."""

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rcc import defaults
 from rcc.errors import InputError
-from rcc.search.algorithms import ALGORITHMS, GeneticAlgorithm
-from rcc.search.objectives import OBJECTIVES, objective_named
+from rcc.search.algorithms import ALGORITHMS, GeneticAlgorithm, MapElites, RandomSearch
+from rcc.search.objectives import OBJECTIVES, Scalar, objective_named
 from rcc.search.rules import design_count
 from rcc.search.searcher import Searcher
-from rcc.search.variation import mutate, random_body
 
 FAILED = (np.nan, np.nan)
 
@@ -27,7 +27,7 @@ class HillClimber(Searcher):
         best = None if self.told is None else self.bodies[self.objective.best_first(self.told)["design"].iloc[0]]
         new = []
         while len(new) < self.population:
-            body = mutate(self.rng, best.grid, self.mutation_rate) if best else random_body(self.rng, self.shape)
+            body = self.mutant_of(best) if best else self.random_body()
             if body.id not in self.bodies:
                 self.bodies[body.id] = body
                 new.append(body)
@@ -42,6 +42,15 @@ every_algorithm = pytest.mark.parametrize("algorithm", SEARCHERS.values(), ids=S
 every_objective = pytest.mark.parametrize("selection", OBJECTIVES)
 
 
+def selections_of(algorithm):
+    return [name for name, kind in OBJECTIVES.items() if algorithm is not MapElites or issubclass(kind, Scalar)]
+
+
+every_pair = pytest.mark.parametrize(
+    ("algorithm", "selection"), [(each, selection) for each in SEARCHERS.values() for selection in selections_of(each)]
+)
+
+
 def start(algorithm=GeneticAlgorithm, selection="reward", population=6, seed=0, floor=5.0, **settings):
     objective = objective_named(selection, floor=floor if OBJECTIVES[selection].needs_floor else None)
     return algorithm.start(objective, population=population, seed=seed, **settings)
@@ -53,7 +62,7 @@ def count_voxels(body):
 
 def rows(bodies, scores):
     table = pd.DataFrame(scores, columns=["task_reward", "competence.C2"])
-    return table.assign(design=[body.id for body in bodies])
+    return table.assign(design=[body.id for body in bodies], body=[body.text for body in bodies])
 
 
 def run(searcher, generations, score=count_voxels):
@@ -76,8 +85,7 @@ def tell(searcher, scores, names):
     return "".join(names[survivor] for survivor in searcher.survivors())
 
 
-@every_algorithm
-@every_objective
+@every_pair
 def test_bodies_are_new_and_have_the_shape_while_some_fail(algorithm, selection):
     searcher, seen, failed = start(algorithm, selection, shape=(3, 4)), [], set()
 
@@ -95,8 +103,7 @@ def test_bodies_are_new_and_have_the_shape_while_some_fail(algorithm, selection)
     assert np.isfinite(list(searcher.curves().values())).all()
 
 
-@every_algorithm
-@every_objective
+@every_pair
 def test_a_search_replays_and_leaves_the_global_generators_alone(algorithm, selection):
     before = random.getstate(), np.random.get_state()[1].tolist(), np.random.get_state()[2]
     assert run(start(algorithm, selection), 3)[:2] == run(start(algorithm, selection), 1)
@@ -104,7 +111,7 @@ def test_a_search_replays_and_leaves_the_global_generators_alone(algorithm, sele
 
 
 def replays():
-    return [run(start(algorithm, "nsga2"), 3) for algorithm in SEARCHERS.values()]
+    return [run(start(algorithm, selections_of(algorithm)[-1]), 3) for algorithm in SEARCHERS.values()]
 
 
 def test_another_process_replays_the_same_searches():
@@ -114,12 +121,12 @@ def test_another_process_replays_the_same_searches():
 
 
 @every_algorithm
-def test_generation_zero_depends_on_the_seed_and_not_the_objective(algorithm):
-    assert len({tuple(start(algorithm, selection).ask()) for selection in OBJECTIVES}) == 1
+def test_generation_zero_depends_on_the_seed_alone(algorithm):
+    assert all(start(algorithm, selection).ask() == start().ask() for selection in selections_of(algorithm))
     assert start(algorithm, seed=1).ask() != start(algorithm, seed=0).ask()
 
 
-@every_algorithm
+@pytest.mark.parametrize("algorithm", [GeneticAlgorithm, HillClimber])
 @pytest.mark.parametrize(("selection", "score"), [("reward", 0), ("competence", 1)])
 def test_a_search_improves_the_score_it_ranks_on(algorithm, selection, score):
     history = run(start(algorithm, selection, 12), 30)
@@ -142,6 +149,28 @@ def test_a_search_improves_the_score_it_ranks_on(algorithm, selection, score):
 def test_bad_settings_name_their_cause(algorithm, settings, cause):
     with pytest.raises(InputError, match=cause):
         start(algorithm, **settings)
+
+
+def test_the_built_in_algorithms_are_all_in_the_help_and_have_equal_budgets():
+    assert tuple(ALGORITHMS) == defaults.ALGORITHMS
+    for algorithm in ALGORITHMS.values():
+        assert [len(bodies) for bodies, _ in run(start(algorithm, population=5), 2)] == [5, 2, 2]
+
+
+def test_random_search_proposes_the_same_bodies_whatever_it_is_told():
+    assert run(start(RandomSearch), 3) == run(start(RandomSearch), 3, lambda body: FAILED)
+
+
+def test_map_elites_breeds_from_its_elites_and_ends_with_a_better_archive_than_chance():
+    searcher, drawn = start(MapElites, population=40), start(MapElites, population=40)
+    elites = {None}
+    for bodies, survivors in run(searcher, 20):
+        assert {parent for _, parent in bodies} <= elites
+        elites = set(survivors)
+    bodies = [drawn.random_body() for _ in range(design_count(40, 20))]
+    drawn.tell(rows(bodies, map(count_voxels, bodies)))
+    assert searcher.curves()["coverage"] == len(elites) / 64
+    assert searcher.curves()["qd_score"] > drawn.curves()["qd_score"]
 
 
 # The genetic algorithm's own behaviour.
@@ -172,7 +201,10 @@ def test_the_feasible_share_counts_every_scored_design():
 @every_objective
 def test_failed_designs_never_survive(selection):
     searcher, names = start(selection=selection, population=4), {}
-    assert tell(searcher, [FAILED, (-5, -5), (np.nan, 1), FAILED], names) == "b"
+    assert (
+        tell(searcher, [FAILED, (-5, -5), (np.nan, 1 if searcher.objective.uses_reward else np.nan), FAILED], names)
+        == "b"
+    )
     assert tell(searcher, [FAILED, FAILED], names) == "b"
     assert tell(searcher, [FAILED, (-9, -9)], names) == "bh"
 

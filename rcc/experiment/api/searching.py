@@ -1,13 +1,16 @@
 """The methods of `Experiment` that run searches."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import SkipValidation
 
 from rcc import defaults
 from rcc.errors import require_at_least
 from rcc.experiment.api.arguments import (
     Bodies,
     Families,
+    Names,
     OptionalTask,
     PhysicsArgument,
     PpoArgument,
@@ -29,6 +32,8 @@ if TYPE_CHECKING:
     from rcc.experiment.study import Estimate
     from rcc.experiment.train_best import TrainedBest
 
+AlgorithmArgument = Annotated[str | type, SkipValidation]
+
 
 class SearchCommands(ExperimentBase):
     @command
@@ -36,6 +41,8 @@ class SearchCommands(ExperimentBase):
         self,
         task: TaskArgument = defaults.TASK,
         *,
+        algorithm: AlgorithmArgument = defaults.ALGORITHM,
+        axes: Names = (),
         selection: str | None = None,
         floor: str | float | None = None,
         population: int = defaults.POPULATION,
@@ -59,6 +66,8 @@ class SearchCommands(ExperimentBase):
 
         Args:
             task: One of `rcc.list_tasks()`, an `rcc.Task`, a task's YAML file or "module:Name".
+            algorithm: How bodies are proposed: ga, map-elites, random, a subclass of `rcc.Searcher`, or "module:Name".
+            axes: For map-elites: two of reward, competence and the geometric features, like "reward:0:11,competence".
             selection: What designs are ranked on: reward, competence, weighted, constrained or nsga2. By default
                 reward, or competence with `ppo_steps=0`.
             floor: For constrained: the least reward, or a percentile like "p40" of the reward-only search's.
@@ -67,7 +76,7 @@ class SearchCommands(ExperimentBase):
             shape: The rows and columns of a body.
             mutation_rate: The chance that a cell is drawn again.
             seed: Of the search and its trainings. Arms at one seed start from the same bodies.
-            arm: The name in tables and charts. By default, the selection.
+            arm: The name in tables and charts. By default the selection, after any algorithm but ga.
             ppo_steps: Training steps for each design. With 0 nothing is trained; `train_best` can follow.
             recipe: "tuned", "baseline" or an `rcc.Recipe`.
             ppo: Changes to the recipe, like `{"ent_coef": 0.01}`.
@@ -99,6 +108,7 @@ class SearchCommands(ExperimentBase):
         own_recipe = Recipe.of(recipe or defaults.RECIPE, ppo)
         options |= {"recipe": own_recipe.name, "ppo": own_recipe.own_text, "physics": physics_text(physics)}
         options["task"] = self._dispatcher.tasks.resolvable(task)
+        options["axes"] = ",".join(map(str, axes)) or None
         options["floor"] = None if floor is None else str(floor)
         options["shape"] = shape if isinstance(shape, str) else "x".join(map(str, shape))
         return codesign(self._dispatcher, Plan(take(Settings, options)))

@@ -1,0 +1,96 @@
+"""The algorithm that a user names: finding it, identifying it, and starting its searcher."""
+
+import inspect
+import sys
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from rcc import defaults, user_code
+from rcc.errors import InputError
+from rcc.identity import content_id
+from rcc.search.algorithms import ALGORITHMS, MapElites
+from rcc.search.archive import axes_text, parse_axes
+from rcc.search.objectives import Objective
+from rcc.search.own import OwnSearcher, blamed_on
+from rcc.search.searcher import Searcher
+from rcc.table import ALGORITHM, AXES
+
+_before_running: WeakKeyDictionary[type, dict[str, Any]] = WeakKeyDictionary()
+"""For each class, what its own code has changed in this process, such as a cache, as that was at first."""
+
+
+class Algorithm:
+    """A built-in name, 'module:Name' or a subclass of Searcher, with the `axes` of MAP-Elites."""
+
+    def __init__(self, given: Any, axes: str | None, family: str, shape: tuple[int, int]) -> None:
+        self._kind, self._shape = _searcher_class(given), shape
+        built_in = {kind: name for name, kind in ALGORITHMS.items()}
+        self.is_own = self._kind not in built_in
+        self.name = built_in.get(self._kind, self._kind.__name__)
+        self.reference = given if isinstance(given, str) else built_in.get(self._kind) or _reference(self._kind)
+        """What `--algorithm` would take. Empty for a class that no command can import."""
+        if self.is_own and self.name in ALGORITHMS:
+            raise InputError(f"{self.name} is the name of a built-in algorithm; give your class another")
+        if axes and self._kind is not MapElites:
+            raise InputError(f"{self.name} has no axes; leave them out, or search with map-elites")
+        self.axes = parse_axes(axes or defaults.AXES, family, shape) if self._kind is MapElites else ()
+        self._dependencies = user_code.dependencies(self._kind) if self.is_own else {}
+        self.code = user_code.method_texts(self._kind) if self.is_own else []
+        """The source of a user's methods."""
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """What it adds to each design's row. The default adds nothing."""
+        cells = {ALGORITHM: "" if self.name == defaults.ALGORITHM else self.name, AXES: axes_text(self.axes)}
+        return {column: text for column, text in cells.items() if text}
+
+    @property
+    def identity(self) -> dict[str, str]:
+        """What it adds to a search's id. The default adds nothing."""
+        parts = {"algorithm": self.columns.get(ALGORITHM), "axes": self.columns.get(AXES)}
+        parts["algorithm_code"] = self._code_id() if self.is_own else None
+        return {name: text for name, text in parts.items() if text}
+
+    def start(self, objective: Objective, **settings: Any) -> Searcher:
+        """A user's searcher comes wrapped, so that whatever it gets wrong is an InputError that names it."""
+        if self.is_own:
+            wrapper = OwnSearcher.start(objective, shape=self._shape, **settings)
+            with blamed_on(self._kind, "__init__"):
+                wrapper.inner = self._kind.start(objective, shape=self._shape, **settings)  # type: ignore[attr-defined]
+            return wrapper
+        searcher = self._kind.start(objective, shape=self._shape, **settings)
+        if isinstance(searcher, MapElites):
+            searcher.axes = self.axes
+        return searcher
+
+    def note_own_changes(self) -> None:
+        """Call it after the code has run, so that a cache or a log that it filled does not give it a new id."""
+        if self.is_own:
+            before, after = self._dependencies, user_code.dependencies(self._kind)
+            changed = {name: before.get(name) for name in before | after if before.get(name) != after.get(name)}
+            _before_running[self._kind] = changed | _before_running.get(self._kind, {})
+
+    def _code_id(self) -> str:
+        at_first = self._dependencies | _before_running.get(self._kind, {})
+        bases = [cls.__name__ for cls in self._kind.__mro__ if cls in ALGORITHMS.values()]
+        return content_id("c", [bases, self.code, {name: each for name, each in at_first.items() if each is not None}])
+
+
+def _searcher_class(given: Any) -> type[Searcher]:
+    if isinstance(given, str) and given in ALGORITHMS:
+        return ALGORITHMS[given]
+    if isinstance(given, str) and ":" not in given:
+        raise InputError(f"unknown algorithm {given!r}; choose from {', '.join(ALGORITHMS)}, or give module:Name")
+    found = user_code.load(given, "algorithm") if isinstance(given, str) else given
+    if isinstance(found, Searcher):
+        raise InputError(f"each search builds its own searcher; give the class {type(found).__name__}, not an instance")
+    if not (isinstance(found, type) and issubclass(found, Searcher)):
+        raise InputError(f"{given!r:.80} is not a searcher; subclass rcc.Searcher")
+    if inspect.isabstract(found):
+        raise InputError(f"searcher {found.__name__} is incomplete; give it both `ask` and `tell`")
+    return found
+
+
+def _reference(kind: type) -> str:
+    is_importable = kind.__module__ != "__main__" and hasattr(sys.modules.get(kind.__module__), kind.__qualname__)
+    return f"{kind.__module__}:{kind.__name__}" if is_importable else ""
