@@ -1,4 +1,4 @@
-"""Commands that bring designs in, and list what is there."""
+"""Commands that bring designs in, list what is there, and take searches out."""
 
 from typing import Any
 
@@ -26,3 +26,35 @@ def import_(**given: Any) -> None:
 def tasks(**given: Any) -> None:
     """List EvoGym's tasks."""
     run("tasks", given)
+
+
+@click.command()
+@click.option("--experiment", help="Only this MLflow experiment.  [default: all]")
+@options.as_json
+def status(**given: Any) -> None:
+    """List searches, their progress, and how to resume each."""
+    run("status", given)
+
+
+@click.command()
+@click.argument("search")
+@options.experiment
+@options.as_json
+def remove(**given: Any) -> None:
+    """Take a search and its designs out of the experiment.
+
+    SEARCH is an id from `rcc status`, or its start. `rcc restore` undoes this.
+    """
+    run("remove", given)
+
+
+@click.command()
+@click.argument("search")
+@options.experiment
+@options.as_json
+def restore(**given: Any) -> None:
+    """Bring back a removed search and its designs.
+
+    SEARCH is an id from `rcc status`, or its start.
+    """
+    run("restore", given)

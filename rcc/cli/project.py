@@ -47,7 +47,7 @@ def project() -> dict[str, Any]:
 
 def _declared(parameter: click.Parameter) -> dict[str, str]:
     if parameter.required:
-        return {"type": "path"}
+        return {"type": "path" if isinstance(parameter.type, click.Path) else "string"}
     default = parameter.to_info_dict()["default"]
     if isinstance(parameter, click.Option) and parameter.is_flag:
         default = str(bool(default)).lower()

@@ -52,6 +52,7 @@ def run(method: str, given: dict[str, Any]) -> Any:
         console = plain_console()
         for block in result.blocks():
             block.print(console)
-    if link := experiment.link(getattr(result, "run_id", None)):
+    run_id = getattr(result, "run_id", None)
+    if link := experiment.link(run_id, getattr(result, "file_to_open", None) if run_id else None):
         click.echo(f"MLflow UI: {link}", err=as_json)
     return result

@@ -28,7 +28,7 @@ class Demo(Displayed):
     def blocks(self) -> Iterator[Block]:
         yield from Searches(self.searches).blocks()
         yield from finding_blocks([self.screening.result.screening], self.screening.notes)
-        yield Line("The full report is report.html, among the artifacts of the experiment's analysis run.")
+        yield Line("In MLflow, the experiment's description has the findings, and links to the report and the curves.")
 
 
 def demo(dispatcher: Dispatcher, ppo_steps: int, budget: int) -> Demo:
@@ -37,7 +37,7 @@ def demo(dispatcher: Dispatcher, ppo_steps: int, budget: int) -> Demo:
     dispatcher.open_store(fallback="demo")
     searches = run_searches(dispatcher, plans).searches
     designs = choose_designs(dispatcher, Source(search=searches[0].search))
-    procedures = Procedures(designs, Overrides(), dispatcher.tasks)
+    procedures = Procedures(designs, Overrides(), dispatcher.tasks, designs.whole)
     screening = screen(dispatcher, designs, procedures, Reporting(), retrain=False, register=_MODEL)
     designs = choose_designs(dispatcher, Source())
     procedures = Procedures(designs, Overrides(), dispatcher.tasks)

@@ -1,19 +1,20 @@
 """Measuring and training bodies one by one, outside any search."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from rcc.body import Body
 from rcc.competence.measurement import Measurement
 from rcc.declarations import CompetenceDeclaration, TrainingDeclaration
 from rcc.experiment.dispatcher import Dispatcher, Job, log
+from rcc.experiment.placing import place
 from rcc.io.files import write_atomically
 from rcc.io.writers import write_npz
 from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.result import Training
 from rcc.report.display import Block, Displayed, Grid, Line, declaration_lines
-from rcc.table import main_column
+from rcc.table import DesignTable, main_column
 from rcc.tracking.results import Outcome, unstable_best
 
 
@@ -46,6 +47,8 @@ class Measurements(Displayed):
     """What `measure` gives: an entry for each body and family."""
 
     measurements: list[MeasuredBody]
+    notes: list[str] = field(default_factory=list)
+    """On scores at other settings than the experiment's designs."""
 
     def blocks(self) -> Iterator[Block]:
         rows = []
@@ -53,10 +56,11 @@ class Measurements(Displayed):
             restarts = " ".join(f"{restart.score:.2f}" for restart in each.restarts)
             family, declared = each.declaration.family.name, each.declaration.id
             rows.append([each.design, family, f"{each.score:.3f}", restarts, each.unstable, declared])
-        columns = ("design", "family", "score", "restarts", "unstable", "declaration")
-        yield Grid("Restricted-control competence: the mean of the restarts' best returns", columns, rows)
+        columns = ("design", "family", "mean over restarts", "best gait of each restart", "unstable", "declaration")
+        yield Grid("Restricted-control competence: the mean of the returns of each restart's best gait", columns, rows)
         yield from _blown_up_lines([each.design for each in self.measurements if each.unstable_best], "score")
         yield from declaration_lines({each.declaration.id: each.declaration for each in self.measurements})
+        yield from (Line(note, "yellow") for note in self.notes)
 
 
 @dataclass(frozen=True)
@@ -88,7 +92,9 @@ class Trainings(Displayed):
         yield from declaration_lines({each.declaration.id: each.declaration for each in self.trainings})
 
 
-def measure(dispatcher: Dispatcher, jobs: Sequence[Job]) -> Measurements:
+def measure(dispatcher: Dispatcher, jobs: Sequence[Job], designs: DesignTable | None = None) -> Measurements:
+    """`designs` are all of the experiment's, if they have been read already."""
+    placement = place(dispatcher, jobs, designs)
     found: dict[Job, MeasuredBody] = {}
 
     def use(job: Job, outcome: Outcome) -> None:
@@ -100,8 +106,11 @@ def measure(dispatcher: Dispatcher, jobs: Sequence[Job]) -> Measurements:
             body.id, body.text, body.cuts, result.score, result.unstable, blown_up, result.declaration, restarts
         )
 
-    dispatcher.each("Measuring", jobs, lambda job: main_column(job.procedure.declaration), use)
-    return Measurements([found[job] for job in dict.fromkeys(jobs)])
+    def column(job: Job) -> str | None:
+        return None if job in placement.apart else main_column(job.procedure.declaration)
+
+    dispatcher.each("Measuring", jobs, column, use)
+    return Measurements([found[job] for job in dict.fromkeys(jobs)], placement.notes)
 
 
 def train(dispatcher: Dispatcher, bodies: Sequence[Body], procedure: TrainingProcedure, out: Path | None) -> Trainings:

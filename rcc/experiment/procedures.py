@@ -71,12 +71,18 @@ class Overrides:
 
 
 class Procedures:
-    """The procedures for the rows of one table. It computes nothing, and writes nothing."""
+    """The procedures for the rows of one table. It computes nothing, and writes nothing.
 
-    def __init__(self, table: DesignTable, overrides: Overrides, tasks: TaskFinder) -> None:
+    `whole` is the table that these rows were chosen from.
+    """
+
+    def __init__(
+        self, table: DesignTable, overrides: Overrides, tasks: TaskFinder, whole: DesignTable | None = None
+    ) -> None:
         self.overrides, self._tasks = overrides, tasks
         # A copy, so that scores filled in later do not change what a search is taken to have done.
         self._table = DesignTable(table.rows.copy(), table.declarations)
+        self._whole = whole or self._table
         self._code = dict(map(self._named, overrides.family or [self._usual_family()]))
         self.families = list(self._code)
         """The names of the families that the command works on."""
@@ -103,7 +109,7 @@ class Procedures:
 
     def fresh_measuring(self, index: int, family: str) -> MeasuringProcedure:
         """At restarts that the row's search never used."""
-        inherited = self._inherited(index, family)
+        inherited = self.inherited(index, family)
         return self.measuring(index, family).fresh(inherited.restarts if inherited else ())
 
     def departs_from_searches(self, indices: Iterable[int], family: str) -> bool:
@@ -113,10 +119,26 @@ class Procedures:
         as_searched = Overrides(backend=self.overrides.backend)
         one_a_search = {self._search_of(index): index for index in indices}.values()
         return any(
-            self._inherited(index, family)
+            self.inherited(index, family)
             and self._measuring_with(as_searched, index, family) != self.measuring(index, family)
             for index in one_a_search
         )
+
+    def inherited(self, index: int, family: str) -> CompetenceDeclaration | None:
+        """How the row's search was measured: under this family if it was, or else under another.
+
+        One that was never measured, like an import, follows its task's other searches, so that they can be compared.
+        """
+        columns = [competence(each) for each in (family, *self.families, *self._whole.families)]
+        search, rows = self._searches[self._search_of(index)], self._whole.rows
+        found = self._table.usual_declaration(search, columns)
+        if found is None:
+            found = self._whole.usual_declaration(
+                rows.index[rows["task"] == self._table.rows.at[index, "task"]], columns
+            )
+            if found and (trained := self._table.usual_declaration(search, [REWARD])):
+                found = replace(found, environment=trained.environment)
+        return found if isinstance(found, CompetenceDeclaration) else None
 
     def own_training(self, index: int) -> TrainingDeclaration | None:
         """The declaration of the row's reward, if rcc trained it. That survives an export and an import."""
@@ -124,7 +146,7 @@ class Procedures:
         return declaration if isinstance(declaration, TrainingDeclaration) else None
 
     def training(self, index: int) -> TrainingProcedure:
-        inherited = self._table.declaration(index, REWARD) or self._inherited(index, self.families[0])
+        inherited = self._table.declaration(index, REWARD) or self.inherited(index, self.families[0])
         environment = self._environment(self.overrides, index, inherited)
         return self.overrides.training(environment, int(self._table.rows.at[index, "seed"]), self.own_training(index))
 
@@ -151,7 +173,7 @@ class Procedures:
         return procedure
 
     def _measuring_with(self, overrides: Overrides, index: int, family: str) -> MeasuringProcedure:
-        inherited = self._inherited(index, family)
+        inherited = self.inherited(index, family)
         trained = self._table.usual_declaration(self._searches[self._search_of(index)], [REWARD])
         environment = self._environment(overrides, index, inherited or trained)
         return overrides.measuring(environment, self._family(family), inherited)
@@ -165,12 +187,6 @@ class Procedures:
         if not self.can_measure(name):
             raise InputError(f"measuring under {name} needs its code; give --family module:{name}")
         return self._code.get(name, name)
-
-    def _inherited(self, index: int, family: str) -> CompetenceDeclaration | None:
-        """How the row's search was measured: under this family if it was, or else under another."""
-        columns = map(competence, [family, *self.families, *self._table.families])
-        found = self._table.usual_declaration(self._searches[self._search_of(index)], columns)
-        return found if isinstance(found, CompetenceDeclaration) else None
 
     def _search_of(self, index: int) -> tuple[Any, ...]:
         return tuple(self._table.rows.at[index, column] for column in SEARCH)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from rcc.analysis.results import to_json
 from rcc.analysis.thresholds import SETTABLE, Thresholds
@@ -38,10 +38,13 @@ class Published(Displayed, Generic[T]):
     report: str | None = None
     """The file that `out` named."""
 
+    file_to_open: ClassVar[str] = "report.html"
+    """Among the run's files, the one that the printed link leads to."""
+
     def blocks(self) -> Iterator[Block]:
         parts = getattr(self.result, "shown_parts", [self.result])
         yield from finding_blocks(parts, self.notes, tables=len(parts) == 1)
-        place = self.report or "an artifact of this MLflow run (--out writes a copy)"
+        place = self.report or "in MLflow, at the link below (--out writes a copy)"
         yield Line(f"The report, with every table and figure, is {place}.")
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,16 +1,20 @@
 """Puts a screened design in the model registry, with its data sheet."""
 
+import shlex
 from dataclasses import dataclass
 
 import pandas as pd
 
 from rcc.competence.measurement import Measurement
+from rcc.experiment.api.arguments import physics_text
 from rcc.experiment.dispatcher import Dispatcher, Job
 from rcc.experiment.procedures import Procedures
 from rcc.experiment.source import ChosenDesigns
 from rcc.policy.result import Training
-from rcc.table import declaration_column, is_score
+from rcc.table import REWARD, declaration_column, family_of, is_score
 from rcc.tracking import registry
+from rcc.tracking.descriptions import VOXEL_KEY
+from rcc.tracking.markdown import code_block, plain
 from rcc.tracking.results import unstable_best
 
 
@@ -53,36 +57,71 @@ def register_pick(
         declared = declarations[column]
         summary = str(declared or "not declared")
         tags |= {column: repr(score), declaration_column(column): f"{declared.id if declared else ''}: {summary}"}
-        lines.append(f"- `{column}` **{score:.3f}**: {summary}")
+        lines.append(f"- `{column}` **{score:.3f}**, {_meaning(column)}: {plain(summary)}")
     run_id = dispatcher.records(jobs[0])[0].run.info.run_id if designs.file else row["run_id"]
-    sheet = _data_sheet(training, measurement, is_confirmed, lines)
+    if is_confirmed:
+        check = "Retrained at twice the budget and a new seed, it stayed in that band."
+    else:
+        check = (
+            "It has not been retrained, and one reward can be luck. Before building it, run this where you ran "
+            f"`rcc screen`:\n\n{code_block(_retraining_command(dispatcher, designs, procedures, name))}"
+        )
+    if REWARD in scores:
+        origin = f"Screening chose it as the most competent in the band of designs with nearly the best reward. {check}"
+    else:
+        origin = "Screening chose it on competence. Its search trained no controllers, so its policy was trained here."
+    sheet = _data_sheet(training, measurement, origin, lines)
     version = registry.register(dispatcher.store, name, run_id, training, measurement, tags, sheet)
     return Registration(name, version, row["design"], is_confirmed)
 
 
-def _data_sheet(training: Training, measurement: Measurement, confirmed: bool, score_lines: list[str]) -> str:
+def _meaning(column: str) -> str:
+    if column == "gait_reward":
+        return "the return of the best gait of all restarts"
+    return "a mean over restarts" if family_of(column) else "the return of the best checkpoint"
+
+
+def _retraining_command(dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, name: str) -> str:
+    """The screening of the same designs at the same settings, with --retrain."""
+    options: dict[str, object] = {"experiment": dispatcher.store.experiment}
+    if designs.file:
+        options["table"] = designs.file.absolute()
+    for column in ("task", "arm", "search"):
+        chosen = set(designs.rows.get(column, ()))
+        if designs.whole and len(chosen) == 1 < designs.whole.rows[column].nunique():
+            options[column] = chosen.pop()
+    given = procedures.overrides
+    options["family"] = ",".join(each if isinstance(each, str) else _import_path(each) for each in given.family) or None
+    options |= {key: getattr(given, key) for key in ("budget", "restarts", "seed", "sampler", "ppo_steps")}
+    if given.physics:
+        options["physics"] = physics_text(given.physics)
+    if given.recipe or given.ppo:
+        recipe = procedures.training(designs.rows.index[0]).recipe
+        options |= {"recipe": recipe.name, "ppo": recipe.own_text or None}
+    words = [f"--{key.replace('_', '-')}={value}" for key, value in options.items() if value is not None]
+    return shlex.join(["rcc", "screen", *words, "--retrain", f"--register={name}"])
+
+
+def _import_path(family: object) -> str:
+    kind = family if isinstance(family, type) else type(family)
+    return f"{kind.__module__}:{kind.__qualname__}"
+
+
+def _data_sheet(training: Training, measurement: Measurement, origin: str, score_lines: list[str]) -> str:
     body, family = training.body, measurement.declaration.family.name
     params = ", ".join(f"{name} = {value:.3f}" for name, value in measurement.best_restart.params.items())
-    check = (
-        "Retrained at twice the budget and a new seed, it stayed in its search's top reward band."
-        if confirmed
-        else "It has not been retrained. One reward can be luck: run `rcc screen --retrain` before building it."
-    )
     return "\n".join(
         [
-            f"**Design {body.id}** for {training.declaration.environment.task}: {int((body.grid > 0).sum())} voxels, "
-            f"{body.actuator_count} actuators. Screening chose it by competence within the top reward band. {check}",
+            f"**Design {body.id}** for {plain(training.declaration.environment.task)}: {int((body.grid > 0).sum())} "
+            f"voxels, {body.actuator_count} actuators. {origin}",
             "",
-            "```",
-            *body.text.split("/"),
-            "```",
-            "0 empty, 1 rigid, 2 soft, 3 horizontal actuator, 4 vertical actuator."
-            + (f" Cells that are not connected: `{body.cuts}`." if body.cuts else ""),
+            code_block(body.text.replace("/", "\n")),
+            f"{VOXEL_KEY}." + (f" Cells that are not connected: `{body.cuts}`." if body.cuts else ""),
             "",
             *score_lines,
             "",
             "**Use.** Mode `policy` maps an EvoGym `observation` to actions, and earns `policy_reward`. Mode `gait` "
-            f"maps a `step` to the best {family} gait ({params}), and earns `gait_reward`.",
+            f"maps a `step` to the best {plain(family)} gait ({plain(params)}), and earns `gait_reward`.",
             "",
             "**Limits.** Every score is from simulation, and holds only under its declaration.",
         ]

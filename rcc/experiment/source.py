@@ -34,6 +34,8 @@ class ChosenDesigns(DesignTable):
     title: str
     """The name of the file or of the experiment."""
     file: Path | None
+    whole: DesignTable | None = None
+    """All the designs of that file or experiment."""
 
     @property
     def origin(self) -> str:
@@ -71,7 +73,7 @@ def choose_designs(dispatcher: Dispatcher, source: Source) -> ChosenDesigns:
                 listed = ", ".join(found[:_NAMES_SHOWN]) or "none"
                 raise InputError(f"{title} has no {column} {value!r}; it has {listed}")
             rows = rows[rows[column] == value]
-    return ChosenDesigns(rows.reset_index(drop=True), table.declarations, title=title, file=source.table)
+    return ChosenDesigns(rows.reset_index(drop=True), table.declarations, title=title, file=source.table, whole=table)
 
 
 def _task_name(dispatcher: Dispatcher, task: TaskLike | None, rows: pd.DataFrame) -> str | None:

@@ -77,7 +77,7 @@ def holder(store: Store, tags: Mapping[str, str]) -> str | None:
         is_recent = time.time() - float(seen) < _LEASE_SECONDS
         return f"on {host}, seen within the last {_LEASE_SECONDS} s" if is_recent else None
     theirs = store.connection.lock("driver", tags.get(DRIVER_LOCK, ""))
-    if not Path(theirs.lock_file).exists():  # trying the lock would make its file, which a reader may not be allowed to
+    if not Path(theirs.lock_file).exists():  # trying it would make the file, and the store may be read-only
         return None
     try:
         with theirs.acquire(0):

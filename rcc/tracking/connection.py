@@ -93,13 +93,17 @@ def current_uri() -> str:
     return mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else _DEFAULT_URI
 
 
+def database_of(uri: str) -> Path | None:
+    """The file of a SQLite store. None for any other."""
+    return Path(unquote(uri.removeprefix(SQLITE).partition("?")[0])).absolute() if uri.startswith(SQLITE) else None
+
+
 class Connection:
     def __init__(self, uri: str | None = None, *, create: bool = True) -> None:
         self.uri = uri or current_uri()
-        self.database: Path | None = None
-        if self.uri.startswith(SQLITE):
+        self.database = database_of(self.uri)
+        if self.database:
             path, mark, query = self.uri.removeprefix(SQLITE).partition("?")
-            self.database = Path(unquote(path)).absolute()
             self.uri = f"{SQLITE}{Path(path).absolute()}{mark}{query}"
             if not self.database.exists():
                 if not create:

@@ -18,7 +18,7 @@ from rcc.tracking.searches import SearchIdentity, SearchRequest, SearchRun, arm_
 from rcc.tracking.store import Run, Store, StoreError
 
 _OTHER_KINDS = ("study", "task", "measurement", "training", "tuning", "validation", "stress", "analysis", "screening")
-_LOCAL_TAGS = (schema.DRIVER, schema.DRIVER_LOCK, schema.FOLDER, schema.REMOVED_WITH, schema.REPLACES, COPY_OF, KIND)
+_LOCAL_TAGS = (schema.DRIVER, schema.DRIVER_LOCK, schema.FOLDER, schema.DELETED_BEFORE, schema.REPLACES, COPY_OF, KIND)
 _MODELS = "model/"
 
 Files = dict[str, bytes]

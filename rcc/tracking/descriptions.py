@@ -7,7 +7,7 @@ from rcc import defaults
 from rcc.body import Body
 from rcc.colours import arm_colours
 from rcc.table import family_of, is_main_score
-from rcc.tracking.markdown import plain
+from rcc.tracking.markdown import code_block, plain
 from rcc.tracking.schema import ARM, COLOUR, KIND, NOTE, SETTINGS, Entry
 from rcc.tracking.store import Run, Store
 from rcc.tracking.views import score_name
@@ -51,7 +51,7 @@ def design_entry(body: Body, entry: Entry, search_tags: Mapping[str, str]) -> En
         f"A body for {plain(params['task'])}, from generation {params['generation']} of arm "
         f"**{plain(params['arm'])}**, seed {params['seed']}. Under Artifacts, `body.png` shows it.",
         "",
-        *("```", *body.text.split("/"), "```"),
+        code_block(body.text.replace("/", "\n")),
         f"{VOXEL_KEY}.",
         "",
     ]

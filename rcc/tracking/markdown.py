@@ -13,6 +13,11 @@ def plain(text: object) -> str:
     return _MARKUP.sub(lambda match: f"&#{ord(match[0])};", " ".join(str(text).split()))
 
 
+def code_block(text: str) -> str:
+    """Markdown that shows these lines in a box, ready to be copied. No indented line can end the box."""
+    return "\n".join(f"    {line}" for line in text.splitlines()) + "\n"
+
+
 def merged(description: str, ours: list[str]) -> str:
     """The description with these lines in place of those that rcc last wrote. Every other line comes first.
 

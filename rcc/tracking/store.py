@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
-from mlflow.entities import Metric, Param, RunTag
+from mlflow.entities import Metric, Param, RunTag, ViewType
 from mlflow.exceptions import MlflowException
 
 from rcc.errors import InputError
@@ -142,12 +142,15 @@ class Store:
     def owns(self, run: Run) -> bool:
         return run.info.experiment_id == self.experiment_id
 
-    def runs(self, *conditions: str, everywhere: bool = False, limit: int | None = None) -> Iterator[Run]:
+    def runs(
+        self, *conditions: str, everywhere: bool = False, limit: int | None = None, deleted: bool = False
+    ) -> Iterator[Run]:
         """Runs that meet every condition, newest first. Conditions must hold no text of a user's."""
         experiments = self._all_experiments() if everywhere else [self.experiment_id]
         query, token, seen = " and ".join(conditions), None, set()
+        which = ViewType.DELETED_ONLY if deleted else ViewType.ACTIVE_ONLY
         while True:
-            page = self.client.search_runs(experiments, query, max_results=limit or _PAGE, page_token=token)
+            page = self.client.search_runs(experiments, query, which, max_results=limit or _PAGE, page_token=token)
             for run in page:
                 if int(run.data.tags.get(SCHEMA, SCHEMA_VERSION)) > SCHEMA_VERSION:
                     raise InputError(f"run {run.info.run_id} was written by a newer rcc; upgrade this one")
@@ -181,14 +184,14 @@ class Store:
             note = f"The results are in [experiment {self.experiment_id}]({self.route()})."
             self.write(self._project_run, Entry(tags={KIND: "command", SCHEMA: str(SCHEMA_VERSION), NOTE: note}))
 
-    def link(self, run_id: str | None = None) -> str:
-        """Where the UI shows the experiment or a run, and how to start the UI if it is not a server's."""
+    def link(self, run_id: str | None = None, file: str | None = None) -> str:
+        """Where the UI shows the experiment, a run or its file, and how to start the UI if it is not a server's."""
         address = urlsplit(self.connection.uri)
         if address.scheme in ("http", "https"):
             host = address.netloc.rpartition("@")[2]
-            return f"{address.scheme}://{host}{address.path.rstrip('/')}/{self.route(run_id)}"
+            return f"{address.scheme}://{host}{address.path.rstrip('/')}/{self.route(run_id, file)}"
         store = shlex.quote(self.connection.uri) if self.connection.database else '"$MLFLOW_TRACKING_URI"'
-        return f"http://127.0.0.1:5000/{self.route(run_id)} (after: mlflow ui --backend-store-uri {store})"
+        return f"http://127.0.0.1:5000/{self.route(run_id, file)} (after: mlflow ui --backend-store-uri {store})"
 
     def route(self, run_id: str | None = None, file: str | None = None, **query: str) -> str:
         """The end of an address in the UI: of the experiment's runs, of one run, or of one of its files."""
@@ -244,6 +247,17 @@ class Store:
                 local_store.keep_files_locally(database, found.experiment_id, self.experiment)
             self._require_reachable(self.client.get_experiment(found.experiment_id).artifact_location)
         return found.experiment_id
+
+
+def experiment_names(uri: str | None) -> list[str]:
+    """Of the store's experiments, in alphabetical order."""
+    connection, names, token = Connection(uri, create=False), [], None
+    with connection.first_contact():
+        while True:
+            page = connection.client.search_experiments(page_token=token)
+            names += [experiment.name for experiment in page]
+            if not (token := page.token):
+                return sorted(names)
 
 
 def version_tags() -> dict[str, str]:

@@ -38,19 +38,19 @@ def views_of(scores: list[str], curves: list[str]) -> list[View]:
     """`scores` are the designs' score columns, the one to sort by first. `curves` are those that have a curve."""
     views = []
     if curves:
-        lines = [
-            {"type": "LINE", "metricKey": best_curve(column), "displayName": f"Best {score_name(column)} so far"}
-            | {"xAxisKey": "step", "scaleType": "linear", "lineSmoothness": 0, "displayPoints": True}
-            for column in curves
-        ]
-        views.append(View("rcc-curves", "Curves of the searches", _runs("search") | _charts("By generation", lines)))
+        style = {"type": "LINE", "xAxisKey": "step", "scaleType": "linear", "lineSmoothness": 0, "displayPoints": True}
+        lines = [style | {"metricKey": best_curve(column)} for column in curves]
+        views.append(
+            View("rcc-curves", "Curves of the searches", _runs("search") | _charts("Best so far, by generation", lines))
+        )
     if scores:
         columns = [f"metrics.`{column}`" for column in scores] + ["params.`arm`", "params.`seed`", "params.`body`"]
-        table = _runs("design", scores[0]) | {"selectedColumns": columns}
+        widths = dict.fromkeys(columns[: len(scores)], 140) | {"params.`body`": 260}
+        table = _runs("design", scores[0]) | {"selectedColumns": columns, "columnWidths": widths}
         views.append(View("rcc-designs", f"Designs by {score_name(scores[0])}", table))
     if REWARD in scores[1:]:
         axes = {"xaxis": {"key": REWARD, "type": "METRIC"}, "yaxis": {"key": scores[0], "type": "METRIC"}}
-        plot = _charts(f"The designs with the highest reward, {_MOST_RUNS} at a time", [{"type": "SCATTER"} | axes])
+        plot = _charts(f"Up to {_MOST_RUNS} designs, by reward", [{"type": "SCATTER"} | axes])
         views.append(View("rcc-scatter", "Reward against competence", _runs("design", REWARD) | plot))
     return views
 
@@ -67,7 +67,7 @@ def _runs(kind: str, highest: str | None = None) -> dict[str, Any]:
 
 def _charts(heading: str, charts: list[dict[str, Any]]) -> dict[str, Any]:
     section = {"uuid": "rcc", "name": heading, "display": True, "isReordered": True}
-    section |= {"columns": min(len(charts), 2), "cardHeight": 400}
+    section |= {"columns": min(len(charts), 2), "cardHeight": 360}
     shared = {"metricSectionId": "rcc", "runsCountToCompare": _MOST_RUNS, "isGenerated": False, "deleted": False}
     return {
         "compareRunSections": [section],

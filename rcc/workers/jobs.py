@@ -1,5 +1,6 @@
 """What happens around one job, in whichever process runs it."""
 
+import logging
 import socket
 import traceback
 from collections.abc import Callable
@@ -58,7 +59,25 @@ def run_on_worker(version: str, job: bytes, must_agree: bool) -> bytes:
     if version != __version__:
         raise InputError(f"worker {name} has rcc {__version__} and the driver {version}; install the same on both")
     threadpool_limits(1)
+    if _send_to_driver not in (filters := logging.getLogger("rcc").filters):
+        filters.insert(0, _send_to_driver)  # before the driver's own, where workers are threads of its process
     proof = prove()
     is_refused = must_agree and proof.is_promised and not proof.agrees
     value = None if is_refused else attempt(cloudpickle.loads(job))
     return cloudpickle.dumps(Reply(name, worker.address, proof, is_refused, value))
+
+
+def _send_to_driver(record: logging.LogRecord) -> bool:
+    """A filter that hands a job's message to its driver at once, in place of printing it here.
+
+    The driver listens on the part of the job's key before the last dash.
+    """
+    from distributed import get_worker
+
+    try:
+        worker = get_worker()
+        topic = worker.get_current_task().rpartition("-")[0]
+    except (KeyError, ValueError):  # not from a job, as when the workers are threads of the driver
+        return True
+    worker.log_event(topic, {"level": record.levelno, "text": record.getMessage()})
+    return False

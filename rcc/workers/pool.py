@@ -63,6 +63,8 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
         self._running: dict[Any, _Waiting] = {}
         self._done: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._order = itertools.count()
+        self._topic = f"rcc-{uuid.uuid4().hex}"
+        """Starts the key of each job, and carries its messages."""
         self._steps_asked = 0
         self._client: Any = None
         self._local: LocalCluster | None = None
@@ -134,7 +136,7 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
                     __version__,
                     packed,
                     must_agree=self._local is None,
-                    key=f"rcc-{uuid.uuid4().hex}",
+                    key=f"{self._topic}-{uuid.uuid4().hex}",
                     priority=-next(self._order),
                     workers=self._others,
                     allow_other_workers=self._others is not None,
@@ -190,8 +192,14 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
         except (OSError, ValueError) as error:
             raise InputError(f"no Dask scheduler answers at {address}; check the address") from error
         self._stack.callback(self._client.close)
+        self._client.subscribe_topic(self._topic, _log_message)
         if self._scheduler and not self._client.nthreads():
             log.warning("The cluster has no workers yet; work starts when one joins.")
+
+
+def _log_message(event: tuple[float, dict[str, Any]]) -> None:
+    _, message = event
+    log.log(message["level"], "%s", message["text"])
 
 
 def _packed(job: Callable[[], Any]) -> bytes:

@@ -13,7 +13,9 @@ from rcc.experiment.evolving import SearchSummary
 from rcc.experiment.importing import Import
 from rcc.experiment.measure import MeasuredBody, TrainedBody
 from rcc.experiment.publish import Published
+from rcc.experiment.removing import Moved
 from rcc.experiment.screen import Screened
+from rcc.experiment.status import Status
 from rcc.experiment.study import Estimate
 from rcc.experiment.task_list import ListedTask
 from rcc.experiment.train_best import TrainedBest
@@ -35,6 +37,8 @@ RESULTS = {
     "train-best": TrainedBest,
     "verify": Verification,
     "tasks": ListedTask,
+    "status": Status,
+    "remove": Moved,
 }
 
 

@@ -3,12 +3,15 @@
 from rcc.experiment.api.building import BuildCommands
 from rcc.experiment.api.evidence import EvidenceCommands
 from rcc.experiment.api.files import FileCommands
+from rcc.experiment.api.keeping import StoreCommands
 from rcc.experiment.api.reporting import ReportCommands
 from rcc.experiment.api.scoring import ScoreCommands
 from rcc.experiment.api.searching import SearchCommands
 
 
-class Experiment(SearchCommands, ScoreCommands, EvidenceCommands, ReportCommands, BuildCommands, FileCommands):
+class Experiment(
+    SearchCommands, ScoreCommands, EvidenceCommands, ReportCommands, BuildCommands, FileCommands, StoreCommands
+):
     """Tracked work from Python: one MLflow experiment, and the workers that compute for it.
 
     Every command is a method, with the command's options as keywords. Nothing is opened or started until a method

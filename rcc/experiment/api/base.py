@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import logging
 import random
 import weakref
 from collections.abc import Iterator, Mapping
@@ -45,11 +46,12 @@ class ExperimentBase:
         self._dispatcher = Dispatcher(Site(name, str(tracking_uri) if tracking_uri else None, workers, scheduler))
         weakref.finalize(self, self._dispatcher.stop_workers)
 
-    def link(self, run_id: str | None = None) -> str | None:
+    def link(self, run_id: str | None = None, file: str | None = None) -> str | None:
         """Where the MLflow UI shows this experiment.
 
         Args:
             run_id: A run to link to instead, such as a report's.
+            file: A file of that run to open, such as "report.html".
 
         Returns:
             The address and, for a local store, the command that starts the UI. None until a method has used the store.
@@ -60,7 +62,7 @@ class ExperimentBase:
             None
         """
         store = self._dispatcher.opened_store
-        return store.link(run_id) if store else None
+        return store.link(run_id, file) if store else None
 
     def close(self) -> None:
         """Stop the workers, as leaving a `with` block does. A later call starts them again.
@@ -91,7 +93,8 @@ class ExperimentBase:
         from rcc.experiment.source import Source, choose_designs
 
         designs = choose_designs(self._dispatcher, take(Source, options))
-        return self._dispatcher, designs, Procedures(designs, take(Overrides, options), self._dispatcher.tasks)
+        procedures = Procedures(designs, take(Overrides, options), self._dispatcher.tasks, designs.whole)
+        return self._dispatcher, designs, procedures
 
     def _environment(self, task: Any, overrides: "Overrides") -> "Environment":
         return overrides.environment(self._dispatcher.tasks.resolvable(task))
@@ -100,7 +103,7 @@ class ExperimentBase:
     def _working(self) -> Iterator[None]:
         dispatcher = self._dispatcher
         bars = progress_bars() if self._progress else contextlib.nullcontext(no_bar)
-        with guarded(), terminate_as_interrupt(), bars as bar:
+        with guarded(), _each_warning_once(), terminate_as_interrupt(), bars as bar:
             dispatcher.site = replace(dispatcher.site, bar=bar)
             if dispatcher.opened_store:
                 dispatcher.opened_store.begin_command()
@@ -146,3 +149,20 @@ def guarded() -> Iterator[None]:
     finally:
         random.setstate(python_state)
         np.random.set_state(numpy_state)
+
+
+@contextlib.contextmanager
+def _each_warning_once() -> Iterator[None]:
+    """Every worker has the same things to say, such as that it is compiling."""
+    logger, said = logging.getLogger("rcc"), set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        is_repeat = record.levelno >= logging.WARNING and record.getMessage() in said
+        said.add(record.getMessage())
+        return not is_repeat
+
+    logger.addFilter(is_new)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_new)

@@ -53,7 +53,8 @@ class ScoreCommands(ExperimentBase):
                 names this task among others, only this task's are taken.
             family: One controller family or several; by default C2.
             budget: As in `codesign`, and so are `restarts`, `sampler`, `physics` and `backend`. For existing designs,
-                one that you leave out is as in the design's own search.
+                one that you leave out is as in the design's own search or, for an import, in the task's other
+                searches. Scores at other settings are kept apart from the designs.
             seed: The seed of the family's draws.
             table: Take the designs from this CSV or Parquet table, and not from the experiment.
             arm: Only this arm's designs.
@@ -61,7 +62,8 @@ class ScoreCommands(ExperimentBase):
             keys: As in `import_`.
 
         Returns:
-            `.measurements`, with a `score`, `restarts` and `declaration` for each body and family.
+            `.measurements`, with a `score`, `restarts` and `declaration` for each body and family. The score is
+            the mean over the restarts, each of which has its best gait's return. `.notes` say what was kept apart.
 
         Raises:
             InputError: A body or a setting cannot be used, or a measurement failed.
@@ -80,9 +82,8 @@ class ScoreCommands(ExperimentBase):
                 raise InputError("--keys names the keys or columns of PATH; give PATH, or leave it out")
             _, designs, procedures = self._choose(options)
             wanted = [(index, name) for index in designs.rows.index for name in procedures.families]
-            return measure(
-                self._dispatcher, [Job(designs.body(at), procedures.measuring(at, name)) for at, name in wanted]
-            )
+            jobs = [Job(designs.body(index), procedures.measuring(index, name)) for index, name in wanted]
+            return measure(self._dispatcher, jobs, None if designs.file else designs.whole)
         if table or arm or search:
             raise InputError("--table, --arm and --search choose designs, and so does PATH; give one or the other")
         overrides = take(Overrides, options)
