@@ -20,7 +20,7 @@ from rcc.io.reading import Keys, notify
 from rcc.io.records import DesignRecord
 from rcc.report.display import Block, Displayed, Line, declaration_lines
 from rcc.search.objectives import OBJECTIVES
-from rcc.table import LABEL, REWARD, REWARD_FLOOR, SELECTED_SCORE, Score, family_of, is_score, kind_of
+from rcc.table import ALGORITHM, AXES, LABEL, REWARD, REWARD_FLOOR, SELECTED_SCORE, Score, family_of, is_score, kind_of
 from rcc.tasks.environment import Environment, TaskLike
 from rcc.tracking.copying import check_archive, copy_into
 from rcc.tracking.designs import MAX_OWN_CHARACTERS, OWN_COLUMNS, StoredRow
@@ -247,7 +247,7 @@ class _Search:
         row = design.row
         trained = design.scores[REWARD].declaration if REWARD in design.scores else None
         recipe = trained.recipe if isinstance(trained, TrainingDeclaration) else IMPORTED
-        params = {name: row[name] for name in ("parent", "selected_on", LABEL) if name in row}
+        params = {name: row[name] for name in ("parent", "selected_on", ALGORITHM, AXES, LABEL) if name in row}
         params |= {"selection": self.selection, "recipe": recipe if trained else row.get("recipe", IMPORTED)}
         if "parent" in params:
             params["parent"] = self._ids.get(params["parent"], params["parent"])
