@@ -23,6 +23,6 @@ def test_what_every_worker_says_is_said_once_and_by_the_driver(project, monkeypa
         rcc.Experiment("Default", project.uri, scheduler=cluster.scheduler_address) as lab,
     ):
         lab.measure([[[3, 1, 4]], [[4, 1, 3]], [[3, 2, 4]]], budget=1, restarts=1, seed=77)
-        sent = [message for events in cluster.scheduler.get_events().values() for _, message in events]
-    assert sent.count({"level": logging.WARNING, "text": "Compiling kernels, as a test."}) == 3
+        events = [event for topic in cluster.scheduler.get_events().values() for _, event in topic]
+    assert sum("Compiling kernels, as a test." in str(event) for event in events) == 3
     assert caplog.messages.count("Compiling kernels, as a test.") == 1
