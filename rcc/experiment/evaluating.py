@@ -12,6 +12,7 @@ from rcc.experiment.plan import checked_name, distinct_families
 from rcc.experiment.scoring import Scorer, declarations_entry, largest_first
 from rcc.policy.procedure import TrainingProcedure
 from rcc.procedure import Procedure
+from rcc.search.objectives import OBJECTIVES
 from rcc.search.rules import MAX_DESIGNS
 from rcc.table import DesignTable
 from rcc.tracking.designs import StoredRow, table_of
@@ -46,6 +47,8 @@ def evaluate(
     }
     params = {"selection": selection, "recipe": training.recipe.name} if training else {"selection": selection}
     request = SearchRequest(SearchIdentity(settings), Entry(dict(params)) | declarations_entry(procedures))
+    if selection in OBJECTIVES and OBJECTIVES[selection].uses_competence:
+        params["selected_on"] = measurements[0].family.name
     with driving(dispatcher.store, [request]) as (run,):
         if run.arm != arm and run.generations_done == 0:
             log.warning("Arm %s already has other settings in this experiment, so this is %s.", arm, run)

@@ -31,8 +31,8 @@ def draw_archive(figure: Figure, archive: SearchArchive) -> str:
     axes = figure.add_subplot()
     mesh = axes.pcolormesh(qualities.T, cmap="viridis", edgecolors="#e4e4e4", linewidth=0.4)
     has_bodies = max(counts) <= _MOST_CELLS_WITH_BODIES
-    for elite, (x, y) in zip(archive.elites, cells - first + 0.5, strict=True):
-        if has_bodies:
+    if has_bodies:
+        for elite, (x, y) in zip(archive.elites, cells - first + 0.5, strict=True):
             picture = body_picture(Body.from_text(elite.body), voxel_pixels=20)
             across, up = _BODY_SHARE / 2 * np.divide(picture.size, max(picture.size))
             axes.imshow(np.asarray(picture), extent=(x - across, x + across, y - up, y + up), zorder=2)
@@ -40,11 +40,11 @@ def draw_archive(figure: Figure, archive: SearchArchive) -> str:
     axes.set_title(f"{short(archive.arm, 26)}, seed {archive.seed}")
     for shown, axis, ends in zip((axes.xaxis, axes.yaxis), archive.axes, edges, strict=True):
         # Ticks stand at round values, and positions count cells.
-        ticks = MaxNLocator(5, integer=axis.name == "contact_gaps").tick_values(ends[0], ends[-1])
+        ticks = MaxNLocator(6, steps=[1, 2, 5], integer=axis.name == "contact_gaps").tick_values(*ends[[0, -1]])
         ticks = ticks[(ticks >= ends[0] - 1e-9) & (ticks <= ends[-1] + 1e-9)]
         shown.set_ticks(np.interp(ticks, ends, range(len(ends))), [f"{tick:.4g}" for tick in ticks.round(9) + 0.0])
         shown.set_label_text(axis_words(axis.name))
-    figure.colorbar(mesh, location="bottom", aspect=30, label=quality_words(archive))
+    figure.colorbar(mesh, location="bottom", aspect=30, label=f"colour: {quality_words(archive)}")
 
     best = archive.elites[0]
     caption = (

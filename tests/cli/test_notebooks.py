@@ -7,7 +7,12 @@ from tests.support import ROOT
 
 @pytest.mark.parametrize(
     ("name", "shown"),
-    [("1-measure-your-body", "Q=48"), ("2-query-and-compare-arms", "nsga2"), ("3-declare-a-family", "ICC")],
+    [
+        ("1-measure-your-body", "Q=48"),
+        ("2-query-and-compare-arms", "nsga2"),
+        ("3-declare-a-family", "ICC"),
+        ("4-plug-in-your-search", "Cellwise-competence"),
+    ],
 )
 def test_a_notebook_runs_straight_after_a_clone(name, shown, tmp_path):
     (tmp_path / "studies").symlink_to(ROOT / "studies")

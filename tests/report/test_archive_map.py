@@ -10,6 +10,8 @@ from rcc.report.archive_text import archive_sections
 from rcc.report.pictures import body_picture
 from rcc.table import DesignTable
 
+pytestmark = pytest.mark.xdist_group("untrained")  # pyribs takes seconds to load in each process
+
 
 def table(axes="task_reward:0:10:5,competence.C2:0:4:4"):
     scores = [("33", 3, 0.5), ("34", 3.5, 0.2), ("44/13", 9, 2.5), ("43", np.nan, np.nan)]

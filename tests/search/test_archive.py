@@ -8,6 +8,8 @@ from rcc.search.archive import archive_of, axes_text, parse_axes
 from rcc.search.objectives import objective_named
 from rcc.search.variation import random_body
 
+pytestmark = pytest.mark.xdist_group("untrained")  # pyribs takes seconds to load in each process
+
 # Compactness is 1 for a, b and e, and 0.75 for c and d.
 ROWS = pd.DataFrame(
     [("a", "33", 1, 0.5), ("b", "34", 3, 1.5), ("c", "33/30", 2, 1), ("d", "33/03", -4, 9), ("e", "44", None, None)],

@@ -14,6 +14,7 @@ from rcc.search.objectives import OBJECTIVES, Scalar, objective_named
 from rcc.search.rules import design_count
 from rcc.search.searcher import Searcher
 
+pytestmark = pytest.mark.xdist_group("untrained")  # pyribs takes seconds to load in each process
 FAILED = (np.nan, np.nan)
 
 
