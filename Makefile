@@ -4,10 +4,14 @@ CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(
 PYTHON ?= $(firstword $(foreach v,3.10 3.13 3.12 3.11,$(shell python$(v) -c 'print("python$(v)")' 2>/dev/null)) python3)
 
 export MLFLOW_DISABLE_TELEMETRY := true
+# The tests start many processes, which should not each compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 inside = PATH="$(CURDIR)/$(1)/bin:$$PATH"
 conda_create = "$(CONDA)" create --yes --quiet --prefix "$(CURDIR)/$(1)" --override-channels --channel conda-forge
-PYTEST := pytest --numprocesses=2 --dist=loadgroup
+PYTEST := pytest --numprocesses=2 --dist=loadgroup --durations=10
+# Once, ahead of the tests, whose processes would otherwise each compile them.
+COMPILE_KERNELS := python -c "from rcc.proof import prove; print(prove())"
 # The versions in constraints.txt are for Python 3.10 alone.
 CONSTRAINTS = $$(.venv/bin/python -c 'import sys; print("-c constraints.txt" if sys.version_info < (3, 11) else "")')
 
@@ -15,7 +19,7 @@ CONSTRAINTS = $$(.venv/bin/python -c 'import sys; print("-c constraints.txt" if 
 QUICK := tests/released tests/test_docstrings.py tests/policy/test_same_bits.py tests/tasks/test_all_tasks.py \
 	-k "not (older_processor or test_all_tasks) or (recorded_hashes and not wave and not trot)"
 
-.PHONY: demo ui env test test-newest test-oldest constraints
+.PHONY: demo ui env docs lint test test-newest test-oldest constraints
 
 demo: env
 	$(call inside,.venv) rcc demo
@@ -25,14 +29,22 @@ ui: env
 
 env: .venv/.ready
 
-test: .venv/.dev
+# Material's banner is about MkDocs 2, which its own requirements exclude.
+docs: .venv/.dev
+	$(call inside,.venv) NO_MKDOCS_2_WARNING=1 mkdocs build --strict
+
+lint: .venv/.dev
 	$(call inside,.venv) ruff check .
 	$(call inside,.venv) ruff format --check .
 	$(call inside,.venv) mypy
 	$(call inside,.venv) lint-imports
+
+test: lint docs .venv/.dev
+	$(call inside,.venv) $(COMPILE_KERNELS)
 	$(call inside,.venv) $(PYTEST)
 
 test-newest: .venv-newest/.dev
+	$(call inside,.venv-newest) $(COMPILE_KERNELS)
 	$(call inside,.venv-newest) $(PYTEST) $(QUICK)
 
 test-oldest: .venv-oldest/.dev
@@ -65,7 +77,7 @@ ifeq ($(CONDA),)
 else
 	$(call conda_create,.venv-newest) python=3.13 pip pyarrow pytorch-cpu
 endif
-	.venv-newest/bin/python -m pip install --quiet --editable ".[test]"
+	.venv-newest/bin/python -m pip install --quiet --no-compile --editable ".[test]"
 	touch $@
 
 # Python 3.10, with the lowest version of each library that pyproject.toml allows. Each is asked for exactly:

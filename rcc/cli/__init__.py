@@ -1,5 +1,7 @@
 """The `rcc` command. A subcommand calls one method of `Experiment`, imported only then, so that help is instant."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -32,6 +34,7 @@ for _module in (searches, scoring, evidence, reporting, building, files, benchma
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Whatever the user can put right is reported on one line."""
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+    atexit.register(gc.freeze)  # at exit, Python would else search all the libraries' objects for garbage
     try:
         with terminate_as_interrupt():
             cli.main(arguments, prog_name="rcc", standalone_mode=False)
