@@ -1,5 +1,6 @@
 """The folders that searches and trainings leave behind, in which a reward lies apart from its body."""
 
+import csv
 import math
 import re
 from collections.abc import Iterator
@@ -108,9 +109,12 @@ def _rewards(output: Path, labels: set[str]) -> dict[str, float | None]:
         with located(output), located(f"line {number}"):
             if len(cells) < 2:
                 raise InputError(f"{line[:40]!r} is not a label and a reward; separate the two with tabs")
-            if cells[0] in rewards:
-                raise InputError(f"label {cells[0][:40]} is listed twice; remove one of the lines")
-            rewards[cells[0]] = _reward(cells[1])
+            # A spreadsheet or NumPy saves the label 2 as 2.0.
+            is_respelt = cells[0] not in labels and is_number(cells[0]) and parse_number(cells[0]).is_integer()
+            label = str(int(parse_number(cells[0]))) if is_respelt else cells[0]
+            if label in rewards:
+                raise InputError(f"label {label[:40]} is listed twice; remove one of the lines")
+            rewards[label] = _reward(cells[1])
     return rewards
 
 
@@ -118,13 +122,30 @@ def _results(path: Path, labels: set[str], generation: int) -> dict[str, float |
     """Lines like `ind3;generation1;[0.5, 0.3];3.88`. With no header, only a line's one number can be its reward."""
     rewards: dict[str, float | None] = {}
     for number, line in enumerate(_text(path).splitlines(), start=1):
-        label, *cells = (cell.strip(' "') for cell in line.split(";"))
-        if label in labels and {f"generation{generation}", f"generation_{generation}"} & set(cells):
-            numbers = [cell for cell in cells if is_number(cell)]
-            with located(path), located(f"line {number}"):
-                if len(numbers) > 1:
-                    raise InputError(f"the reward may be any of {', '.join(numbers)[:60]}; keep only its column")
+        if not (separator := re.search(r"[;,\t]", line)):
+            continue
+        with located(path), located(f"line {number}"):
+            label, *cells = _cells(line, separator[0])
+            if label in labels and (named := {f"generation{generation}", f"generation_{generation}"} & set(cells)):
                 if label in rewards:
                     raise InputError(f"label {label} is listed twice; remove one of the lines")
-                rewards[label] = _reward(numbers[0]) if numbers else None
+                rewards[label] = _only_number([cell for cell in cells if cell not in named])
     return rewards
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    try:
+        return [cell.strip(' "') for cell in next(csv.reader([line], delimiter=separator))]
+    except csv.Error as error:
+        raise InputError(f"the line cannot be split into cells ({error}); correct it") from None
+
+
+def _only_number(cells: list[str]) -> float | None:
+    """If all that stands beside the lists is one cell with digits, that is the reward, however badly it is written."""
+    numbers = [cell for cell in cells if is_number(cell)]
+    if len(numbers) > 1:
+        raise InputError(f"the reward may be any of {', '.join(numbers)[:60]}; keep only its column")
+    plain = [cell for cell in cells if cell and not re.search(r"[\[\]]|, ", cell)]
+    if len(plain) == 1 and re.search(r"\d", plain[0]):
+        return _reward(plain[0])
+    return _reward(numbers[0]) if numbers else None

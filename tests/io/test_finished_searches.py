@@ -99,3 +99,36 @@ def test_a_design_table_keeps_searches_generations_and_missing_rewards(tmp_path)
 def test_a_plain_body_has_no_reward(tmp_path):
     write_npz(Body([[3]]), path := tmp_path / "body.npz")
     assert read_finished_searches(path) == [DesignRecord(Body([[3]]), 0, None, None, str(path))]
+
+
+def test_labels_that_a_spreadsheet_saved_as_decimals_keep_their_rewards(tmp_path):
+    write_generation(tmp_path, 0, ["31", "32"], "1.0\t\t2.5\n0.000e+00\t\t-1.0\n")
+    assert summary(tmp_path) == [("31", 0, -1.0, None), ("32", 0, 2.5, None)]
+
+
+def write_archive_run(run, line):
+    write_npz(Body.from_text("31"), run / "generation_1" / "ind0" / "structure.npz")
+    (run / "results.csv").write_text(line)
+
+
+@pytest.mark.parametrize(
+    ("line", "reward"),
+    [
+        ("ind0\tgeneration1\t[0.5, 0.3]\t3.88", 3.88),
+        ('ind0,generation1,"[0.5, 0.3]",3.88', 3.88),
+        ("ind0,generation1,[0.5, 0.3],3.88", 3.88),
+        ('"ind0";"generation1";"[0,5, 0,3]";"3,88"', 3.88),
+        ("ind0;generation1;[0.5, 0.3];nan;ind7", None),
+        ("ind0;generation1;(0.5, 0.3)", None),
+    ],
+)
+def test_results_keep_their_rewards_under_any_separator(tmp_path, line, reward):
+    write_archive_run(tmp_path, line)
+    assert summary(tmp_path) == [("31", 1, reward, None)]
+
+
+@pytest.mark.parametrize("cell", ["(0.125)", "0.125-", "about 3"])
+def test_a_badly_written_result_is_refused_and_not_taken_for_a_missing_one(tmp_path, cell):
+    write_archive_run(tmp_path, f"ind0;generation1;[0.5, 0.3];{cell}")
+    with pytest.raises(InputError, match=r"results\.csv: line 1: .* is not a finite number"):
+        summary(tmp_path)
