@@ -12,13 +12,12 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from rcc.errors import InputError
+from rcc.faults import DriverFaults
 from rcc.identity import content_id
 from rcc.physics import Physics
 
 IMPORTED = "imported"
 """The arm, selection rule or recipe of an imported design whose file does not name it."""
-CONTROL_NOISE = 1e-9
-"""Far below what any driver could resolve. What such noise costs a return was the luck of one chaotic rollout."""
 
 
 @dataclass(frozen=True)
@@ -78,23 +77,6 @@ class FamilyDeclaration:
         return f"{self.name} (c={self.centre:g}, alpha={self.amplitude:g}, dt={self.dt:g}{code})"
 
 
-@dataclass(frozen=True)
-class DriverFaults:
-    """How far the electronics that play a gait may be off."""
-
-    gain_error: float = 0.3
-    """Each actuator swings by up to this share more or less than it should."""
-    action_noise: float = 0.05
-    """The standard deviation of the noise on each action."""
-    latency: int = 4
-    """The steps by which the actions arrive late."""
-    clock_error: float = 0.2
-    """The clock runs fast or slow by this share."""
-
-
-CRUDE_DRIVER = DriverFaults()
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Declaration(ABC):
     """What the declarations of a competence score and of a task reward share. Equal ids mean equal declarations."""
@@ -102,7 +84,7 @@ class Declaration(ABC):
     letter: ClassVar[str]
     """The first character of the id."""
     kind: ClassVar[str]
-    """What it declares: a measurement or a training."""
+    """What it declares: a measurement, a training or a tuning."""
 
     environment: EnvironmentDeclaration
     _stored_summary: str = field(default="", init=False)
@@ -245,6 +227,36 @@ class ImportedRewardDeclaration(Declaration):
         return f"imported reward on {self.environment.task}, from a training that was not declared"
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class TuningDeclaration(Declaration):
+    """How one body's gait was fitted to a crude driver. Its number is never a competence score."""
+
+    letter = "g"
+    kind = "tuning"
+
+    start: CompetenceDeclaration
+    faults: DriverFaults
+    rollouts: int
+    seed: int
+    method: str
+
+    @property
+    def family_name(self) -> str:
+        return self.start.family_name
+
+    @property
+    def varies_by_processor(self) -> bool:
+        return self.start.varies_by_processor
+
+    def content(self) -> dict[str, Any]:
+        tuning = {"faults": asdict(self.faults), "rollouts": self.rollouts, "seed": self.seed, "method": self.method}
+        return {"start": self.start.content(), **tuning, **self.environment.content()}
+
+    def _describe(self) -> str:
+        search = f"{self.rollouts:,} rollouts ({self.method}), seed {self.seed}, from {self.start.id}"
+        return f"{self.start.family} on {self.environment}; tuned for {self.faults} in {search}"
+
+
 def read_declaration(stored: Mapping[str, Any]) -> Declaration:
     """The declaration that `to_dict` wrote. One whose content no longer matches its id is refused."""
     try:
@@ -262,6 +274,11 @@ def read_declaration(stored: Mapping[str, Any]) -> Declaration:
 
 def _from_content(content: Mapping[str, Any]) -> Declaration:
     environment = EnvironmentDeclaration.from_content(content)
+    if "start" in content:
+        start, faults = _from_content(content["start"]), DriverFaults(**content["faults"])
+        if not isinstance(start, CompetenceDeclaration):
+            raise TypeError("a tuning starts from a measurement")
+        return TuningDeclaration(environment, start, faults, content["rollouts"], content["seed"], content["method"])
     if "family" in content:
         bounds = tuple((name, low, high) for name, low, high in content["bounds"])
         family = FamilyDeclaration(

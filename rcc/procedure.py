@@ -1,4 +1,5 @@
-"""A procedure is a declaration together with the code that carries it out: measuring a body, or training it.
+"""A procedure is a declaration together with the code that carries it out: measuring a body, training it, or
+tuning its gait.
 
 The contract, on which reuse, resuming and pairing rest:
 
@@ -18,7 +19,7 @@ from rcc.tasks.environment import Environment
 
 
 class Result(Protocol):
-    """A measurement or a training."""
+    """A measurement, a training or a tuning."""
 
     @property
     def body(self) -> Body: ...
@@ -28,7 +29,7 @@ class Result(Protocol):
 
     @property
     def score(self) -> float:
-        """The competence, or the task reward."""
+        """The competence, the task reward, or a tuned gait's mean return under unseen drivers."""
 
     @property
     def unstable(self) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rcc.body import Body
-from rcc.competence.drive import action_field, actuator_positions
+from rcc.competence.gait import Gait
 from rcc.competence.procedure import MeasuringProcedure
 from rcc.declarations import CompetenceDeclaration
 from rcc.tasks.rollout import Floats
@@ -74,10 +74,13 @@ class Measurement:
     def best_restart(self) -> Restart:
         return max(self.restarts, key=lambda restart: restart.score)
 
+    @property
+    def best_gait(self) -> Gait:
+        return Gait(self.body, self.procedure.environment, self.procedure.family, self.best_restart.params)
+
     def gait(self, clock: float = 1.0) -> Floats:
         """(horizon, actuators): the actions of the best trial of all."""
-        family, horizon = self.procedure.family, self.procedure.environment.horizon
-        return action_field(family, self.best_restart.params, actuator_positions(self.body), horizon, clock)
+        return self.best_gait.actions(clock)
 
     def to_dict(self, with_trials: bool = True) -> dict[str, Any]:
         return {

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from rcc.competence.gait import Gait
 from rcc.competence.measurement import Measurement
-from rcc.declarations import CONTROL_NOISE, CRUDE_DRIVER
+from rcc.faults import CONTROL_NOISE, CRUDE_DRIVER
 from rcc.identity import derived_seed
 from rcc.tasks.compiled import CompiledBatch
 from rcc.tasks.episodes import Returns, play_declared, play_scripts
@@ -21,16 +22,24 @@ _PHYSICS_FACTORS = (0.8, 1.2)
 
 
 def gait_outcomes(measurement: Measurement) -> list[Outcome]:
-    """The groups `start` and `physics` need the compiled backend."""
-    body, environment, gait = measurement.body, measurement.procedure.environment, measurement.gait()
-    rng = np.random.default_rng(derived_seed("gait", body.id, measurement.declaration.id))
+    return outcomes_of(measurement.best_gait, measurement.declaration.id)
+
+
+def gait_control(measurement: Measurement) -> Outcome:
+    return control_of(measurement.best_gait, measurement.declaration.id)
+
+
+def outcomes_of(disturbed: Gait, measurement_id: str) -> list[Outcome]:
+    """The id fixes the draws. The groups `start` and `physics` need the compiled backend."""
+    body, environment, gait = disturbed.body, disturbed.environment, disturbed.actions()
+    rng = np.random.default_rng(derived_seed("gait", body.id, measurement_id))
     driver = CRUDE_DRIVER
     gains = rng.uniform(1 - driver.gain_error, 1 + driver.gain_error, (_REPEATS, 1, body.actuator_count))
     driven: dict[str, Floats] = {
         "gain error": 1 + gains * (gait - 1),
         "action noise": gait + rng.normal(0, driver.action_noise, (_REPEATS, *gait.shape)),
         "latency": delayed(gait, driver.latency)[None],
-        "clock error": np.array([measurement.gait(1 - driver.clock_error), measurement.gait(1 + driver.clock_error)]),
+        "clock error": np.array([disturbed.actions(1 + sign * driver.clock_error) for sign in (-1, 1)]),
     }
     outcomes = [
         _outcome("driver", condition, play_declared(environment, body, scripts))
@@ -52,12 +61,11 @@ def gait_outcomes(measurement: Measurement) -> list[Outcome]:
     return outcomes
 
 
-def gait_control(measurement: Measurement) -> Outcome:
-    """The best trial is the highest of many chaotic returns. This is what its gait earns without that luck."""
-    body, gait = measurement.body, measurement.gait()
-    rng = np.random.default_rng(derived_seed("gait control", body.id, measurement.declaration.id))
-    scripts = gait + rng.normal(0, CONTROL_NOISE, (_REPEATS, *gait.shape))
-    return _outcome("control", "gait", play_declared(measurement.procedure.environment, body, scripts))
+def control_of(gait: Gait, measurement_id: str) -> Outcome:
+    """A best trial is the highest of many chaotic returns. This is what its gait earns without that luck."""
+    rng, actions = np.random.default_rng(derived_seed("gait control", gait.body.id, measurement_id)), gait.actions()
+    scripts = actions + rng.normal(0, CONTROL_NOISE, (_REPEATS, *actions.shape))
+    return _outcome("control", "gait", play_declared(gait.environment, gait.body, scripts))
 
 
 def delayed(gait: Floats, steps: int) -> Floats:

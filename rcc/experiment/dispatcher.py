@@ -36,7 +36,7 @@ OnDone = Callable[[Outcome | Failure], None]
 
 @dataclass(frozen=True)
 class Job:
-    """One measurement or one training."""
+    """One measurement, training or tuning."""
 
     body: Body
     procedure: Procedure

@@ -1,28 +1,32 @@
-"""Files to take away: the design table, a design in other tools' formats, a GIF, or the whole experiment."""
+"""Files to take away: the design table, a design with its gait and policy, or the whole experiment."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from rcc.body import Body
+from rcc.competence.measurement import Measurement
+from rcc.competence.tuning import Tuning
 from rcc.errors import InputError
-from rcc.experiment.animation import comparison_gif
-from rcc.experiment.choosing import PAIR, matched_pair, recorded_training, row_of
-from rcc.experiment.dispatcher import Dispatcher, Job, log
-from rcc.experiment.procedures import Procedures
-from rcc.experiment.publish import thresholds_for
+from rcc.experiment.controllers import Controllers, purpose_of
+from rcc.experiment.dispatcher import Dispatcher, log
 from rcc.experiment.source import ChosenDesigns
 from rcc.io.experiment_archive import write_archive
 from rcc.io.files import write_atomically
+from rcc.io.readers import read_bodies
 from rcc.io.tables import sidecar_of, write_table
 from rcc.io.writers import write_npz, write_world_json
 from rcc.policy.result import Training
+from rcc.report import gait_files
 from rcc.report.display import Block, Displayed, Line
+from rcc.report.writing import counted
 from rcc.table import DesignTable
 from rcc.tracking.copying import archived_runs
 from rcc.tracking.schema import Entry
 
 _POLICY = "policy.npz"
+_BODY = "body.npz"
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,33 +44,93 @@ def export_table(dispatcher: Dispatcher, designs: ChosenDesigns, out: Path) -> W
         raise InputError(f"{out} is the table being read; name another file with --out")
     write_table(DesignTable(designs.rows.drop(columns="run_id", errors="ignore"), designs.declarations), out)
     has_sidecar = out.suffix.lower() == ".csv" and sidecar_of(out).exists()
-    return _written(dispatcher, "export", designs.title, [out, sidecar_of(out)] if has_sidecar else [out])
+    return written(dispatcher, "export", designs.title, [out, sidecar_of(out)] if has_sidecar else [out])
 
 
 def export_experiment(dispatcher: Dispatcher, out: Path) -> Written:
     store = dispatcher.open_store(create=False)
     write_archive(out, store.experiment, archived_runs(store))
-    return _written(dispatcher, "export", store.experiment, [out])
+    return written(dispatcher, "export", store.experiment, [out])
 
 
-def export_design(
-    dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, design: str, out: Path | None
-) -> Written:
-    index = row_of(designs, design)
-    body, training = designs.body(index), recorded_training(dispatcher, designs, procedures, index)
+def export_design(dispatcher: Dispatcher, designs: ChosenDesigns, chosen: Controllers, out: Path | None) -> Written:
+    body, training = chosen.body, chosen.training()
     folder = out or Path(body.id)
     if training is None and (folder / _POLICY).exists():
         raise InputError(f"{folder} holds a policy and design {body.id} has none; name another folder with --out")
-    write_npz(body, folder / "body.npz")
-    write_world_json(body, folder / "body.json")
-    row = json.loads(designs.rows.loc[index].to_json(double_precision=15))
+    row = json.loads(designs.rows.loc[chosen.index].to_json(double_precision=15))
     row["declarations"] = {name: each.to_dict() for name, each in designs.declarations.items() if name in row.values()}
+    files, gaits = {}, _gaits(chosen)
     if training:
         row["policy"] = {"reward": training.reward, "declaration": training.declaration.to_dict()}
-    files = {"design.json": json.dumps(row, indent=1).encode()} | (policy_files(training) if training else {})
+        files |= policy_files(training)
+    for result in gaits:
+        found: dict[str, object] = {"return": _undisturbed(result), "params": dict(result.best_gait.params)}
+        found["declaration"] = result.declaration.to_dict()
+        row["tuned_gait" if isinstance(result, Tuning) else "gait"] = found
+        files |= gait_files.gait_files(result)
+    if any((folder / name).exists() for name in gait_files.ALL_NAMES if name not in files):
+        require_folder_for(body, folder)
+    paths = _write_body_with(body, {"design.json": json.dumps(row, indent=1).encode()} | files, folder)
+    for result in gaits:
+        log.info("%s", summary_of(result))
+    exported = {each.declaration for each in (training, *gaits) if each}
+    if others := [each for each in chosen.declarations.values() if each not in exported]:
+        lines = "".join(f"\n  {each.id}, a {purpose_of(each)}: {each}" for each in others)
+        log.info("With --declaration ID, the export takes one of the design's others:%s", lines)
+    return written(dispatcher, "export", designs.title, paths)
+
+
+def write_tuning(dispatcher: Dispatcher, tuning: Tuning, folder: Path) -> list[str]:
+    paths = _write_body_with(tuning.body, gait_files.gait_files(tuning), folder)
+    return written(dispatcher, "export", tuning.body.id, paths).files
+
+
+def require_folder_for(body: Body, folder: Path) -> None:
+    """One body's files must not end up beside another's."""
+    if folder.is_file():
+        raise InputError(f"{folder} is a file, not a folder; choose another place")
+    if (folder / _BODY).exists() and read_bodies(folder / _BODY) != [body]:
+        raise InputError(f"{folder} holds the files of another design than {body.id}; name another folder with --out")
+
+
+def summary_of(result: Measurement | Tuning) -> str:
+    """What the one gait earns, and how the stored score differs from that."""
+    family, name = result.declaration.family_name, result.declaration.id
+    if isinstance(result, Tuning):
+        return (
+            f"Design {result.body.id}: its tuned {family} gait earns {_undisturbed(result):.2f} undisturbed, "
+            f"and a mean of {result.score:.2f} under unseen crude drivers ({name})."
+        )
+    return (
+        f"Design {result.body.id}: its best {family} gait earns {_undisturbed(result):.2f}. Its competence, "
+        f"the mean of {counted(len(result.restarts), 'restart')}, is {result.score:.2f} ({name})."
+    )
+
+
+def _undisturbed(result: Measurement | Tuning) -> float:
+    return result.after.undisturbed if isinstance(result, Tuning) else result.best_restart.score
+
+
+def _gaits(chosen: Controllers) -> list[Measurement | Tuning]:
+    """A gait that nobody asked for by name does not stop the export of the rest, as when a family's code is missing."""
+    gaits = []
+    for name, find in (("gait", chosen.measurement), ("tuned gait", chosen.tuning)):
+        try:
+            gaits.append(find())
+        except InputError as cause:
+            if chosen.is_gait_chosen:
+                raise
+            log.warning("The %s is left out: %s.", name, cause)
+    return [result for result in gaits if result]
+
+
+def _write_body_with(body: Body, files: Mapping[str, bytes], folder: Path) -> list[Path]:
+    write_npz(body, folder / _BODY)
+    write_world_json(body, folder / "body.json")
     for name, content in files.items():
         write_atomically(folder / name, content)
-    return _written(dispatcher, "export", designs.title, [folder / name for name in ("body.npz", "body.json", *files)])
+    return [folder / name for name in (_BODY, "body.json", *files)]
 
 
 def policy_files(training: Training) -> dict[str, bytes]:
@@ -75,27 +139,7 @@ def policy_files(training: Training) -> dict[str, bytes]:
     return {_POLICY: training.policy.to_bytes()} | sb3_files(training)
 
 
-def render(
-    dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, design: str, out: Path | None
-) -> Written:
-    if out and out.suffix.lower() != ".gif":
-        raise InputError(f"render writes a GIF, and {out} is not named like one; end the name in .gif")
-    family = procedures.only_family("render")
-    if design == PAIR:
-        indices = matched_pair(designs, family, thresholds_for(dispatcher, designs)[0])
-    else:
-        indices = [row_of(designs, design)]
-    jobs = {index: Job(designs.body(index), procedures.measuring(index, family)) for index in indices}
-    measured = dispatcher.gather("Measuring", jobs.values())
-    panels = [(recorded_training(dispatcher, designs, procedures, index), measured[jobs[index]]) for index in indices]
-    out = out or Path("-".join(job.body.id for job in jobs.values()) + ".gif")
-    write_atomically(out, comparison_gif(*panels))
-    for each in measured.values():
-        log.info("%s scores %.2f under %s: %s", each.body.id, each.score, each.declaration.id, each.declaration)
-    return _written(dispatcher, "render", designs.title, [out])
-
-
-def _written(dispatcher: Dispatcher, kind: str, title: str, paths: list[Path]) -> Written:
+def written(dispatcher: Dispatcher, kind: str, title: str, paths: list[Path]) -> Written:
     """Under `mlflow run` the working directory may be a temporary clone, so the files go to the run too."""
     if dispatcher.site.project_run:
         entry = Entry(files={path.name: path.read_bytes() for path in paths})

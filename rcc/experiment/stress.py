@@ -6,13 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from rcc.analysis.sampling import across_reward_range
+from rcc.analysis.sampling import spread_sample
 from rcc.analysis.stress import BUDGET, USUAL_BUDGET, StressSummary, summarize_stress
 from rcc.analysis.thresholds import Thresholds
 from rcc.competence.measurement import Measurement
 from rcc.competence.robustness import gait_control, gait_outcomes
 from rcc.declarations import Declaration
 from rcc.errors import InputError, require_at_least
+from rcc.experiment.choosing import row_of
 from rcc.experiment.completion import ScoreFiller, instability_notes
 from rcc.experiment.dispatcher import Dispatcher, Job
 from rcc.experiment.procedures import Procedures
@@ -40,31 +41,44 @@ def stress(
     *,
     replayed: int,
     retrained: int,
+    design: str | None = None,
 ) -> Published[StressSummary]:
-    """Of each search, `replayed` designs are disturbed, and `retrained` are trained at other sizes and budgets."""
+    """Of each search, `replayed` designs are disturbed, and `retrained` are trained at other sizes and budgets.
+
+    A `design` takes the place of both samples. Its report says nothing of the searches, so `analyze` passes over it.
+    """
     require_at_least("designs", replayed, 1)
     require_at_least("retrained", retrained, 0)
     thresholds, notes = thresholds_for(dispatcher, designs, reporting.thresholds)
-    sample, test = _sample(designs, replayed), _StressTest(dispatcher, designs, procedures)
-    if not sample:
-        raise InputError(f"no design of {designs.title} has a reward to sample by; import or train some first")
+    test = _StressTest(dispatcher, designs, procedures)
+
+    def choose(count: int) -> list[int]:
+        return [row_of(designs, design)] if design else _sample(designs, count, procedures.families[0])
+
+    if not (sample := choose(replayed)):
+        raise InputError(f"no design of {designs.title} has a score to sample by; run `rcc measure`, or give --design")
     if without := test.replay(sample):
         notes.append(f"{without} of {len(sample)} designs have no stored policy, so only their gaits were stressed.")
     if retrained:
-        test.retrain([index for index in _sample(designs, retrained) if procedures.own_training(index)])
+        test.retrain([index for index in choose(retrained) if procedures.own_training(index)])
     notes += instability_notes(designs.rows.loc[sample])
     evidence = test.evidence()
     result = stress_from(evidence, thresholds)
-    report = stress_report(result, f"Stress of {designs.title}", notes)
-    return publish(dispatcher, designs, procedures, KIND, result, notes, report, reporting.out, evidence)
+    subject = f"design {designs.body(sample[0]).id}" if design else designs.title
+    report = stress_report(result, f"Stress of {subject}", notes)
+    if design:
+        notes.append(f"This is {subject} alone, so `rcc analyze` leaves this report out.")
+    return publish(
+        dispatcher, designs, procedures, KIND, result, notes, report, reporting.out, evidence, apart=bool(design)
+    )
 
 
 def stress_from(evidence: Evidence, thresholds: Thresholds) -> StressSummary:
     return summarize_stress(pd.DataFrame(evidence.rows["rows"]), evidence.declarations, thresholds)
 
 
-def _sample(designs: ChosenDesigns, count: int) -> list[int]:
-    return [index for _, rows in designs.rows.groupby(SEARCH) for index in across_reward_range(rows, count).index]
+def _sample(designs: ChosenDesigns, count: int, family: str) -> list[int]:
+    return [index for _, rows in designs.rows.groupby(SEARCH) for index in spread_sample(rows, count, family).index]
 
 
 class _StressTest:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rcc.declarations import CONTROL_NOISE
+from rcc.faults import CONTROL_NOISE
 from rcc.identity import derived_seed
 from rcc.policy.result import Training
 from rcc.tasks.batch import Batch, Indices

@@ -17,7 +17,7 @@ from rcc.analysis.stress import (
     Outcome,
     StressSummary,
 )
-from rcc.declarations import CONTROL_NOISE
+from rcc.faults import CONTROL_NOISE
 from rcc.report.writing import (
     DESIGN_LEVEL,
     Section,

@@ -1,4 +1,4 @@
-"""Measurements and trainings in the store: how they are written, and found again for reuse."""
+"""Measurements, trainings and tunings in the store: how they are written, and found again for reuse."""
 
 import json
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from rcc.body import Body
 from rcc.competence.measurement import Measurement
-from rcc.declarations import CompetenceDeclaration, Declaration
+from rcc.declarations import CompetenceDeclaration, Declaration, TuningDeclaration
 from rcc.policy.result import Training
 from rcc.procedure import Procedure, Result
 from rcc.table import (
@@ -129,7 +129,7 @@ def declarations_of(store: Store, body: Body) -> list[Declaration]:
 
 def load_result(store: Store, record: Record, body: Body, procedure: Procedure) -> Result:
     """Raises ValueError if the files are damaged, and OSError or StoreError if they cannot be fetched."""
-    stem = file_stem(procedure.declaration.family_name, procedure.declaration.id)
+    stem = _stem(procedure.declaration)
     return procedure.restore(body, {ending: store.read(record.run, stem + ending) for ending in procedure.extensions})
 
 
@@ -164,9 +164,15 @@ def keep_outcome(store: Store, body: Body, outcome: Outcome, column: str | None,
         store.record(declaration.kind, f"{declaration.kind} {task} {body.id}", entry)
 
 
+def _stem(declaration: Declaration) -> str:
+    if isinstance(declaration, TuningDeclaration):
+        return f"tuning/{declaration.family_name}.{declaration.id}"
+    return file_stem(declaration.family_name, declaration.id)
+
+
 def _result_entry(result: Result, is_main: bool) -> Entry:
     """The files and, for a search's own scores, what the UI can show of them."""
-    stem = file_stem(result.declaration.family_name, result.declaration.id)
+    stem = _stem(result.declaration)
     entry = Entry(files={stem + ending: content for ending, content in result.files().items()})
     match result:
         case Training() if is_main:
@@ -190,6 +196,8 @@ def _can_take(run: Run, column: str, declaration: Declaration) -> bool:
 
 
 def _belong_together(first: Declaration, second: Declaration) -> bool:
+    if isinstance(first, TuningDeclaration) or isinstance(second, TuningDeclaration):
+        return False  # each has a run of its own, whose age tells which is the newest
     ours, theirs = first.environment, second.environment
     if (ours.physics, ours.task_code) != (theirs.physics, theirs.task_code):
         return False

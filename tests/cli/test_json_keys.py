@@ -19,6 +19,7 @@ from rcc.experiment.status import Status
 from rcc.experiment.study import Estimate
 from rcc.experiment.task_list import ListedTask
 from rcc.experiment.train_best import TrainedBest
+from rcc.experiment.tune import Tuned
 from rcc.experiment.verify import Verification
 from tests.support import ROOT
 
@@ -35,6 +36,7 @@ RESULTS = {
     "measure": MeasuredBody,
     "train": TrainedBody,
     "train-best": TrainedBest,
+    "tune": Tuned,
     "verify": Verification,
     "tasks": ListedTask,
     "status": Status,

@@ -1,5 +1,6 @@
-"""The methods of `Experiment` that take a design towards hardware: stress it, draw it, write its files."""
+"""The methods of `Experiment` that take a design towards hardware: stress it, tune it, draw it, write its files."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,7 @@ from rcc import defaults
 from rcc.errors import InputError
 from rcc.experiment.api.arguments import (
     Families,
+    Names,
     OptionalTask,
     PathArgument,
     PhysicsArgument,
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from rcc.analysis.stress import StressSummary
     from rcc.experiment.export import Written
     from rcc.experiment.publish import Published
+    from rcc.experiment.tune import Tuned
 
 
 class BuildCommands(ExperimentBase):
@@ -27,6 +30,7 @@ class BuildCommands(ExperimentBase):
     def stress(
         self,
         *,
+        design: str | None = None,
         designs: int = defaults.STRESSED_DESIGNS,
         retrained: int = defaults.RETRAINED_DESIGNS,
         family: Families = (),
@@ -46,7 +50,8 @@ class BuildCommands(ExperimentBase):
         """Test gaits and policies under crude drivers, noise and other physics.
 
         Args:
-            designs: How many designs of each search to replay, across its range of reward.
+            design: Test only this design: its id, the start of one, or "best".
+            designs: How many designs of each search to replay, across its range of reward, or else of competence.
             retrained: How many of each search to train again, with smaller policies and at other budgets.
             family: The family whose gaits to stress.
             budget: As in `measure`, and so are the arguments up to `backend`.
@@ -56,7 +61,7 @@ class BuildCommands(ExperimentBase):
             `.result` with the outcome of each of its `conditions`; `.notes`; and the report's `.run_id`.
 
         Raises:
-            InputError: No design has a reward, or a setting cannot be used.
+            InputError: There is no such design, none has a score, or a setting cannot be used.
 
         Example:
             >>> import rcc
@@ -69,7 +74,64 @@ class BuildCommands(ExperimentBase):
         from rcc.experiment.publish import Reporting
         from rcc.experiment.stress import stress
 
-        return stress(*self._choose(options), take(Reporting, options), replayed=designs, retrained=retrained)
+        reporting = take(Reporting, options)
+        return stress(*self._choose(options), reporting, replayed=designs, retrained=retrained, design=design)
+
+    @command
+    def tune(
+        self,
+        design: str = "best",
+        *,
+        rollouts: int = defaults.TUNING_ROLLOUTS,
+        faults: str | Mapping[str, float] = "",
+        seed: int = defaults.SEED,
+        out: PathArgument = None,
+        family: Families = (),
+        declaration: str | None = None,
+        backend: str = defaults.BACKEND,
+        table: PathArgument = None,
+        task: OptionalTask = None,
+        arm: str | None = None,
+        search: str | None = None,
+    ) -> "Tuned":
+        """Tune one design's gait for its mean return under a crude driver, and check it on unseen disturbances.
+
+        The result is stored under a declaration of its own, and never changes the design's competence.
+
+        Args:
+            design: A design's id, the start of one, or "best" by its search's own objective.
+            rollouts: How many the search may play. The check takes about 220 more.
+            faults: Changes to the driver's gain_error, action_noise, latency or clock_error, like "clock_error=0.05".
+            seed: Fixes the search's draws.
+            out: Also write the body and the tuned gait to this folder.
+            family: The family of the gait.
+            declaration: The id of the measurement to start from, where the design has several.
+            backend: As in `analyze`, and so are the arguments after it.
+
+        Returns:
+            The tuned gait's `.params`; `.unseen_drivers`, with the mean return `before` and `after` and the `gain`
+            between `low` and `high`; the returns under the `.conditions` of `stress`; and any `.files`.
+
+        Raises:
+            InputError: There is no such design or declaration, or a setting is out of range.
+
+        Example:
+            >>> import rcc
+            >>> lab = rcc.Experiment("one", workers=1)
+            >>> _ = lab.evaluate([[3, 3]], ppo_steps=0, budget=2)
+            >>> sorted(lab.tune(rollouts=72).params)
+            ['f', 'kx', 'ky', 'p']
+        """
+        # This seed is the tuning's. The measurement that it starts from keeps its own.
+        options = dict(locals(), seed=None)
+        from rcc.experiment.controllers import Controllers
+        from rcc.experiment.tune import tune
+        from rcc.faults import DriverFaults
+
+        driver, (dispatcher, designs, procedures) = DriverFaults.parse(faults), self._choose(options)
+        procedures.only_family("tune")
+        chosen = Controllers.of_design(dispatcher, designs, procedures, design, [declaration] if declaration else [])
+        return tune(dispatcher, chosen, driver, rollouts, seed, Path(out) if out else None)
 
     @command
     def export(
@@ -77,17 +139,21 @@ class BuildCommands(ExperimentBase):
         out: PathArgument = None,
         *,
         design: str | None = None,
+        family: Families = (),
+        declaration: Names = (),
         table: PathArgument = None,
         task: OptionalTask = None,
         arm: str | None = None,
         search: str | None = None,
     ) -> "Written":
-        """Write the design table, the whole experiment, or one design for EvoGym and Stable-Baselines3.
+        """Write the design table, the whole experiment, or one design with its gait and its policy.
 
         Args:
             out: A .csv or .parquet file for the table, by default designs.csv; a .zip file for the whole experiment;
                 or with `design`, a folder.
-            design: A design's id, the start of one, or "best" for the highest reward.
+            design: A design's id, the start of one, or "best" by its search's own objective.
+            family: The family of the design's gait.
+            declaration: Where the design has several gaits, tuned gaits or policies, the ids of those to take.
             table: As in `analyze`, and so are the arguments after it.
 
         Returns:
@@ -104,11 +170,17 @@ class BuildCommands(ExperimentBase):
             ['one.zip']
         """
         options = dict(locals())
+        from rcc.experiment.controllers import Controllers
         from rcc.experiment.export import export_design, export_experiment, export_table
         from rcc.experiment.source import Source, choose_designs
 
         if design:
-            return export_design(*self._choose(options), design, Path(out) if out else None)
+            dispatcher, designs, procedures = self._choose(options)
+            procedures.only_family("export")
+            chosen = Controllers.of_design(dispatcher, designs, procedures, design, declaration)
+            return export_design(dispatcher, designs, chosen, Path(out) if out else None)
+        if family or declaration:
+            raise InputError("--family and --declaration choose among one design's gaits; give --design too")
         path, source = Path(out or "designs.csv"), take(Source, options)
         if not is_zip(path):
             return export_table(self._dispatcher, choose_designs(self._dispatcher, source), path)
@@ -121,28 +193,32 @@ class BuildCommands(ExperimentBase):
         self,
         design: str = "best",
         *,
+        top: int | None = None,
         out: PathArgument = None,
         family: Families = (),
+        declaration: Names = (),
         backend: str = defaults.BACKEND,
         table: PathArgument = None,
         task: OptionalTask = None,
         arm: str | None = None,
         search: str | None = None,
     ) -> "Written":
-        """Draw a design under its policy and under its restricted gait, as a GIF.
+        """Draw a design under its policy and its restricted gait as a GIF, or the top designs as a sheet.
 
         Args:
-            design: A design's id, the start of one, "best" for the highest reward, or "pair" for the two designs that
-                match in reward and differ most in competence.
-            out: The GIF to write. By default it is named after the design.
+            design: A design's id, the start of one, "best" by its search's own objective, or "pair" for the two
+                designs that match in reward and differ most in competence.
+            top: Draw so many of the best designs, with their scores, as one PNG. Nothing is computed for it.
+            out: The file to write. By default it is named after the design, or top.png.
             family: The family of the gait.
+            declaration: Where the design has several gaits, tuned gaits or policies, the ids of those to draw.
             backend: As in `analyze`, and so are the arguments after it.
 
         Returns:
-            `.files`, with the GIF's path.
+            `.files`, with the picture's path.
 
         Raises:
-            InputError: There is no such design, or the file cannot be written.
+            InputError: There is no such design, or the file has another ending or cannot be written.
 
         Example:
             >>> import rcc
@@ -152,6 +228,10 @@ class BuildCommands(ExperimentBase):
             ['gait.gif']
         """
         options = dict(locals())
-        from rcc.experiment.export import render
+        from rcc.experiment.render import check_request, render_gif, render_sheet
 
-        return render(*self._choose(options), design, Path(out) if out else None)
+        path = Path(out) if out else None
+        check_request(design, top, declaration, path)
+        if top is not None:
+            return render_sheet(*self._choose(options), top, path)
+        return render_gif(*self._choose(options), design, declaration, path)

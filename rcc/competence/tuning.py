@@ -1,0 +1,111 @@
+"""Tuning one body's gait for a crude driver: the procedure, and its result. It is no part of the competence score."""
+
+import json
+import statistics
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+from rcc.body import Body
+from rcc.competence.gait import Gait
+from rcc.competence.procedure import MAX_ROLLOUTS, MeasuringProcedure
+from rcc.declarations import TuningDeclaration
+from rcc.errors import require_at_least, require_whole
+from rcc.faults import DriverFaults
+from rcc.procedure import Procedure
+from rcc.tasks.environment import Environment
+
+METHOD = "races-1"
+"""Names the search and the check in `tuner.py`. Any change to their draws needs a new name."""
+LEAST_ROLLOUTS = 72
+"""With fewer, the search's last heat could not give each gait a driver."""
+UNSEEN_DRIVERS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class TuningProcedure(Procedure):
+    extensions = (".json",)
+
+    start: MeasuringProcedure
+    """The measurement whose trials the search starts from, and whose best gait it is compared with."""
+    faults: DriverFaults
+    rollouts: int
+    seed: int
+
+    def __post_init__(self) -> None:
+        require_whole("rollouts", self.rollouts, LEAST_ROLLOUTS, MAX_ROLLOUTS)
+        require_at_least("seed", self.seed, 0)
+
+    @property
+    def environment(self) -> Environment:  # type: ignore[override]
+        return self.start.environment
+
+    @cached_property
+    def declaration(self) -> TuningDeclaration:
+        start = self.start.declaration
+        return TuningDeclaration(start.environment, start, self.faults, int(self.rollouts), int(self.seed), METHOD)
+
+    @property
+    def simulated_steps(self) -> int:
+        steps_a_rollout = self.environment.horizon * len(self.environment.episodes)
+        return self.start.simulated_steps + (self.rollouts + 2 * UNSEEN_DRIVERS) * steps_a_rollout
+
+    @property
+    def user_code(self) -> tuple[type, ...]:
+        return self.start.user_code
+
+    def run(self, body: Body) -> "Tuning":
+        from rcc.competence.tuner import run_tuning  # which imports this module
+
+        return run_tuning(body, self)
+
+    def restore(self, body: Body, files: Mapping[str, bytes]) -> "Tuning":
+        try:
+            stored = json.loads(files[".json"])
+            return Tuning(body, self, CheckedGait(**stored["before"]), CheckedGait(**stored["after"]))
+        except (KeyError, TypeError) as error:
+            raise ValueError(f"the tuning is incomplete ({error})") from error
+
+
+@dataclass(frozen=True)
+class CheckedGait:
+    """A gait's parameters, and what it earns under disturbances that had no part in choosing it."""
+
+    params: dict[str, float]
+    undisturbed: float
+    driven: list[float]
+    """The return under each of the unseen drivers."""
+    unstable: int
+    """Under how many of those it blew up."""
+    stressed: dict[str, dict[str, float]]
+    """The mean return under each of the conditions of `rcc stress`, by group."""
+
+
+@dataclass(frozen=True)
+class Tuning:
+    body: Body
+    procedure: TuningProcedure
+    before: CheckedGait
+    """The measurement's best gait."""
+    after: CheckedGait
+
+    @property
+    def declaration(self) -> TuningDeclaration:
+        return self.procedure.declaration
+
+    @property
+    def score(self) -> float:
+        """The tuned gait's mean return under the unseen drivers."""
+        return statistics.fmean(self.after.driven)
+
+    @property
+    def unstable(self) -> int:
+        return self.after.unstable
+
+    @property
+    def best_gait(self) -> Gait:
+        return Gait(self.body, self.procedure.environment, self.procedure.start.family, self.after.params)
+
+    def files(self) -> dict[str, bytes]:
+        stored = {"design": self.body.id, "score": self.score, "declaration": self.declaration.to_dict()}
+        return {".json": json.dumps(stored | {"before": asdict(self.before), "after": asdict(self.after)}).encode()}

@@ -1,0 +1,104 @@
+"""Pictures of designs: a GIF of one or two in motion, or a sheet of the best."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from rcc.declarations import CompetenceDeclaration, TuningDeclaration
+from rcc.errors import InputError, require_whole
+from rcc.experiment.animation import comparison_gif
+from rcc.experiment.choosing import BEST, PAIR, best_first, matched_pair
+from rcc.experiment.controllers import Controllers
+from rcc.experiment.dispatcher import Dispatcher, log
+from rcc.experiment.export import Written, summary_of, written
+from rcc.experiment.procedures import Procedures
+from rcc.experiment.publish import thresholds_for
+from rcc.experiment.source import ChosenDesigns
+from rcc.io.files import write_atomically
+from rcc.report.sheets import design_sheet
+from rcc.report.writing import counted, number
+from rcc.table import REWARD, competence, family_of
+
+MAX_TOP = 100
+_LONGEST_NAME = 28
+
+
+def check_request(design: str, top: int | None, wanted: Sequence[str], out: Path | None) -> None:
+    """Before anything is read or computed."""
+    if top is not None:
+        require_whole("top", top, 1, MAX_TOP)
+        if design != BEST or wanted:
+            raise InputError("--top draws the best designs as they are; leave out --design and --declaration")
+    if design == PAIR and wanted:
+        raise InputError("--declaration chooses among one design's gaits and policies; leave it out for a pair")
+    what, ending = ("render writes a GIF", ".gif") if top is None else ("render --top writes a PNG", ".png")
+    if out and out.suffix.lower() != ending:
+        raise InputError(f"{what}, and {out} is not named like one; end the name in {ending}")
+
+
+def render_gif(
+    dispatcher: Dispatcher,
+    designs: ChosenDesigns,
+    procedures: Procedures,
+    design: str,
+    wanted: Sequence[str],
+    out: Path | None,
+) -> Written:
+    family = procedures.only_family("render")
+    if design == PAIR:
+        indices = matched_pair(designs, family, thresholds_for(dispatcher, designs)[0])
+        chosen = [Controllers(dispatcher, designs, procedures, index) for index in indices]
+    else:
+        chosen = [Controllers.of_design(dispatcher, designs, procedures, design, wanted)]
+    gaits = [(each.wanted(TuningDeclaration) and each.tuning()) or each.measurement() for each in chosen]
+    out = out or Path("-".join(each.body.id for each in chosen) + ".gif")
+    write_atomically(out, comparison_gif(*zip([each.training() for each in chosen], gaits, strict=True)))
+    for result in gaits:
+        log.info("%s\n%s: %s", summary_of(result), result.declaration.id, result.declaration)
+    return written(dispatcher, "render", designs.title, [out])
+
+
+def render_sheet(
+    dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, top: int, out: Path | None
+) -> Written:
+    """It shows the scores that the table has, and computes none."""
+    ranked = best_first(designs)
+    if not ranked.order:
+        raise InputError(f"no design of {designs.title} has a score to rank it by; run `rcc measure` first")
+    rows = designs.rows.loc[ranked.order].drop_duplicates("design").head(top)
+    wanted = dict.fromkeys([*ranked.columns, REWARD, *map(competence, procedures.families)])
+    columns = [name for name in wanted if (name == REWARD or family_of(name)) and name in rows and rows[name].count()]
+    designs.require_comparable(rows.index, *columns)
+    cells = [
+        (designs.body(index), [f"{place}. {row['design']}", *_scores(row, columns), _origin(row)])
+        for place, (index, row) in enumerate(rows.iterrows(), start=1)
+    ]
+    title = f"{rows['task'].iloc[0]}: the top {len(rows)} of {counted(designs.rows['design'].nunique(), 'design')}"
+    notes = [f"From {_short(designs.title)}, in reading order. The first has the {ranked.words}."]
+    notes += [_meaning(designs, rows, column) for column in columns if column != REWARD]
+    out = out or Path("top.png")
+    write_atomically(out, design_sheet(title, notes, cells))
+    return written(dispatcher, "render", designs.title, [out])
+
+
+def _scores(row: pd.Series, columns: list[str]) -> list[str]:
+    names = ("reward" if column == REWARD else f"{family_of(column)} competence" for column in columns)
+    values = ("none" if pd.isna(row[column]) else number(row[column]) for column in columns)
+    return [f"{name} {value}" for name, value in zip(names, values, strict=True)]
+
+
+def _origin(row: pd.Series) -> str:
+    return f"{_short(row['arm'])}, seed {row['seed']}, generation {row['generation']}"
+
+
+def _meaning(designs: ChosenDesigns, rows: pd.DataFrame, column: str) -> str:
+    declaration = designs.usual_declaration(list(rows.index), [column])
+    if not isinstance(declaration, CompetenceDeclaration):
+        return f"{family_of(column)} competence is as the table gave it, with no declaration."
+    restarts = counted(len(declaration.restarts), "restart")
+    return f"{family_of(column)} competence is the mean of {restarts}, not the best gait's return ({declaration.id})."
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 3] + "..."
