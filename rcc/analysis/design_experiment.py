@@ -22,7 +22,7 @@ from rcc.analysis.endpoints import (
 from rcc.analysis.hitting import Hitting, hitting
 from rcc.analysis.results import Estimate, Maybe, NotComputable, Unsupported, or_not_computable, value_or_stop
 from rcc.analysis.statistics import correlation
-from rcc.analysis.table import Pairing, column_or_nan, pairings, tidy_rows
+from rcc.analysis.table import Pairing, column_or_nan, tidy_rows, trained_pairings
 from rcc.analysis.thresholds import Thresholds
 from rcc.defaults import HELD_OUT_FAMILIES
 from rcc.table import RETRAINED, REWARD, competence, fresh
@@ -98,12 +98,12 @@ class DesignExperiment:
 
 def band_rows(table: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:
     """The rows of paired searches that need fresh restarts and the held-out families."""
-    return _rows_at(table, [_bands(pairing.searches, thresholds) for pairing in pairings(tidy_rows(table))])
+    return _rows_at(table, [_bands(pairing.searches, thresholds) for pairing in trained_pairings(tidy_rows(table))])
 
 
 def archive_rows(table: pd.DataFrame, family: str, thresholds: Thresholds) -> pd.DataFrame:
     """The rows of paired searches to retrain. Add the bands' fresh scores first: they name the winners."""
-    return _rows_at(table, [_archives(pairing, family, thresholds) for pairing in pairings(tidy_rows(table))])
+    return _rows_at(table, [_archives(pairing, family, thresholds) for pairing in trained_pairings(tidy_rows(table))])
 
 
 def design_experiment(

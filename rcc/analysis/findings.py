@@ -9,15 +9,26 @@ import pandas as pd
 
 from rcc.analysis import against_reward
 from rcc.analysis.against_reward import Ceiling, Explained, MiddleDecile, Retention, Share
+from rcc.analysis.archive import SearchArchive, archives_in
+from rcc.analysis.arms import ArmAgainstBaseline, against_baseline
 from rcc.analysis.declarations import Declarations, Declared
 from rcc.analysis.design_experiment import CensoredSearch, DesignExperiment, design_experiment
 from rcc.analysis.matched_pairs import MatchedPair, Reversals, reversals, widest_pair
 from rcc.analysis.matched_reward import ArmAtMatchedReward, at_matched_reward
+from rcc.analysis.power import Pilot, lone_pilots, paired_pilots
 from rcc.analysis.prediction import Prediction, predict_from_geometry
 from rcc.analysis.results import Estimate, Maybe, NotComputable, or_not_computable
 from rcc.analysis.screening import Screening, screen_rows
 from rcc.analysis.statistics import correlation
-from rcc.analysis.table import REWARD_ONLY, distinct_designs, measured_families, pairings, tidy_rows
+from rcc.analysis.table import (
+    REWARD_ONLY,
+    column_or_nan,
+    distinct_designs,
+    measured_families,
+    tidy_rows,
+    trained_pairings,
+    trains_selectively,
+)
 from rcc.analysis.thresholds import Thresholds
 from rcc.table import REWARD, SEARCH, DesignTable, competence
 
@@ -30,6 +41,16 @@ class FamilyPair:
     second: str
     rho: Maybe[Estimate]
     reversals: Maybe[Reversals]
+
+
+@dataclass(frozen=True)
+class MostCompetent:
+    design: str
+    arm: str
+    score: float
+    reward: float | None
+    median_score: float
+    """Of all the task's measured bodies."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +69,13 @@ class TaskFindings:
     family_pairs: tuple[FamilyPair, ...]
     geometry: Maybe[Prediction]
     arms: tuple[ArmAtMatchedReward, ...]
+    designs_with_repeats: int
+    """A body counts once for each search that holds it."""
+    measured: int
+    """The distinct bodies that have a score under the family."""
+    trained_afterwards: int
+    """The rewards that searches without training got later, for their best few. No statistic pools them."""
+    most_competent: Maybe[MostCompetent]
 
 
 @dataclass(frozen=True)
@@ -60,24 +88,55 @@ class Findings:
     screening: Maybe[Screening]
     declarations: Declared
     """By column of the table."""
+    bodies: int
+    """Distinct over all the tasks."""
+    comparisons: tuple[ArmAgainstBaseline, ...]
+    pilots: tuple[Pilot, ...]
+    archives: tuple[SearchArchive, ...]
+    """Of the searches by MAP-Elites."""
 
 
-def analyze(table: DesignTable, *, family: str, thresholds: Thresholds) -> Findings:
+def analyze(table: DesignTable, *, family: str, thresholds: Thresholds, gain: float | None = None) -> Findings:
+    """`gain` is the difference in competence that a later study should be able to show."""
     declarations, rows = Declarations(table.declarations), tidy_rows(table.rows)
-    tasks = tuple(_task(task, found, family, declarations, thresholds) for task, found in rows.groupby("task"))
-    experiments = tuple(design_experiment(each, family, declarations, thresholds) for each in pairings(rows))
+    by_task = dict(iter(rows.groupby("task")))
+    tasks = tuple(_task(task, found, family, declarations, thresholds) for task, found in by_task.items())
+    experiments = tuple(design_experiment(each, family, declarations, thresholds) for each in trained_pairings(rows))
+    comparisons = tuple(
+        each for found in by_task.values() for each in against_baseline(found, family, declarations, thresholds)
+    )
+    pilots = list(paired_pilots(experiments, comparisons, family, gain, thresholds))
+    for task in sorted(set(by_task) - {pilot.task for pilot in pilots}):
+        pilots += lone_pilots(by_task[task], family, declarations, gain, thresholds)
     reward_only = rows[rows["selection"] == REWARD_ONLY]
     screening: Maybe[Screening] = NotComputable("the table has no reward-only search")
     if len(reward_only):
         screening = screen_rows(reward_only, declarations, [family], thresholds)
     censored = tuple(search for experiment in experiments for search in experiment.censored)
-    return Findings(family, thresholds, tasks, experiments, censored, screening, declarations.summaries_by_column(rows))
+    declared, bodies = declarations.summaries_by_column(rows), rows["design"].nunique()
+    return Findings(
+        family,
+        thresholds,
+        tasks,
+        experiments,
+        censored,
+        screening,
+        declared,
+        bodies,
+        comparisons,
+        tuple(pilots),
+        archives_in(table),
+    )
 
 
 def _task(
     task: str, rows: pd.DataFrame, family: str, declarations: Declarations, thresholds: Thresholds
 ) -> TaskFindings:
-    designs, score = distinct_designs(rows), competence(family)
+    score, every_design = competence(family), distinct_designs(rows)
+    is_afterwards = trains_selectively(rows) & rows[REWARD].notna()
+    pairings = list(trained_pairings(rows))
+    rows = rows.assign(**{REWARD: rows[REWARD].mask(is_afterwards)})
+    designs = distinct_designs(rows) if is_afterwards.any() else every_design
 
     @or_not_computable
     def reading(columns: list[str], statistic: Callable[..., Maybe[T]], *arguments: object) -> Maybe[T]:
@@ -95,7 +154,7 @@ def _task(
         task,
         rows.groupby(SEARCH).ngroups,
         len(designs),
-        int(designs[REWARD].isna().sum()),
+        int(every_design[REWARD].isna().sum()),
         reading([REWARD], against_reward.at_ceiling, thresholds),
         reading([score], against_reward.at_floor, score, thresholds),
         reading(both, against_reward.explained, score),
@@ -104,8 +163,18 @@ def _task(
         reading(both, widest_pair, score, thresholds),
         tuple(family_pair(*pair) for pair in combinations(measured_families(rows), 2)),
         reading(both, predict_from_geometry, score),
-        tuple(at_matched_reward(pairing, declarations, thresholds) for pairing in pairings(rows)),
+        tuple(at_matched_reward(pairing, declarations, thresholds) for pairing in pairings),
+        len(rows),
+        int(column_or_nan(designs, score).count()),
+        int(is_afterwards.sum()),
+        reading([score], lambda _: _most_competent(every_design, score)),
     )
+
+
+def _most_competent(designs: pd.DataFrame, column: str) -> MostCompetent:
+    row = designs.loc[designs[column].idxmax()]
+    reward = None if pd.isna(row[REWARD]) else float(row[REWARD])
+    return MostCompetent(row["design"], row["arm"], float(row[column]), reward, float(designs[column].median()))
 
 
 def _rank_agreement(designs: pd.DataFrame, first: str, second: str) -> Maybe[Estimate]:

@@ -31,6 +31,12 @@ class MatchedPair:
     designs: tuple[str, str]
     rewards: tuple[float, float]
     scores: tuple[float, float]
+    from_upper_half: bool
+    """Whether it was looked for in the upper half of reward alone."""
+    among: int
+    """How many matched pairs it is the widest of."""
+    mean_gap: float
+    """The mean difference in competence over those pairs."""
 
 
 @or_not_computable
@@ -61,14 +67,16 @@ def widest_pair(designs: pd.DataFrame, column: str, thresholds: Thresholds) -> M
         wanted += f" with a reward of {thresholds.retention_floor:g} or more"
     for pool in (scored.iloc[len(scored) // 2 :], scored):
         scores = pool[column].to_numpy()
-        candidates = []
+        candidates, among, total = [], 0, 0.0
         for one, others in _matches(pool[REWARD].to_numpy(), thresholds.matched_reward):
             gaps = np.abs(scores[others] - scores[one])
             candidates.append((gaps.max(), one, others.start + gaps.argmax()))
+            among, total = among + len(gaps), total + float(gaps.sum())
         if candidates:
             _, one, other = max(candidates)
             pair = pool.iloc[[one, other]].sort_values(column, ascending=False)
-            return MatchedPair(tuple(pair["design"]), tuple(pair[REWARD]), tuple(pair[column]))
+            names, rewards, competences = (tuple(pair[each]) for each in ("design", REWARD, column))
+            return MatchedPair(names, rewards, competences, pool is not scored, among, total / among)
     raise Unsupported(f"no two {wanted} are within {100 * thresholds.matched_reward:g}% of each other")
 
 

@@ -9,6 +9,7 @@ from statsmodels.regression.linear_model import OLS
 from rcc.analysis.declarations import Declarations
 from rcc.analysis.results import (
     Estimate,
+    Interval,
     Maybe,
     NotComputable,
     Unsupported,
@@ -50,7 +51,7 @@ class Effect:
     curve_p: Maybe[float]
     """Likewise, of their effects by the curve."""
     established: bool
-    """Whether the methods agree in sign and both tests are significant."""
+    """Whether the methods agree in sign, both tests are significant, and there are pairs enough for an interval."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,8 @@ def at_matched_reward(pairing: Pairing, declarations: Declarations, thresholds: 
     for (family, effect), p, curve_p in zip(tested.items(), line_ps, curve_ps, strict=True):
         # Where competence curves with reward, a straight line credits the bend to the arm that crowds one end.
         is_significant = all(isinstance(each, float) and each < thresholds.significance for each in (p, curve_p))
-        effects[family] = replace(effect, p=p, curve_p=curve_p, established=effect.methods_agree and is_significant)
+        established = effect.methods_agree and is_significant and isinstance(effect.by_regression.interval, Interval)
+        effects[family] = replace(effect, p=p, curve_p=curve_p, established=established)
     selected_on = set(rows.loc[rows["arm"] == pairing.arm, "selected_on"]) - {""}
     return ArmAtMatchedReward(pairing.arm, pairing.reference, tuple(sorted(selected_on)), effects)
 

@@ -85,6 +85,8 @@ class ScreenedSearch:
     """Designs in the band that lack a choosing score, and so could not be picked."""
     rejected: tuple[str, ...]
     choice: Maybe[Choice]
+    without_reward: int
+    """Designs that were never trained, or whose training failed, and so are in no band."""
 
 
 @dataclass(frozen=True)
@@ -147,7 +149,8 @@ def screen_rows(
         refused = tuple(design for design in band["design"] if (task, arm, seed, design) in rejected)
         choice = _choice(search, band, ranked, refused, families, held_out, declarations, thresholds)
         unmeasured, name = len(band) - len(ranked), search["search"].iloc[0]
-        searches.append(ScreenedSearch(task, arm, int(seed), name, len(band), unmeasured, refused, choice))
+        untrained = int(search[REWARD].isna().sum())
+        searches.append(ScreenedSearch(task, arm, int(seed), name, len(band), unmeasured, refused, choice, untrained))
         if isinstance(choice, Choice) and len(band) > 1:
             compared.append(choice)
             compared_bands.append(band)
@@ -213,6 +216,8 @@ def _choice(
     declarations: Declarations,
     thresholds: Thresholds,
 ) -> Choice:
+    if search[REWARD].isna().all():
+        raise Unsupported("no design has a task reward, so there is no band to choose from")
     declarations.require_uniform(search, REWARD)
     if ranked.empty:
         raise Unsupported(f"no design in the band is measured under {' and '.join(families)}")

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from rcc.defaults import FAMILIES
 from rcc.errors import InputError
-from rcc.table import DECLARATION, IMPORTED, REWARD, SEARCH, competence, families_in, kind_of
+from rcc.table import ALGORITHM, DECLARATION, IMPORTED, REWARD, SEARCH, competence, families_in, kind_of
 
 REWARD_ONLY = "reward"
 
@@ -97,10 +97,39 @@ def distinct_designs(rows: pd.DataFrame) -> pd.DataFrame:
     return with_lineage(rows).groupby(["task", "design"], as_index=False).first()
 
 
+def has_own_algorithm(rows: pd.DataFrame) -> pd.Series:
+    """Whether each row comes from an algorithm other than the default one."""
+    return rows[ALGORITHM] != "" if ALGORITHM in rows else pd.Series(False, index=rows.index)
+
+
+def trains_selectively(rows: pd.DataFrame) -> pd.Series:
+    """Whether each row is of a search that trained nothing as it ran.
+
+    Any rewards there are those of a few designs that were chosen afterwards, and so are no sample of the search.
+    """
+    is_passed_over = rows[REWARD].isna() & ~rows["selection"].isin([REWARD_ONLY, IMPORTED])
+    if "status" in rows:
+        is_passed_over &= rows["status"].isin(["", "finished"])
+    # A table without statuses cannot tell a failed training from none, but failures are few.
+    share = is_passed_over.groupby([rows[column] for column in SEARCH]).transform("mean")
+    has_status = "status" in rows and bool((rows["status"] != "").all())
+    return share > (0 if has_status else 0.5)
+
+
+def trained_pairings(rows: pd.DataFrame) -> Iterator[Pairing]:
+    """The pairings among the searches that trained their designs, which can be compared at equal reward."""
+    return pairings(rows[~trains_selectively(rows)])
+
+
 def pairings(rows: pd.DataFrame) -> Iterator[Pairing]:
-    """Every arm that selects on more than reward, with each reward-only arm that shares a seed with it."""
+    """Every other arm with each reward-only arm that shares a seed with it.
+
+    Beside a plain reward-only arm, one that selects on reward with another algorithm counts as another arm.
+    """
     for task, task_rows in rows[rows["selection"] != IMPORTED].groupby("task"):
         is_reference = task_rows["selection"] == REWARD_ONLY
+        if (is_plain := is_reference & ~has_own_algorithm(task_rows)).any():
+            is_reference = is_plain
         references = _searches_by_arm(task_rows[is_reference])
         for arm, ours in _searches_by_arm(task_rows[~is_reference]).items():
             for reference, theirs in references.items():

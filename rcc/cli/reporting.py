@@ -15,6 +15,8 @@ from rcc.cli.terminal import run
 @options.backend
 @options.source
 @options.report
+@click.option("--paper", type=options.PATH, metavar="FOLDER", help="Also write figures, LaTeX tables and methods here.")
+@click.option("--gain", type=float, help="Count the paired seeds that this gain in competence needs.  [default: 10%]")
 @options.site
 def analyze(**given: Any) -> None:
     """Write the report: what competence reveals, and how arms compare."""

@@ -1,8 +1,10 @@
 """The whole report: the scores that it still needs, the findings, and the latest validity and stress results."""
 
+import math
 import shlex
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from rcc import defaults
 from rcc.analysis import findings
@@ -16,13 +18,17 @@ from rcc.experiment import stress, validate
 from rcc.experiment.animation import gait_rollout
 from rcc.experiment.completion import ScoreFiller, instability_notes
 from rcc.experiment.dispatcher import Dispatcher, Job
+from rcc.experiment.heading import choosing_options, heading_of
 from rcc.experiment.procedures import Procedures
 from rcc.experiment.publish import Published, Reporting, latest_evidence, publish, thresholds_for
 from rcc.experiment.screen import Screener
-from rcc.experiment.source import ChosenDesigns
-from rcc.report.page import build_report
+from rcc.experiment.source import ChosenDesigns, Source
+from rcc.io.files import write_atomically
+from rcc.report.page import Summary, build_report
+from rcc.report.paper import paper_files
 from rcc.table import REWARD, competence
 from rcc.tasks.rollout import Rollout
+from rcc.tracking.descriptions import stored_colours
 from rcc.tracking.schema import COMMAND
 from rcc.tracking.searches import search_runs
 
@@ -32,6 +38,8 @@ class Analysis:
     findings: findings.Findings
     validity: Validity | None
     stress: StressSummary | None
+    summary: Summary
+    """The report's name, question and opening findings."""
 
     @property
     def shown_parts(self) -> list[object]:
@@ -46,7 +54,14 @@ def analyze(
     *,
     measure: bool,
     retrain: bool,
+    source: Source | None = None,
+    gain: float | None = None,
+    paper: Path | None = None,
 ) -> Published[Analysis]:
+    if gain is not None and not 0 < gain < math.inf:
+        raise InputError(f"gain is {gain!r}; give a difference in competence above 0, like 0.5")
+    if paper and (blocker := next((each for each in (paper, *paper.parents) if each.is_file()), None)):
+        raise InputError(f"{blocker} is a file, and --paper writes a folder; choose another place")
     family, filler = procedures.only_family("analyze"), ScoreFiller(dispatcher, designs, procedures)
     thresholds, notes = thresholds_for(dispatcher, designs, reporting.thresholds)
     # Without a declaration there is no telling which restarts are fresh, or at what budget to run them.
@@ -63,21 +78,28 @@ def analyze(
         notes.append(f"No design is measured under {family} yet: `rcc measure --family {family}` does that.")
     validated = latest_evidence(dispatcher, designs, family, validate.KIND)
     stressed = latest_evidence(dispatcher, designs, family, stress.KIND)
-    result = Analysis(
-        findings.analyze(designs, family=family, thresholds=thresholds),
-        validate.validity_from(validated, thresholds) if validated else None,
-        stress.stress_from(stressed, thresholds) if stressed else None,
-    )
-    notes += filler.notes + instability_notes(designs.rows) + _how_to_extend(dispatcher, designs, result.findings)
+    found = findings.analyze(designs, family=family, thresholds=thresholds, gain=gain)
+    validity = validate.validity_from(validated, thresholds) if validated else None
+    stress_summary = stress.stress_from(stressed, thresholds) if stressed else None
+    notes += filler.notes + instability_notes(designs.rows) + _how_to_extend(dispatcher, designs, found)
+    heading = heading_of(dispatcher, designs)
     report = build_report(
         designs,
-        result.findings,
-        title=designs.title,
-        validity=result.validity,
-        stress=result.stress,
+        found,
+        title=heading.name,
+        question=heading.question,
+        validity=validity,
+        stress=stress_summary,
         replay=partial(_replay, dispatcher, designs, procedures, measure),
         notes=notes,
+        colours={} if designs.file else stored_colours(dispatcher.store),
+        options=choosing_options(dispatcher, source or Source(), designs, family),
     )
+    if paper:
+        for name, content in paper_files(report).items():
+            write_atomically(paper / name, content)
+        notes = [*notes, f"The figures, tables and methods for a paper are in {paper}; preview.tex shows them all."]
+    result = Analysis(found, validity, stress_summary, report.summary)
     return publish(dispatcher, designs, procedures, "analysis", result, notes, report, reporting.out)
 
 

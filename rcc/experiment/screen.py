@@ -10,6 +10,7 @@ from rcc.analysis.screening import Choice, Screening, band_of, ranked_band
 from rcc.analysis.thresholds import Thresholds
 from rcc.experiment.completion import ScoreFiller, blown_up, instability_notes
 from rcc.experiment.dispatcher import Dispatcher
+from rcc.experiment.heading import heading_of
 from rcc.experiment.procedures import Procedures
 from rcc.experiment.publish import Published, Reporting, publish, thresholds_for
 from rcc.experiment.register import Registration, register_pick
@@ -70,7 +71,12 @@ def screen(
     picks = screener.measure_picks(everyone)
     found, retrained, picked = screener.screening(everyone), screener.retrained(), designs.rows.loc[picks]
     notes += filler.notes + instability_notes(designs.rows) + [str(each) for each in retrained]
-    if not retrain and not retrained:
+    if untrained := int((designs.rows.groupby(SEARCH)[REWARD].count() == 0).sum()):
+        notes.append(
+            f"No design has a task reward in {untrained} of the searches. `rcc train-best` trains the most competent "
+            "few of each, and those can then be screened."
+        )
+    if picks and not retrain and not retrained:
         notes.append("One training's reward can be luck: check a pick with --retrain before building it.")
     is_judged = picked["task"].map(lambda task: thresholds.floor_fits("retention_floor", task)).astype(bool)
     if still := int((is_judged & (picked[REWARD].abs() < thresholds.retention_floor)).sum()):
@@ -93,7 +99,7 @@ def screen(
             registered = register_pick(dispatcher, designs, procedures, register, index, is_confirmed)
         notes.append(str(registered))
     result = Screened(found, retrained, registered)
-    report = screening_report(found, f"Screening of {designs.title}", notes)
+    report = screening_report(found, f"Screening of {heading_of(dispatcher, designs).name}", notes)
     return publish(dispatcher, designs, procedures, "screening", result, notes, report, reporting.out)
 
 

@@ -1,4 +1,8 @@
-"""What all the figures share: one style, and text that stays text."""
+"""What all the figures share: one style, one width, and text that stays text.
+
+A figure is drawn by `draw(figure, *arguments)`, which returns the caption, or raises Unsupported with what it lacks. It
+may change the figure's height but not its width, which is that of a paper's column and of a phone.
+"""
 
 import io
 from collections.abc import Callable, Sequence
@@ -10,52 +14,62 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rcc.analysis.results import or_not_computable
+from rcc.colours import PALETTE
 
-WIDTH = 10.0
-DPI = 150
-# Okabe and Ito's colours, which readers with colour blindness can tell apart.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+WIDTH = 3.4
+"""In inches."""
+HEIGHT = 2.6
+DPI = 220
+COLOURS = PALETTE[:-1]
 MARKERS = "os^Dv"
 GREY = "#6b6b6b"
+INK = "#1c1c1c"
 
 _STYLE = {
     # Names come from users, and a pair of dollar signs must not start a formula.
     "text.parse_math": False,
     "text.usetex": False,
-    "font.size": 9,
-    "axes.titlesize": 9.5,
+    "font.size": 8,
+    "axes.titlesize": 8.5,
     "axes.titlelocation": "left",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,
-    "legend.fontsize": 8.5,
+    "legend.fontsize": 8,
+    "legend.columnspacing": 1.0,
+    "legend.handletextpad": 0.4,
+    "legend.handlelength": 1.5,
     "figure.constrained_layout.use": True,
+    # Publishers refuse Type 3 fonts, which are Matplotlib's default.
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "rcc",
 }
+_WITHOUT_DATES = {"png": {"Software": None}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Plate:
+    figure: Figure
     png: bytes
     caption: str
-    width: int
-    """On the page, in CSS pixels: 100 an inch, so that text has one size in all the figures."""
+
+    def saved_as(self, extension: str) -> bytes:
+        """As a 'pdf' or an 'svg' file."""
+        return _saved(self.figure, extension)
 
 
 @or_not_computable
 def plate(draw: Callable[..., str], *arguments: object) -> Plate:
-    """`draw(figure, *arguments)` returns the caption, or raises Unsupported with what it lacks."""
     with matplotlib.rc_context(_STYLE):
-        figure, png = Figure(dpi=DPI), io.BytesIO()
+        figure = Figure(figsize=(WIDTH, HEIGHT), dpi=DPI)
         caption = draw(figure, *arguments)
-        figure.savefig(png, format="png", dpi=DPI, metadata={"Software": None})
-    return Plate(png.getvalue(), caption, round(100 * figure.get_figwidth()))
+    return Plate(figure, _saved(figure, "png"), caption)
 
 
-def panels(figure: Figure, count: int, height: float = 3.3, columns: int = 3) -> list[Axes]:
-    """`count` panels in rows, each of the same size however many there are."""
-    across, down = min(count, columns), -(-count // columns)
-    figure.set_size_inches(WIDTH * max(across, 1.5) / columns, height * down)
-    return [figure.add_subplot(down, across, place + 1) for place in range(count)]
+def _saved(figure: Figure, extension: str) -> bytes:
+    with matplotlib.rc_context(_STYLE):
+        figure.savefig(file := io.BytesIO(), format=extension, dpi=DPI, metadata=_WITHOUT_DATES[extension])
+    return file.getvalue()
 
 
 def colour(place: int) -> str:
@@ -75,6 +89,13 @@ def short(name: str, most: int = 28) -> str:
     return line if len(line) <= most else line[: most - 1] + "…"
 
 
-def blank(axes: Axes, message: str) -> None:
-    axes.set_axis_off()
-    axes.text(0.5, 0.5, message, ha="center", va="center", color=GREY, transform=axes.transAxes)
+def legend_below(figure: Figure, entries: Sequence[tuple[Any, str]]) -> None:
+    """In as many columns as the labels leave room for. The figure grows to hold it."""
+    widest = max(len(short(label, 48)) for _, label in entries)
+    across = max(1, min(len(entries), 54 // (widest + 5)))
+    figure.set_figheight(figure.get_figheight() + 0.17 * -(-len(entries) // across))
+    legend(figure, entries, loc="outside lower center", ncols=across)
+
+
+def competence_label(family: str) -> str:
+    return f"{short(family, 10)} competence (mean of restarts)"

@@ -9,12 +9,14 @@ from rcc.analysis.hitting import Hit, Hitting
 from rcc.analysis.results import Estimate, NotComputable
 from rcc.analysis.statistics import TTest
 from rcc.report.writing import (
+    TOO_SMALL,
     Cell,
     Section,
     SectionWriter,
     cell,
     counted,
     exact_percent,
+    has_interval,
     listed,
     number,
     p_clause,
@@ -32,6 +34,10 @@ def experiment_sections(findings: Findings) -> list[Section]:
 
 def _section(experiment: DesignExperiment, findings: Findings) -> Section:
     writer = SectionWriter(f"Design experiment on {experiment.task}: {experiment.arm} against {experiment.reference}")
+    writer.explain(
+        f"Does {experiment.arm} find a more competent body than {experiment.reference} among those that earn nearly "
+        "the best reward, and does it give up no reward for that? Each seed gives one pair of searches."
+    )
     for part in (_primary, _non_inferiority, _hitting, _union, _retraining, _held_out):
         part(writer, experiment, findings)
     families = [findings.family, *experiment.held_out]
@@ -56,6 +62,8 @@ def _primary(writer: SectionWriter, experiment: DesignExperiment, findings: Find
         text += f" It left {counted(found.empty_bands, 'band')} empty, and an empty band is a loss."
     if isinstance(found.median_gain, Estimate):
         text += f" The paired median is {signed_interval(found.median_gain)} where both bands hold a design."
+    if not has_interval(found.median_gain):
+        text += f" With no interval over searches, the study is {TOO_SMALL} whether the arms differ."
     writer.say(text, found.passed if isinstance(found.passed, bool) else None)
     if not experiment.remeasured:
         writer.say(
@@ -84,7 +92,8 @@ def _primary(writer: SectionWriter, experiment: DesignExperiment, findings: Find
         )
     writer.note(
         f"The band holds the designs within {exact_percent(findings.thresholds.band)} of the reward-only search's best "
-        "reward. Brackets are 95% intervals unless they say otherwise, and are given from five pairs on."
+        "reward. Brackets are 95% intervals unless they say otherwise, and are given from five pairs on. A jump is "
+        "the rise in a search's best reward in the generation that reached the band."
     )
 
 

@@ -3,13 +3,16 @@
 from rcc.analysis.findings import FamilyPair, Findings, TaskFindings
 from rcc.analysis.matched_pairs import Reversals
 from rcc.analysis.matched_reward import ArmAtMatchedReward, Effect
-from rcc.analysis.results import Estimate, NotComputable
+from rcc.analysis.results import Estimate, Interval, NotComputable
 from rcc.report.writing import (
     DESIGN_LEVEL,
+    MEAN_OF_RESTARTS,
+    TOO_SMALL,
     Section,
     SectionWriter,
     cell,
     counted,
+    designs_and_bodies,
     exact_percent,
     number,
     p_clause,
@@ -22,40 +25,48 @@ from rcc.report.writing import (
 from rcc.table import REWARD, competence, families_in
 
 
-def measurement_sections(findings: Findings) -> list[Section]:
-    return [part(findings) for part in (_designs, _reward, _families, _geometry, _arms)]
-
-
-def _designs(findings: Findings) -> Section:
+def designs_section(findings: Findings) -> Section:
     writer, thresholds = SectionWriter("The designs"), findings.thresholds
     for task in findings.tasks:
         ceiling, crowding = task.ceiling, ""
         if not isinstance(ceiling, NotComputable):
             crowding = (
-                f"; {percent(ceiling.designs.share)} are at the reward ceiling, within "
+                f"; {percent(ceiling.designs.share)} of the trained bodies are at the reward ceiling, within "
                 f"{exact_percent(thresholds.reward_ceiling)} of the best ({number(ceiling.best_reward)})"
             )
-        found = f"{counted(task.designs, 'distinct design')} from {counted(task.searches, 'search')}"
+        found = f"{designs_and_bodies(task.designs_with_repeats, task.designs)} from {counted(task.searches, 'search')}"
         writer.say(f"{task.task}: {found}{crowding}.")
+        if task.trained_afterwards:
+            writer.say(
+                f"{task.task}: {task.trained_afterwards} of the designs were chosen for training after their search. "
+                "They are no sample of it, so the statistics on reward leave them out."
+            )
         writer.row(
             "Designs by task",
             {
                 "task": task.task,
                 "searches": task.searches,
-                "designs": task.designs,
-                "without reward": task.without_reward,
+                "designs": task.designs_with_repeats,
+                "bodies": task.designs,
+                "no reward": task.without_reward,
                 "best reward": cell(ceiling, lambda each: number(each.best_reward)),
-                "at the ceiling": cell(ceiling, lambda each: percent(each.designs.share)),
+                "at ceiling": cell(ceiling, lambda each: percent(each.designs.share)),
                 f"{findings.family} under {thresholds.competence_floor:g}": cell(
                     task.at_floor, lambda floor: f"{floor.count} of {floor.total}"
                 ),
             },
         )
+    writer.say(MEAN_OF_RESTARTS)
+    writer.note("A body that several searches hold is a design in each, and counts once a task in the statistics.")
     return writer.finish(findings.declarations, [REWARD, competence(findings.family)])
 
 
-def _reward(findings: Findings) -> Section:
+def reward_section(findings: Findings) -> Section:
     writer = SectionWriter("Reward against competence")
+    writer.explain(
+        "If reward said all there is to say about a body, it would explain nearly all the variance of competence, "
+        "and bodies with like rewards would have like competence."
+    )
     for task in findings.tasks:
         explained, middle, retention = task.explained, task.middle_decile, task.retention
         if isinstance(explained, NotComputable):
@@ -63,13 +74,13 @@ def _reward(findings: Findings) -> Section:
         else:
             writer.say(
                 f"{task.task}: task reward explains {percent(explained.variance)} of the variance of "
-                f"{findings.family} competence over {counted(explained.pearson.count, 'design')}." + _spans(task)
+                f"{findings.family} competence over {counted(explained.pearson.count, 'body')}." + _spans(task)
             )
         writer.row(
             "Variance explained by reward",
             {
                 "task": task.task,
-                "designs": cell(explained, lambda each: each.pearson.count),
+                "bodies": cell(explained, lambda each: each.pearson.count),
                 "Pearson r [95%]": cell(explained, lambda each: with_interval(each.pearson)),
                 "explained": cell(explained, lambda each: percent(each.variance)),
                 "middle decile": cell(middle, lambda each: len(each.scores)),
@@ -104,8 +115,9 @@ def _spans(task: TaskFindings) -> str:
     )
 
 
-def _families(findings: Findings) -> Section:
+def families_section(findings: Findings) -> Section:
     writer = SectionWriter("Family against family")
+    writer.explain("Competence depends on the family that drives the body. Do other families rank the bodies alike?")
     for task in findings.tasks:
         if not task.family_pairs:
             writer.say_not_computable(
@@ -119,7 +131,7 @@ def _families(findings: Findings) -> Section:
                 {
                     "task": task.task,
                     "families": f"{pair.first} and {pair.second}",
-                    "designs": cell(pair.rho, lambda rho: rho.count),
+                    "bodies": cell(pair.rho, lambda rho: rho.count),
                     "rho [95%]": cell(pair.rho, with_interval),
                     "reward-matched pairs": cell(pair.reversals, lambda each: f"{each.matched:,}"),
                     "reversed": cell(pair.reversals, lambda each: f"{each.reversed:,}"),
@@ -143,11 +155,16 @@ def _say_pair(writer: SectionWriter, task: str, pair: FamilyPair) -> None:
     if isinstance(pair.reversals, Reversals) and pair.reversals.matched:
         matched = counted(pair.reversals.matched, "reward-matched pair")
         flips = f", and reverse {pair.reversals.reversed:,} of {matched}"
-    writer.say(f"{task}: {names} rank {pair.rho.count:,} designs at rho = {number(pair.rho.value)}{flips}.")
+    writer.say(f"{task}: {names} rank {pair.rho.count:,} bodies at rho = {number(pair.rho.value)}{flips}.")
 
 
-def _geometry(findings: Findings) -> Section:
+def geometry_section(findings: Findings) -> Section:
     writer = SectionWriter("Geometry")
+    writer.explain(
+        "Could competence be read off a body's shape, with no simulation? Two models, ridge regression and a random "
+        "forest, try to predict it from features such as size and symmetry. R² is the share of variance that they "
+        "predict."
+    )
     for task in findings.tasks:
         found = task.geometry
         if isinstance(found, NotComputable):
@@ -166,7 +183,7 @@ def _geometry(findings: Findings) -> Section:
             "Cross-validated R²",
             {
                 "task": task.task,
-                "designs": found.designs,
+                "bodies": found.designs,
                 "folds": found.folds,
                 "ridge": signed(found.ridge),
                 "forest": signed(found.forest),
@@ -178,8 +195,9 @@ def _geometry(findings: Findings) -> Section:
     return writer.finish(findings.declarations, [REWARD, competence(findings.family)])
 
 
-def _arms(findings: Findings) -> Section:
+def matched_reward_section(findings: Findings) -> Section:
     writer = SectionWriter("Arms at matched reward")
+    writer.explain("Among bodies that earn the same reward, are those of one arm more competent than another's?")
     for task in findings.tasks:
         for arm in task.arms:
             where = f"on {task.task}: {arm.arm} minus {arm.reference}"
@@ -215,7 +233,7 @@ def _pair_rows(writer: SectionWriter, table: str, family: str, effect: Effect) -
             {
                 "family": family,
                 "seed": seed,
-                "designs": cell(pair, lambda each: each.designs),
+                "bodies": cell(pair, lambda each: each.designs),
                 "by regression": cell(pair, lambda each: signed(each.by_regression)),
                 "by bins": cell(pair, lambda each: signed(each.by_bins)),
                 f"p{DESIGN_LEVEL}": cell(pair, lambda each: cell(each.design_level_p, p_value)),
@@ -229,10 +247,10 @@ def _say_effect(writer: SectionWriter, task: str, arm: ArmAtMatchedReward, famil
         writer.say_not_computable(f"{task}: {family} of {arm.arm} against {arm.reference} at matched reward", effect)
         return
     spread = "" if isinstance(effect.sd, NotComputable) else f" ± {number(effect.sd)} (sd)"
-    if not effect.methods_agree:
+    if not isinstance(effect.by_regression.interval, Interval):
+        reading = f"Without an interval over searches, the study is {TOO_SMALL}"
+    elif not effect.methods_agree:
         reading = "Bins, line and curve do not agree in sign, so this is no result"
-    elif isinstance(effect.p, NotComputable):
-        reading = f"There is {p_clause(effect.p)}"
     else:
         finding = "holds across searches" if effect.established else "cannot be told from zero"
         reading = f"The difference {finding} (Holm {p_clause(effect.p)}; "

@@ -1,19 +1,26 @@
 """Screening in sentences and tables."""
 
-from rcc.analysis.results import Estimate, Maybe, NotComputable
+from collections.abc import Callable, Sequence
+from statistics import median
+
+from rcc.analysis.results import Maybe, NotComputable
 from rcc.analysis.screening import Choice, GainSummary, Noise, ScreenedSearch, Screening
 from rcc.report.writing import (
+    MEAN_OF_RESTARTS,
+    TOO_SMALL,
     Cell,
     Section,
     SectionWriter,
     cell,
     counted,
     exact_percent,
+    has_interval,
     listed,
     number,
     p_clause,
     signed,
     signed_interval,
+    span,
     three_places,
 )
 from rcc.table import REWARD, competence, fresh
@@ -24,6 +31,10 @@ _SEARCHES_TOLD = 4
 
 def screening_section(screening: Maybe[Screening]) -> Section:
     writer = SectionWriter("Screening")
+    writer.explain(
+        "A search usually ends by taking its highest-reward design. Screening takes the most competent design in the "
+        "band instead. How often is that another body, and what does the change gain and cost?"
+    )
     if isinstance(screening, NotComputable):
         writer.say_not_computable("Screening", screening)
         return writer.finish({})
@@ -46,8 +57,15 @@ def screening_section(screening: Maybe[Screening]) -> Section:
         "design; cost is the reward given up. The gain under a choosing family is there by construction; "
         "'fresh' repeats it at restarts that played no part in the choice, and 'noise' is the gain that "
         "restarts alone could give; without a fresh gain, 'beyond' comes too easily, since the pick was chosen "
-        "on that score. Searches of one seed that share a body are one lineage, and count once."
+        "on that score."
     )
+    writer.note(MEAN_OF_RESTARTS)
+    counts = [gain.median.count for gain in screening.gains.values() if isinstance(gain, GainSummary)]
+    if len(screening.searches) > 1 and any(count < screening.offering_choice for count in counts):
+        writer.note(
+            "Medians and tests count lineages, and only those with the score. Searches on one task and at one seed "
+            "that share a body are one lineage."
+        )
     families = (*screening.families, *screening.held_out)
     columns = [REWARD, *map(competence, families), fresh(screening.families[0])]
     return writer.finish(screening.declarations, columns)
@@ -63,8 +81,10 @@ def _story(search: ScreenedSearch, screening: Screening) -> str:
         return f"{alone}there is no pick, as {choice.reason}.{caveats}"
     if search.unmeasured:
         caveats += f" Not measured, and so not considered: {search.unmeasured} of the band."
+    if search.without_reward:
+        caveats += f" Without a reward, and so in no band: {counted(search.without_reward, 'design')}."
     if search.band_size == 1:
-        return f"the band holds one design, {choice.pick.design}, so there is nothing to choose."
+        return f"the band holds one design, {choice.pick.design}, so there is nothing to choose.{caveats}"
     text = f"of {search.band_size} designs in the band, the pick is {choice.pick.design}"
     if not choice.changed:
         return f"{text}, which also has the highest reward.{caveats}"
@@ -103,32 +123,54 @@ def _summary(writer: SectionWriter, screening: Screening) -> None:
     writer.say(text + ".")
     if not screening.offering_choice:
         return
-    cost = screening.median_reward_given_up
     writer.say(
-        f"Screening picks a body other than the highest-reward one in {screening.changed} of those"
-        + (f", for a median cost of {three_places(cost.value)} in reward." if isinstance(cost, Estimate) else ".")
+        f"Screening changes the pick in {screening.changed} of {counted(screening.offering_choice, 'search')} "
+        f"with a choice. {costs_sentence(screening)}"
     )
     for family, gain in screening.gains.items():
-        _say_gain(writer, f"under held-out {family}" if family in screening.held_out else f"under {family}", gain)
-    _say_gain(writer, f"under {screening.families[0]} at fresh restarts", screening.fresh_gain)
+        setting = f"under held-out {family}" if family in screening.held_out else f"under {family}"
+        _say_gain(writer, setting, gain, screening.offering_choice)
+    _say_gain(
+        writer, f"under {screening.families[0]} at fresh restarts", screening.fresh_gain, screening.offering_choice
+    )
     noises = [s.choice.noise for s in searches if isinstance(s.choice, Choice)]
     if judged := [noise.within for noise in noises if isinstance(noise, Noise)]:
         writer.say(f"The gain is within restart noise for {sum(judged)} of {counted(len(judged), 'changed pick')}.")
 
 
-def _say_gain(writer: SectionWriter, setting: str, gain: Maybe[GainSummary]) -> None:
+def changed_choices(screening: Screening) -> list[Choice]:
+    return [each.choice for each in screening.searches if isinstance(each.choice, Choice) and each.choice.changed]
+
+
+def costs_sentence(screening: Screening) -> str:
+    """Of the changed picks alone: a median over all the picks is zero as soon as most stay as they were."""
+    costs = [choice.reward_given_up for choice in changed_choices(screening)]
+    if not costs:
+        return "Wherever there is a choice, the highest-reward design is also the pick."
+    subject = "That change costs" if len(costs) == 1 else "Those changes cost"
+    return f"{subject} {each_or_span(costs, three_places)} in reward."
+
+
+def each_or_span(values: Sequence[float], write: Callable[[float], str]) -> str:
+    if len(values) <= _SEARCHES_TOLD:
+        return listed(map(write, values))
+    return f"{span(values, write)} (median {write(median(values))})"
+
+
+def _say_gain(writer: SectionWriter, setting: str, gain: Maybe[GainSummary], searches: int) -> None:
     if isinstance(gain, NotComputable):
         writer.say_not_computable(f"The gain {setting}", gain)
         return
-    text = f"The median gain {setting} is {signed_interval(gain.median)}"
+    text = f"With an unchanged pick as 0, the median gain {setting} is {signed_interval(gain.median)}"
     if gain.signs is None:
         writer.say(f"{text}; this family made the choice, so that is no test.")
         return
     ties = f", with {counted(gain.signs.ties, 'tie')}" if gain.signs.ties else ""
-    writer.say(
-        f"{text}. The pick is ahead in {gain.signs.higher} of {counted(gain.median.count, 'lineage')}{ties} "
-        f"(one-sided sign test: {p_clause(gain.signs.p)})."
-    )
+    units = counted(gain.median.count, "search" if gain.median.count == searches else "lineage")
+    test = f" (one-sided sign test: {p_clause(gain.signs.p)})"
+    if not has_interval(gain.median):
+        test = f"; the study is {TOO_SMALL} whether that holds"
+    writer.say(f"{text}. The pick is ahead in {gain.signs.higher} of {units}{ties}{test}.")
 
 
 def _rows(writer: SectionWriter, search: ScreenedSearch, screening: Screening) -> None:
@@ -144,6 +186,8 @@ def _rows(writer: SectionWriter, search: ScreenedSearch, screening: Screening) -
         remarks.append("one design")
     if search.unmeasured:
         remarks.append(f"{search.unmeasured} unmeasured")
+    if search.without_reward:
+        remarks.append(f"{search.without_reward} untrained")
     if search.rejected:
         remarks.append(f"{len(search.rejected)} rejected")
     if isinstance(choice, Choice) and choice.pick.unstable:

@@ -4,8 +4,9 @@ from rcc.analysis.findings import Findings
 from rcc.analysis.screening import Screening
 from rcc.analysis.stress import StressSummary
 from rcc.analysis.validity import Validity
-from rcc.report.experiment_text import experiment_sections
-from rcc.report.measurement_text import measurement_sections
+from rcc.report import measurement_text
+from rcc.report.archive_text import archive_sections
+from rcc.report.arm_text import arm_sections, seeds_section
 from rcc.report.screening_text import screening_section
 from rcc.report.stress_text import stress_sections
 from rcc.report.validity_text import validity_sections
@@ -22,8 +23,16 @@ def sections_of(result: Validity | StressSummary | Findings | Screening) -> list
     elif isinstance(result, Screening):
         sections = [screening_section(result)] if result.searches else []
     elif result.tasks:
-        sections = [*measurement_sections(result), *experiment_sections(result)]
-        sections.append(screening_section(result.screening))
+        sections = [
+            measurement_text.designs_section(result),
+            measurement_text.reward_section(result),
+            measurement_text.families_section(result),
+            measurement_text.geometry_section(result),
+            *arm_sections(result),
+            *archive_sections(result.archives),
+            screening_section(result.screening),
+            seeds_section(result),
+        ]
     else:
         sections = []
     return [section for section in sections if section.verdicts or section.tables] or [_nothing()]

@@ -14,6 +14,9 @@ Cell = Maybe[str] | int
 
 GAP = "n/c"
 DESIGN_LEVEL = "†"
+TOO_SMALL = "too small to tell"
+"""Said of a study, in place of a verdict that has no interval over searches behind it."""
+MEAN_OF_RESTARTS = "Every competence here is a mean over restarts, and not the return of the best gait."
 _NOT_APPLICABLE = "-"
 _REASONS_SHOWN = 8
 
@@ -23,6 +26,8 @@ class Verdict:
     text: str
     mark: Literal["passed", "failed", "none"] = "none"
     """Only a comparison with a threshold that was fixed beforehand passes or fails."""
+    is_gap: bool = False
+    """Whether it only says that something is not computable. The page gathers these in one place."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +40,8 @@ class Section:
     """What the tables' marks mean, and why their gaps are there. Print them under the tables."""
     declarations: dict[str, str]
     """{id: summary}"""
+    explanation: str = ""
+    """What the section asks, for a reader who is new to the method."""
 
 
 class SectionWriter:
@@ -46,12 +53,16 @@ class SectionWriter:
         self._rows: dict[str, list[dict[str, str]]] = {}
         self._notes: list[str] = []
         self._reasons: dict[str, None] = {}
+        self._explanation = ""
+
+    def explain(self, text: str) -> None:
+        self._explanation = text
 
     def say(self, text: str, passed: bool | None = None) -> None:
         self._verdicts.append(Verdict(text) if passed is None else Verdict(text, "passed" if passed else "failed"))
 
     def say_not_computable(self, subject: str, gap: NotComputable) -> None:
-        self.say(f"{subject} is not computable: {gap.reason}.")
+        self._verdicts.append(Verdict(f"{subject} is not computable: {gap.reason}.", is_gap=True))
 
     def note(self, text: str) -> None:
         self._notes.append(text)
@@ -79,7 +90,7 @@ class SectionWriter:
         summaries = {name: text for subject in chosen for name, text in declared.get(subject, {}).items()}
         if tables and not summaries:
             notes.append("The table declares none of these scores, so how they were made cannot be checked.")
-        return Section(self._title, tuple(self._verdicts), tables, tuple(notes), summaries)
+        return Section(self._title, tuple(self._verdicts), tables, tuple(notes), summaries, self._explanation)
 
 
 def cell(value: Maybe[T] | None, write: Callable[[T], Cell]) -> Cell:
@@ -139,9 +150,31 @@ def signed_interval(estimate: Estimate) -> str:
 
 def counted(count: int, noun: str) -> str:
     plural = noun + ("es" if noun.endswith("ch") else "s")
+    if noun.endswith(("body", "family")):
+        plural = noun.removesuffix("y") + "ies"
     return f"{count:,} {noun if count == 1 else plural}"
 
 
 def listed(items: Iterable[object]) -> str:
     *others, last = map(str, items)
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def span(values: Iterable[float], write: Callable[[float], str] = number) -> str:
+    """Like '0.38 to 0.41', or one value where the ends read the same."""
+    ordered = sorted(values)
+    return " to ".join(dict.fromkeys([write(ordered[0]), write(ordered[-1])]))
+
+
+def whole_percent(share: float) -> str:
+    return f"{share:.0%}"
+
+
+def designs_and_bodies(designs: int, bodies: int) -> str:
+    return f"{counted(designs, 'design')} ({counted(bodies, 'distinct body')})"
+
+
+def has_interval(estimate: Maybe[Estimate]) -> bool:
+    """Whether it has one over searches, without which there is no verdict."""
+    interval = estimate.interval if isinstance(estimate, Estimate) else None
+    return isinstance(interval, Interval) and interval.unit == "search"

@@ -33,7 +33,7 @@ def test_the_demo_leaves_paired_arms_a_screening_and_a_report(demo):
     assert version.tags["design"] == demo.outcome["screening"]["result"]["registered"]["design"]
     folder = artifacts(demo, demo.outcome["analysis"]["run_id"])
     assert "Design experiment" in (folder / "report.html").read_text()
-    assert Image.open(folder / "figures" / "tasks.png").size[0] > 500
+    assert Image.open(folder / "figures" / "the-best-design-in-motion.png").size[0] > 500
     assert len(list(folder.glob("tables/*.csv"))) > 3
 
 

@@ -1,7 +1,14 @@
+import base64
+import html
 import io
+import json
 import re
+import shutil
+import string
+import subprocess
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -12,8 +19,11 @@ from rcc.analysis.findings import analyze
 from rcc.analysis.stress import summarize_stress
 from rcc.analysis.thresholds import Thresholds
 from rcc.analysis.validity import validate
-from rcc.report.canvas import legend
+from rcc.io.files import write_atomically
+from rcc.report.canvas import DPI, WIDTH, legend
+from rcc.report.latex import escaped, table_source
 from rcc.report.page import build_report, stress_report, validity_report
+from rcc.report.paper import paper_files
 from tests import planted
 
 AWKWARD = r"_$\oops$ <script>"
@@ -53,23 +63,65 @@ def report(replayed):
     return report_of(planted.declared(table), replay, notes=["Run <this> next."], **studies)
 
 
-def test_every_figure_is_drawn_and_embedded(report):
-    kinds = ["matched", "tasks", "reward", "rank", "gallery", "hitting", "validity", "budget", "return"]
-    assert [name.split("-")[0] for name in report.figures] == kinds
-    assert report.html.count('src="data:image/png;base64,') == len(kinds)
-    assert all(np.asarray(Image.open(io.BytesIO(png)).convert("L")).std() > 10 for png in report.figures.values())
+@pytest.fixture(scope="module")
+def paper(report):
+    return paper_files(report)
+
+
+def opening_of(report):
+    """What shows before any chapter is opened, as text."""
+    return text_of(report.html[report.html.index("<body>") : report.html.index('<nav id="contents">')])
+
+
+def text_of(markup):
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", markup)).split())
+
+
+def plotted(report):
+    return json.loads(re.search(r'id="explorer-data">(.*?)</script>', report.html)[1])
+
+
+def test_every_figure_is_drawn_at_column_width(report):
+    titles = {title for chapter in report.chapters for title in chapter.exhibits}
+    assert titles - {title for chapter in report.chapters for title in chapter.figures} == {"Archive"}
+    for png in report.figures.values():
+        picture = Image.open(io.BytesIO(png))
+        assert picture.width == round(WIDTH * DPI)
+        assert np.asarray(picture.convert("L")).std() > 10
+        assert base64.b64encode(png).decode() in report.html
     assert all(re.fullmatch(r"[a-z0-9_-]+", name) for name in [*report.figures, *report.tables])
 
 
-def test_the_page_stands_alone_with_verdicts_first(report):
-    assert not re.search(r'<script|<link|(src|href)="(?!data:|#)', report.html)
-    assert report.html.index("3 of 5 pairs") < report.html.index("<img") < report.html.index("<table")
-    assert "Q=48, restarts 0,1,2" in report.html
+def test_the_page_opens_with_five_findings_and_their_figures_and_folds_the_rest(report):
+    page = report.html[: report.html.index("<script")]
+    findings = re.findall(r'<article class="finding">.*?</article>', page, re.DOTALL)
+    assert len(findings) == len(report.summary.findings) == 5
+    assert all("<figure" in each for each in findings)
+    assert "too small to tell" in report.summary.findings[0]
+    assert "3 of 5 pairs, and so misses the bar of 4 wins" in report.summary.findings[0]
+    assert page.index('id="question"') < page.index("<article") < page.index('id="contents"') < page.index("<table")
+    assert not re.search(r'<link|(src|href)="(?!data:|#)|<details[^>]* open', page)
+    assert all(f'id="{target}"' in page for target in re.findall(r'href="#([^"]+)"', page))
+    assert page.count("<tr>") == sum(len(table) + 1 for table in report.tables.values())
+    assert "Q=48, restarts 0,1,2" in page
+
+
+def test_a_term_is_explained_once_where_it_first_appears(report):
+    opening = opening_of(report)
+    for term in ("competence", "family", "C2", "arm", "band"):
+        assert opening.count(f" {term}: ") == 1
+    assert opening.index(" competence: ") < opening.index("What was found") < opening.index(" band: ")
+    assert "reward is within 5% of" in opening
+    assert re.search(r"<dt>C2:</dt>[^/]*<svg", report.html)
+    assert report.html.count("<dt>declaration:</dt>") == 1
+    assert "<dt>ICC:</dt>" in report.html.partition("Can the score be trusted?</h2>")[2].partition("<figure")[0]
 
 
 def test_users_text_stays_text(report):
     assert r"<h1>_$\oops$ &lt;script&gt;</h1>" in report.html
     assert "Run &lt;this&gt; next." in report.html
+    assert AWKWARD not in report.html
+    assert AWKWARD in [arm["name"] for arm in plotted(report)["tasks"][0]["arms"]]
     figure = Figure()
     legend(figure, [(Line2D([], []), "_first")])
     assert [text.get_text() for text in figure.legends[0].get_texts()] == ["_first"]
@@ -77,27 +129,72 @@ def test_users_text_stays_text(report):
 
 def test_replay_gets_the_tables_own_rows(report, replayed):
     assert [controller for _, controller in replayed] == ["policy", "policy", "gait", "gait", "policy"]
-    assert f"{replayed[-1][0]} on " in report.html
+    assert replayed[-1][0] == "reward-4-0"
 
 
-def test_without_stored_controllers_the_report_says_what_is_missing():
-    report = report_of(planted.designs(seeds=1, size=60))
-    assert "matched-pair" in report.figures
-    assert "no film strips" in report.html
-    assert "Left out: Tasks.</b> Reason: no controller is stored" in report.html
-    assert "declares none" in report.html
+def test_a_paper_gets_vector_figures_at_column_width_and_its_methods(paper, report):
+    for name in report.figures:
+        assert re.search(rb"/MediaBox \[ 0 0 244\.8 ", paper[f"figures/{name}.pdf"])
+        assert b"/Type3" not in paper[f"figures/{name}.pdf"]
+        assert b'width="244.8pt"' in paper[f"figures/{name}.svg"]
+    assert all(f"tables/{name}.tex" in paper for name in report.tables)
+    methods = paper["methods.txt"].decode()
+    assert "the mean, over 3 restarts, of the best return in 48 trials of random search" in methods
+    assert "trained for 1,000 steps with rcc's 'tuned' recipe (hidden layers of 64 and 64 units)" in methods
+    assert "92 designs (87 distinct bodies) from 10 searches" in methods
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_a_papers_latex_compiles_whatever_the_names(paper, tmp_path):
+    names = [*(f"{symbol}a{symbol}" for symbol in string.punctuation), "a--b", "Ångström ß 中 😀 Δ±²†", "x\n\ny"]
+    odd = table_source(pd.DataFrame(dict.fromkeys(names[:3], names)), " ".join(names), "", "odd")
+    assert odd.count(r"\begin{table}") == 1
+    preview = paper["preview.tex"].replace(rb"\end{document}", odd.encode() + rb"\end{document}")
+    for name, content in (paper | {"preview.tex": preview}).items():
+        write_atomically(tmp_path / name, content)
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "preview.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace", check=False)
+    assert done.returncode == 0, done.stdout[-2000:]
+    assert "Float too large" not in done.stdout
+
+
+def test_latex_keeps_text_as_text_and_every_row():
+    assert escaped(r"a_b \input{x} 5% é 中") == r"a\_b \textbackslash{}input\{x\} 5\% \'{e} {[}U+4E2D{]}"
+    long = table_source(pd.DataFrame({"gain": [f"-{row}" for row in range(90)]}), "Long", "", "long")
+    assert long.count(r"\begin{table}") == 3
+    assert re.findall(r"\$-\$(\d+)", long) == list(map(str, range(90)))
+
+
+def test_without_rewards_the_report_shows_competence_and_one_line_says_what_is_missing():
+    table = planted.designs(seeds=1, size=12, arms=("competence",)).assign(task_reward=np.nan)
+    report = report_of(table.drop(columns=["competence.C3", "competence.ID"]), options="--table t.csv")
+    best = table.loc[table["competence.C2"].idxmax()]
+    (finding,) = report.summary.findings
+    assert f"it is {best['design']}, from the arm 'competence', with {best['competence.C2']:.2f}" in finding
+    (task,) = plotted(report)["tasks"]
+    assert task["axes"] == ["generation"]
+    (arm,) = task["arms"]
+    assert arm["body"][arm["design"].index(best["design"])] == best["body"]
+    assert arm["scores"][0][arm["design"].index(best["design"])] == round(best["competence.C2"], 4)
+    commands = " && ".join(f"rcc {name} --table t.csv" for name in ("train-best", "validate", "stress", "analyze"))
+    assert f"task rewards; checks of the score; gaits under stress. To supply them, run {commands}" in opening_of(
+        report
+    )
+    assert "not computable" not in text_of(report.html.partition('<nav id="contents">')[2].partition("<script")[0])
+    assert "[Competence under the open-loop family C2 is not declared: describe it here.]" in report.html
 
 
 def test_a_table_without_data_gives_a_page_of_reasons():
     table = planted.designs(seeds=1, size=8)
     assert "holds no designs" in report_of(table[:0]).html
-    unmeasured = report_of(table.drop(columns="competence.C2"))
+    unmeasured = report_of(table[table["arm"] == "reward"].drop(columns="competence.C2"))
     assert not unmeasured.figures
-    assert "Reason: no design has competence.C2" in unmeasured.html
+    assert "Not computed: C2 competence" in opening_of(unmeasured)
+    assert "no design has competence.C2" in unmeasured.html
 
 
 def test_a_study_has_a_page_of_its_own_however_little_it_holds():
     partial = validity_report(validity_of(planted.restarts(count=2), planted.invariance()), "Validity")
-    assert list(partial.figures) == ["validity"]
-    assert "Left out: Budget curve" in partial.html
-    assert "Left out: Return retained" in stress_report(summary_of(planted.stress()[:0]), "Stress").html
+    assert list(partial.figures) == ["invariance"]
+    assert "The figure 'Budget curve, Walker-v0' is not drawn" in opening_of(partial)
+    assert "too little here" in stress_report(summary_of(planted.stress()[:0]), "Stress").html

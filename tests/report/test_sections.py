@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from rcc.analysis.findings import analyze
@@ -151,3 +152,25 @@ def test_an_interval_under_95_percent_says_so():
 def test_sections_and_pictures_do_not_load_matplotlib():
     code = "import sys, rcc.report.sections, rcc.report.pictures; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_screening_gives_the_cost_of_the_picks_that_changed_and_counts_as_its_note_says():
+    rows = []
+    for task, seed, cost in [("A", 0, 0.061), ("A", 1, 0.016), ("B", 0, None), ("B", 1, None), ("C", 0, None)]:
+        where = {"task": task, "seed": seed}
+        rows.append(planted.row("top", 9.0, C2=2.0, C3=2.0, **where))
+        rows.append(planted.row("next", 9.0 - (cost or 0.1), C2=3.0 if cost else 1.0, C3=3.0, **where))
+    table = pd.DataFrame(rows).assign(selection="reward")
+    said = words(screen(planted.table(table), families=["C2"], thresholds=THRESHOLDS))
+    assert "changes the pick in 2 of 5 searches with a choice. Those changes cost 0.061 and 0.016 in reward." in said
+    assert "ahead in 2 of 5 searches" in said
+    assert "lineage" not in said
+    twins = pd.concat([table, table[:2].assign(arm="twin")])
+    said = words(screen(planted.table(twins), families=["C2"], thresholds=THRESHOLDS))
+    assert "ahead in 2 of 5 lineages" in said
+    assert "Searches on one task and at one seed that share a body are one lineage" in said
+
+
+def test_screening_without_rewards_says_that_there_is_no_band():
+    table = planted.designs(seeds=1, size=8, arms=("competence",)).assign(task_reward=np.nan)
+    assert "no design has a task reward" in words(screen(planted.table(table), families=["C2"], thresholds=THRESHOLDS))

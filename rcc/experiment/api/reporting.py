@@ -36,6 +36,8 @@ class ReportCommands(ExperimentBase):
         search: str | None = None,
         thresholds: ThresholdChanges = "",
         out: PathArgument = None,
+        paper: PathArgument = None,
+        gain: float | None = None,
     ) -> "Published[Analysis]":
         """Write the report: what competence reveals, and how arms compare.
 
@@ -50,9 +52,11 @@ class ReportCommands(ExperimentBase):
             search: Only the designs of the search with this id.
             thresholds: Changes like `{"band": 0.1}`. The report says that they were made after the data.
             out: Also write the HTML report to this file.
+            paper: Also write figures as PDF and SVG, LaTeX tables and a methods paragraph into this folder.
+            gain: The gain in competence to count paired seeds for. By default, a tenth of the baseline's score.
 
         Returns:
-            `.result` with `findings`, `validity` and `stress`; `.notes`; and the `.run_id` that holds the report.
+            `.result` with `summary`, `findings`, `validity` and `stress`; `.notes`; and the report's `.run_id`.
 
         Raises:
             InputError: There are no such designs, or a setting cannot be used.
@@ -67,8 +71,11 @@ class ReportCommands(ExperimentBase):
         options = dict(locals())
         from rcc.experiment.analyze import analyze
         from rcc.experiment.publish import Reporting
+        from rcc.experiment.source import Source
 
-        return analyze(*self._choose(options), take(Reporting, options), measure=measure, retrain=retrain)
+        reporting, source = take(Reporting, options), take(Source, options)
+        chosen = self._choose(options)
+        return analyze(*chosen, reporting, measure=measure, retrain=retrain, source=source, gain=gain, paper=paper)
 
     @command
     def screen(

@@ -1,0 +1,128 @@
+"""How many paired seeds a study needs to show a gain in competence, judged from the spread in a pilot."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import stats
+from statsmodels.stats.power import TTestPower
+
+from rcc.analysis.arms import ArmAgainstBaseline, BestScores, best_by_seed
+from rcc.analysis.declarations import Declarations
+from rcc.analysis.design_experiment import DesignExperiment
+from rcc.analysis.endpoints import Contest, Endpoint
+from rcc.analysis.results import LEVEL, Maybe, NotComputable, Unsupported, or_not_computable, require_count
+from rcc.analysis.statistics import LEAST_SEARCHES_FOR_AN_INTERVAL, is_constant
+from rcc.analysis.thresholds import Thresholds
+from rcc.table import competence
+
+POWER = 0.8
+"""The chance of a significant result that a study should have, if the gain is real."""
+MOST_SEEDS = 10_000
+"""A count that reaches this means this many or more."""
+USUAL_GAIN = 0.1
+"""Where the user states no gain: this share of the baseline's score."""
+_PLAIN_EFFECT = 100
+"""A gain of this many standard deviations needs no more seeds than any larger one."""
+
+Score = Literal["best in the band", "best in the search"]
+
+
+@dataclass(frozen=True)
+class SeedsNeeded:
+    pilot: int
+    """The pairs, or for an arm alone the searches, that the spread comes from."""
+    sd: float
+    """Of the difference between two arms at one seed."""
+    sd_interval: tuple[float, float]
+    """A 95% interval, which takes the differences to be normal."""
+    gain: float
+    gain_is_stated: bool
+    seeds: int
+    seeds_interval: tuple[int, int]
+    """The seeds needed at the two ends of `sd_interval`."""
+
+
+@dataclass(frozen=True)
+class Pilot:
+    task: str
+    arm: str
+    baseline: str | None
+    """None for an arm alone. A second arm is then taken to vary as much, and to gain nothing from pairing."""
+    score: Score
+    needed: Maybe[SeedsNeeded]
+
+
+def seeds_for(effects: ArrayLike, significance: float) -> list[int]:
+    """For each gain over its sd: the fewest pairs with which a two-sided paired t-test has the power `POWER`.
+
+    It is never fewer than a verdict needs for its interval.
+    """
+    sizes = np.minimum(effects, _PLAIN_EFFECT)
+    too_few, enough = np.full(len(sizes), LEAST_SEARCHES_FOR_AN_INTERVAL - 1), np.full(len(sizes), MOST_SEEDS)
+    while (enough - too_few > 1).any():
+        middle = (too_few + enough + 1) // 2
+        # SciPy's far tail can be NaN, which it is only where the power is as good as 1.
+        falls_short = TTestPower().power(sizes, middle, significance) < POWER
+        too_few = np.where(falls_short & (middle < enough), middle, too_few)
+        enough = np.where(falls_short, enough, middle)
+    return enough.tolist()
+
+
+@or_not_computable
+def seeds_needed(differences: Sequence[float], level: float, gain: float | None, significance: float) -> SeedsNeeded:
+    """From a pilot's difference at each seed. `level` is the baseline's score, which sizes a gain that is None."""
+    require_count(len(differences), 2, "seeds with a score")
+    if is_constant(differences):
+        raise Unsupported("every seed gives the same value, so there is no spread to plan from")
+    wanted = float(f"{USUAL_GAIN * abs(level):.2g}") if gain is None else gain
+    if not wanted:
+        raise Unsupported("the baseline scores zero, which gives no scale for a gain; state one with --gain")
+    sd, degrees = float(np.std(differences, ddof=1)), len(differences) - 1
+    low, high = (sd * math.sqrt(degrees / bound) for bound in reversed(stats.chi2.interval(LEVEL, degrees)))
+    fewest, likely, most = seeds_for([wanted / each for each in (low, sd, high)], significance)
+    return SeedsNeeded(len(differences), sd, (low, high), wanted, gain is not None, likely, (fewest, most))
+
+
+def paired_pilots(
+    experiments: Sequence[DesignExperiment],
+    comparisons: Sequence[ArmAgainstBaseline],
+    family: str,
+    gain: float | None,
+    thresholds: Thresholds,
+) -> Iterator[Pilot]:
+    """One for each design experiment, and one for each arm against its baseline."""
+
+    def needed(pairs: Sequence[tuple[float, float]]) -> Maybe[SeedsNeeded]:
+        level = float(np.mean([theirs for _, theirs in pairs])) if pairs else 0.0
+        return seeds_needed([ours - theirs for ours, theirs in pairs], level, gain, thresholds.significance)
+
+    for found in experiments:
+        if isinstance(found.endpoint, Endpoint):
+            contests = [each for each in found.endpoint.contests.values() if isinstance(each, Contest)]
+            pairs = [(each.arm_best, each.reference_best) for each in contests if each.arm_best is not None]
+            yield Pilot(found.task, found.arm, found.reference, "best in the band", needed(pairs))
+    for each in comparisons:
+        if isinstance(best := each.best[competence(family)], BestScores):
+            yield Pilot(each.task, each.arm, each.baseline, "best in the search", needed(list(best.by_seed.values())))
+
+
+def lone_pilots(
+    rows: pd.DataFrame, family: str, declarations: Declarations, gain: float | None, thresholds: Thresholds
+) -> Iterator[Pilot]:
+    """One for each arm among one task's rows, from how its searches differ among themselves."""
+    column = competence(family)
+    for arm, ours in rows.groupby("arm"):
+        needed: Maybe[SeedsNeeded]
+        try:
+            declarations.require_uniform(ours, column)
+            best = best_by_seed(ours, column)
+            # The difference of two independent searches varies √2 times as much as one of them.
+            needed = seeds_needed((math.sqrt(2) * best).tolist(), best.mean(), gain, thresholds.significance)
+        except Unsupported as cause:
+            needed = NotComputable(str(cause))
+        yield Pilot(ours["task"].iloc[0], arm, None, "best in the search", needed)

@@ -1,0 +1,139 @@
+// The interactive plot. Users' names reach the page through textContent alone, and never reach Plotly, which reads
+// tags in its labels: the arms' switches and the design's card are our own elements.
+(function () {
+  "use strict";
+  const byId = (name) => document.getElementById(name);
+  const data = JSON.parse(byId("explorer-data").textContent);
+  const root = byId("explorer"), plot = byId("explorer-plot"), card = byId("explorer-card");
+  const ring = byId("explorer-ring");
+  const AXES = { reward: "task reward", generation: "generation" };
+  const SHAPES = ["circle", "square", "triangle-up", "diamond", "triangle-down"];
+  const CROWD = 2000;
+  const switchedOff = new Set();
+  let task = data.tasks[0], axis = task.axes[0];
+
+  function element(tag, text, parent) {
+    const made = document.createElement(tag);
+    made.textContent = text;
+    return parent.appendChild(made);
+  }
+
+  function fillSelect(select, labels) {
+    select.replaceChildren();
+    labels.forEach((label) => element("option", label, select));
+    select.parentElement.hidden = labels.length < 2;
+  }
+
+  function drawBody(canvas, body, cuts) {
+    const rows = body.split("/"), across = rows[0].length;
+    const side = canvas.width / Math.max(rows.length, across), pen = canvas.getContext("2d");
+    pen.clearRect(0, 0, canvas.width, canvas.height);
+    pen.strokeStyle = "#5a5a5a";
+    pen.lineWidth = 1;
+    rows.forEach((row, y) => [...row].forEach((kind, x) => {
+      if (!data.voxels[kind]) return;
+      pen.fillStyle = data.voxels[kind].colour;
+      pen.fillRect(x * side, y * side, side, side);
+      pen.strokeRect(x * side, y * side, side, side);
+    }));
+    pen.fillStyle = "#d62728";
+    for (const cut of cuts.split(" ").filter(Boolean)) {
+      const [first, second] = cut.split("|").map(Number);
+      const x = (second % across) * side, y = Math.floor(second / across) * side, half = side / 12;
+      if (second - first === across) pen.fillRect(x, y - half, side, 2 * half);
+      else pen.fillRect(x - half, y, 2 * half, side);
+    }
+  }
+
+  function show(arm, index, remark = "") {
+    const text = (value) => (value === null ? "none" : value.toFixed(2));
+    const scores = data.families.map((family, place) => [family, arm.scores[place][index]]);
+    const measured = scores.filter(([, value]) => value !== null).map(([family, value]) => `${family} ${text(value)}`);
+    const generation = arm.generation[index] === null ? "" : `, generation ${arm.generation[index]}`;
+    const lines = card.querySelector("div");
+    lines.replaceChildren();
+    element("b", arm.design[index] + remark, lines);
+    element("span", `arm ${arm.name}, seed ${arm.seed[index]}${generation}`, lines);
+    element("span", `task reward: ${text(arm.reward[index])}`, lines);
+    element("span", `competence, mean of restarts: ${measured.join(", ")}`, lines);
+    drawBody(card.querySelector("canvas"), arm.body[index], arm.cuts[index]);
+    card.dataset.design = arm.design[index];
+  }
+
+  const placed = (arm) => arm.design.map((_, index) => index)
+    .filter((index) => arm[axis][index] !== null && arm.scores[0][index] !== null);
+
+  async function draw() {
+    root.dataset.ready = "false";
+    const total = task.arms.reduce((sum, arm) => sum + arm.design.length, 0);
+    const traces = task.arms.map((arm, place) => {
+      const indices = placed(arm);
+      return {
+        type: "scatter", mode: "markers", hoverinfo: "none", visible: !switchedOff.has(arm.name), customdata: indices,
+        x: indices.map((index) => arm[axis][index]), y: indices.map((index) => arm.scores[0][index]),
+        marker: { color: arm.colour + "a6", size: total > CROWD ? 4 : 7, symbol: SHAPES[place % SHAPES.length] },
+      };
+    });
+    const frame = { zeroline: false, automargin: true, gridcolor: "#eee", showline: true, linecolor: "#888" };
+    const layout = {
+      margin: { l: 48, r: 8, t: 8, b: 42 }, showlegend: false, hovermode: "closest", hoverdistance: 30,
+      font: { family: "system-ui, sans-serif", size: 12 }, uirevision: `${data.tasks.indexOf(task)} ${axis}`,
+      // A finger that crosses the plot must scroll the page.
+      dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
+      xaxis: { ...frame, title: { text: AXES[axis] } },
+      yaxis: { ...frame, title: { text: "competence (mean of restarts)" } },
+    };
+    await Plotly.react(plot, traces, layout, { displayModeBar: false, responsive: true, showTips: false });
+    const count = (chosen) => chosen.reduce((sum, trace) => sum + trace.x.length, 0);
+    const shown = count(traces.filter((trace) => trace.visible)), lacking = total - count(traces);
+    byId("explorer-count").textContent = `${shown.toLocaleString("en")} of ${total.toLocaleString("en")} designs` +
+      ` on ${task.name} are shown` + (lacking ? `; ${lacking.toLocaleString("en")} lack one of the two values.` : ".");
+    Object.assign(root.dataset, { points: shown, ready: "true" });
+  }
+
+  function showMostCompetent() {
+    let best = null;
+    for (const arm of task.arms) {
+      arm.scores[0].forEach((score, index) => {
+        if (score !== null && (best === null || score > best.score)) best = { score, arm, index };
+      });
+    }
+    show(best.arm, best.index, " (the most competent)");
+  }
+
+  function openTask() {
+    const switches = byId("explorer-arms");
+    switches.replaceChildren();
+    task.arms.forEach((arm) => {
+      const label = element("label", "", switches), box = element("input", "", label);
+      Object.assign(box, { type: "checkbox", checked: !switchedOff.has(arm.name) });
+      box.style.accentColor = arm.colour;
+      box.onchange = () => {
+        if (box.checked) switchedOff.delete(arm.name); else switchedOff.add(arm.name);
+        draw();
+      };
+      element("span", arm.name, label);
+    });
+    axis = task.axes[0];
+    fillSelect(byId("explorer-axis"), task.axes.map((name) => AXES[name]));
+    showMostCompetent();
+    return draw();
+  }
+
+  fillSelect(byId("explorer-task"), data.tasks.map((each) => each.name));
+  byId("explorer-task").onchange = (event) => { task = data.tasks[event.target.selectedIndex]; openTask(); };
+  byId("explorer-axis").onchange = (event) => { axis = task.axes[event.target.selectedIndex]; draw(); };
+  root.hidden = false;
+  openTask().then(() => {
+    // Our own ring marks the design, since any mark of Plotly's would draw all the points again.
+    function point({ points: [first] }) {
+      show(task.arms[first.curveNumber], first.customdata);
+      const { x0, x1, y0, y1 } = first.bbox;
+      Object.assign(ring.style, { left: `${(x0 + x1) / 2}px`, top: `${(y0 + y1) / 2}px` });
+      ring.hidden = false;
+    }
+    plot.on("plotly_afterplot", () => { ring.hidden = true; });
+    plot.on("plotly_hover", point);
+    plot.on("plotly_click", point);
+  });
+})();

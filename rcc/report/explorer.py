@@ -1,0 +1,54 @@
+"""The data of the interactive plot. `explorer.js` draws it with Plotly."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from rcc.analysis.declarations import Declarations
+from rcc.analysis.results import Unsupported
+from rcc.analysis.table import column_or_nan, measured_families, tidy_rows
+from rcc.report.robot_figures import VOXEL_NAMES
+from rcc.table import REWARD, DesignTable, competence
+from rcc.tasks.drawing import voxel_colour
+
+
+def explorer_data(table: DesignTable, family: str, colours: Mapping[str, str], first_task: str) -> dict[str, Any]:
+    """Column by column, which keeps 15,000 designs small. A task is left out if its scores cannot share an axis."""
+    rows, declarations = tidy_rows(table.rows), Declarations(table.declarations)
+    families = [family, *(other for other in measured_families(rows) if other != family)]
+    tasks = []
+    for task, ours in rows.groupby("task"):
+        if _is_uniform(ours, competence(family), declarations):
+            arms = [_arm(arm, colours[arm], designs, families) for arm, designs in ours.groupby("arm")]
+            has_rewards = _is_uniform(ours, REWARD, declarations)
+            axes = ["reward", "generation"] if has_rewards else ["generation"]
+            mostly_trained = ours[REWARD].notna().mean() > 0.5
+            tasks.append({"name": task, "arms": arms, "axes": axes if mostly_trained else axes[::-1]})
+    tasks.sort(key=lambda task: task["name"] != first_task)
+    voxels = {int(kind): {"name": name, "colour": f"rgb{voxel_colour(kind)}"} for kind, name in VOXEL_NAMES.items()}
+    return {"families": families, "tasks": tasks, "voxels": voxels}
+
+
+def _is_uniform(rows: pd.DataFrame, column: str, declarations: Declarations) -> bool:
+    try:
+        declarations.require_uniform(rows, column)
+    except Unsupported:
+        return False
+    return True
+
+
+def _arm(name: str, colour: str, rows: pd.DataFrame, families: list[str]) -> dict[str, Any]:
+    return {
+        "name": name,
+        "colour": colour,
+        **{column: rows[column].tolist() for column in ("design", "body", "cuts")},
+        "seed": rows["seed"].astype(str).tolist(),  # JavaScript would round a large one
+        "generation": _numbers(rows["generation"]),
+        "reward": _numbers(rows[REWARD]),
+        "scores": [_numbers(column_or_nan(rows, competence(family))) for family in families],
+    }
+
+
+def _numbers(values: pd.Series) -> list[float | None]:
+    return [None if pd.isna(value) else round(value, 4) for value in values.tolist()]

@@ -1,0 +1,144 @@
+"""A methods paragraph, made from the table's declarations and from nothing else."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+import pandas as pd
+
+from rcc.analysis.findings import Findings
+from rcc.analysis.table import measured_families, tidy_rows
+from rcc.declarations import CompetenceDeclaration, Declaration, EnvironmentDeclaration, TrainingDeclaration
+from rcc.report.writing import counted, designs_and_bodies, exact_percent, listed, span
+from rcc.table import ALGORITHM, RETRAINED, REWARD, SEARCH, DesignTable, competence, declaration_column, fresh
+from rcc.version import __version__
+
+_SAMPLERS = {"random": "random search", "tpe": "TPE", "cmaes": "CMA-ES", "qmc": "quasi-random search"}
+_ALGORITHMS = {"": "a genetic algorithm", "random": "random search", "map-elites": "MAP-Elites"}
+_SELECTIONS = {
+    "reward": "task reward",
+    "competence": "competence",
+    "weighted": "a weighted sum of task reward and competence",
+    "constrained": "competence above a floor on task reward",
+    "nsga2": "task reward and competence by non-dominated sorting",
+}
+
+
+def methods_paragraph(table: DesignTable, findings: Findings) -> str:
+    """Plain text. Where a score is not declared, a sentence in square brackets asks the author to describe it."""
+    rows, family = tidy_rows(table.rows), findings.family
+
+    def sentences(column: str, subject: str, describe: Callable[[Declaration], str]) -> list[str]:
+        return _sentences(rows, table, column, subject, describe)
+
+    designs = designs_and_bodies(len(rows), findings.bodies)
+    text = [f"We analysed {designs} from {counted(rows.groupby(SEARCH).ngroups, 'search')} with rcc {__version__}."]
+    text += [_arm_sentence(str(arm), ours) for arm, ours in rows.groupby("arm")]
+    text += _environment_sentences(rows, table)
+    text += sentences(REWARD, "Task reward", _training)
+    text += sentences(competence(family), f"Competence under the open-loop family {family}", _measurement)
+    for other in measured_families(rows):
+        if other != family:
+            text += sentences(competence(other), f"Competence under {other}", _trials)
+    text += sentences(fresh(family), f"{family} competence at fresh restarts", _trials)
+    text += sentences(RETRAINED, "Task reward on retraining", _training)
+    text.append(
+        f"A search's band holds its designs within {exact_percent(findings.thresholds.band)} of the best task reward"
+        + ("; for paired arms, that of the reward-only search." if findings.experiments else ".")
+    )
+    text.append(
+        f"Tests are at the {findings.thresholds.significance:g} level and take the search as the unit, "
+        "except where they are marked as design-level."
+    )
+    return " ".join(text)
+
+
+def _arm_sentence(arm: str, rows: pd.DataFrame) -> str:
+    sizes, seeds = rows.groupby(SEARCH).size(), sorted(set(rows["seed"]))
+    text = (
+        f"The arm '{arm}' has {counted(len(sizes), 'search')} of {span(sizes, lambda size: f'{size:,}')} designs, "
+        f"on {listed(sorted(set(rows['task'])))}, at {'seeds' if seeds[1:] else 'seed'} {listed(seeds)}"
+    )
+    selections = set(rows["selection"])
+    # Only a search that rcc ran has a recipe or a parent; of any other, the table does not say how it went.
+    if len(selections) == 1 and (ranked_on := _SELECTIONS.get(selections.pop())):
+        algorithms = set(rows[ALGORITHM]) if ALGORITHM in rows else {""}
+        is_bred = "parent" in rows and bool((rows["parent"] != "").any())
+        names = [_ALGORITHMS.get(name, name) for name in sorted(algorithms) if name or is_bred]
+        text += f"; it used {listed(names)}" if names else ""
+        text += "" if algorithms == {"random"} else f"{', and' if names else '; it'} selected on {ranked_on}"
+    return text + "."
+
+
+def _environment_sentences(rows: pd.DataFrame, table: DesignTable) -> list[str]:
+    used = set(rows.filter(like=declaration_column("")).to_numpy().ravel())
+    tasks = defaultdict(set)
+    for name, each in table.declarations.items():
+        if name in used and isinstance(each, CompetenceDeclaration | TrainingDeclaration):
+            tasks[_environment(each.environment)].add(each.environment.task)
+    return [f"On {listed(sorted(names))}, {text}." for text, names in sorted(tasks.items())]
+
+
+def _environment(environment: EnvironmentDeclaration) -> str:
+    physics = str(environment.physics)
+    text = f"an episode lasts at most {environment.horizon:,} steps, in the simulation of {environment.simulator} with "
+    text += physics if "=" not in physics else f"the changed constants {physics}"
+    if environment.episodes:
+        text += f", and a return is the mean of {counted(len(environment.episodes), 'seeded episode')}"
+    return text
+
+
+def _sentences(
+    rows: pd.DataFrame, table: DesignTable, column: str, subject: str, describe: Callable[[Declaration], str]
+) -> list[str]:
+    """One for each way in which the column's scores were made, naming the arms if there are several ways."""
+    if column not in rows or (scored := rows.dropna(subset=column)).empty:
+        return []
+    ids = scored.get(declaration_column(column), pd.Series("", index=scored.index))
+    described = {name: describe(table.declarations[name]) for name in set(ids) & set(table.declarations)}
+    ways, sentences = scored.groupby(ids.map(described).fillna("")), []
+    for way, ours in ways:
+        who = "" if len(ours) == len(rows) else f", for {len(ours):,} of the designs"
+        if ways.ngroups > 1:
+            who += f" (in {_names(ours['arm'])} on {_names(ours['task'])})"
+        who += "," if who else ""
+        sentences.append(f"{subject}{who} {way}." if way else f"[{subject}{who} is not declared: describe it here.]")
+    return sentences
+
+
+def _names(values: Iterable[str]) -> str:
+    return listed(sorted(set(values)))
+
+
+def _training(declaration: Declaration) -> str:
+    if not isinstance(declaration, TrainingDeclaration):
+        return ""
+    settings = dict(declaration.ppo)
+    hidden, checkpoints, own = settings.pop("hidden"), settings.pop("checkpoints", None), settings.pop("own", {})
+    network = f"hidden layers of {listed(hidden)} units" if hidden else "a linear policy"
+    details = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in (settings | own).items())
+    among = f" among {checkpoints} checkpoints" if checkpoints else ""
+    return (
+        f"is the best deterministic return{among} of PPO, trained for {declaration.steps:,} steps with rcc's "
+        f"'{declaration.recipe}' recipe ({network}{'; ' if details else ''}{details})"
+    )
+
+
+def _trials(declaration: Declaration) -> str:
+    if not isinstance(declaration, CompetenceDeclaration):
+        return ""
+    return (
+        f"is the mean, over {counted(len(declaration.restarts), 'restart')}, of the best return in "
+        f"{counted(declaration.budget, 'trial')} of {_SAMPLERS.get(declaration.sampler, declaration.sampler)} "
+        f"(seed {declaration.seed})"
+    )
+
+
+def _measurement(declaration: Declaration) -> str:
+    if not isinstance(declaration, CompetenceDeclaration):
+        return ""
+    family = declaration.family
+    bounds = [f"{name} in [{low:.3g}, {high:.3g}]" for name, low, high in family.bounds]
+    return (
+        f"{_trials(declaration)}; the family has {listed(bounds) if bounds else 'no parameters'}, and drives lengths "
+        f"around {family.centre:g} with amplitude {family.amplitude:g}, at {family.dt:g} of drive time a step"
+    )

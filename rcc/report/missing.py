@@ -1,0 +1,45 @@
+"""What a report could not compute, and the commands that would supply it."""
+
+from dataclasses import dataclass
+
+from rcc.analysis.endpoints import Endpoint
+from rcc.analysis.findings import Findings
+from rcc.analysis.results import NotComputable
+from rcc.analysis.screening import Choice, Screening
+from rcc.analysis.stress import StressSummary
+from rcc.analysis.validity import Validity
+
+
+@dataclass(frozen=True)
+class Missing:
+    subject: str
+    command: str
+    """Without `rcc`, and without the options that choose the designs."""
+
+
+def missing_from(findings: Findings, validity: Validity | None, stress: StressSummary | None) -> list[Missing]:
+    """In the order in which to run the commands. A last `analyze` takes their results into the report."""
+    is_declared = any(findings.declarations.get(column) for column in findings.declarations)
+    experiments = [each for each in findings.experiments if isinstance(each.endpoint, Endpoint)]
+    searches = findings.screening.searches if isinstance(findings.screening, Screening) else ()
+    choices = [search.choice for search in searches if isinstance(search.choice, Choice)]
+    lacks_fresh = any(not each.remeasured for each in experiments)
+    lacks_fresh |= any(isinstance(choice.fresh_gain, NotComputable) for choice in choices)
+    lacks_retraining = any(isinstance(each.retraining, NotComputable) for each in experiments)
+    is_unmeasured = any(task.measured == 0 for task in findings.tasks)
+    candidates = [
+        (is_unmeasured, f"{findings.family} competence", "measure"),
+        (any(task.without_reward == task.designs for task in findings.tasks), "task rewards", "train-best"),
+        (validity is None, "checks of the score", "validate"),
+        (stress is None, "gaits under stress", "stress"),
+        (is_declared and lacks_fresh, "scores at fresh restarts", "analyze"),
+        (is_declared and lacks_retraining, "the check at twice the training budget", "analyze --retrain"),
+    ]
+    return [Missing(subject, command) for is_missing, subject, command in candidates if is_missing]
+
+
+def command_line(missing: list[Missing], options: str) -> str:
+    """One line for a shell. `options` choose the report's designs again."""
+    commands = [each.command for each in missing if not each.command.startswith("analyze")]
+    last = max([each.command for each in missing if each.command.startswith("analyze")], key=len, default="analyze")
+    return " && ".join(f"rcc {command} {options}".strip() for command in [*commands, last]) if missing else ""

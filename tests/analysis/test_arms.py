@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from rcc.analysis.arms import against_baseline
+from rcc.analysis.declarations import Declarations
+from rcc.analysis.findings import analyze
+from rcc.analysis.matched_reward import at_matched_reward
+from rcc.analysis.results import NotComputable
+from rcc.analysis.table import pairings, tidy_rows
+from rcc.analysis.thresholds import Thresholds
+from rcc.report.arm_headlines import baseline_headline, experiment_headline
+from rcc.table import ALGORITHM
+from tests import planted
+
+C2 = "competence.C2"
+
+
+def by_algorithm(seeds):
+    table = planted.designs(seeds=seeds, size=9, arms=("plain", "a-random"), lift=3).assign(selection="reward")
+    table[ALGORITHM] = np.where(table["arm"] == "plain", "", "random")
+    return table.drop(columns=["competence.C3", "competence.ID"])
+
+
+def test_arms_that_differ_by_algorithm_are_compared_with_the_plain_one():
+    table = by_algorithm(5)
+    findings = analyze(planted.table(table), family="C2", thresholds=Thresholds())
+    (found,) = findings.comparisons
+    best = table.groupby(["arm", "seed"])[C2].max()
+    assert (found.arm, found.baseline) == ("a-random", "plain")
+    assert found.best[C2].difference.value == pytest.approx((best["a-random"] - best["plain"]).mean())
+    assert found.best[C2].p == pytest.approx(2 * stats.ttest_rel(best["a-random"], best["plain"]).pvalue)
+    assert [(each.arm, each.reference) for each in findings.experiments] == [("a-random", "plain")]
+    assert experiment_headline(findings) is None
+    assert "the arm 'a-random' ends with a higher C2 competence than 'plain'" in baseline_headline(findings).claim
+
+
+def test_without_an_interval_over_searches_nothing_is_established():
+    (found,) = against_baseline(tidy_rows(by_algorithm(4)), "C2", Declarations({}), Thresholds())
+    (pairing,) = pairings(tidy_rows(planted.designs(seeds=4, lift=3)))
+    for result in (found.best[C2], at_matched_reward(pairing, Declarations({}), Thresholds()).effects["C2"]):
+        assert result.p < 0.05
+        assert not result.established
+
+
+def test_rewards_of_designs_chosen_after_a_search_are_not_pooled():
+    table = planted.designs(seeds=1, size=14, arms=("reward", "competence")).assign(status="finished")
+    untrained = table[table["arm"] == "competence"]
+    table.loc[untrained.index[:-3], "task_reward"] = np.nan
+    findings = analyze(planted.table(table), family="C2", thresholds=Thresholds())
+    (task,) = findings.tasks
+    assert (task.designs_with_repeats, task.designs, task.trained_afterwards) == (28, 22, 3)
+    assert task.explained.pearson.count == 14
+    assert not findings.experiments
+    (found,) = findings.comparisons
+    assert isinstance(found.best["task_reward"], NotComputable)
+    assert found.best[C2].by_seed[0][0] == untrained[C2].max()
