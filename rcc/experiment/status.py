@@ -1,5 +1,6 @@
 """What a store holds, how far each search has come, and how to go on with it."""
 
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from rcc.tracking.store import Run, Store, experiment_names
 
 _FAILURES_SHOWN = 3
 _LONGEST_ERROR = 200
+_WORDS_WIDTH = 22
 
 
 @dataclass(frozen=True)
@@ -177,7 +179,7 @@ def _cells(search: SearchStatus) -> list[object]:
         return [*cells, "none yet", ""]
     scores = [] if best.task_reward is None else [f"reward {best.task_reward:.2f}"]
     scores += [f"{family} competence {score:.2f}" for family, score in best.competence.items()]
-    return [*cells, f"{best.design}\n{best.chosen_by}", "\n".join(scores)]
+    return [*cells, f"{best.design}\n{textwrap.fill(best.chosen_by, _WORDS_WIDTH)}", "\n".join(scores)]
 
 
 def _command_lines(searches: list[SearchStatus]) -> Iterator[Line]:
@@ -193,6 +195,8 @@ def _command_lines(searches: list[SearchStatus]) -> Iterator[Line]:
             lead = f"If it stops, to resume {subject}"
         else:
             lead = f"To resume {subject}" if unfinished else f"To extend {subject}, give this more --generations"
+        if command and unfinished and unfinished[0].generations_planned is None:
+            lead += " (add the --generations that you gave, if any: release 1 did not record it)"
         if command:
             yield Line(f"{lead}:")
             yield Line(f"  {command}")

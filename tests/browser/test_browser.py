@@ -1,0 +1,169 @@
+"""What a user sees: the links that rcc prints and writes, followed in Chromium to a real MLflow server."""
+
+import os
+import re
+from collections import Counter
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+
+from rcc.colours import arm_colours
+from rcc.tracking.schema import NOTE
+from tests.browser.driver import (
+    CHARTS,
+    CHROMIUM,
+    DESKTOP,
+    PHONE,
+    PREVIEW,
+    ROWS,
+    browser,
+    chart_points,
+    follow,
+    follow_anchors,
+    mlflow_server,
+    open_report,
+    require_fits,
+    require_pictures,
+)
+from tests.support import ROOT
+
+pytestmark = [
+    pytest.mark.xdist_group("browser"),
+    pytest.mark.skipif(not (CHROMIUM or os.environ.get("CI")), reason="there is no `chromium` on PATH"),
+]
+
+STUDY = ROOT / "studies" / "paired-downstepper"
+ODD_ARM = "*a* [b](#c) <i> :smile:"
+COLOURS = arm_colours(["reward", ODD_ARM])
+
+
+@pytest.fixture(scope="module")
+def site(new_project):
+    """Two arms of a real study, imported and analysed, and a page that has followed the link that `status` prints."""
+    assert CHROMIUM, "CI must install Chromium, and there is no `chromium` on PATH"
+    project = new_project()
+    rows = pd.read_csv(STUDY / "designs.csv").query("seed == 0 and generation < 3").replace({"arm": {"nsga2": ODD_ARM}})
+    rows = rows.groupby(["arm", "generation"]).head(3)
+    rows.to_csv(project.folder / "part.csv", index=False)
+    (project.folder / "part.declarations.json").write_bytes((STUDY / "designs.declarations.json").read_bytes())
+    project.run("import", "part.csv")
+    project.client.set_experiment_tag("0", NOTE, f"For my thesis.\n\n{project.client.get_experiment('0').tags[NOTE]}")
+    with mlflow_server(project.uri, project.folder) as address, browser() as context:
+        project.uri = address
+        commands = (("analyze", "--no-measure", "--out", "report.html"), ("status",))
+        to_report, to_runs = (re.search(r"MLflow UI: (\S+)", project.run(*each).out)[1] for each in commands)
+        page = context.new_page()
+        follow(page, to_runs, ROWS)
+        description = page.locator("div", has=page.locator("> p", has_text="For my thesis."))
+        links = dict(description.locator("a").evaluate_all("links => links.map(link => [link.textContent, link.href])"))
+        yield SimpleNamespace(
+            rows=rows,
+            page=page,
+            context=context,
+            description=description.text_content(),
+            links=links,
+            to_report=to_report,
+            report=project.folder / "report.html",
+        )
+
+
+@pytest.fixture(scope="module")
+def report(site):
+    page = site.context.new_page()
+    open_report(page, site.report)
+    return page
+
+
+def test_the_description_says_what_was_run_and_found_and_keeps_users_text(site, report):
+    findings = report.locator("#findings .finding").count()
+    assert findings > 0
+    found, run = site.description.split("What was found")[1].split("What was run")
+    assert len(found.strip().splitlines()[1:]) >= findings
+    assert f"Arm {ODD_ARM} was imported" in run
+    assert site.description.startswith("For my thesis.\n2 searches on DownStepper-v0.")
+    assert "rcc rewrites" not in site.description
+    assert list(site.links) == [
+        "Report",
+        "Curves of the searches",
+        "Designs by C2 competence",
+        "Reward against competence",
+    ]
+
+
+def test_the_curves_have_a_point_for_each_generation_in_each_arms_colour(site):
+    follow(site.page, site.links["Curves of the searches"], CHARTS)
+    for colours in chart_points(site.page, 2):
+        assert Counter(colours) == dict.fromkeys(COLOURS.values(), 3)
+    require_fits(site.page)
+
+
+def test_the_scatter_plot_shows_every_design_in_its_arms_colour(site):
+    follow(site.page, site.links["Reward against competence"], CHARTS)
+    assert Counter(chart_points(site.page, 1)[0]) == Counter(site.rows["arm"].map(COLOURS))
+    require_fits(site.page)
+
+
+def test_the_designs_come_by_competence_and_each_says_what_it_is(site):
+    page, column = site.page, ".ag-row [col-id='metrics.`competence.C2`']"
+    follow(page, site.links["Designs by C2 competence"], column)
+    cells = page.locator(column).evaluate_all(
+        "all => all.map(cell => [cell.getBoundingClientRect().y, cell.innerText])"
+    )
+    expected = site.rows["competence.C2"].nlargest(5).tolist()
+    assert [float(text) for _, text in sorted(cells)[:5]] == pytest.approx(expected)
+    require_fits(page)
+    page.locator(ROWS).first.click()
+    assert "a mean over restarts" in page.get_by_text("Its C2 competence is").inner_text()
+
+
+def test_the_printed_link_opens_the_report_whose_own_links_work_in_the_preview(site):
+    assert site.links["Report"] == site.to_report
+    follow(site.page, site.to_report, PREVIEW)
+    frame = site.page.locator(PREVIEW).element_handle().content_frame()
+    frame.locator("#explorer[data-ready=true]").wait_for()
+    assert len(chart_points(frame, 1)[0]) == len(site.rows)
+    assert frame.locator("nav#contents a").count() > 2
+    follow_anchors(frame)
+    require_fits(frame)
+
+
+@pytest.mark.parametrize("screen", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_the_report_fits_the_screen_with_everything_unfolded(report, screen):
+    report.set_viewport_size(screen)
+    follow_anchors(report)
+    report.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    report.wait_for_function(f"document.querySelector('{CHARTS} svg').getBoundingClientRect().right <= innerWidth")
+    require_pictures(report)
+    require_fits(report)
+
+
+def test_pointing_at_a_design_names_it_and_an_arm_can_be_switched_off(site, report):
+    report.set_viewport_size(DESKTOP)
+    open_report(report, site.report)
+    report.locator("#explorer-arms label", has_text=ODD_ARM).locator("input").uncheck()
+    left = site.rows.query("arm == 'reward'")
+    report.locator(f"#explorer[data-points='{len(left)}']").wait_for()
+    points = report.locator("#explorer-plot .point")
+    lowest = points.evaluate_all("all => all.map(point => point.getBoundingClientRect().y)")
+    points.nth(lowest.index(max(lowest))).hover(force=True)
+    design = left.loc[left["competence.C2"].idxmin()]
+    card = report.locator("#explorer-card", has_text=design["design"])
+    assert f"{design['competence.C2']:.2f}" in card.inner_text()
+
+
+def test_each_check_can_fail(site):
+    with pytest.raises(AssertionError, match="dead link"):
+        follow(site.page, re.sub("[0-9a-f]{32}", "0" * 32, site.to_report), PREVIEW)
+    page = site.context.new_page()
+    page.set_content(
+        '<a href="#gone">x</a><div class="js-plotly-plot" style="width: 3000px">x</div><figure><img></figure>'
+    )
+    for check, message in (
+        (follow_anchors, "dead link"),
+        (lambda page: chart_points(page, 1, patience_ms=300), "empty chart"),
+        (require_pictures, "empty chart"),
+        (require_fits, "wider than the screen"),
+    ):
+        with pytest.raises(AssertionError, match=message):
+            check(page)
