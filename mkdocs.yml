@@ -8,11 +8,19 @@ use_directory_urls: false
 nav:
   - Overview: index.md
   - Start:
-      - Install: install.md
+      - install.md
+      - tutorial.md
       - The demo, in MLflow: walkthrough.md
+      - glossary.md
   - How to:
+      - how-to/screen-a-finished-run.md
+      - how-to/use-your-terrain.md
+      - how-to/plug-in-your-search.md
       - how-to/use-as-a-fast-evogym.md
       - how-to/run-on-a-cluster.md
+      - how-to/check-the-score.md
+      - how-to/build-the-robot.md
+      - how-to/write-the-paper.md
       - how-to/share-a-study.md
   - Reference:
       - Protocol: protocol.md
@@ -36,6 +44,7 @@ nav:
   - Inside:
       - engine.md
       - architecture.md
+      - repository/CONTRIBUTING.md
 
 not_in_nav: |
   /repository/
