@@ -52,7 +52,7 @@ def test_links_lead_somewhere_and_commands_parse(page):
 
 
 def test_every_command_is_listed():
-    listed = re.findall(r"^\| `(\w[\w-]*)[^|]*\|", (DOCS / "commands.md").read_text(), re.MULTILINE)
+    listed = re.findall(r"^\| `(\w[\w-]*)[ A-Z\[\]]*` \|", (DOCS / "commands.md").read_text(), re.MULTILINE)
     assert sorted(listed) == sorted(cli.commands)
 
 
