@@ -77,6 +77,6 @@ def test_the_site_holds_all_that_it_loads_or_links_to(tmp_path):
             else:
                 targets.add((page.parent / unquote(parts.path)).resolve())
     assert [target for target in targets if not (target.is_file() and target.is_relative_to(tmp_path))] == []
-    assert tmp_path / "repository" / "studies" / "paper-arms.yaml" in targets
+    assert tmp_path / "repository" / "studies" / "paper-arms" / "study.yaml" in targets
     assert 'id="rcc.Experiment.codesign"' in (tmp_path / "api" / "experiment.html").read_text()
     assert "<blockquote>" not in (tmp_path / "api" / "experiment.html").read_text(), "an example shows as a quotation"

@@ -2,6 +2,7 @@
 # As in the paper, selection uses the ID family, and every design is measured under C2 as well.
 # The paper gives four of the six per-task arms a third run without naming them; we take Walker and DownStepper.
 name: paper-arms
+question: How much of a body's restricted-control competence does task reward reveal, and what does selecting on competence change?
 tasks: Walker-v0
 seeds: [0, 1]
 recipe: baseline
