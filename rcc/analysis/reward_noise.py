@@ -35,9 +35,10 @@ def reward_noise(
     rewards = retrainings.pivot(index="design", columns="seed", values="value").to_numpy()
     of_reward, of_competence = _single(reliability(rewards, floor=0)), _mean(restarts)
     observed = _observed_share(designs)
+    bodies, seeds = rewards.shape
     spread = math.sqrt(rewards.var(axis=1, ddof=1).mean())
     corrected = corrected_share(observed, of_reward, of_competence)
-    return RewardNoise(task, *rewards.shape, spread, of_reward, of_competence, observed, corrected)
+    return RewardNoise(task, bodies, seeds, spread, of_reward, of_competence, observed, corrected)
 
 
 @or_not_computable

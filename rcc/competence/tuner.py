@@ -42,7 +42,7 @@ class Driver:
 
     def play(self, gait: Gait) -> Floats:
         """The actions that reach the actuators."""
-        sent = delayed(1 + self.gains * (gait.actions(self.clock) - 1), self.latency)
+        sent = delayed(1.0 + self.gains * (gait.actions(self.clock) - 1.0), self.latency)
         return sent + np.random.default_rng(self.noise_seed).normal(0, self.noise, sent.shape)
 
 

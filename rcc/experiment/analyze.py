@@ -19,8 +19,9 @@ from rcc.experiment.animation import gait_rollout
 from rcc.experiment.completion import ScoreFiller, instability_notes
 from rcc.experiment.dispatcher import Dispatcher, Job
 from rcc.experiment.heading import choosing_options, heading_of
+from rcc.experiment.kept_evidence import STRESS, VALIDATION, KeptEvidence
 from rcc.experiment.procedures import Procedures
-from rcc.experiment.publish import Published, Reporting, latest_evidence, publish, thresholds_for
+from rcc.experiment.publish import Published, Reporting, publish, thresholds_for
 from rcc.experiment.screen import Screener
 from rcc.experiment.source import ChosenDesigns, Source
 from rcc.io.files import write_atomically
@@ -64,6 +65,8 @@ def analyze(
         raise InputError(f"{blocker} is a file, and --paper writes a folder; choose another place")
     family, filler = procedures.only_family("analyze"), ScoreFiller(dispatcher, designs, procedures)
     thresholds, notes = thresholds_for(dispatcher, designs, reporting.thresholds)
+    kept = KeptEvidence(dispatcher, designs)
+    validated, stressed = kept.latest(VALIDATION, family), kept.latest(STRESS, family)
     # Without a declaration there is no telling which restarts are fresh, or at what budget to run them.
     is_declared = designs.usual_declaration(designs.rows.index, [competence(family)]) is not None
     if is_declared and (measure or retrain):
@@ -76,8 +79,6 @@ def analyze(
         )
     if family not in designs.families:
         notes.append(f"No design is measured under {family} yet: `rcc measure --family {family}` does that.")
-    validated = latest_evidence(dispatcher, designs, family, validate.KIND)
-    stressed = latest_evidence(dispatcher, designs, family, stress.KIND)
     found = findings.analyze(designs, family=family, thresholds=thresholds, gain=gain)
     validity = validate.validity_from(validated, thresholds) if validated else None
     stress_summary = stress.stress_from(stressed, thresholds) if stressed else None

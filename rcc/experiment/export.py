@@ -11,7 +11,9 @@ from rcc.competence.tuning import Tuning
 from rcc.errors import InputError
 from rcc.experiment.controllers import Controllers, purpose_of
 from rcc.experiment.dispatcher import Dispatcher, log
+from rcc.experiment.kept_evidence import KeptEvidence
 from rcc.experiment.source import ChosenDesigns
+from rcc.io.evidence import evidence_file, write_evidence
 from rcc.io.experiment_archive import write_archive
 from rcc.io.files import write_atomically
 from rcc.io.readers import read_bodies
@@ -42,9 +44,11 @@ class Written(Displayed):
 def export_table(dispatcher: Dispatcher, designs: ChosenDesigns, out: Path) -> Written:
     if designs.file and out.exists() and out.samefile(designs.file):
         raise InputError(f"{out} is the table being read; name another file with --out")
+    evidence = KeptEvidence(dispatcher, designs).for_export()
     write_table(DesignTable(designs.rows.drop(columns="run_id", errors="ignore"), designs.declarations), out)
-    has_sidecar = out.suffix.lower() == ".csv" and sidecar_of(out).exists()
-    return written(dispatcher, "export", designs.title, [out, sidecar_of(out)] if has_sidecar else [out])
+    write_evidence(evidence, out)
+    beside = [sidecar_of(out), evidence_file(out)] if out.suffix.lower() == ".csv" else [evidence_file(out)]
+    return written(dispatcher, "export", designs.title, [out, *filter(Path.exists, beside)])
 
 
 def export_experiment(dispatcher: Dispatcher, out: Path) -> Written:
@@ -60,7 +64,8 @@ def export_design(dispatcher: Dispatcher, designs: ChosenDesigns, chosen: Contro
         raise InputError(f"{folder} holds a policy and design {body.id} has none; name another folder with --out")
     row = json.loads(designs.rows.loc[chosen.index].to_json(double_precision=15))
     row["declarations"] = {name: each.to_dict() for name, each in designs.declarations.items() if name in row.values()}
-    files, gaits = {}, _gaits(chosen)
+    files: dict[str, bytes] = {}
+    gaits = _gaits(chosen)
     if training:
         row["policy"] = {"reward": training.reward, "declaration": training.declaration.to_dict()}
         files |= policy_files(training)

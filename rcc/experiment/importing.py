@@ -11,9 +11,11 @@ from rcc import defaults
 from rcc.declarations import IMPORTED, Declaration, ImportedRewardDeclaration, TrainingDeclaration
 from rcc.errors import InputError, located, require_whole
 from rcc.experiment.dispatcher import Dispatcher, portrait
+from rcc.experiment.kept_evidence import import_evidence
 from rcc.experiment.plan import checked_name
 from rcc.experiment.progress import Advance
 from rcc.identity import content_id
+from rcc.io.evidence import read_evidence
 from rcc.io.experiment_archive import open_archive
 from rcc.io.finished_searches import read_finished_searches
 from rcc.io.reading import Keys, notify
@@ -110,7 +112,7 @@ def import_designs(
     dispatcher: Dispatcher, path: Path, task: TaskLike | None, arm: str | None, seed: int | None, keys: Keys = None
 ) -> Imports:
     """`task`, `arm` and `seed` name what the file does not, and choose among what it does."""
-    designs = read_finished_searches(path, keys, arm)
+    designs, evidence = read_finished_searches(path, keys, arm), read_evidence(path)
     if crowded := sum(bool(design.own) and not _own_tags(design) for design in designs):
         notify(
             f"{path}: your own columns are left out of {crowded} designs, being over {MAX_OWN_CHARACTERS:,} characters."
@@ -143,7 +145,9 @@ def import_designs(
     ]
     with driving(store, requests) as runs:
         advance = dispatcher.site.bar("Importing", sum(len(search.designs) for search in searches))
-        return Imports([search.write(store, run, advance) for search, run in zip(searches, runs, strict=True)])
+        imported = [search.write(store, run, advance) for search, run in zip(searches, runs, strict=True)]
+    import_evidence(store, evidence, source)
+    return Imports(imported)
 
 
 def _chosen(designs: list[DesignRecord], path: Path, **wanted: object) -> list[DesignRecord]:

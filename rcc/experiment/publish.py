@@ -9,11 +9,12 @@ from typing import Any, ClassVar, Generic, TypeVar
 from rcc.analysis.results import to_json
 from rcc.analysis.thresholds import SETTABLE, Thresholds
 from rcc.assignments import parse_assignments
-from rcc.declarations import Declaration, read_declaration
 from rcc.errors import InputError
 from rcc.experiment.dispatcher import Dispatcher, log
+from rcc.experiment.kept_evidence import arms_by_task, evidence_files
 from rcc.experiment.procedures import Procedures
 from rcc.experiment.source import ChosenDesigns
+from rcc.io.evidence import Evidence
 from rcc.io.files import write_atomically
 from rcc.io.tables import csv_text
 from rcc.report.display import Block, Displayed, Line, finding_blocks
@@ -49,27 +50,6 @@ class Published(Displayed, Generic[T]):
 
     def to_dict(self) -> dict[str, Any]:
         return to_json(self.result) | {"notes": self.notes, "run_id": self.run_id}
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """The rows behind a validation or a stress test, kept so that `rcc analyze` can take them into its report."""
-
-    rows: dict[str, list[dict[str, Any]]]
-    """Named lists of rows, each row with a `task`."""
-    declarations: dict[str, Declaration]
-    settings: dict[str, Any] | None = None
-    """Evidence for several tasks is joined only if these are the same."""
-
-    def to_bytes(self) -> bytes:
-        return json.dumps(to_json({**self.rows, "declarations": self.declarations, "declared": self.settings})).encode()
-
-    @classmethod
-    def from_bytes(cls, content: bytes) -> "Evidence":
-        stored = json.loads(content)
-        declarations = {name: read_declaration(each) for name, each in stored.pop("declarations").items()}
-        settings = stored.pop("declared", None)
-        return cls(stored, declarations, settings)
 
 
 @dataclass(frozen=True)
@@ -113,9 +93,9 @@ def publish(
     files |= {f"figures/{name}.png": picture for name, picture in report.figures.items()}
     files |= {f"tables/{name}.csv": csv_text(table).encode() for name, table in report.tables.items()}
     if evidence:
-        files["inputs.json"] = evidence.to_bytes()
+        files |= evidence_files(evidence)
     family = procedures.families[0]
-    tags = {ORIGIN: designs.origin, FAMILY: family, ARMS: json.dumps(_arms_by_task(designs))} | version_tags()
+    tags = {ORIGIN: designs.origin, FAMILY: family, ARMS: json.dumps(arms_by_task(designs.rows))} | version_tags()
     if apart or procedures.departs_from_searches(designs.rows.index, family):
         tags[AT_OTHER_SETTINGS] = "true"
     if kind == "analysis":
@@ -131,30 +111,3 @@ def publish(
     if out:
         write_atomically(out, files["report.html"])
     return Published(result, notes, run_id, str(out) if out else None)
-
-
-def latest_evidence(dispatcher: Dispatcher, designs: ChosenDesigns, family: str, kind: str) -> Evidence | None:
-    """For each of the designs' tasks, that of the latest such run on this family and on some of their arms."""
-    store, wanted = dispatcher.store_if_any(), _arms_by_task(designs)
-    joined: Evidence | None = None
-    for run in store.finished(kind, f"tags.{ORIGIN} = '{designs.origin}'") if store else ():
-        tags = run.data.tags
-        tasks = [task for task, arms in json.loads(tags[ARMS]).items() if set(arms) <= set(wanted.get(task, ()))]
-        if not (store and tasks) or AT_OTHER_SETTINGS in tags or tags[FAMILY] != family:
-            continue
-        try:
-            found = Evidence.from_bytes(store.read(run, "inputs.json"))
-        except (OSError, ValueError, *STORE_ERRORS):
-            log.warning("The %s run %s cannot be read, so it is left out; run it again.", kind, run.info.run_id)
-            continue
-        joined = joined or Evidence({}, {}, found.settings)
-        if found.settings == joined.settings:
-            joined.declarations.update(found.declarations)
-            for name, rows in found.rows.items():
-                joined.rows.setdefault(name, []).extend(row for row in rows if row["task"] in tasks)
-            wanted = {task: arms for task, arms in wanted.items() if task not in tasks}
-    return joined
-
-
-def _arms_by_task(designs: ChosenDesigns) -> dict[str, list[str]]:
-    return {task: sorted(set(rows["arm"])) for task, rows in designs.rows.groupby("task")}

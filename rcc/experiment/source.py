@@ -16,6 +16,8 @@ from rcc.table import DesignTable
 from rcc.tasks.environment import TaskLike
 from rcc.tracking.designs import load_table
 
+EXPERIMENT = "experiment"
+"""The origin of designs that come from the store."""
 _NAMES_SHOWN = 12
 
 
@@ -40,7 +42,7 @@ class ChosenDesigns(DesignTable):
     @property
     def origin(self) -> str:
         """The same for any two commands that read the same designs."""
-        return hashlib.sha256(self.file.read_bytes()).hexdigest() if self.file else "experiment"
+        return hashlib.sha256(self.file.read_bytes()).hexdigest() if self.file else EXPERIMENT
 
     def require_one_task(self, subject: str) -> None:
         if len(tasks := sorted(set(self.rows["task"]))) > 1:

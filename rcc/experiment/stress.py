@@ -16,9 +16,11 @@ from rcc.errors import InputError, require_at_least
 from rcc.experiment.choosing import row_of
 from rcc.experiment.completion import ScoreFiller, instability_notes
 from rcc.experiment.dispatcher import Dispatcher, Job
+from rcc.experiment.kept_evidence import STRESS
 from rcc.experiment.procedures import Procedures
-from rcc.experiment.publish import Evidence, Published, Reporting, publish, thresholds_for
+from rcc.experiment.publish import Published, Reporting, publish, thresholds_for
 from rcc.experiment.source import ChosenDesigns
+from rcc.io.evidence import Evidence
 from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.result import PORTABLE, RELEASE_1, Training
 from rcc.policy.robustness import policy_control, policy_outcomes
@@ -27,7 +29,6 @@ from rcc.table import ARITHMETIC, SEARCH, competence
 from rcc.tracking.results import Record
 from rcc.workers.jobs import Failure
 
-KIND = "stress"
 _SMALLER_POLICIES = {"linear": (), "8": (8,), "32": (32,)}
 _BUDGET_FACTORS = (0.5, 1, 2)
 _GAIT, _POLICY, _RETRAINING = range(3)
@@ -69,7 +70,7 @@ def stress(
     if design:
         notes.append(f"This is {subject} alone, so `rcc analyze` leaves this report out.")
     return publish(
-        dispatcher, designs, procedures, KIND, result, notes, report, reporting.out, evidence, apart=bool(design)
+        dispatcher, designs, procedures, STRESS, result, notes, report, reporting.out, evidence, apart=bool(design)
     )
 
 

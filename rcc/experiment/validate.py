@@ -18,15 +18,16 @@ from rcc.competence.procedure import MeasuringProcedure
 from rcc.errors import InputError, require_at_least
 from rcc.experiment.completion import instability_notes
 from rcc.experiment.dispatcher import Dispatcher, Job
+from rcc.experiment.kept_evidence import VALIDATION
 from rcc.experiment.procedures import Procedures
-from rcc.experiment.publish import Evidence, Published, Reporting, publish, thresholds_for
+from rcc.experiment.publish import Published, Reporting, publish, thresholds_for
 from rcc.experiment.repeating import Repeats
 from rcc.experiment.source import ChosenDesigns
+from rcc.io.evidence import Evidence
 from rcc.report.page import validity_report
 from rcc.table import REWARD, competence, main_column
 from rcc.tracking.results import Outcome
 
-KIND = "validation"
 _RELABELLINGS = 40
 _TABLES = ("restarts", "invariance", "retrainings", "designs", "remeasured")
 
@@ -100,7 +101,7 @@ def validate(
     notes += instability_notes(sample)
     result = validity_from(evidence, thresholds)
     report = validity_report(result, f"Validity of {designs.title}", notes)
-    return publish(dispatcher, designs, procedures, KIND, result, notes, report, reporting.out, evidence)
+    return publish(dispatcher, designs, procedures, VALIDATION, result, notes, report, reporting.out, evidence)
 
 
 def validity_from(evidence: Evidence, thresholds: Thresholds) -> validity.Validity:

@@ -22,7 +22,7 @@ from rcc.io.worlds import read_json
 from rcc.io.zips import is_zip, unpacked
 
 # Files that lie beside bodies in a folder and hold none.
-_COMPANION = re.compile(r"(readme|license|metadata|output)\.txt|.*\.declarations\.json", re.IGNORECASE)
+_COMPANION = re.compile(r"(readme|license|metadata|output)\.txt|.*\.(declarations|evidence)\.json", re.IGNORECASE)
 
 
 def read_bodies(path: str | Path, *, task: str | None = None, keys: Keys = None) -> list[Body]:

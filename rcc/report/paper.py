@@ -18,7 +18,8 @@ _PREAMBLE = r"""% Shows all that is in this folder. Compile it with: pdflatex pr
 def paper_files(report: Report) -> dict[str, bytes]:
     """By their paths within the folder."""
     (methods,) = next(chapter.paragraphs for chapter in report.chapters if chapter.title == METHODS)
-    texts, files = {"methods.txt": methods + "\n", "methods.tex": escaped(methods) + "\n"}, {}
+    texts = {"methods.txt": methods + "\n", "methods.tex": escaped(methods) + "\n"}
+    files: dict[str, bytes] = {}
     for name, (title, plate) in named_figures(report.chapters).items():
         files |= {f"figures/{name}.{extension}": plate.saved_as(extension) for extension in ("pdf", "svg")}
         texts[f"figures/{name}.tex"] = figure_source(f"figures/{name}.pdf", f"{title}. {plate.caption}", name)

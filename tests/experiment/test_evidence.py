@@ -1,7 +1,9 @@
 """The demo's experiment, taken through validate, stress, analyze, render and export."""
 
 import html
+import json
 import shlex
+import shutil
 from pathlib import Path
 
 import optuna
@@ -9,6 +11,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from rcc.io.evidence import read_evidence
 from rcc.io.tables import read_table
 
 pytestmark = pytest.mark.xdist_group("evidence")
@@ -77,6 +80,75 @@ def test_an_exported_table_gives_the_same_findings(demo, name, computed):
     assert len(reader(demo.folder / name)) == len(stored)
     assert demo.json("analyze", *DEMO, "--table", name)["findings"] == demo.json("analyze", *DEMO)["findings"]
     assert computed == []
+
+
+@pytest.fixture(scope="module")
+def checked(new_project):
+    """Two arms that were validated and stressed, and their table."""
+    project = new_project()
+    for selection in ("reward", "competence"):
+        project.codesign("--selection", selection)
+    project.run("validate", "--workers", 1, "--bodies", 4, "--compare", "ID", "--samplers", "none", "--retrained", 2)
+    project.run("stress", "--workers", 1, "--designs", 1, "--retrained", 0, "--arm", "reward")
+    project.files = project.json("export")["files"]
+    project.report = project.json("analyze", "--no-measure")
+    return project
+
+
+def copy_table(checked, project):
+    for name in checked.files:
+        shutil.copy(checked.folder / name, project.folder)
+    return project.folder / "designs.evidence.json"
+
+
+def checks_in(report):
+    return report["validity"], report["stress"]
+
+
+def test_a_table_carries_its_validation_and_stress_to_a_machine_with_no_store(checked, project, computed):
+    assert checked.files == ["designs.csv", "designs.declarations.json", "designs.evidence.json"]
+    assert all(checks_in(checked.report))
+    path = copy_table(checked, project)
+    path.write_text(json.dumps(json.loads(path.read_text()), indent=2), encoding="utf-8-sig", newline="\r\n")
+    assert checks_in(project.json("analyze", "--table", "designs.csv", "--no-measure")) == checks_in(checked.report)
+    assert computed == []
+
+
+def test_evidence_is_imported_once_and_exported_again_and_never_hides_newer_evidence(checked, project):
+    path = copy_table(checked, project)
+    project.run("import", "designs.csv")
+    assert checks_in(project.json("analyze", "--no-measure")) == checks_in(checked.report)
+    project.run("export", "--out", "again.parquet")
+    assert (project.folder / "again.evidence.json").read_bytes() == path.read_bytes()
+    project.run("validate", "--workers", 1, "--bodies", 3, "--compare", "none", "--samplers", "none")
+    project.run("import", "again.parquet")
+    assert (len(project.runs("validation")), len(project.runs("stress"))) == (2, 1)
+    assert project.json("analyze", "--no-measure")["validity"]["tasks"][0]["designs"] == 3
+
+
+def test_evidence_stays_with_the_designs_that_it_is_about(checked, project):
+    copy_table(checked, project)
+    project.run("import", "designs.csv", "--arm", "reward")
+    assert (len(project.runs("validation")), len(project.runs("stress"))) == (0, 1)
+    pd.read_csv(checked.folder / "designs.csv", dtype=str).groupby("arm").head(1).to_csv(
+        project.folder / "designs.csv", index=False
+    )
+    outcome = project.run("analyze", "--table", "designs.csv", "--no-measure", "--json")
+    assert json.loads(outcome.out)["validity"] is None
+    assert "the table lacks some of their designs" in outcome.err
+    checked.run("export", "--arm", "competence", "--out", project.folder / "designs.csv")
+    assert read_evidence(project.folder / "designs.csv") == []
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda text: text.replace('"restart":0', '"restart":7', 1), lambda text: text[:-9], lambda _: "[]"]
+)
+def test_damaged_evidence_is_refused_before_anything_is_imported(checked, project, damage):
+    path = copy_table(checked, project)
+    path.write_text(damage(path.read_text()))
+    assert "designs.evidence.json: " in project.refusal("import", "designs.csv")
+    assert not (project.folder / "mlflow.db").exists()
+    assert "designs.evidence.json: " in project.refusal("analyze", "--table", "designs.csv", "--no-measure")
 
 
 def test_an_export_never_replaces_its_source_or_pairs_a_body_with_anothers_policy(demo, project):

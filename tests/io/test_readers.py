@@ -175,7 +175,7 @@ def test_a_folder_is_read_in_natural_order_without_its_other_files(tmp_path):
     write_npz(CUT, tmp_path / "more" / "1.npz")
     write_npz(BODY, tmp_path / "more" / "again.npz")
     (tmp_path / "more" / "loop").symlink_to(tmp_path)
-    for name in ("README.txt", "._2.npz", "plot.png", "designs.declarations.json"):
+    for name in ("README.txt", "._2.npz", "plot.png", "designs.declarations.json", "designs.evidence.json"):
         saved(tmp_path, name, "not a body")
     assert read_bodies(tmp_path) == [BODY, OTHER, CUT]
     saved(tmp_path, "3.npz", "not a body")

@@ -1,5 +1,6 @@
 """The methods of `Experiment` that say what the designs show, and which to choose."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rcc import defaults
@@ -74,8 +75,8 @@ class ReportCommands(ExperimentBase):
         from rcc.experiment.source import Source
 
         reporting, source = take(Reporting, options), take(Source, options)
-        chosen = self._choose(options)
-        return analyze(*chosen, reporting, measure=measure, retrain=retrain, source=source, gain=gain, paper=paper)
+        chosen, folder = self._choose(options), Path(paper) if paper else None
+        return analyze(*chosen, reporting, measure=measure, retrain=retrain, source=source, gain=gain, paper=folder)
 
     @command
     def screen(
