@@ -48,8 +48,6 @@ nav:
 
 not_in_nav: |
   /repository/
-  /sharing.md
-  /gymnasium.md
 
 # theme/repository.py applies these to the folders that it takes in, too.
 exclude_docs: |

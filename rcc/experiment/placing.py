@@ -32,7 +32,7 @@ def place(dispatcher: Dispatcher, jobs: Sequence[Job], designs: DesignTable | No
     for declaration, alike in _by_declaration(jobs).items():
         task, column = declaration.environment.task, main_column(declaration)
         usual = designs.usual_declaration(tasks[task], [column]) if task in tasks else None
-        expected = {}
+        expected: dict[str, str] = {}
         for job in (job for job in alike if (task, job.body.id) in places):
             held = list(places[task, job.body.id])
             blank = [index for index in held if designs.declaration(index, column) is None]

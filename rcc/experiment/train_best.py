@@ -74,7 +74,8 @@ def _cells(design: TrainedDesign) -> list[object]:
 def train_best(dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, top: int) -> TrainedBest:
     """A design that has a reward is trained again only if the options ask for other settings."""
     require_at_least("top", top, 1)
-    rows, places = designs.rows, {}
+    rows = designs.rows
+    places: dict[int, tuple[int, str]] = {}
     for _, search in rows.groupby(SEARCH):
         ranked = ranking(search)
         designs.require_comparable(search.index, *ranked.columns)
