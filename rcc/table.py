@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from rcc.body import Body
-from rcc.declarations import IMPORTED as IMPORTED
 from rcc.declarations import Declaration, read_declaration
 from rcc.errors import located
 

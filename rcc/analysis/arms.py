@@ -14,7 +14,8 @@ from rcc.analysis.results import Estimate, Interval, Maybe, or_not_computable, r
 from rcc.analysis.statistics import holm, mean_over_searches, p_of, t_test
 from rcc.analysis.table import REWARD_ONLY, has_own_algorithm
 from rcc.analysis.thresholds import Thresholds
-from rcc.table import IMPORTED, REWARD, competence
+from rcc.declarations import IMPORTED
+from rcc.table import REWARD, competence
 
 
 @dataclass(frozen=True)

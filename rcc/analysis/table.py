@@ -8,9 +8,10 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from rcc.declarations import IMPORTED
 from rcc.defaults import FAMILIES
 from rcc.errors import InputError
-from rcc.table import ALGORITHM, DECLARATION, IMPORTED, REWARD, SEARCH, competence, families_in, kind_of
+from rcc.table import ALGORITHM, DECLARATION, REWARD, SEARCH, competence, families_in, kind_of
 
 REWARD_ONLY = "reward"
 

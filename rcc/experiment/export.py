@@ -81,7 +81,7 @@ def export_design(dispatcher: Dispatcher, designs: ChosenDesigns, chosen: Contro
         log.info("%s", summary_of(result))
     exported = {each.declaration for each in (training, *gaits) if each}
     if others := [each for each in chosen.declarations.values() if each not in exported]:
-        lines = "".join(f"\n  {each.id}, a {purpose_of(each)}: {each}" for each in others)
+        lines = "".join(f"\n  {each.id} ({purpose_of(each)}): {each}" for each in others)
         log.info("With --declaration ID, the export takes one of the design's others:%s", lines)
     return written(dispatcher, "export", designs.title, paths)
 

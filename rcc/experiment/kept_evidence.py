@@ -8,11 +8,11 @@ import pandas as pd
 
 from rcc.analysis.results import to_json
 from rcc.experiment.dispatcher import Dispatcher, log
-from rcc.experiment.source import EXPERIMENT, ChosenDesigns
+from rcc.experiment.source import ChosenDesigns
 from rcc.io.evidence import Evidence, Scope, ScopedEvidence, evidence_file, read_evidence
 from rcc.tracking.connection import STORE_ERRORS
 from rcc.tracking.designs import load_table
-from rcc.tracking.schema import ARMS, AT_OTHER_SETTINGS, FAMILY, NOTE, ORIGIN, Entry
+from rcc.tracking.schema import ARMS, AT_OTHER_SETTINGS, EXPERIMENT, FAMILY, NOTE, ORIGIN, Entry
 from rcc.tracking.store import Run, Store
 
 VALIDATION, STRESS = KINDS = ("validation", "stress")

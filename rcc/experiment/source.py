@@ -15,9 +15,8 @@ from rcc.io.tables import read_table
 from rcc.table import DesignTable
 from rcc.tasks.environment import TaskLike
 from rcc.tracking.designs import load_table
+from rcc.tracking.schema import EXPERIMENT
 
-EXPERIMENT = "experiment"
-"""The origin of designs that come from the store."""
 _NAMES_SHOWN = 12
 
 

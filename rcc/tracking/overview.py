@@ -14,7 +14,7 @@ from rcc.table import REWARD, competence, is_main_score
 from rcc.tracking.connection import cause_of
 from rcc.tracking.descriptions import how_it_searches
 from rcc.tracking.markdown import merged, plain
-from rcc.tracking.schema import ARM, FINDINGS, KIND, NOTE, ORIGIN, SEARCH_ID, SETTINGS, best_curve
+from rcc.tracking.schema import ARM, EXPERIMENT, FINDINGS, KIND, NOTE, ORIGIN, SEARCH_ID, SETTINGS, best_curve
 from rcc.tracking.store import FINISHED, Run, Store, StoreError
 from rcc.tracking.views import View, views_of
 
@@ -71,7 +71,7 @@ def _views(store: Store, searches: list[Run]) -> list[View]:
 def _latest_analysis(store: Store) -> Run | None:
     """Of the experiment's own designs, or else of a table."""
     analyses = [run for run in store.finished("analysis") if FINDINGS in run.data.tags]
-    return next((run for run in analyses if run.data.tags[ORIGIN] == "experiment"), next(iter(analyses), None))
+    return next((run for run in analyses if run.data.tags[ORIGIN] == EXPERIMENT), next(iter(analyses), None))
 
 
 def _lines(store: Store, searches: list[Run], views: list[View], analysis: Run | None) -> list[str]:
@@ -97,7 +97,7 @@ def _found(analysis: Run, searches: set[str]) -> list[str]:
     lines = [f"**Question.** {plain(found['question'][:_LONGEST_SENTENCE])}", ""] if found["question"] else []
     lines += [f"**What was found** ({source})", ""]
     lines += [f"- {plain(sentence[:_LONGEST_SENTENCE])}" for sentence in found["findings"]] or ["See the report."]
-    if analysis.data.tags[ORIGIN] == "experiment" and set(found["searches"]) != searches:
+    if analysis.data.tags[ORIGIN] == EXPERIMENT and set(found["searches"]) != searches:
         lines += ["", "That analysis was of other searches than are here now; `rcc analyze` renews it."]
     return [*lines, ""]
 

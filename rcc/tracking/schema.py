@@ -51,6 +51,8 @@ AFTER_DATA = "rcc.after_data"
 
 # Of a report.
 ORIGIN = "rcc.origin"
+EXPERIMENT = "experiment"
+"""The origin of designs that come from the store. That of a file's is its checksum."""
 FAMILY = "rcc.family"
 ARMS = "rcc.arms"
 FINDINGS = "rcc.findings"

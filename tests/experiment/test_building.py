@@ -64,7 +64,7 @@ def test_an_export_holds_both_gaits_also_after_a_move_to_another_store(lab, proj
 
 def test_the_user_chooses_among_a_designs_declarations(lab):
     simpler = lab.table["declaration.C1"].iloc[0]
-    assert f"{simpler}, a C1 gait" in lab.run("export", "--design", "best", "--out", "usual").err
+    assert f"{simpler} (C1 gait)" in lab.run("export", "--design", "best", "--out", "usual").err
     for choice in (("--declaration", simpler), ("--family", "C1")):
         lab.run("export", "--design", lab.best, "--out", choice[1], *choice)
         assert described(lab.folder / choice[1])["gait"]["declaration"]["id"] == simpler
