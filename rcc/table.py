@@ -93,6 +93,12 @@ def family_of(score_column: str) -> str | None:
     return score_column.partition(".")[2] or None
 
 
+def score_name(column: str) -> str:
+    """For a sentence."""
+    family = family_of(column)
+    return f"{family} competence" if family else "task reward"
+
+
 def families_in(columns: Iterable[str]) -> list[str]:
     """The families that have a competence column among these."""
     return [column.removeprefix(_COMPETENCE) for column in columns if column.startswith(_COMPETENCE)]

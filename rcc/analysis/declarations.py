@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from rcc.analysis.results import Unsupported
-from rcc.declarations import CompetenceDeclaration, Declaration
+from rcc.declarations import CompetenceDeclaration, Declaration, TrainingDeclaration
 from rcc.table import RETRAINED, REWARD, declaration_column, is_score
 
 Declared = Mapping[str, Mapping[str, str]]
@@ -37,6 +37,11 @@ class Declarations:
             is_in_doubt = what in (REWARD, RETRAINED) and any(name and name not in self._described for name in names)
             caveat = " that the table does not all describe" if is_in_doubt else ""
             raise Unsupported(f"{what} mixes {len(names)} declarations{caveat} ({listed})")
+
+    def is_own_training(self, rows: pd.DataFrame) -> pd.Series:
+        """Whether rcc trained each row's reward."""
+        own = [name for name, each in self._described.items() if isinstance(each, TrainingDeclaration)]
+        return rows.get(declaration_column(REWARD), pd.Series("", index=rows.index)).isin(own)
 
     def summaries(self, ids: pd.Series) -> dict[str, str]:
         """By id. One entry stands for all the trainings that differ from it in their seed alone."""

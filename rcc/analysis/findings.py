@@ -24,10 +24,10 @@ from rcc.analysis.table import (
     REWARD_ONLY,
     column_or_nan,
     distinct_designs,
+    is_trained_afterwards,
     measured_families,
     tidy_rows,
     trained_pairings,
-    trains_selectively,
 )
 from rcc.analysis.thresholds import Thresholds
 from rcc.table import REWARD, SEARCH, DesignTable, competence
@@ -133,7 +133,7 @@ def _task(
     task: str, rows: pd.DataFrame, family: str, declarations: Declarations, thresholds: Thresholds
 ) -> TaskFindings:
     score, every_design = competence(family), distinct_designs(rows)
-    is_afterwards = trains_selectively(rows) & rows[REWARD].notna()
+    is_afterwards = is_trained_afterwards(rows, declarations)
     pairings = list(trained_pairings(rows))
     rows = rows.assign(**{REWARD: rows[REWARD].mask(is_afterwards)})
     designs = distinct_designs(rows) if is_afterwards.any() else every_design

@@ -8,9 +8,11 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from rcc.analysis.declarations import Declarations
 from rcc.declarations import IMPORTED
 from rcc.defaults import FAMILIES
 from rcc.errors import InputError
+from rcc.search.objectives import OBJECTIVES
 from rcc.table import ALGORITHM, DECLARATION, REWARD, SEARCH, competence, families_in, kind_of
 
 REWARD_ONLY = "reward"
@@ -108,13 +110,21 @@ def trains_selectively(rows: pd.DataFrame) -> pd.Series:
 
     Any rewards there are those of a few designs that were chosen afterwards, and so are no sample of the search.
     """
-    is_passed_over = rows[REWARD].isna() & ~rows["selection"].isin([REWARD_ONLY, IMPORTED])
+    needs_reward = [name for name, objective in OBJECTIVES.items() if objective.uses_reward]
+    is_passed_over = rows[REWARD].isna() & ~rows["selection"].isin([*needs_reward, IMPORTED])
     if "status" in rows:
         is_passed_over &= rows["status"].isin(["", "finished"])
     # A table without statuses cannot tell a failed training from none, but failures are few.
     share = is_passed_over.groupby([rows[column] for column in SEARCH]).transform("mean")
     has_status = "status" in rows and bool((rows["status"] != "").all())
     return share > (0 if has_status else 0.5)
+
+
+def is_trained_afterwards(rows: pd.DataFrame, declarations: Declarations) -> pd.Series:
+    """Whether each row's reward is there because its design was chosen for training, and is so no fair draw."""
+    is_partly_trained = rows[REWARD].isna().groupby([rows[column] for column in SEARCH]).transform("any")
+    follows_import = (rows["selection"] == IMPORTED) & is_partly_trained & declarations.is_own_training(rows)
+    return rows[REWARD].notna() & (trains_selectively(rows) | follows_import)
 
 
 def trained_pairings(rows: pd.DataFrame) -> Iterator[Pairing]:

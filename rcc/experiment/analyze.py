@@ -22,6 +22,7 @@ from rcc.experiment.heading import choosing_options, heading_of
 from rcc.experiment.kept_evidence import STRESS, VALIDATION, KeptEvidence
 from rcc.experiment.procedures import Procedures
 from rcc.experiment.publish import Published, Reporting, publish, thresholds_for
+from rcc.experiment.resuming import search_command
 from rcc.experiment.screen import Screener
 from rcc.experiment.source import ChosenDesigns, Source
 from rcc.io.files import write_atomically
@@ -149,8 +150,8 @@ def _how_to_extend(dispatcher: Dispatcher, designs: ChosenDesigns, found: findin
     store, rows = dispatcher.store_if_any(), designs.rows
     command_of = {}
     for search, run in search_runs(store).items() if store else ():
-        if store and COMMAND in run.data.tags:  # an imported search has none
-            command_of[search] = f"{run.data.tags[COMMAND]} --experiment {shlex.quote(store.experiment)}"
+        if store and (words := search_command(run.data.tags.get(COMMAND, ""))):  # an imported search has none
+            command_of[search] = shlex.join([*words, "--experiment", store.experiment])
     commands: dict[str, None] = {}
     for censored in found.censored:
         is_pair = (rows["task"] == censored.task) & (rows["seed"] == censored.seed)

@@ -10,8 +10,8 @@ from rcc.experiment.dispatcher import Dispatcher, Job, log
 from rcc.experiment.procedures import Procedures
 from rcc.experiment.source import ChosenDesigns
 from rcc.policy.result import Training
-from rcc.search.best import Ranking, ranking
-from rcc.table import LABEL, REWARD, competence
+from rcc.search.best import Ranking, ranking, shared_objective
+from rcc.table import LABEL, REWARD, SEARCH, competence
 from rcc.tracking.results import declarations_of
 
 BEST = "best"
@@ -43,8 +43,12 @@ def best_first(designs: ChosenDesigns) -> Ranking:
 def row_of(designs: ChosenDesigns, design: str) -> int:
     """The best, or by its id, its label or the start of its id. Of a design in several searches, the best-trained."""
     if design == BEST:
-        # Bodies that were imported without scores are all equal.
-        return [*best_first(designs).order, int(designs.rows.index[0])][0]
+        ranked = best_first(designs)
+        if not ranked.order:  # bodies that were imported without scores are all equal
+            return int(designs.rows.index[0])
+        if len(designs.rows.groupby(SEARCH)) > 1 and not shared_objective(designs.rows):
+            log.info("The searches share no rule of selection, so the best design has the %s.", ranked.words)
+        return ranked.order[0]
     rows = designs.rows
     is_named = (rows["design"] == design) | (rows.get(LABEL, "") == design)
     rows = rows[is_named if is_named.any() else rows["design"].str.startswith(design)]

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 from rcc.experiment.analyze import Analysis, analyze
 from rcc.experiment.dispatcher import Dispatcher
-from rcc.experiment.evolving import Searches, SearchSummary, run_searches
+from rcc.experiment.evolving import run_searches
 from rcc.experiment.plan import Plan, Settings
 from rcc.experiment.procedures import Overrides, Procedures
 from rcc.experiment.publish import Published, Reporting
 from rcc.experiment.screen import Screened, screen
 from rcc.experiment.source import Source, choose_designs
+from rcc.experiment.summaries import Searches, SearchSummary
 from rcc.report.display import Block, Displayed, Line, finding_blocks
 
 _MODEL = "demo-walker"

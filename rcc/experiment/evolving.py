@@ -13,8 +13,7 @@ from rcc.experiment.plan import Plan, floor_source
 from rcc.experiment.progress import Advance
 from rcc.experiment.scoring import Scorer, declarations_entry, largest_first
 from rcc.experiment.starter import Starter
-from rcc.experiment.summaries import Searches as Searches
-from rcc.experiment.summaries import SearchSummary as SearchSummary
+from rcc.experiment.summaries import Searches, SearchSummary
 from rcc.search.best import Ranking
 from rcc.search.own import HOW_TO_REPEAT, Invalid
 from rcc.search.rules import percentile_floor

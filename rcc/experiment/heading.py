@@ -1,6 +1,5 @@
 """What a report is called, which question it answers, and how a command line chooses its designs again."""
 
-import shlex
 from dataclasses import dataclass
 
 import yaml
@@ -43,7 +42,7 @@ def _study_text(dispatcher: Dispatcher, designs: ChosenDesigns) -> str:
     return dispatcher.store.read(run, _STUDY_FILE).decode("utf-8-sig") if run else ""
 
 
-def choosing_options(dispatcher: Dispatcher, source: Source, designs: ChosenDesigns, family: str) -> str:
+def choosing_options(dispatcher: Dispatcher, source: Source, designs: ChosenDesigns, family: str) -> dict[str, str]:
     options = {
         "table": source.table,
         "experiment": dispatcher.site.experiment if source.table else designs.title,
@@ -52,4 +51,4 @@ def choosing_options(dispatcher: Dispatcher, source: Source, designs: ChosenDesi
         "search": source.search,
         "family": None if family == defaults.FAMILY else family,
     }
-    return " ".join(f"--{name} {shlex.quote(str(value))}" for name, value in options.items() if value is not None)
+    return {name: str(value) for name, value in options.items() if value is not None}

@@ -9,7 +9,7 @@ import pandas as pd
 from rcc.analysis.results import to_json
 from rcc.experiment.dispatcher import Dispatcher, log
 from rcc.experiment.source import ChosenDesigns
-from rcc.io.evidence import Evidence, Scope, ScopedEvidence, evidence_file, read_evidence
+from rcc.io.evidence import Evidence, Scope, ScopedEvidence, read_evidence
 from rcc.tracking.connection import STORE_ERRORS
 from rcc.tracking.designs import load_table
 from rcc.tracking.schema import ARMS, AT_OTHER_SETTINGS, EXPERIMENT, FAMILY, NOTE, ORIGIN, Entry
@@ -55,13 +55,17 @@ class KeptEvidence:
         return [part for part in parts if part.scope.arms]
 
     def _parts(self, kind: str, family: str) -> list[ScopedEvidence]:
-        wanted = arms_by_task(self._designs.rows)
+        wanted, known = arms_by_task(self._designs.rows), _pairs((self._designs.whole or self._designs).rows)
         parts: list[ScopedEvidence] = []
         for scope, read in self._candidates:
             tasks = scope.tasks_within(wanted) if (scope.kind, scope.family) == (kind, family) else []
             if tasks and (found := read()) and (not parts or found.settings == parts[0].evidence.settings):
-                parts.append(ScopedEvidence(scope, found).on_tasks(tasks))
-                wanted = {task: arms for task, arms in wanted.items() if task not in tasks}
+                part = ScopedEvidence(scope, found).on_tasks(tasks).about(known)
+                if gone := ", ".join(task for task in tasks if task not in part.scope.arms):
+                    log.warning("The %s results for %s are left out, since some of their designs are gone.", kind, gone)
+                if part.scope.arms:
+                    parts.append(part)
+                    wanted = {task: arms for task, arms in wanted.items() if task not in part.scope.arms}
         return parts
 
 
@@ -100,14 +104,8 @@ def _read(store: Store, run: Run, kind: str) -> Evidence | None:
 
 
 def _beside_table(designs: ChosenDesigns) -> Iterator[_Candidate]:
-    if not designs.file:
-        return
-    for entry in read_evidence(designs.file):
-        own = entry.about(_pairs((designs.whole or designs).rows))
-        if foreign := ", ".join(task for task in entry.scope.arms if task not in own.scope.arms):
-            message = "%s: the %s results for %s are left out, since the table lacks some of their designs."
-            log.warning(message, evidence_file(designs.file).name, entry.scope.kind, foreign)
-        yield own.scope, partial(getattr, own, "evidence")
+    for entry in read_evidence(designs.file) if designs.file else ():
+        yield entry.scope, partial(getattr, entry, "evidence")
 
 
 def _pairs(rows: pd.DataFrame) -> set[tuple[str, str]]:

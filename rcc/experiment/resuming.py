@@ -23,6 +23,15 @@ def command_on(store: Store, words: Sequence[str], folder: Path | None = None) -
     return f"(cd {shlex.quote(str(folder))} && {command})" if folder else command
 
 
+def search_command(stored: str) -> list[str]:
+    """The words of a stored command, if it is one that runs a search. An archive from elsewhere may hold any text."""
+    try:
+        words = shlex.split(stored)
+    except ValueError:
+        return []
+    return words if words[:2] == ["rcc", "codesign"] or (words[:2] == ["rcc", "study"] and words[2:]) else []
+
+
 class ResumeCommands:
     """For the searches of one experiment."""
 
@@ -32,7 +41,7 @@ class ResumeCommands:
     def of(self, search: Run) -> str | None:
         """None for a search that only a program or an import can go on with."""
         tags = search.data.tags
-        words = shlex.split(tags[RESUME] if RESUME in tags else _from_release_1(search))
+        words = search_command(tags[RESUME] if RESUME in tags else _from_release_1(search))
         if not words:
             return None
         started_in = Path(tags.get(FOLDER, "."))

@@ -8,9 +8,10 @@ import numpy as np
 
 from rcc.body import Body
 from rcc.experiment.dispatcher import Dispatcher, log
-from rcc.experiment.evolving import Searches, run_searches
+from rcc.experiment.evolving import run_searches
 from rcc.experiment.plan import Plan
 from rcc.experiment.study_file import Study
+from rcc.experiment.summaries import Searches
 from rcc.report.display import Block, Displayed, Line, duration
 from rcc.tracking.studies import register_study, registered_thresholds
 from rcc.workers.pool import core_count

@@ -12,6 +12,7 @@ import yaml
 from rcc import defaults
 from rcc.analysis.thresholds import SETTABLE, Thresholds
 from rcc.errors import InputError, located, nearest
+from rcc.experiment.dispatcher import log
 from rcc.experiment.own_tasks import TaskFinder
 from rcc.experiment.plan import Plan, Settings, floor_source
 from rcc.io.files import read_text
@@ -87,6 +88,11 @@ def read_study(path: Path, generations: int | None = None, tasks_known: TaskFind
         for name, arm in parsed.arms.items():
             values = {"selection": name} if name in OBJECTIVES else {}
             values = shared | values | (arm.model_dump(exclude_unset=True) if arm else {})
+            if name in defaults.ALGORITHMS and name != defaults.ALGORITHM and "algorithm" not in values:
+                advice = f"its name does not choose an algorithm; add `algorithm: {name}`, or `algorithm: ga`"
+                if not values.get("selection"):
+                    raise InputError(f"arm {name}: {advice}")
+                log.warning("Arm %s runs the genetic algorithm, since %s.", name, advice)  # as earlier files expect
             if not (values.get("selection") or "algorithm" in values or values.get("ppo_steps") == 0):
                 raise InputError(f"arm {name} has no selection; add one of {', '.join(OBJECTIVES)}, or an algorithm")
             if isinstance(values.get("axes"), list):

@@ -69,7 +69,8 @@ class ScopedEvidence:
 
 
 def evidence_file(table: Path) -> Path:
-    return table.with_suffix(".evidence.json")
+    """Two tables whose names differ only in their endings must not share one."""
+    return table.with_name(f"{table.name.removesuffix('.csv')}.evidence.json")
 
 
 def write_evidence(entries: Sequence[ScopedEvidence], table: Path) -> None:

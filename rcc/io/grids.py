@@ -19,10 +19,13 @@ _DIGIT_ROWS = re.compile(r"[0-9]{2,}|[0-9]+(/[0-9]+)+")
 
 
 def parse_grids(text: str) -> list[Body]:
-    """One grid, or a body for each line where the lines are too long to be a grid's rows."""
+    """One grid, or a body for each line where the lines hold slashes or are too long to be a grid's rows."""
     lines = (_COMMENT.sub("", line).strip() for line in text.splitlines())
-    rows = []
-    for line in itertools.dropwhile(is_caption, filter(None, lines)):
+    data, rows = list(itertools.dropwhile(is_caption, filter(None, lines))), []
+    cells = [cell for line in data if (cell := line.strip('",;'))]
+    if any("/" in cell for cell in cells) and all(map(_DIGIT_ROWS.fullmatch, cells)):
+        return [Body.from_text(cell) for cell in cells]
+    for line in data:
         if not is_wide_and_flat(len(row := cells_in(re.sub('[;"]', " ", line)) or [])):
             return [_parse_grid(text)]
         rows.append(row)

@@ -16,6 +16,8 @@ from rcc.io.reading import Reading
 from rcc.io.records import DesignRecord
 
 TRAINING_RESULTS = ("ppo_result.json", "output.json")
+_LIST = re.compile(r"\[[^][]*\]|\([^()]*, [^()]*\)")
+"""Its commas separate no cells, and its numbers are no reward."""
 
 
 def generation_number(folder: Path) -> int | None:
@@ -125,7 +127,7 @@ def _results(path: Path, labels: set[str], generation: int) -> dict[str, float |
         if not (separator := re.search(r"[;,\t]", line)):
             continue
         with located(path), located(f"line {number}"):
-            label, *cells = _cells(line, separator[0])
+            label, *cells = _cells(_LIST.sub("", line), separator[0])
             if label in labels and (named := {f"generation{generation}", f"generation_{generation}"} & set(cells)):
                 if label in rewards:
                     raise InputError(f"label {label} is listed twice; remove one of the lines")
@@ -141,11 +143,11 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _only_number(cells: list[str]) -> float | None:
-    """If all that stands beside the lists is one cell with digits, that is the reward, however badly it is written."""
+    """If the only cell left holds a number, that is the reward, however badly it is written."""
     numbers = [cell for cell in cells if is_number(cell)]
     if len(numbers) > 1:
         raise InputError(f"the reward may be any of {', '.join(numbers)[:60]}; keep only its column")
-    plain = [cell for cell in cells if cell and not re.search(r"[\[\]]|, ", cell)]
-    if len(plain) == 1 and re.search(r"\d", plain[0]):
-        return _reward(plain[0])
+    filled = [cell for cell in cells if cell]
+    if len(filled) == 1 and re.search(r"\b\d", filled[0]):
+        return _reward(filled[0])
     return _reward(numbers[0]) if numbers else None

@@ -7,9 +7,10 @@ from rcc.analysis.endpoints import Endpoint, NonInferiority
 from rcc.analysis.findings import Findings
 from rcc.analysis.results import Estimate, Interval
 from rcc.report import exhibits
-from rcc.report.arm_text import best_sentence, score_name
+from rcc.report.arm_text import best_sentence
 from rcc.report.headlines import Headline
 from rcc.report.writing import TOO_SMALL, counted, has_interval, listed, signed_interval, with_interval
+from rcc.table import score_name
 
 _NAMED = 3
 
@@ -76,14 +77,13 @@ def baseline_headline(findings: Findings) -> Headline | None:
     scored.sort(key=lambda each: (not each[2].established, -each[2].difference.count))
     comparison, column, best = scored[0]
     sentences = [
-        ("" if each.task == comparison.task else f"{each.task}: ")
-        + best_sentence(each, found, score_name(name, findings.family))
+        ("" if each.task == comparison.task else f"{each.task}: ") + best_sentence(each, found, score_name(name))
         for each, name, found in scored[:_NAMED]
     ]
     if len(scored) > _NAMED:
         sentences.append(f"The report holds {counted(len(scored) - _NAMED, 'more comparison')}.")
     panel = exhibits.label(comparison.task, comparison.arm, column)
-    claim = _claim(comparison, best, score_name(column, findings.family))
+    claim = _claim(comparison, best, score_name(column))
     return Headline(claim, " ".join(sentences), exhibits.IN_SEARCH, panel)
 
 

@@ -19,15 +19,11 @@ from rcc.report.writing import (
     signed_interval,
     span,
 )
-from rcc.table import REWARD, competence
+from rcc.table import REWARD, competence, score_name
 
 
 def arm_sections(findings: Findings) -> list[Section]:
     return [_best_section(findings), matched_reward_section(findings), *experiment_sections(findings)]
-
-
-def score_name(column: str, family: str) -> str:
-    return "task reward" if column == REWARD else f"{family} competence"
 
 
 def best_sentence(comparison: ArmAgainstBaseline, best: BestScores, score: str) -> str:
@@ -46,7 +42,7 @@ def _best_section(findings: Findings) -> Section:
     writer.explain("Whatever sets two arms apart, does one end with a higher reward, or with a more competent body?")
     for each in findings.comparisons:
         for column, best in each.best.items():
-            score = score_name(column, findings.family)
+            score = score_name(column)
             if isinstance(best, NotComputable):
                 writer.say_not_computable(f"{each.task}: the best {score} of {each.arm} against {each.baseline}", best)
                 continue

@@ -114,7 +114,7 @@ def finding_blocks(results: Iterable[Any], notes: Iterable[str], *, tables: bool
             for title, table in section.tables.items():
                 yield Grid(title, list(table.columns), list(table.itertuples(index=False)))
         is_marked = any(DESIGN_LEVEL in verdict.text for verdict in section.verdicts)
-        for note in section.notes:
+        for note in (*section.notes, *section.left_out):
             if (tables or (is_marked and note.startswith(DESIGN_LEVEL))) and note not in said:
                 said.add(note)
                 yield Line(note, "dim")

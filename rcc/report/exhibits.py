@@ -9,7 +9,7 @@ from rcc.analysis.findings import Findings
 from rcc.analysis.results import Maybe
 from rcc.analysis.screening import Screening
 from rcc.analysis.stress import StressSummary
-from rcc.analysis.table import distinct_designs, tidy_rows
+from rcc.analysis.table import distinct_designs, is_trained_afterwards, tidy_rows
 from rcc.analysis.validity import Validity
 from rcc.report import arm_figures, robot_figures, score_figures, study_figures
 from rcc.report.archive_figures import draw_archive
@@ -44,13 +44,16 @@ def table_exhibits(
     def replay_row(row: pd.Series, controller: Controller) -> Rollout | None:
         return replay(table.rows.index[row.name], controller)
 
+    sampled = rows[~is_trained_afterwards(rows, declarations)]
     rollouts = robot_figures.pair_rollouts(rows_of[featured.task], featured, replay_row)
     experiments = {label(each.task, each.arm, each.reference): each for each in findings.experiments}
     return {
         GALLERY: {name: plate(robot_figures.gallery, designs_of[name], family, declarations) for name in tasks},
         IN_MOTION: {name: plate(robot_figures.best_in_motion, rows_of[name], family, replay_row) for name in tasks},
         SCATTER: {
-            name: plate(score_figures.reward_against_competence, rows_of[name], task, family, colours)
+            name: plate(
+                score_figures.reward_against_competence, sampled[sampled["task"] == name], task, family, colours
+            )
             for name, task in tasks.items()
         },
         PAIR: {"": plate(robot_figures.matched_pair, rows_of[featured.task], featured, family)},

@@ -51,6 +51,7 @@ class Chapter:
     def reasons(self) -> Iterator[str]:
         """Why each result or figure that it lacks is left out."""
         yield from (verdict.text for section in self.sections for verdict in section.verdicts if verdict.is_gap)
+        yield from (reason for section in self.sections for reason in section.left_out)
         for title, panels in self.exhibits.items():
             for name, gap in panels.items():
                 if isinstance(gap, NotComputable):

@@ -9,18 +9,12 @@ from rcc.analysis.findings import Findings
 from rcc.analysis.table import measured_families, tidy_rows
 from rcc.declarations import CompetenceDeclaration, Declaration, EnvironmentDeclaration, TrainingDeclaration
 from rcc.report.writing import counted, designs_and_bodies, exact_percent, listed, span
+from rcc.search.objectives import OBJECTIVES
 from rcc.table import ALGORITHM, RETRAINED, REWARD, SEARCH, DesignTable, competence, declaration_column, fresh
 from rcc.version import __version__
 
 _SAMPLERS = {"random": "random search", "tpe": "TPE", "cmaes": "CMA-ES", "qmc": "quasi-random search"}
 _ALGORITHMS = {"": "a genetic algorithm", "random": "random search", "map-elites": "MAP-Elites"}
-_SELECTIONS = {
-    "reward": "task reward",
-    "competence": "competence",
-    "weighted": "a weighted sum of task reward and competence",
-    "constrained": "competence above a floor on task reward",
-    "nsga2": "task reward and competence by non-dominated sorting",
-}
 
 
 def methods_paragraph(table: DesignTable, findings: Findings) -> str:
@@ -60,12 +54,12 @@ def _arm_sentence(arm: str, rows: pd.DataFrame) -> str:
     )
     selections = set(rows["selection"])
     # Only a search that rcc ran has a recipe or a parent; of any other, the table does not say how it went.
-    if len(selections) == 1 and (ranked_on := _SELECTIONS.get(selections.pop())):
+    if len(selections) == 1 and (objective := OBJECTIVES.get(selections.pop())):
         algorithms = set(rows[ALGORITHM]) if ALGORITHM in rows else {""}
         is_bred = "parent" in rows and bool((rows["parent"] != "").any())
         names = [_ALGORITHMS.get(name, name) for name in sorted(algorithms) if name or is_bred]
         text += f"; it used {listed(names)}" if names else ""
-        text += "" if algorithms == {"random"} else f"{', and' if names else '; it'} selected on {ranked_on}"
+        text += "" if algorithms == {"random"} else f"{', and' if names else '; it'} selected on {objective.selects_on}"
     return text + "."
 
 

@@ -1,5 +1,7 @@
 """What a report could not compute, and the commands that would supply it."""
 
+import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from rcc.analysis.endpoints import Endpoint
@@ -8,6 +10,8 @@ from rcc.analysis.results import NotComputable
 from rcc.analysis.screening import Choice, Screening
 from rcc.analysis.stress import StressSummary
 from rcc.analysis.validity import Validity
+
+_TRAIN = "train-best"
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ def missing_from(findings: Findings, validity: Validity | None, stress: StressSu
     is_unmeasured = any(task.measured == 0 for task in findings.tasks)
     candidates = [
         (is_unmeasured, f"{findings.family} competence", "measure"),
-        (any(task.without_reward == task.designs for task in findings.tasks), "task rewards", "train-best"),
+        (any(task.without_reward == task.designs for task in findings.tasks), "task rewards", _TRAIN),
         (validity is None, "checks of the score", "validate"),
         (stress is None, "gaits under stress", "stress"),
         (is_declared and lacks_fresh, "scores at fresh restarts", "analyze"),
@@ -38,8 +42,15 @@ def missing_from(findings: Findings, validity: Validity | None, stress: StressSu
     return [Missing(subject, command) for is_missing, subject, command in candidates if is_missing]
 
 
-def command_line(missing: list[Missing], options: str) -> str:
+def command_line(missing: list[Missing], options: Mapping[str, str], title: str) -> str:
     """One line for a shell. `options` choose the report's designs again."""
     commands = [each.command for each in missing if not each.command.startswith("analyze")]
-    last = max([each.command for each in missing if each.command.startswith("analyze")], key=len, default="analyze")
-    return " && ".join(f"rcc {command} {options}".strip() for command in [*commands, last]) if missing else ""
+    commands.append(max({each.command for each in missing} - set(commands), key=len, default="analyze"))
+    lines, options = [], dict(options)
+    if _TRAIN in commands and "table" in options:  # rewards are stored on an experiment's designs
+        options["experiment"] = title
+        lines.append(["import", options.pop("table"), "--experiment", title])
+    for command in commands:
+        own = {name: value for name, value in options.items() if (command, name) != (_TRAIN, "family")}
+        lines.append([*command.split(), *(word for name, value in own.items() for word in (f"--{name}", value))])
+    return " && ".join(shlex.join(["rcc", *words]) for words in lines) if missing else ""

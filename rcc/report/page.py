@@ -69,7 +69,7 @@ def build_report(
     replay: ReplayByIndex,
     notes: Sequence[str] = (),
     colours: Mapping[str, str] | None = None,
-    options: str = "",
+    options: Mapping[str, str] | None = None,
 ) -> Report:
     """The page of `rcc analyze`, with the validity and stress studies where there are any.
 
@@ -97,7 +97,7 @@ def build_report(
         terms,
         notes,
         missing="; ".join(each.subject for each in missing),
-        command=command_line(missing, options),
+        command=command_line(missing, options or {}, title),
         explorer=None if explored is None else explorer_data(table, findings.family, colours, explored),
     )
     return _report(opening, chapters, html)

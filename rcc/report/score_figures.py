@@ -12,7 +12,6 @@ from rcc.analysis.against_reward import MiddleDecile
 from rcc.analysis.findings import FamilyPair, Findings, TaskFindings
 from rcc.analysis.matched_pairs import Reversals
 from rcc.analysis.results import Estimate, Unsupported, value_or_stop
-from rcc.analysis.table import trains_selectively
 from rcc.report.canvas import GREY, INK, MARKERS, competence_label, legend_below, short
 from rcc.report.writing import counted, exact_percent, number, whole_percent
 from rcc.table import REWARD, competence
@@ -26,7 +25,7 @@ def reward_against_competence(
     figure: Figure, rows: pd.DataFrame, task: TaskFindings, family: str, colours: Mapping[str, str]
 ) -> str:
     explained, column = value_or_stop(task.explained), competence(family)
-    scored = rows[~trains_selectively(rows)].dropna(subset=[REWARD, column])
+    scored = rows.dropna(subset=[REWARD, column])
     labels = scored["arm"].mask(scored.groupby("design")["arm"].transform("nunique") > 1, _SHARED)
     # Shapes differ too, for print without colour.
     styles = {arm: (tone, MARKERS[place % len(MARKERS)]) for place, (arm, tone) in enumerate(colours.items())}

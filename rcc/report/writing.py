@@ -42,6 +42,8 @@ class Section:
     """{id: summary}"""
     explanation: str = ""
     """What the section asks, for a reader who is new to the method."""
+    left_out: tuple[str, ...] = ()
+    """Why each column that would hold nothing but gaps is not in its table."""
 
 
 class SectionWriter:
@@ -50,9 +52,8 @@ class SectionWriter:
     def __init__(self, title: str) -> None:
         self._title = title
         self._verdicts: list[Verdict] = []
-        self._rows: dict[str, list[dict[str, str]]] = {}
+        self._rows: dict[str, list[Mapping[str, Cell]]] = {}
         self._notes: list[str] = []
-        self._reasons: dict[str, None] = {}
         self._explanation = ""
 
     def explain(self, text: str) -> None:
@@ -68,21 +69,20 @@ class SectionWriter:
         self._notes.append(text)
 
     def row(self, table: str, cells: Mapping[str, Cell]) -> None:
-        self._reasons |= {cell.reason: None for cell in cells.values() if isinstance(cell, NotComputable)}
-        texts = {name: GAP if isinstance(cell, NotComputable) else str(cell) for name, cell in cells.items()}
-        self._rows.setdefault(table, []).append(texts)
+        self._rows.setdefault(table, []).append(dict(cells))
 
     def finish(self, declared: Declared, subjects: Iterable[str] | None = None) -> Section:
         """`subjects` names the entries of `declared` that the numbers rest on; by default, all."""
-        tables = {name: pd.DataFrame(rows).fillna(_NOT_APPLICABLE) for name, rows in self._rows.items()}
+        kept, left_out = self._without_empty_columns()
+        tables = {name: pd.DataFrame(columns, dtype=object).map(_text) for name, columns in kept.items()}
         notes = list(self._notes) if tables else []
-        texts = [text for rows in self._rows.values() for row in rows for text in (*row, *row.values())]
+        texts = [text for table in tables.values() for text in (*table.columns, *table.to_numpy().ravel())]
         if any(DESIGN_LEVEL in text for text in [*texts, *(verdict.text for verdict in self._verdicts)]):
             notes.append(
                 f"{DESIGN_LEVEL} Design-level: it treats related designs as independent, and so overstates "
                 "the evidence. Unmarked intervals and p-values take the search as the unit."
             )
-        reasons = list(self._reasons)
+        reasons = _reasons(cell for columns in kept.values() for cells in columns.values() for cell in cells)
         notes += [f"{GAP}, not computable: {reason}." for reason in reasons[:_REASONS_SHOWN]]
         if len(reasons) > _REASONS_SHOWN:
             notes.append(f"{GAP}: the JSON output gives {len(reasons) - _REASONS_SHOWN} more reasons.")
@@ -90,7 +90,29 @@ class SectionWriter:
         summaries = {name: text for subject in chosen for name, text in declared.get(subject, {}).items()}
         if tables and not summaries:
             notes.append("The table declares none of these scores, so how they were made cannot be checked.")
-        return Section(self._title, tuple(self._verdicts), tables, tuple(notes), summaries, self._explanation)
+        return Section(self._title, tuple(self._verdicts), tables, tuple(notes), summaries, self._explanation, left_out)
+
+    def _without_empty_columns(self) -> tuple[dict[str, dict[str, list[Cell]]], tuple[str, ...]]:
+        """Each table's cells by column, and a sentence on what it lacks. One column alone is no table."""
+        tables, left_out = {}, []
+        for caption, rows in self._rows.items():
+            names = dict.fromkeys(name for row in rows for name in row)
+            columns = {name: [row.get(name, _NOT_APPLICABLE) for row in rows] for name in names}
+            empty = [name for name in names if all(isinstance(cell, NotComputable) for cell in columns[name])]
+            if reasons := _reasons([cell for name in empty for cell in columns.pop(name)]):
+                shown = "; ".join(reasons[:_REASONS_SHOWN])
+                left_out.append(f"Left out of the table '{caption}' as not computable ({shown}): {', '.join(empty)}.")
+            if len(columns) > 1 or not empty:
+                tables[caption] = columns
+        return tables, tuple(left_out)
+
+
+def _text(cell: Cell) -> str:
+    return GAP if isinstance(cell, NotComputable) else str(cell)
+
+
+def _reasons(cells: Iterable[Cell]) -> list[str]:
+    return list(dict.fromkeys(cell.reason for cell in cells if isinstance(cell, NotComputable)))
 
 
 def cell(value: Maybe[T] | None, write: Callable[[T], Cell]) -> Cell:

@@ -27,7 +27,8 @@ class Ranking:
 def ranking(rows: pd.DataFrame) -> Ranking:
     """Rank rows on the objective that their searches share.
 
-    If they share none that rcc knows, they are ranked on reward, or on competence where more of them have that.
+    If they share none that rcc knows, they are ranked on reward, or on competence if most that have
+    one lack a reward.
     """
     return Ranking.by(shared_objective(rows) or _commonest_score(rows), rows)
 
@@ -47,7 +48,7 @@ def shared_objective(rows: pd.DataFrame) -> Objective | None:
 
 def _commonest_score(rows: pd.DataFrame) -> Objective:
     family = _commonest_family(rows)
-    kind = Competence if _count(rows, competence(family)) > _count(rows, REWARD) else Reward
+    kind = Competence if _count(rows, competence(family)) > 2 * _count(rows, REWARD) else Reward
     return kind(family, None)
 
 

@@ -35,6 +35,8 @@ class Objective(ABC):
 
     best_has: ClassVar[str]
     """What sets the first design of the order apart, to follow "the". It may name `{family}` and `{floor}`."""
+    selects_on: ClassVar[str]
+    """To follow "the search selects on"."""
     uses_reward: ClassVar[bool] = True
     uses_competence: ClassVar[bool] = True
     uses_first_restart: ClassVar[bool] = False
@@ -94,6 +96,7 @@ class Reward(Scalar):
     """Task reward alone."""
 
     best_has = "highest reward"
+    selects_on = "task reward"
     uses_competence = False
 
     def values(self, designs: pd.DataFrame, history: pd.DataFrame) -> np.ndarray:
@@ -104,6 +107,7 @@ class Competence(Scalar):
     """Competence alone."""
 
     best_has = "highest {family} competence"
+    selects_on = "competence"
     uses_reward = False
 
     def values(self, designs: pd.DataFrame, history: pd.DataFrame) -> np.ndarray:
@@ -114,6 +118,7 @@ class Weighted(Scalar):
     """Reward + weight * competence, where the weight gives both the same spread over the history."""
 
     best_has = "highest weighted sum of reward and {family} competence"
+    selects_on = "a weighted sum of task reward and competence"
 
     def values(self, designs: pd.DataFrame, history: pd.DataFrame) -> np.ndarray:
         return self.reward(designs) + self._weight(history) * self.competence(designs)
@@ -133,6 +138,7 @@ class Constrained(Objective):
     """Deb's rule: the designs that reach the floor, by competence, and then the others, by reward."""
 
     best_has = "highest {family} competence at a reward of {floor:.2f} or more, or else the highest reward"
+    selects_on = "competence, among the designs that reach a floor of task reward"
     needs_floor = True
     floor: float
 
@@ -148,6 +154,7 @@ class Pareto(Objective):
     """NSGA-II's order: by front in reward and competence, then the least crowded, then by reward."""
 
     best_has = "highest reward on the front of reward and {family} competence"
+    selects_on = "both task reward and competence (NSGA-II)"
     uses_first_restart = True
 
     def order(self, designs: pd.DataFrame, history: pd.DataFrame) -> list[int]:

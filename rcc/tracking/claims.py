@@ -36,9 +36,6 @@ class Claims(contextlib.AbstractContextManager["Claims"]):
         self._heart.start()
         return self
 
-    def holder(self, tags: Mapping[str, str]) -> str | None:
-        return holder(self._store, tags)
-
     def claim(self, run_id: str, asked: Mapping[str, str]) -> None:
         """Sign a run, and renew what it says of how to resume it from the tags that it was `asked` for with."""
         self._run_ids.append(run_id)

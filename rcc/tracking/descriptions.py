@@ -6,21 +6,13 @@ from typing import Any
 from rcc import defaults
 from rcc.body import Body
 from rcc.colours import arm_colours
-from rcc.table import family_of, is_main_score
+from rcc.search.objectives import OBJECTIVES
+from rcc.table import family_of, is_main_score, score_name
 from rcc.tracking.markdown import code_block, plain
 from rcc.tracking.schema import ARM, COLOUR, KIND, NOTE, SETTINGS, Entry
 from rcc.tracking.store import Run, Store
-from rcc.tracking.views import score_name
 
 VOXEL_KEY = "0 empty, 1 rigid, 2 soft, 3 horizontal actuator, 4 vertical actuator"
-
-_SELECTS_ON = {
-    "reward": "task reward alone",
-    "competence": "competence alone",
-    "weighted": "a weighted sum of task reward and competence",
-    "constrained": "competence, among the designs that reach a floor of task reward",
-    "nsga2": "both task reward and competence (NSGA-II)",
-}
 
 
 def stored_colours(store: Store) -> dict[str, str]:
@@ -66,8 +58,8 @@ def design_entry(body: Body, entry: Entry, search_tags: Mapping[str, str]) -> En
 
 def how_it_searches(settings: Mapping[str, Any]) -> str:
     """Markdown that follows the name of an arm or a search, given the search's settings."""
-    selects_on = _SELECTS_ON.get(settings["selection"])
-    selects = f"selects on {selects_on}" if selects_on else ""
+    objective = OBJECTIVES.get(settings["selection"])
+    selects = f"selects on {objective.selects_on}" if objective else ""
     if "archive" in settings:
         return "was imported" + (f", and {selects}" if selects else "")
     if "population" not in settings:

@@ -11,7 +11,7 @@ from rcc.errors import InputError
 from rcc.identity import content_id
 from rcc.interrupts import uninterrupted
 from rcc.table import REWARD, family_of, is_main_score
-from rcc.tracking.claims import Claims
+from rcc.tracking.claims import Claims, holder
 from rcc.tracking.descriptions import design_entry, search_entry
 from rcc.tracking.designs import StoredRow, is_whole
 from rcc.tracking.overview import describe_experiment
@@ -181,9 +181,9 @@ def _open(store: Store, requests: Sequence[SearchRequest], claims: Claims, opene
         if by_id.setdefault(run.data.tags[SEARCH_ID], run) is not run and not run.data.params:
             store.client.delete_run(run.info.run_id)
     for identity in (request.identity for request in requests):
-        if identity.id in by_id and (holder := claims.holder(by_id[identity.id].data.tags)):
+        if identity.id in by_id and (where := holder(store, by_id[identity.id].data.tags)):
             raise InputError(
-                f"another driver is running the search {identity.name()} {holder}; wait for it, or stop it first"
+                f"another driver is running the search {identity.name()} {where}; wait for it, or stop it first"
             )
     live = {run.info.run_id for run in all_runs}
     for request in requests:

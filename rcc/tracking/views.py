@@ -7,7 +7,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from rcc.table import REWARD, family_of
+from rcc.table import REWARD, score_name
 from rcc.tracking.schema import KIND, SAVED_VIEW, best_curve
 
 _MOST_RUNS = 100
@@ -53,11 +53,6 @@ def views_of(scores: list[str], curves: list[str]) -> list[View]:
         plot = _charts(f"Up to {_MOST_RUNS} designs, by reward", [{"type": "SCATTER"} | axes])
         views.append(View("rcc-scatter", "Reward against competence", _runs("design", REWARD) | plot))
     return views
-
-
-def score_name(column: str) -> str:
-    family = family_of(column)
-    return f"{family} competence" if family else "task reward"
 
 
 def _runs(kind: str, highest: str | None = None) -> dict[str, Any]:

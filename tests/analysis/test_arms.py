@@ -7,7 +7,7 @@ from rcc.analysis.declarations import Declarations
 from rcc.analysis.findings import analyze
 from rcc.analysis.matched_reward import at_matched_reward
 from rcc.analysis.results import NotComputable
-from rcc.analysis.table import pairings, tidy_rows
+from rcc.analysis.table import pairings, tidy_rows, trained_pairings
 from rcc.analysis.thresholds import Thresholds
 from rcc.report.arm_headlines import baseline_headline, experiment_headline
 from rcc.table import ALGORITHM
@@ -55,3 +55,11 @@ def test_rewards_of_designs_chosen_after_a_search_are_not_pooled():
     (found,) = findings.comparisons
     assert isinstance(found.best["task_reward"], NotComputable)
     assert found.best[C2].by_seed[0][0] == untrained[C2].max()
+
+
+def test_a_search_that_selects_on_reward_keeps_its_rewards_when_one_is_blank():
+    table = planted.designs(seeds=2, size=14).assign(status="finished")
+    table.loc[table.index[table["arm"] != "reward"][-1], "task_reward"] = np.nan
+    findings = analyze(planted.table(table), family="C2", thresholds=Thresholds())
+    assert findings.tasks[0].trained_afterwards == 0
+    assert len(next(trained_pairings(tidy_rows(table))).searches) == 2

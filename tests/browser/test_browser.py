@@ -94,7 +94,8 @@ def test_the_description_says_what_was_run_and_found_and_keeps_users_text(site, 
 def test_the_curves_have_a_point_for_each_generation_in_each_arms_colour(site):
     follow(site.page, site.links["Curves of the searches"], CHARTS)
     for colours in chart_points(site.page, 2):
-        assert Counter(colours) == dict.fromkeys(COLOURS.values(), 3)
+        # MLflow draws each curve a second time, faintly, as the one without smoothing.
+        assert Counter(colours) == {colour + alpha: 3 for colour in COLOURS.values() for alpha in ("", "26")}
     require_fits(site.page)
 
 
@@ -133,7 +134,9 @@ def test_the_report_fits_the_screen_with_everything_unfolded(report, screen):
     report.set_viewport_size(screen)
     follow_anchors(report)
     report.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
-    report.wait_for_function(f"document.querySelector('{CHARTS} svg').getBoundingClientRect().right <= innerWidth")
+    report.wait_for_function(
+        f"() => document.querySelector('{CHARTS} svg').getBoundingClientRect().right <= innerWidth"
+    )
     require_pictures(report)
     require_fits(report)
 

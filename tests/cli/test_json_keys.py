@@ -9,7 +9,6 @@ from rcc.analysis.validity import Validity
 from rcc.declarations import Declaration
 from rcc.experiment.analyze import Analysis
 from rcc.experiment.demo import Demo
-from rcc.experiment.evolving import SearchSummary
 from rcc.experiment.importing import Import
 from rcc.experiment.measure import MeasuredBody, TrainedBody
 from rcc.experiment.publish import Published
@@ -17,6 +16,7 @@ from rcc.experiment.removing import Moved
 from rcc.experiment.screen import Screened
 from rcc.experiment.status import Status
 from rcc.experiment.study import Estimate
+from rcc.experiment.summaries import SearchSummary
 from rcc.experiment.task_list import ListedTask
 from rcc.experiment.train_best import TrainedBest
 from rcc.experiment.tune import Tuned

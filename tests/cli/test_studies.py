@@ -15,6 +15,6 @@ def test_the_reward_only_study_gives_the_published_figures(project):
     table = ROOT / "studies" / "reward-only" / "designs.csv"
     said = project.run("analyze", "--table", table, "--no-measure").out
     for task, share in (("Walker", 40.7), ("Carrier", 40.5), ("DownStepper", 38.1)):
-        assert f"{task}-v0: task reward explains {share}% of the variance of C2 competence over 120 designs" in said
+        assert f"{task}-v0: task reward explains {share}% of the variance of C2 competence over 120 bodies" in said
     assert "reverse 426 of 1,329 reward-matched pairs" in said
     assert "under held-out C3 is 0.00 [0.00, +1.06]" in said

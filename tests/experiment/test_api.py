@@ -48,7 +48,9 @@ def lab(project):
 
 @pytest.mark.parametrize("name", cli.commands)
 def test_every_command_is_a_method_with_its_options_and_defaults(name):
-    method = inspect.signature(getattr(rcc.Experiment, "import_" if name == "import" else name)).parameters
+    method = inspect.signature(
+        getattr(rcc.Experiment, "import_" if name == "import" else name.replace("-", "_"))
+    ).parameters
     options = project.parameters(cli.commands[name])
     assert set(options) - {"experiment", "workers", "scheduler", "json"} == set(method) - {"self"}
     for key in set(options) & set(method):

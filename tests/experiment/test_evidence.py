@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+import rcc
 from rcc.io.evidence import read_evidence
 from rcc.io.tables import read_table
 
@@ -119,7 +120,7 @@ def test_evidence_is_imported_once_and_exported_again_and_never_hides_newer_evid
     project.run("import", "designs.csv")
     assert checks_in(project.json("analyze", "--no-measure")) == checks_in(checked.report)
     project.run("export", "--out", "again.parquet")
-    assert (project.folder / "again.evidence.json").read_bytes() == path.read_bytes()
+    assert (project.folder / "again.parquet.evidence.json").read_bytes() == path.read_bytes()
     project.run("validate", "--workers", 1, "--bodies", 3, "--compare", "none", "--samplers", "none")
     project.run("import", "again.parquet")
     assert (len(project.runs("validation")), len(project.runs("stress"))) == (2, 1)
@@ -135,9 +136,25 @@ def test_evidence_stays_with_the_designs_that_it_is_about(checked, project):
     )
     outcome = project.run("analyze", "--table", "designs.csv", "--no-measure", "--json")
     assert json.loads(outcome.out)["validity"] is None
-    assert "the table lacks some of their designs" in outcome.err
+    assert "some of their designs are gone" in outcome.err
     checked.run("export", "--arm", "competence", "--out", project.folder / "designs.csv")
     assert read_evidence(project.folder / "designs.csv") == []
+
+
+def test_a_second_table_of_the_same_name_leaves_the_firsts_evidence_alone(checked, project):
+    before = (path := copy_table(checked, project)).read_bytes()
+    project.run("export", "--table", "designs.csv", "--arm", "competence", "--out", "designs.parquet")
+    assert path.read_bytes() == before
+
+
+def test_the_evidence_of_a_removed_search_leaves_the_report(project):
+    with rcc.Experiment("gone", tracking_uri=project.uri, workers=1) as lab:
+        (search,) = set(lab.evaluate([[[3, 3]], [[3, 4]]], arm="a", ppo_steps=0, budget=2)["search"])
+        lab.evaluate([[[4, 3]], [[4, 4]]], arm="a", seed=1, ppo_steps=0, budget=2)
+        lab.stress(designs=1, retrained=0)
+        assert lab.analyze(measure=False).result.stress is not None
+        lab.remove(search)
+        assert lab.analyze(measure=False).result.stress is None
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """A study moves between stores as an archive or as a table, goes on there, and can be checked by anyone."""
 
 import zipfile
+from collections import Counter
 
 import pandas as pd
 import pytest
@@ -155,7 +156,8 @@ def test_a_policy_is_trained_when_needed_and_never_replaces_a_number_that_differ
     for design, differs in zip(rows["design"], (False, True), strict=True):
         for _ in range(2):
             assert ("The record stands" in project.run("export", *TRIP, "--design", design).err) == differs
-    assert (len(computed), len(project.runs("training", "trip"))) == (2, 1)
+    assert Counter(job.procedure.declaration.kind for job in computed) == {"training": 2, "measurement": 2}
+    assert len(project.runs("training", "trip")) == 1
     pd.testing.assert_frame_equal(table_of(project), before)
 
     outcome = project.attempt("verify", "--table", "edited.csv", "--json")

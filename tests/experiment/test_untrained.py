@@ -53,3 +53,20 @@ def test_a_study_without_training_needs_no_selection_and_its_recipe_enters_no_id
         assert (plan.selection, plan.procedures) == ("competence", plan.measurements)
         ids.add(plan.identity().id)
     assert len(ids) == 1
+
+
+def test_an_arms_name_is_not_taken_for_its_algorithm_in_silence(project):
+    (project.folder / "new.yaml").write_text("{name: s, ppo_steps: 0, arms: {ga: , random: }}")
+    assert "add `algorithm: random`" in project.refusal("study", "new.yaml")
+    small = "ppo_steps: 0, population: 2, generations: 0, budget: 1"
+    (project.folder / "old.yaml").write_text(f"{{name: s, {small}, arms: {{random: {{selection: competence}}}}}}")
+    assert "Arm random runs the genetic algorithm" in project.run("study", "old.yaml", "--workers", 1).err
+
+
+def test_the_best_of_an_import_are_no_sample_of_it_once_trained(project):
+    (project.folder / "bodies.csv").write_text("body\n33/11\n34/11\n43/11\n")
+    with rcc.Experiment("bare", tracking_uri=project.uri, workers=1) as lab:
+        lab.import_(project.folder / "bodies.csv", task="Walker-v0")
+        lab.measure(budget=2)
+        lab.train_best(2, ppo_steps=1024)
+        assert lab.analyze(measure=False).result.findings.tasks[0].trained_afterwards == 2

@@ -120,6 +120,9 @@ def write_archive_run(run, line):
         ('"ind0";"generation1";"[0,5, 0,3]";"3,88"', 3.88),
         ("ind0;generation1;[0.5, 0.3];nan;ind7", None),
         ("ind0;generation1;(0.5, 0.3)", None),
+        ("ind0,generation1,[0.5, 0.3, 0.2],", None),
+        ("ind0;generation1;[0.5, 0.3];error E12", None),
+        ("ind0;generation1;[0.5, 0.3];ind1;", None),
     ],
 )
 def test_results_keep_their_rewards_under_any_separator(tmp_path, line, reward):

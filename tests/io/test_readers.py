@@ -235,3 +235,9 @@ def test_any_body_survives_the_writers(tmp_path, body):
     cropped = body.grid[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
     assert read_bodies(tmp_path / "body.npz") == [body]
     assert read_bodies(tmp_path / "body.json") == [Body(cropped)]
+
+
+@pytest.mark.parametrize("text", ["body\n33/11\n34/11\n43\n", '"body"\r\n"33/11"\r\n"34/11"\r\n"43"\r\n'])
+def test_a_column_of_bodies_is_not_stacked_into_one(tmp_path, text):
+    (tmp_path / "bodies.csv").write_text(text)
+    assert [body.text for body in read_bodies(tmp_path / "bodies.csv")] == ["33/11", "34/11", "43"]

@@ -3,6 +3,7 @@ import html
 import io
 import json
 import re
+import shlex
 import shutil
 import string
 import subprocess
@@ -19,9 +20,11 @@ from rcc.analysis.findings import analyze
 from rcc.analysis.stress import summarize_stress
 from rcc.analysis.thresholds import Thresholds
 from rcc.analysis.validity import validate
+from rcc.cli import cli
 from rcc.io.files import write_atomically
 from rcc.report.canvas import DPI, WIDTH, legend
 from rcc.report.latex import escaped, table_source
+from rcc.report.missing import Missing, command_line
 from rcc.report.page import build_report, stress_report, validity_report
 from rcc.report.paper import paper_files
 from tests import planted
@@ -167,7 +170,7 @@ def test_latex_keeps_text_as_text_and_every_row():
 
 def test_without_rewards_the_report_shows_competence_and_one_line_says_what_is_missing():
     table = planted.designs(seeds=1, size=12, arms=("competence",)).assign(task_reward=np.nan)
-    report = report_of(table.drop(columns=["competence.C3", "competence.ID"]), options="--table t.csv")
+    report = report_of(table.drop(columns=["competence.C3", "competence.ID"]), options={"table": "t.csv"})
     best = table.loc[table["competence.C2"].idxmax()]
     (finding,) = report.summary.findings
     assert f"it is {best['design']}, from the arm 'competence', with {best['competence.C2']:.2f}" in finding
@@ -176,12 +179,22 @@ def test_without_rewards_the_report_shows_competence_and_one_line_says_what_is_m
     (arm,) = task["arms"]
     assert arm["body"][arm["design"].index(best["design"])] == best["body"]
     assert arm["scores"][0][arm["design"].index(best["design"])] == round(best["competence.C2"], 4)
-    commands = " && ".join(f"rcc {name} --table t.csv" for name in ("train-best", "validate", "stress", "analyze"))
+    names = ("import t.csv", "train-best", "validate", "stress", "analyze")
+    commands = " && ".join(f"rcc {name} --experiment {shlex.quote(AWKWARD)}" for name in names)
     assert f"task rewards; checks of the score; gaits under stress. To supply them, run {commands}" in opening_of(
         report
     )
     assert "not computable" not in text_of(report.html.partition('<nav id="contents">')[2].partition("<script")[0])
     assert "[Competence under the open-loop family C2 is not declared: describe it here.]" in report.html
+
+
+@pytest.mark.parametrize("source", [{"experiment": "a b"}, {"experiment": "a b", "table": __file__}])
+def test_every_command_that_supplies_something_takes_the_options_that_it_is_given(source):
+    missing = [Missing("", each) for each in ("measure", "train-best", "validate", "stress", "analyze --retrain")]
+    options = source | {"task": "Walker-v0", "arm": "it's", "search": "s1", "family": "C3"}
+    for line in command_line(missing, options, "study").split(" && "):
+        _, name, *words = shlex.split(line)
+        assert cli.commands[name].make_context(name, words).params["experiment"] in ("a b", "study")
 
 
 def test_a_table_without_data_gives_a_page_of_reasons():

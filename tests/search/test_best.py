@@ -32,9 +32,10 @@ def test_the_best_is_what_the_search_would_put_first(columns, order, words):
 
 
 @pytest.mark.parametrize("selection", ["own", "constrained", ["reward", "competence"] * 2 + ["reward"]])
-def test_without_one_known_objective_it_is_the_score_that_most_designs_have(selection):
+def test_without_one_known_objective_it_is_reward_unless_most_designs_have_none(selection):
     rows = ROWS.drop(columns="competence.C3")
     assert ranked(rows, selection=selection) == ("abcd", "highest reward")
+    assert ranked(rows, selection=selection, task_reward=[10, 9, 7, np.nan, np.nan]) == ("abc", "highest reward")
     few_trained = [5, *[np.nan] * 4]
     assert ranked(rows, selection=selection, task_reward=few_trained) == ("dcba", "highest C2 competence")
 

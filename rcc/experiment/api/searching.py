@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from rcc.experiment.demo import Demo
-    from rcc.experiment.evolving import Searches
     from rcc.experiment.study import Estimate
+    from rcc.experiment.summaries import Searches
     from rcc.experiment.train_best import TrainedBest
 
 AlgorithmArgument = Annotated[str | type, SkipValidation]

@@ -1,0 +1,1 @@
+paper-arms/study.yaml
