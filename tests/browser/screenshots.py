@@ -48,6 +48,7 @@ def take_all(page, address, store):
 
     follow(page, links["Report"], PREVIEW)
     page.frame_locator(PREVIEW).locator("#explorer[data-ready=true]").wait_for(state="attached")
+    page.get_by_text(re.compile("^Path: ")).first.evaluate("path => path.parentElement.style.visibility = 'hidden'")
     save(page, "report")
 
     version = store.client.get_model_version_by_alias("demo-walker", "screened").version
