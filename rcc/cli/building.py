@@ -57,7 +57,7 @@ def tune(**given: Any) -> None:
 
 @click.command()
 @click.option("--design", default="best", help=f"{_DESIGN}; or pair (equal reward, unequal competence).")
-@click.option("--top", type=int, help="Instead, draw so many of the best designs as one PNG.")
+@click.option("--top", type=int, help="Instead, draw so many of each task's best designs as one PNG.")
 @click.option("--out", type=options.FILE, help="The file to write.  [default: DESIGN.gif, or top.png]")
 @options.family("The family of the gait.")
 @_declarations

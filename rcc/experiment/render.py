@@ -1,6 +1,7 @@
 """Pictures of designs: a GIF of one or two in motion, or a sheet of the best."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -62,21 +63,29 @@ def render_gif(
 def render_sheet(
     dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, top: int, out: Path | None
 ) -> Written:
-    """It shows the scores that the table has, and computes none."""
-    ranked = best_first(designs)
-    if not ranked.order:
+    """The best of each task. It shows the scores that the table has, and computes none."""
+    tasks = {task: replace(designs, rows=rows) for task, rows in designs.rows.groupby("task")}
+    ranked = {task: found for task, own in tasks.items() if (found := best_first(own)).order}
+    if not ranked:
         raise InputError(f"no design of {designs.title} has a score to rank it by; run `rcc measure` first")
-    rows = designs.rows.loc[ranked.order].drop_duplicates("design").head(top)
-    wanted = dict.fromkeys([*ranked.columns, REWARD, *map(competence, procedures.families)])
-    columns = [name for name in wanted if (name == REWARD or family_of(name)) and name in rows and rows[name].count()]
-    designs.require_comparable(rows.index, *columns)
-    cells = [
-        (designs.body(index), [f"{place}. {row['design']}", *_scores(row, columns), _origin(row)])
-        for place, (index, row) in enumerate(rows.iterrows(), start=1)
-    ]
-    title = f"{rows['task'].iloc[0]}: the top {len(rows)} of {counted(designs.rows['design'].nunique(), 'design')}"
-    notes = [f"From {_short(designs.title)}, in reading order. The first has the {ranked.words}."]
-    notes += [_meaning(designs, rows, column) for column in columns if column != REWARD]
+    cells, meanings = [], {}
+    for task, ranking in ranked.items():
+        rows = designs.rows.loc[ranking.order].drop_duplicates("design").head(top)
+        wanted = dict.fromkeys([*ranking.columns, REWARD, *map(competence, procedures.families)])
+        columns = [name for name in wanted if name in rows and rows[name].count()]
+        designs.require_comparable(rows.index, *columns)
+        for place, (index, row) in enumerate(rows.iterrows(), start=1):
+            lines = [f"{place}. {row['design']}", *_scores(row, columns), _origin(row)]
+            cells.append((designs.body(index), [_short(task), *lines] if len(tasks) > 1 else lines))
+        meanings |= dict.fromkeys(_meaning(designs, rows, name, len(tasks) == 1) for name in columns if name != REWARD)
+    if len(cells) > MAX_TOP:
+        raise InputError(f"the sheet would hold {len(cells)} designs, and the limit is {MAX_TOP}; give --task")
+    if len(tasks) > 1:
+        title = f"The top {top} on each of {counted(len(ranked), 'task')}"
+    else:
+        title = f"{task}: the top {len(cells)} of {counted(designs.rows['design'].nunique(), 'design')}"
+    rules = " or the ".join(dict.fromkeys(each.words for each in ranked.values()))
+    notes = [f"From {_short(designs.title)}, in reading order. Number 1 has the {rules}.", *meanings]
     out = out or Path("top.png")
     write_atomically(out, design_sheet(title, notes, cells))
     return written(dispatcher, "render", designs.title, [out])
@@ -92,12 +101,13 @@ def _origin(row: pd.Series) -> str:
     return f"{_short(row['arm'])}, seed {row['seed']}, generation {row['generation']}"
 
 
-def _meaning(designs: ChosenDesigns, rows: pd.DataFrame, column: str) -> str:
+def _meaning(designs: ChosenDesigns, rows: pd.DataFrame, column: str, with_id: bool) -> str:
     declaration = designs.usual_declaration(list(rows.index), [column])
     if not isinstance(declaration, CompetenceDeclaration):
         return f"{family_of(column)} competence is as the table gave it, with no declaration."
     restarts = counted(len(declaration.restarts), "restart")
-    return f"{family_of(column)} competence is the mean of {restarts}, not the best gait's return ({declaration.id})."
+    which = declaration.id if with_id else f"Q={declaration.budget}"  # each task has an id of its own
+    return f"{family_of(column)} competence is the mean of {restarts}, not the best gait's return ({which})."
 
 
 def _short(name: str) -> str:

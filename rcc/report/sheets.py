@@ -64,7 +64,8 @@ def design_sheet(title: str, notes: Sequence[str], designs: Sequence[tuple[Body,
     tallest = max(picture.height for picture in pictures)
     cell_width = max(_SHEET_BODY + 2 * _MARGIN, *(_width(lines, 15) for _, lines in designs))
     cell_height = tallest + 20 * max(len(lines) for _, lines in designs) + _MARGIN
-    columns, top = min(len(designs), _SHEET_COLUMNS), _MARGIN + _LINE * (1 + len(notes)) + _MARGIN // 2
+    columns = min(len(designs), _SHEET_COLUMNS * (1 if len(designs) <= _SHEET_COLUMNS**2 else 2))
+    top = _MARGIN + _LINE * (1 + len(notes)) + _MARGIN // 2
     width = max(columns * cell_width, _width([title], 20), _width(notes, 15))
     drawn = Image.new("RGB", (width, top + cell_height * -(-len(designs) // columns)), WHITE)
     pen = ImageDraw.Draw(drawn)

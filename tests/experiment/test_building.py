@@ -9,6 +9,7 @@ from PIL import Image
 
 import rcc
 from rcc.experiment import render
+from tests.support import ROOT
 from tests.tasks import worlds
 
 pytestmark = pytest.mark.xdist_group("building")
@@ -155,3 +156,13 @@ def test_stress_takes_one_design_and_analyze_does_not_take_that_for_the_searchs(
     sampled = lab.json("stress", "--designs", 2, "--workers", 1)
     assert {each["outcome"]["designs"] for each in sampled["conditions"]} == {2}
     assert "rcc.trial" not in lab.client.get_run(sampled["run_id"]).data.tags
+
+
+def test_a_sheet_of_several_tasks_shows_the_best_of_each(project, monkeypatch):
+    table, drawn = ROOT / "studies" / "reward-only" / "designs.csv", []
+    monkeypatch.setattr("rcc.experiment.render.design_sheet", lambda *parts: drawn.extend(parts) or b"")
+    project.run("render", "--table", table, "--top", 1)
+    best = pd.read_csv(table).sort_values("task_reward").groupby("task")["design"].last()
+    assert drawn[0] == "The top 1 on each of 3 tasks"
+    assert [lines[:2] for _, lines in drawn[2]] == [[task, f"1. {design}"] for task, design in best.items()]
+    assert "the limit is 100" in project.refusal("render", "--table", table, "--top", 40)

@@ -208,7 +208,7 @@ class BuildCommands(ExperimentBase):
         Args:
             design: A design's id, the start of one, "best" by its search's own objective, or "pair" for the two
                 designs that match in reward and differ most in competence.
-            top: Draw so many of the best designs, with their scores, as one PNG. Nothing is computed for it.
+            top: Draw so many of each task's best designs, with their scores, as one PNG. Nothing is computed for it.
             out: The file to write. By default it is named after the design, or top.png.
             family: The family of the gait.
             declaration: Where the design has several gaits, tuned gaits or policies, the ids of those to draw.
