@@ -141,6 +141,8 @@ def _task(
     @or_not_computable
     def reading(columns: list[str], statistic: Callable[..., Maybe[T]], *arguments: object) -> Maybe[T]:
         """The statistic of the designs, unless one of the columns that it reads is empty or mixed."""
+        if REWARD in columns and is_afterwards.any() and not rows[REWARD].count():
+            return NotComputable("only designs that were chosen after their search have a reward")
         declarations.require_uniform(rows, *columns)
         return statistic(designs, *arguments)
 

@@ -79,5 +79,5 @@ def recorded_training(
     for job in (Job(body, procedure) for procedure in candidates):
         if dispatcher.records(job):
             return dispatcher.gather("Training", [job])[job]
-    log.warning("The store has no policy for design %s, so that is left out.", body.id)
+    log.warning("Design %s has no policy here, so that is left out. `rcc train-best` trains the best designs.", body.id)
     return None

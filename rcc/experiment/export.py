@@ -149,4 +149,5 @@ def written(dispatcher: Dispatcher, kind: str, title: str, paths: list[Path]) ->
     if dispatcher.site.project_run:
         entry = Entry(files={path.name: path.read_bytes() for path in paths})
         dispatcher.store.record(kind, f"{kind} of {title}", entry, main=True)
+        paths = [path.absolute() for path in paths]  # the user's own folder is another
     return Written([str(path) for path in paths])

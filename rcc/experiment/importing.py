@@ -21,6 +21,7 @@ from rcc.io.finished_searches import read_finished_searches
 from rcc.io.reading import Keys, notify
 from rcc.io.records import DesignRecord
 from rcc.report.display import Block, Displayed, Line, declaration_lines
+from rcc.report.writing import counted
 from rcc.search.objectives import OBJECTIVES
 from rcc.table import ALGORITHM, AXES, LABEL, REWARD, REWARD_FLOOR, SELECTED_SCORE, Score, family_of, is_score, kind_of
 from rcc.tasks.environment import Environment, TaskLike
@@ -84,8 +85,8 @@ class Imports(Displayed):
         for found in self.searches:
             best = "" if found.best_reward is None else f"; the best is {found.best_reward:.3f}"
             yield Line(
-                f"Imported {found.designs} designs on {found.task} as arm {found.arm}, seed {found.seed}. "
-                f"{found.with_reward} have a reward{best}."
+                f"Imported {counted(found.designs, 'design')} on {found.task} as arm {found.arm}, seed {found.seed}. "
+                f"{found.with_reward} {'has' if found.with_reward == 1 else 'have'} a reward{best}."
             )
             flags = {"no reward": found.missing_reward}
             flags["a reward of exactly 0.0, as EvoGym records a crash"] = found.zero_reward

@@ -68,7 +68,7 @@ def render_sheet(
     ranked = {task: found for task, own in tasks.items() if (found := best_first(own)).order}
     if not ranked:
         raise InputError(f"no design of {designs.title} has a score to rank it by; run `rcc measure` first")
-    cells, meanings = [], {}
+    cells, meanings = [], dict[str, None]()
     for task, ranking in ranked.items():
         rows = designs.rows.loc[ranking.order].drop_duplicates("design").head(top)
         wanted = dict.fromkeys([*ranking.columns, REWARD, *map(competence, procedures.families)])
@@ -83,7 +83,7 @@ def render_sheet(
     if len(tasks) > 1:
         title = f"The top {top} on each of {counted(len(ranked), 'task')}"
     else:
-        title = f"{task}: the top {len(cells)} of {counted(designs.rows['design'].nunique(), 'design')}"
+        title = f"{task}: the top {len(cells)} of {counted(designs.rows['design'].nunique(), 'body')}"
     rules = " or the ".join(dict.fromkeys(each.words for each in ranked.values()))
     notes = [f"From {_short(designs.title)}, in reading order. Number 1 has the {rules}.", *meanings]
     out = out or Path("top.png")
@@ -93,7 +93,7 @@ def render_sheet(
 
 def _scores(row: pd.Series, columns: list[str]) -> list[str]:
     names = ("reward" if column == REWARD else f"{family_of(column)} competence" for column in columns)
-    values = ("none" if pd.isna(row[column]) else number(row[column]) for column in columns)
+    values = ("not known" if pd.isna(row[column]) else number(row[column]) for column in columns)
     return [f"{name} {value}" for name, value in zip(names, values, strict=True)]
 
 

@@ -73,8 +73,8 @@ def screen(
     notes += filler.notes + instability_notes(designs.rows) + [str(each) for each in retrained]
     if untrained := int((designs.rows.groupby(SEARCH)[REWARD].count() == 0).sum()):
         notes.append(
-            f"No design has a task reward in {untrained} of the searches. `rcc train-best` trains the most competent "
-            "few of each, and those can then be screened."
+            f"No design has a task reward in {untrained} of the searches. Once they are measured (`rcc measure`), "
+            "`rcc train-best` on this experiment trains the most competent few of each, and those can be screened."
         )
     if picks and not retrain and not retrained:
         notes.append("One training's reward can be luck: check a pick with --retrain before building it.")

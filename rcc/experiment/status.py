@@ -2,7 +2,7 @@
 
 import textwrap
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import pandas as pd
@@ -109,11 +109,25 @@ def _experiment_status(store: Store) -> ExperimentStatus:
     return ExperimentStatus(store.experiment, store.link(), searches, removed)
 
 
+def unfinished_searches(store: Store, among: Collection[str]) -> list[str]:
+    """The names of those that have generations still to run."""
+    runs = (run for search, run in search_runs(store).items() if search in among and not _is_finished(run))
+    return sorted(SearchIdentity.of(run).name(run.data.tags[ARM]) for run in runs)
+
+
+def _last_generations(run: Run) -> list[int]:
+    return [int(run.data.tags[name]) for name in (LAST_GENERATION, "generations") if name in run.data.tags]
+
+
+def _is_finished(run: Run) -> bool:
+    """A search that finished may since have been asked for more generations, and be waiting for its turn."""
+    done = run.data.tags.get("generations")
+    return run.info.status == "FINISHED" and (done is None or int(done) == max(_last_generations(run)))
+
+
 def _search_status(store: Store, run: Run, rows: pd.DataFrame, resume: str | None) -> SearchStatus:
-    identity, tags = SearchIdentity.of(run), run.data.tags
-    # A search that finished may since have been asked for more generations, and be waiting for its turn.
-    lasts = [int(tags[name]) for name in (LAST_GENERATION, "generations") if name in tags]
-    if run.info.status == "FINISHED" and ("generations" not in tags or int(tags["generations"]) == max(lasts)):
+    identity, tags, lasts = SearchIdentity.of(run), run.data.tags, _last_generations(run)
+    if _is_finished(run):
         state = "finished"
     elif holder(store, tags):
         state = "running"
@@ -168,11 +182,11 @@ def _experiment_blocks(experiment: ExperimentStatus) -> Iterator[Block]:
 
 
 def _cells(search: SearchStatus) -> list[object]:
-    planned = f" of {search.generations_planned}" if search.generations_planned else ""
-    unit = "generation" if (search.generations_planned or search.generations_done) == 1 else "generations"
+    planned = f" of {search.generations_planned - 1}" if search.generations_planned else ""
+    progress = f"generation {search.generations_done - 1}{planned} done" if search.generations_done else "none done"
     cells: list[object] = [
         f"{search.search}\n{search.arm} seed {search.seed}\n{search.task}",
-        f"{search.state}\n{search.generations_done}{planned} {unit}",
+        f"{search.state}\n{textwrap.fill(progress, _WORDS_WIDTH)}",
         f"{search.designs}\n{len(search.failures)} failed" if search.failures else search.designs,
     ]
     if (best := search.best) is None:
@@ -194,7 +208,7 @@ def _command_lines(searches: list[SearchStatus]) -> Iterator[Line]:
         if any(search.state == "running" for search in unfinished):
             lead = f"If it stops, to resume {subject}"
         else:
-            lead = f"To resume {subject}" if unfinished else f"To extend {subject}, give this more --generations"
+            lead = f"To resume {subject}" if unfinished else f"To extend {subject}, raise --generations in"
         if command and unfinished and unfinished[0].generations_planned is None:
             lead += " (add the --generations that you gave, if any: release 1 did not record it)"
         if command:

@@ -52,7 +52,9 @@ class Searches(Displayed):
             yield Grid(f"Best design of each search: the {words}", columns, alike)
         yield from declaration_lines({one.id: one for each in self.searches for one in each.declarations.values()})
         if any(each.task_reward is None for each in self.searches):
-            yield Line("`rcc train-best` trains the best designs of each search, and stores their rewards.")
+            yield Line(
+                "`rcc train-best` on this experiment trains each search's best designs, and stores their rewards."
+            )
 
 
 def _cells(search: SearchSummary) -> list[object]:

@@ -169,8 +169,8 @@ def _hitting(writer: SectionWriter, experiment: DesignExperiment, findings: Find
     if experiment.censored:
         seeds = [search.seed for search in experiment.censored]
         writer.say(
-            f"{experiment.arm} is censored at {'seeds' if len(seeds) > 1 else 'seed'} {listed(seeds)}: "
-            "more generations might reach the band."
+            f"At {'seeds' if len(seeds) > 1 else 'seed'} {listed(seeds)}, {experiment.arm} had not reached the band "
+            "when it ended (it is censored); more generations might reach it."
         )
 
 

@@ -10,10 +10,11 @@ from rcc.analysis.table import measured_families, tidy_rows
 from rcc.declarations import CompetenceDeclaration, Declaration, EnvironmentDeclaration, TrainingDeclaration
 from rcc.report.writing import counted, designs_and_bodies, exact_percent, listed, span
 from rcc.search.objectives import OBJECTIVES
-from rcc.table import ALGORITHM, RETRAINED, REWARD, SEARCH, DesignTable, competence, declaration_column, fresh
+from rcc.table import ALGORITHM, AXES, RETRAINED, REWARD, SEARCH, DesignTable, competence, declaration_column, fresh
 from rcc.version import __version__
 
 _SAMPLERS = {"random": "random search", "tpe": "TPE", "cmaes": "CMA-ES", "qmc": "quasi-random search"}
+_GRIDS_NAMED = 3
 _ALGORITHMS = {"": "a genetic algorithm", "random": "random search", "map-elites": "MAP-Elites"}
 
 
@@ -32,13 +33,14 @@ def methods_paragraph(table: DesignTable, findings: Findings) -> str:
     text += sentences(competence(family), f"Competence under the open-loop family {family}", _measurement)
     for other in measured_families(rows):
         if other != family:
-            text += sentences(competence(other), f"Competence under {other}", _trials)
+            text += sentences(competence(other), f"Competence under the family {other}", _measurement)
     text += sentences(fresh(family), f"{family} competence at fresh restarts", _trials)
     text += sentences(RETRAINED, "Task reward on retraining", _training)
-    text.append(
-        f"A search's band holds its designs within {exact_percent(findings.thresholds.band)} of the best task reward"
-        + ("; for paired arms, that of the reward-only search." if findings.experiments else ".")
-    )
+    if rows[REWARD].count():
+        text.append(
+            f"A search's band holds its designs within {exact_percent(findings.thresholds.band)} of the best task "
+            + ("reward; for paired arms, that of the reward-only search." if findings.experiments else "reward.")
+        )
     text.append(
         f"Tests are at the {findings.thresholds.significance:g} level and take the search as the unit, "
         "except where they are marked as design-level."
@@ -60,7 +62,19 @@ def _arm_sentence(arm: str, rows: pd.DataFrame) -> str:
         names = [_ALGORITHMS.get(name, name) for name in sorted(algorithms) if name or is_bred]
         text += f"; it used {listed(names)}" if names else ""
         text += "" if algorithms == {"random"} else f"{', and' if names else '; it'} selected on {objective.selects_on}"
-    return text + "."
+    return f"{text}. {_size_sentence(rows)}"
+
+
+def _size_sentence(rows: pd.DataFrame) -> str:
+    searches = rows.assign(is_first=rows["generation"] == 0).groupby(SEARCH)
+    firsts, lasts = searches["is_first"].sum(), searches["generation"].max().fillna(0).astype(int)
+    grids = sorted({f"{body.count('/') + 1} x {len(body.partition('/')[0])}" for body in rows["body"]})
+    text = f"Its grids are {listed(grids)}" if len(grids) <= _GRIDS_NAMED else "Its grids differ in size"
+    if lasts.any():
+        text += f"; generation 0 holds {span(firsts, str)} designs, and the last is generation {span(lasts, str)}"
+    if axes := sorted(set(rows.get(AXES, ())) - {""}):
+        text += f"; the archive's axes, as name:range:cells, are {listed(axes)}"
+    return f"{text}."
 
 
 def _environment_sentences(rows: pd.DataFrame, table: DesignTable) -> list[str]:
@@ -109,21 +123,26 @@ def _training(declaration: Declaration) -> str:
     settings = dict(declaration.ppo)
     hidden, checkpoints, own = settings.pop("hidden"), settings.pop("checkpoints", None), settings.pop("own", {})
     network = f"hidden layers of {listed(hidden)} units" if hidden else "a linear policy"
-    details = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in (settings | own).items())
-    among = f" among {checkpoints} checkpoints" if checkpoints else ""
+    details = ", ".join(_setting(name, value) for name, value in (settings | own).items())
+    among = f" among up to {checkpoints} evenly spaced checkpoints" if checkpoints else ""
     return (
         f"is the best deterministic return{among} of PPO, trained for {declaration.steps:,} steps with rcc's "
         f"'{declaration.recipe}' recipe ({network}{'; ' if details else ''}{details})"
     )
 
 
+def _setting(name: str, value: object) -> str:
+    words = name.replace("_", " ")
+    return f"{words} {value}" if not isinstance(value, bool) else f"{words}: {'yes' if value else 'no'}"
+
+
 def _trials(declaration: Declaration) -> str:
     if not isinstance(declaration, CompetenceDeclaration):
         return ""
     return (
-        f"is the mean, over {counted(len(declaration.restarts), 'restart')}, of the best return in "
-        f"{counted(declaration.budget, 'trial')} of {_SAMPLERS.get(declaration.sampler, declaration.sampler)} "
-        f"(seed {declaration.seed})"
+        f"is the mean, over {counted(len(declaration.restarts), 'restart')} (numbered {listed(declaration.restarts)}), "
+        f"of the best return in {counted(declaration.budget, 'trial')} of "
+        f"{_SAMPLERS.get(declaration.sampler, declaration.sampler)} (seed {declaration.seed})"
     )
 
 

@@ -64,6 +64,7 @@ def build_report(
     *,
     title: str,
     question: str = "",
+    caveat: str = "",
     validity: Validity | None = None,
     stress: StressSummary | None = None,
     replay: ReplayByIndex,
@@ -88,7 +89,8 @@ def build_report(
         chapters.append(Chapter(_STRESS, sections_of(stress), exhibits.stress_exhibits(stress)))
     chapters.append(Chapter(METHODS, paragraphs=[methods_paragraph(table, findings)]))
     chosen = _chosen_headlines(findings, validity, stress)
-    opening = Opening(title, question or arm_headlines.usual_question(findings), _scope(findings, arms), chosen)
+    scope = f"{_scope(findings, arms)} {caveat}".strip()
+    opening = Opening(title, question or arm_headlines.usual_question(findings), scope, chosen)
     explored = next((headline.panel for headline in chosen if headline.exhibit == EXPLORER), None)
     missing = missing_from(findings, validity, stress)
     html = page_html(

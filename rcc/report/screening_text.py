@@ -54,11 +54,13 @@ def screening_section(screening: Maybe[Screening]) -> Section:
     writer.note(
         f"The pick is the best design by {rule} within "
         f"{exact_percent(screening.thresholds.band)} of the search's best reward. Gains are over the highest-reward "
-        "design; cost is the reward given up. The gain under a choosing family is there by construction; "
-        "'fresh' repeats it at restarts that played no part in the choice, and 'noise' is the gain that "
-        "restarts alone could give; without a fresh gain, 'beyond' comes too easily, since the pick was chosen "
-        "on that score."
+        "design; cost is the reward given up."
     )
+    if any(isinstance(search.choice, Choice) for search in screening.searches):
+        writer.note(
+            "The pick was chosen on its score, so a gain in that same score proves little. 'fresh' measures the gain "
+            "again, at restarts that played no part in the choice. 'noise' is the gain that restarts alone could give."
+        )
     writer.note(MEAN_OF_RESTARTS)
     counts = [gain.median.count for gain in screening.gains.values() if isinstance(gain, GainSummary)]
     if len(screening.searches) > 1 and any(count < screening.offering_choice for count in counts):
@@ -161,7 +163,7 @@ def _say_gain(writer: SectionWriter, setting: str, gain: Maybe[GainSummary], sea
     if isinstance(gain, NotComputable):
         writer.say_not_computable(f"The gain {setting}", gain)
         return
-    text = f"With an unchanged pick as 0, the median gain {setting} is {signed_interval(gain.median)}"
+    text = f"Counting an unchanged pick as no gain, the median gain {setting} is {signed_interval(gain.median)}"
     if gain.signs is None:
         writer.say(f"{text}; this family made the choice, so that is no test.")
         return

@@ -67,8 +67,10 @@ def design_sheet(title: str, notes: Sequence[str], designs: Sequence[tuple[Body,
     columns = min(len(designs), _SHEET_COLUMNS * (1 if len(designs) <= _SHEET_COLUMNS**2 else 2))
     top = _MARGIN + _LINE * (1 + len(notes)) + _MARGIN // 2
     width = max(columns * cell_width, _width([title], 20), _width(notes, 15))
-    drawn = Image.new("RGB", (width, top + cell_height * -(-len(designs) // columns)), WHITE)
+    bottom = top + cell_height * -(-len(designs) // columns)
+    drawn = Image.new("RGB", (width, bottom + _LINE * len(_KINDS) + _MARGIN), WHITE)
     pen = ImageDraw.Draw(drawn)
+    _write_key(pen, bottom, [(voxel_colour(kind), name) for kind, name in _KINDS.items()], [])
     for place, line in enumerate([title, *notes]):
         _write(pen, (_MARGIN, _MARGIN + place * _LINE), line, 15 if place else 20)
     for place, (picture, (_, lines)) in enumerate(zip(pictures, designs, strict=True)):

@@ -45,9 +45,10 @@ _LUCKY_DRAWS = {GAIT: "best trial", POLICY: "best checkpoint"}
 def stress_sections(summary: StressSummary) -> list[Section]:
     gaits = [found for found in summary.conditions if _is_of_gait(found)]
     policies = [found for found in summary.conditions if not _is_of_gait(found)]
+    has_policy = any((found.group, found.condition) != (EFFORT, GAIT) for found in policies)
     return [
         _conditions("Gaits under stress", gaits, summary),
-        _conditions("Policies under stress", policies, summary),
+        _conditions("Policies under stress" if has_policy else "Effort", policies, summary),
         _budgets(summary),
         _arms(summary),
     ]
@@ -60,6 +61,8 @@ def _is_of_gait(found: Condition) -> bool:
 def _conditions(title: str, conditions: list[Condition], summary: StressSummary) -> Section:
     writer = SectionWriter(title)
     groups: dict[tuple[str, str], list[Condition]] = {}
+    has_many = any(isinstance(found.outcome, Outcome) and found.outcome.designs > 1 for found in conditions)
+    heading, write_share = ("retained [95%]", _share) if has_many else ("retained", _plain_share)
     has_control = any(found.group == CONTROL for found in conditions)
     for found in sorted(conditions, key=lambda found: (found.task, found.group != CONTROL)):
         groups.setdefault((found.task, found.group), []).append(found)
@@ -77,13 +80,13 @@ def _conditions(title: str, conditions: list[Condition], summary: StressSummary)
             if group == EFFORT:
                 writer.row("Commanded effort", {**where, "designs": designs, "median |action - 1|": median})
                 continue
-            shares = {"retained [95%]": cell(outcome, lambda o: cell(o.share, _share))}
+            shares = {heading: cell(outcome, lambda o: cell(o.share, write_share))}
             if has_control:
-                shares["of the best"] = cell(outcome, lambda o: cell(o.retained, lambda share: f"{share.value:.0%}"))
+                shares["of the best"] = cell(outcome, lambda o: cell(o.retained, _plain_share))
             rho = cell(outcome, lambda o: cell(o.rho, with_interval))
+            cells = {"designs": designs, "median": median, **shares, "rho [95%]": rho}
             writer.row(
-                f"{title}: share of return retained",
-                {**where, "designs": designs, "median": median, **shares, "rho [95%]": rho},
+                f"{title}: share of return retained", where | (cells if has_many else {"return": median, **shares})
             )
     tasks = dict.fromkeys(task for task, _ in groups)
     if unfit := [task for task in tasks if not summary.thresholds.floor_fits("retention_floor", task)]:
@@ -92,10 +95,11 @@ def _conditions(title: str, conditions: list[Condition], summary: StressSummary)
             f"{summary.thresholds.retention_floor:g}, which suits a walker's returns; "
             "set your own with --thresholds retention_floor=X."
         )
-    writer.note(
-        f"The share retained is a median over the n designs that earn {summary.thresholds.retention_floor:g} "
-        "or more undisturbed. Rho compares the rankings with and without the disturbance."
-    )
+    if has_many:
+        writer.note(
+            f"The share retained is a median over the n designs that earn {summary.thresholds.retention_floor:g} "
+            "or more undisturbed. Rho compares the rankings with and without the disturbance."
+        )
     if has_control:
         writer.note(
             f"The control adds noise of {CONTROL_NOISE:g} to the actions. No driver could resolve that, but the "
@@ -112,6 +116,10 @@ def _say_unstable(writer: SectionWriter, task: str, group: str, results: Mapping
             f"{task}: in the group {group}, the simulation went unstable for {listed(counts)} of the designs. "
             "Such a rollout is scored up to where it blew up."
         )
+
+
+def _plain_share(retained: Estimate) -> str:
+    return f"{retained.value:.0%}"
 
 
 def _share(retained: Estimate) -> str:
@@ -135,11 +143,11 @@ def _say_group(writer: SectionWriter, task: str, group: str, members: list[Condi
         for name, share in kept.items():
             writer.say(
                 f"{task}: under the control, noise of {CONTROL_NOISE:g}, {median} {name} keeps {percent(share)} of the "
-                f"return of its {_LUCKY_DRAWS[name]}. A loss here is chaos, and not fragility."
+                f"return of its {_LUCKY_DRAWS[name]}. Any difference here is chaos, and not fragility."
             )
     elif group == EFFORT and outcomes:
         efforts = [f"{number(o.median_value)} for the {name}" for name, o in outcomes.items()]
-        writer.say(f"{task}: {median} commanded effort is {listed(efforts)}.")
+        writer.say(f"{task}: {median} commanded effort, an action's mean distance from rest, is {listed(efforts)}.")
     elif kept:
         ends = dict.fromkeys([min(kept, key=kept.__getitem__), max(kept, key=kept.__getitem__)])
         shares = " to ".join(f"{percent(kept[name])} ({name})" for name in ends)

@@ -67,7 +67,7 @@ def _matching(store: Store, start_of_id: str, runs: dict[str, Run], what: str) -
     listed = ", ".join(shown[:_NAMES_SHOWN]) + (", ..." if shown[_NAMES_SHOWN:] else "")
     if found:
         raise InputError(f"{start_of_id!r} starts the ids of several searches; give one of {listed}")
-    advice = f"give one of {listed}" if listed else "`rcc status` lists each experiment's, for --experiment"
+    advice = "`rcc status` lists each experiment's, for --experiment" + (f". This one has {listed}" if listed else "")
     raise InputError(f"experiment {store.experiment!r} has no {what} {start_of_id!r}; {advice}")
 
 

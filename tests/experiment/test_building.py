@@ -140,7 +140,7 @@ def test_the_sheet_shows_the_top_designs_by_the_score_that_they_have(lab, monkey
     monkeypatch.setattr(render, "design_sheet", lambda *arguments: drawn.extend(arguments) or draw(*arguments))
     assert lab.json("render", "--top", 2) == {"files": ["top.png"]}
     title, notes, cells = drawn
-    assert title == "short: the top 2 of 3 designs"
+    assert title == "short: the top 2 of 3 bodies"
     assert "C2 competence is the mean of 2 restarts" in notes[1]
     assert [body.id for body, _ in cells] == [lab.best, lab.other]
     assert cells[1][1][:2] == [f"2. {lab.other}", f"C2 competence {lab.table['competence.C2'].iloc[1]:.2f}"]

@@ -61,11 +61,15 @@ def test_the_printed_commands_resume_a_search_and_a_study(project, monkeypatch):
         found = [search for each in searches(project).values() for search in each]
         return [(each["state"], each["generations_done"], each["generations_planned"]) for each in found]
 
+    provisional = ("analyze", "--experiment", "my study", "--no-measure")
     assert progress() == [("stopped", 1, 3), ("stopped", 1, 2)]
+    assert "provisional, with 1 search unfinished" in project.json(*provisional)["notes"][0]
     commands = [line.strip() for line in project.run("status").out.splitlines() if "--generations" in line]
     for command in commands:
         paste(project, command, monkeypatch)
     assert progress() == [("finished", 3, 3), ("finished", 2, 2)]
+    assert "generation 2 of 2" in project.run("status").out
+    assert "provisional" not in str(project.json(*provisional)["notes"])
 
     (elsewhere / "study.yaml").write_text(STUDY.replace("population: 2", "population: 4"))
     (search,) = searches(project)["my study"]
