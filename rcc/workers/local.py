@@ -13,6 +13,7 @@ import subprocess
 import sys
 
 from rcc.errors import InputError
+from rcc.interrupts import uninterrupted
 
 _LOOPBACK = "127.0.0.1"
 # Dask opens its HTTP ports even without a dashboard, by default on every interface.
@@ -61,7 +62,8 @@ class LocalCluster(contextlib.AbstractContextManager["LocalCluster"]):
             raise InputError("the local workers keep dying; see their messages above, or try --workers 1")
         self._processes = alive
         while len(self._processes) < count:
-            self._processes.append(self._start_worker())
+            with uninterrupted():  # or a worker could run without being on the list of those to stop
+                self._processes.append(self._start_worker())
 
     def note_progress(self) -> None:
         self._deaths = 0

@@ -142,7 +142,7 @@ def test_a_paper_gets_vector_figures_at_column_width_and_its_methods(paper, repo
         assert b'width="244.8pt"' in paper[f"figures/{name}.svg"]
     assert all(f"tables/{name}.tex" in paper for name in report.tables)
     methods = paper["methods.txt"].decode()
-    assert "the mean, over 3 restarts, of the best return in 48 trials of random search" in methods
+    assert "the mean, over 3 restarts (numbered 0, 1 and 2), of the best return in 48 trials" in methods
     assert "trained for 1,000 steps with rcc's 'tuned' recipe (hidden layers of 64 and 64 units)" in methods
     assert "92 designs (87 distinct bodies) from 10 searches" in methods
 

@@ -84,7 +84,7 @@ def test_the_papers_design_experiment_fails_both_endpoints_in_words():
     assert all(phrase in wins for phrase in ("3 of 5", "bar of 4", "2 bands empty", "+0.72"))
     assert "on log ratios, t(4) = -0.95" in reward
     assert "The paper tests the mean change, here -10.8% (t(4) = -0.86" in words(findings)
-    assert "censored at seeds 1 and 3" in words(findings)
+    assert "At seeds 1 and 3, nsga2 had not reached the band" in words(findings)
     assert "declares none" in words(findings)
     assert "not re-measured" not in words(findings)
 
