@@ -69,23 +69,28 @@ def render_sheet(
     if not ranked:
         raise InputError(f"no design of {designs.title} has a score to rank it by; run `rcc measure` first")
     cells, meanings = [], dict[str, None]()
+    one_origin = len(designs.rows[["arm", "seed"]].drop_duplicates()) == 1
     for task, ranking in ranked.items():
         rows = designs.rows.loc[ranking.order].drop_duplicates("design").head(top)
         wanted = dict.fromkeys([*ranking.columns, REWARD, *map(competence, procedures.families)])
         columns = [name for name in wanted if name in rows and rows[name].count()]
         designs.require_comparable(rows.index, *columns)
         for place, (index, row) in enumerate(rows.iterrows(), start=1):
-            lines = [f"{place}. {row['design']}", *_scores(row, columns), _origin(row)]
+            name = f"{place}. {row['design']}" if top > 1 else row["design"]
+            born = f"generation {row['generation']}"
+            lines = [name, *_scores(row, columns), born if one_origin else f"{_origin(row)}, {born}"]
             cells.append((designs.body(index), [_short(task), *lines] if len(tasks) > 1 else lines))
         meanings |= dict.fromkeys(_meaning(designs, rows, name, len(tasks) == 1) for name in columns if name != REWARD)
     if len(cells) > MAX_TOP:
         raise InputError(f"the sheet would hold {len(cells)} designs, and the limit is {MAX_TOP}; give --task")
     if len(tasks) > 1:
-        title = f"The top {top} on each of {counted(len(ranked), 'task')}"
+        title = f"The {_leading(top)} on each of {counted(len(ranked), 'task')}"
     else:
-        title = f"{task}: the top {len(cells)} of {counted(designs.rows['design'].nunique(), 'body')}"
+        title = f"{task}: the {_leading(len(cells))} of {counted(designs.rows['design'].nunique(), 'body')}"
     rules = " or the ".join(dict.fromkeys(each.words for each in ranked.values()))
-    notes = [f"From {_short(designs.title)}, in reading order. Number 1 has the {rules}.", *meanings]
+    source = _short(designs.title) + (f" (arm {_origin(row)})" if one_origin else "")
+    order = f", in reading order. Number 1 has the {rules}" if top > 1 else f". Best means the {rules}"
+    notes = [f"From {source}{order}.", *meanings]
     out = out or Path("top.png")
     write_atomically(out, design_sheet(title, notes, cells))
     return written(dispatcher, "render", designs.title, [out])
@@ -98,7 +103,11 @@ def _scores(row: pd.Series, columns: list[str]) -> list[str]:
 
 
 def _origin(row: pd.Series) -> str:
-    return f"{_short(row['arm'])}, seed {row['seed']}, generation {row['generation']}"
+    return f"{_short(row['arm'])}, seed {row['seed']}"
+
+
+def _leading(count: int) -> str:
+    return f"top {count}" if count > 1 else "best"
 
 
 def _meaning(designs: ChosenDesigns, rows: pd.DataFrame, column: str, with_id: bool) -> str:

@@ -163,6 +163,16 @@ def test_a_sheet_of_several_tasks_shows_the_best_of_each(project, monkeypatch):
     monkeypatch.setattr("rcc.experiment.render.design_sheet", lambda *parts: drawn.extend(parts) or b"")
     project.run("render", "--table", table, "--top", 1)
     best = pd.read_csv(table).sort_values("task_reward").groupby("task")["design"].last()
-    assert drawn[0] == "The top 1 on each of 3 tasks"
-    assert [lines[:2] for _, lines in drawn[2]] == [[task, f"1. {design}"] for task, design in best.items()]
+    assert drawn[0] == "The best on each of 3 tasks"
+    assert [lines[:2] for _, lines in drawn[2]] == [[task, design] for task, design in best.items()]
+    assert all(lines[-1].startswith("reward, seed ") for _, lines in drawn[2])
     assert "the limit is 100" in project.refusal("render", "--table", table, "--top", 40)
+
+
+def test_a_sheet_names_an_arm_and_seed_that_all_its_designs_share_once(project, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(render, "design_sheet", lambda *parts: drawn.extend(parts) or b"")
+    project.run("render", "--table", ROOT / "studies" / "atlas" / "designs.csv", "--top", 1)
+    _, notes, cells = drawn
+    assert notes[0].endswith("(arm competence, seed 0). Best means the highest C2 competence.")
+    assert all(lines[-1].startswith("generation ") for _, lines in cells)
