@@ -84,7 +84,9 @@ def side_by_side_gif(panels: Sequence[tuple[str, Rollout]], columns: int = 2) ->
     for state in [*range(0, last, _STEPS_PER_FRAME), last]:
         for (left, top), rollout in zip(corners, rollouts, strict=True):
             panel = frame(rollout, state, _PANEL_SIZE, view)
-            ImageDraw.Draw(panel).text((8, 5), _label(rollout, state), fill=INK, font=font)
+            # The outline keeps the label legible in front of dark terrain.
+            label = _label(rollout, state)
+            ImageDraw.Draw(panel).text((8, 5), label, fill=INK, font=font, stroke_width=2, stroke_fill=WHITE)
             backdrop.paste(panel, (left, top + _CAPTION_HEIGHT))
         frames.append(backdrop.quantize(palette=palette, dither=Image.Dither.NONE))
     gif = io.BytesIO()

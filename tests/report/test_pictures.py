@@ -72,3 +72,10 @@ def test_the_camera_keeps_up_with_a_fall_and_draws_the_other_objects():
         assert 0 < rows.min() < rows.max() < 99
     carried = rcc.simulate(rcc.Body([[3] * 5] * 4), "Carrier-v0", np.ones((1, 20)))
     assert voxel_colour(Voxel.SOFT) in colours(frame(carried, 0, (200, 150), view_height([carried])))
+
+
+def test_a_gifs_label_stands_out_from_dark_terrain(monkeypatch):
+    dark = voxel_colour(Voxel.RIGID)
+    monkeypatch.setattr("rcc.report.pictures.frame", lambda _, state, size, height: Image.new("RGB", size, dark))
+    gif = Image.open(io.BytesIO(side_by_side_gif([("caption", rollout(3))])))
+    assert WHITE in colours(gif.crop((0, 30, 150, 50)))
