@@ -38,8 +38,8 @@ def designs_section(findings: Findings) -> Section:
         writer.say(f"{task.task}: {found}{crowding}.")
         if task.trained_afterwards:
             writer.say(
-                f"{task.task}: {task.trained_afterwards} of the designs were chosen for training after their search. "
-                "They are no sample of it, so the statistics on reward leave them out."
+                f"{task.task}: the statistics on reward leave out {counted(task.trained_afterwards, 'design')} chosen "
+                "for training after the search, since such a choice is no fair sample."
             )
         writer.row(
             "Designs by task",
