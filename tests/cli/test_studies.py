@@ -1,5 +1,11 @@
 """The committed studies, as a fresh clone reads them."""
 
+import re
+import runpy
+
+import pandas as pd
+
+import rcc
 from tests.support import ROOT
 
 
@@ -18,3 +24,14 @@ def test_the_reward_only_study_gives_the_published_figures(project):
         assert f"{task}-v0: task reward explains {share}% of the variance of C2 competence over 120 bodies" in said
     assert "reverse 426 of 1,329 reward-matched pairs" in said
     assert "under held-out C3 is 0.00 [0.00, +1.06]" in said
+
+
+def test_the_atlas_page_gives_the_returns_of_each_tasks_most_competent_design():
+    designs = pd.read_csv(ROOT / "studies" / "atlas" / "designs.csv", dtype={"body": str})
+    winners = designs.loc[designs.groupby("task")["competence.C2"].idxmax()].set_index("task", drop=False)
+    rows = re.findall(r"^\| (\w+-v\d) \| (.*) \|$", (ROOT / "docs" / "atlas.md").read_text(), re.MULTILINE)
+    page = {task: [float(cell) for cell in cells.split("|")] for task, cells in rows}
+    assert sorted(task for task, _ in rows) == rcc.list_tasks()
+    assert {task: cells[-1] for task, cells in page.items()} == winners["task_reward"].round(2).to_dict()
+    returns = runpy.run_path(str(ROOT / "studies" / "atlas_winners.py"))["returns_of"](winners.loc["Thrower-v0"])
+    assert [round(returns[name], 2) for name in ("at rest", "pose", "gait", "trained")] == page["Thrower-v0"]
