@@ -88,7 +88,7 @@ def render_sheet(
     else:
         title = f"{task}: the {_leading(len(cells))} of {counted(designs.rows['design'].nunique(), 'body')}"
     rules = " or the ".join(dict.fromkeys(each.words for each in ranked.values()))
-    source = _short(designs.title) + (f" (arm {_origin(row)})" if one_origin else "")
+    source = _short(designs.title) + (f" (arm {_origin(designs.rows.iloc[0])})" if one_origin else "")
     order = f", in reading order. Number 1 has the {rules}" if top > 1 else f". Best means the {rules}"
     notes = [f"From {source}{order}.", *meanings]
     out = out or Path("top.png")
