@@ -32,7 +32,8 @@ def returns_of(winner: pd.Series) -> dict[str, float]:
 
 
 def main(table: str) -> None:
-    winners = pd.read_csv(table, dtype={"body": str}).dropna(subset="task_reward")
+    designs = pd.read_csv(table, dtype={"body": str})
+    winners = designs.loc[designs.groupby("task")["competence.C2"].idxmax()]
     returns = pd.DataFrame({winner["task"]: returns_of(winner) for _, winner in winners.iterrows()}).T
     print(returns.round(2).to_string())
 
