@@ -56,6 +56,10 @@ class Pilot:
     score: Score
     needed: Maybe[SeedsNeeded]
 
+    @property
+    def place(self) -> str:
+        return self.score.removeprefix("best ")
+
 
 def seeds_for(effects: ArrayLike, significance: float) -> list[int]:
     """For each gain over its sd: the fewest pairs with which a two-sided paired t-test has the power `POWER`.

@@ -44,7 +44,7 @@ def _best_section(findings: Findings) -> Section:
         for column, best in each.best.items():
             score = score_name(column)
             if isinstance(best, NotComputable):
-                writer.say_not_computable(f"{each.task}: the best {score} of {each.arm} against {each.baseline}", best)
+                writer.say_not_computable(f"the best {score} of {each.arm} against {each.baseline}", best, on=each.task)
                 continue
             writer.say(f"{each.task}: {best_sentence(each, best, score)}")
             writer.row(
@@ -75,9 +75,8 @@ def seed_count(seeds: float) -> str:
 
 def seeds_sentence(pilot: Pilot, needed: SeedsNeeded, family: str) -> str:
     rival = f"of {pilot.arm} over {pilot.baseline}" if pilot.baseline else f"of another arm over {pilot.arm}"
-    where = pilot.score.removeprefix("best ")
     return (
-        f"To show a gain of {needed.gain:g} {rival} in the best {family} competence {where} "
+        f"To show a gain of {needed.gain:g} {rival} in the best {family} competence {pilot.place} "
         f"would take about {seed_count(needed.seeds)} paired seeds. {seeds_doubt(pilot, needed)}"
     )
 
@@ -98,11 +97,12 @@ def seeds_section(findings: Findings) -> Section:
     for pilot in findings.pilots:
         needed = pilot.needed
         if isinstance(needed, NotComputable):
-            writer.say_not_computable(f"{pilot.task}: the number of seeds for {pilot.arm}", needed)
+            subject = f"the number of seeds for {pilot.arm}'s best competence {pilot.place}"
+            writer.say_not_computable(subject, needed, on=pilot.task)
             continue
         writer.say(f"{pilot.task}: {seeds_sentence(pilot, needed, findings.family)}")
         writer.row(
-            f"Paired seeds needed, for the best competence {pilot.score.removeprefix('best ')}",
+            f"Paired seeds needed, for the best competence {pilot.place}",
             {
                 "task": pilot.task,
                 "arm": pilot.arm,

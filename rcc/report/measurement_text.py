@@ -36,11 +36,6 @@ def designs_section(findings: Findings) -> Section:
             )
         found = f"{designs_and_bodies(task.designs_with_repeats, task.designs)} from {counted(task.searches, 'search')}"
         writer.say(f"{task.task}: {found}{crowding}.")
-        if task.trained_afterwards:
-            writer.say(
-                f"{task.task}: the statistics on reward leave out {counted(task.trained_afterwards, 'design')} chosen "
-                "for training after the search, since such a choice is no fair sample."
-            )
         writer.row(
             "Designs by task",
             {
@@ -56,6 +51,11 @@ def designs_section(findings: Findings) -> Section:
                 ),
             },
         )
+    if afterwards := sum(task.trained_afterwards for task in findings.tasks):
+        writer.say(
+            f"The statistics on reward leave out {counted(afterwards, 'design')} chosen for training after a search, "
+            "since such a choice is no fair sample."
+        )
     writer.say(MEAN_OF_RESTARTS)
     writer.note("A body that several searches hold is a design in each, and counts once a task in the statistics.")
     return writer.finish(findings.declarations, [REWARD, competence(findings.family)])
@@ -70,7 +70,7 @@ def reward_section(findings: Findings) -> Section:
     for task in findings.tasks:
         explained, middle, retention = task.explained, task.middle_decile, task.retention
         if isinstance(explained, NotComputable):
-            writer.say_not_computable(f"{task.task}: the variance that reward explains", explained)
+            writer.say_not_computable("the variance that reward explains", explained, on=task.task)
         else:
             writer.say(
                 f"{task.task}: task reward explains {percent(explained.variance)} of the variance of "
@@ -121,7 +121,7 @@ def families_section(findings: Findings) -> Section:
     for task in findings.tasks:
         if not task.family_pairs:
             writer.say_not_computable(
-                f"{task.task}: agreement between families", NotComputable("fewer than two were measured")
+                "agreement between families", NotComputable("fewer than two were measured"), on=task.task
             )
         for pair in task.family_pairs:
             if findings.family in (pair.first, pair.second):
@@ -149,7 +149,7 @@ def families_section(findings: Findings) -> Section:
 def _say_pair(writer: SectionWriter, task: str, pair: FamilyPair) -> None:
     names = f"{pair.first} and {pair.second}"
     if not isinstance(pair.rho, Estimate):
-        writer.say_not_computable(f"{task}: the agreement of {names}", pair.rho)
+        writer.say_not_computable(f"the agreement of {names}", pair.rho, on=task)
         return
     flips = ""
     if isinstance(pair.reversals, Reversals) and pair.reversals.matched:
@@ -168,7 +168,7 @@ def geometry_section(findings: Findings) -> Section:
     for task in findings.tasks:
         found = task.geometry
         if isinstance(found, NotComputable):
-            writer.say_not_computable(f"{task.task}: prediction from geometry", found)
+            writer.say_not_computable("prediction from geometry", found, on=task.task)
             continue
         best = max(found.ridge, found.forest)
         subject = f"{findings.family} no better than the mean does"
@@ -244,7 +244,7 @@ def _pair_rows(writer: SectionWriter, table: str, family: str, effect: Effect) -
 def _say_effect(writer: SectionWriter, task: str, arm: ArmAtMatchedReward, family: str) -> None:
     effect = arm.effects[family]
     if isinstance(effect, NotComputable):
-        writer.say_not_computable(f"{task}: {family} of {arm.arm} against {arm.reference} at matched reward", effect)
+        writer.say_not_computable(f"{family} of {arm.arm} against {arm.reference} at matched reward", effect, on=task)
         return
     spread = "" if isinstance(effect.sd, NotComputable) else f" ± {number(effect.sd)} (sd)"
     if not isinstance(effect.by_regression.interval, Interval):

@@ -23,7 +23,7 @@ def _reward_noise(validity: Validity) -> Section:
             f"{number(found.spread)} ({counted(found.designs, 'design')})."
         )
         if isinstance(found.corrected, NotComputable):
-            writer.say_not_computable(f"{found.task}: the share of variance without noise", found.corrected)
+            writer.say_not_computable("the share of variance without noise", found.corrected, on=found.task)
         else:
             writer.say(
                 f"{found.task}: reward explains {cell(found.observed, _share)} of the variance of competence. "
@@ -70,7 +70,7 @@ def _say_largest_reordering(writer: SectionWriter, found: OtherPhysics) -> None:
     control = found.control.rho
     ranked = {each.condition: each.rho for each in found.changes if isinstance(each.rho, Estimate)}
     if isinstance(control, NotComputable):
-        writer.say_not_computable(f"{found.task}: the order under other physics", control)
+        writer.say_not_computable("the order under other physics", control, on=found.task)
     elif ranked:
         worst = min(ranked, key=lambda condition: ranked[condition].value)
         writer.say(

@@ -137,7 +137,7 @@ def _say_group(writer: SectionWriter, task: str, group: str, members: list[Condi
     rhos = [o.rho.value for o in outcomes.values() if isinstance(o.rho, Estimate)]
     for found in members:
         if isinstance(found.outcome, NotComputable):
-            writer.say_not_computable(f"{task}: {group} ({found.condition})", found.outcome)
+            writer.say_not_computable(f"{group} ({found.condition})", found.outcome, on=task)
     median = "the" if all(o.designs == 1 for o in outcomes.values()) else "the median"
     if group == CONTROL and kept:
         for name, share in kept.items():
@@ -157,7 +157,7 @@ def _say_group(writer: SectionWriter, task: str, group: str, members: list[Condi
         writer.say(f"{task}: {setting}, {median} {subject} keeps {shares} of its return{basis}{order}.")
     elif outcomes:
         writer.say_not_computable(
-            f"{task}: the share retained ({group})", NotComputable("no return reaches the retention floor")
+            f"the share retained ({group})", NotComputable("no return reaches the retention floor"), on=task
         )
 
 
@@ -165,7 +165,7 @@ def _budgets(summary: StressSummary) -> Section:
     writer = SectionWriter("The training budget")
     for task, study in summary.budgets.items():
         if isinstance(study, NotComputable):
-            writer.say_not_computable(f"{task}: the effect of the training budget", study)
+            writer.say_not_computable("the effect of the training budget", study, on=task)
             continue
         rewards = [f"{number(effect.median_reward)} at {budget}" for budget, effect in study.items()]
         ratios = [three_places(e.retention.value) for e in study.values() if isinstance(e.retention, Estimate)]
@@ -226,7 +226,7 @@ def _say_comparison(writer: SectionWriter, comparison: ArmComparison, significan
     arms = f"{comparison.arm} and {comparison.reference}"
     if not tested:
         reason = NotComputable("no condition has two pairs of searches whose differences vary")
-        writer.say_not_computable(f"{comparison.task}: a search-level test between {arms}", reason)
+        writer.say_not_computable(f"a search-level test between {arms}", reason, on=comparison.task)
         return
     differing = [
         f"{name} ({comparison.arm} is {'higher' if difference > 0 else 'lower'})"

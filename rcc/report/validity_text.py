@@ -56,7 +56,7 @@ def _reliability(validity: Validity) -> Section:
     for task in validity.tasks:
         found = task.reliability
         if isinstance(found, NotComputable):
-            writer.say_not_computable(f"{task.task}: reliability", found)
+            writer.say_not_computable("reliability", found, on=task.task)
             continue
         writer.say(
             f"{task.task}: the mean of {found.restarts} restarts of {validity.family} has an ICC(2,k) of "
@@ -82,7 +82,7 @@ def _convergence(validity: Validity) -> Section:
     for task in validity.tasks:
         found = task.convergence
         if isinstance(found, NotComputable):
-            writer.say_not_computable(f"{task.task}: convergence", found)
+            writer.say_not_computable("convergence", found, on=task.task)
         else:
             step, smallest, least = found.at_budget, found.smallest_budget, ""
             if isinstance(smallest, int):
@@ -131,7 +131,7 @@ def _discrimination(validity: Validity) -> Section:
     for task in validity.tasks:
         found = task.discrimination
         if isinstance(found, NotComputable):
-            writer.say_not_computable(f"{task.task}: discrimination", found)
+            writer.say_not_computable("discrimination", found, on=task.task)
             continue
         floor, middle = found.at_floor, found.middle_decile
         spans = ""
@@ -174,7 +174,7 @@ def _agreement(validity: Validity) -> Section:
                         pair.passed,
                     )
                 else:
-                    writer.say_not_computable(f"{task.task}: the agreement of {names}", pair.rho)
+                    writer.say_not_computable(f"the agreement of {names}", pair.rho, on=task.task)
             writer.row(
                 "Rank agreement in the validity sample",
                 {

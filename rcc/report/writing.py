@@ -19,6 +19,7 @@ TOO_SMALL = "too small to tell"
 MEAN_OF_RESTARTS = "Every competence here is a mean over restarts, and not the return of the best gait."
 _NOT_APPLICABLE = "-"
 _REASONS_SHOWN = 8
+_TASKS_NAMED = 4
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class SectionWriter:
     def __init__(self, title: str) -> None:
         self._title = title
         self._verdicts: list[Verdict] = []
+        self._gaps: dict[str, tuple[int, list[str]]] = {}
+        """For each sentence on a gap: its place among the verdicts, and the tasks that it holds on."""
         self._rows: dict[str, list[Mapping[str, Cell]]] = {}
         self._notes: list[str] = []
         self._explanation = ""
@@ -62,8 +65,13 @@ class SectionWriter:
     def say(self, text: str, passed: bool | None = None) -> None:
         self._verdicts.append(Verdict(text) if passed is None else Verdict(text, "passed" if passed else "failed"))
 
-    def say_not_computable(self, subject: str, gap: NotComputable) -> None:
-        self._verdicts.append(Verdict(f"{subject} is not computable: {gap.reason}.", is_gap=True))
+    def say_not_computable(self, subject: str, gap: NotComputable, on: str | None = None) -> None:
+        """`on` is a task. Tasks that lack the same thing for the same reason share one sentence."""
+        text = f"{subject} is not computable: {gap.reason}."
+        place, tasks = self._gaps.setdefault(text, (len(self._verdicts), []))
+        if on is not None and on not in tasks:
+            tasks.append(on)
+        self._verdicts[place : place + 1] = [Verdict(f"{_named(tasks)}: {text}" if tasks else text, is_gap=True)]
 
     def note(self, text: str) -> None:
         self._notes.append(text)
@@ -105,6 +113,12 @@ class SectionWriter:
             if len(columns) > 1 or not empty:
                 tables[caption] = columns
         return tables, tuple(left_out)
+
+
+def _named(tasks: list[str]) -> str:
+    if len(tasks) <= _TASKS_NAMED:
+        return listed(tasks)
+    return listed([*tasks[: _TASKS_NAMED - 1], f"{len(tasks) - _TASKS_NAMED + 1} more tasks"])
 
 
 def _text(cell: Cell) -> str:

@@ -174,3 +174,15 @@ def test_screening_gives_the_cost_of_the_picks_that_changed_and_counts_as_its_no
 def test_screening_without_rewards_says_that_there_is_no_band():
     table = planted.designs(seeds=1, size=8, arms=("competence",)).assign(task_reward=np.nan)
     assert "no design has a task reward" in words(screen(planted.table(table), families=["C2"], thresholds=THRESHOLDS))
+
+
+@pytest.mark.parametrize(("tasks", "named"), [("A", "A"), ("AB", "A and B"), ("ABCDEF", "A, B, C and 3 more tasks")])
+def test_tasks_that_lack_the_same_thing_share_one_sentence(tasks, named):
+    table = pd.concat([planted.designs(seeds=1, size=12, task=task) for task in tasks])
+    said = [verdict.text for verdict in verdicts(analyze(planted.table(table), family="C2", thresholds=THRESHOLDS))]
+    (geometry,) = (text for text in said if "prediction from geometry" in text)
+    assert geometry.startswith(f"{named}: prediction from geometry is not computable")
+    seeds = [text for text in said if "number of seeds for nsga2's best competence" in text]
+    assert len(set(seeds)) == len(seeds)
+    assert any(text.startswith(f"{named}: ") and "in the search" in text for text in seeds)
+    assert any("in the band" in text for text in seeds)
