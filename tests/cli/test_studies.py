@@ -26,6 +26,19 @@ def test_the_reward_only_study_gives_the_published_figures(project):
     assert "under held-out C3 is 0.00 [0.00, +1.06]" in said
 
 
+def test_the_papers_arms_are_whole_and_give_the_published_figures(project):
+    table = ROOT / "studies" / "paper-arms" / "designs.csv"
+    said = project.run("analyze", "--table", table, "--family", "C2", "--no-measure").out
+    for task, designs, bodies, searches, share, rho in (
+        ("Walker", 720, 531, 12, 30.9, 0.65),
+        ("Carrier", 240, 213, 4, 57.7, 0.77),
+        ("DownStepper", 360, 318, 6, 26.1, 0.61),
+    ):
+        assert f"{task}-v0: {designs} designs ({bodies} distinct bodies) from {searches} searches" in said
+        assert f"{task}-v0: task reward explains {share}% of the variance of C2 competence" in said
+        assert f"{task}-v0: C2 and ID rank {bodies} bodies at rho = {rho}" in said
+
+
 def test_the_atlas_page_gives_the_returns_of_each_tasks_most_competent_design():
     designs = pd.read_csv(ROOT / "studies" / "atlas" / "designs.csv", dtype={"body": str})
     winners = designs.loc[designs.groupby("task")["competence.C2"].idxmax()].set_index("task", drop=False)
