@@ -9,7 +9,7 @@ from rcc.analysis.results import Estimate, Interval
 from rcc.report import exhibits
 from rcc.report.arm_text import best_sentence
 from rcc.report.headlines import Headline
-from rcc.report.writing import TOO_SMALL, counted, has_interval, listed, signed_interval, with_interval
+from rcc.report.writing import TOO_SMALL, counted, has_interval, listed, signed_interval, signed_percent, with_interval
 from rcc.table import score_name
 
 _NAMED = 3
@@ -53,7 +53,8 @@ def experiment_headline(findings: Findings) -> Headline | None:
         evidence += "."
     kept = experiment.non_inferiority
     if isinstance(kept, NonInferiority) and isinstance(change := kept.typical_change, Estimate):
-        evidence += f" Its best reward typically differs by {with_interval(change, lambda share: f'{share:+.0%}')}."
+        typical = with_interval(change, lambda share: signed_percent(share, 0))
+        evidence += f" Its best reward typically differs by {typical}."
     if others := [endpoint for each, endpoint in experiments if each is not experiment]:
         judged = [each for each in others if has_interval(each.median_gain)]
         evidence += (

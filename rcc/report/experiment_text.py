@@ -23,6 +23,7 @@ from rcc.report.writing import (
     percent,
     signed,
     signed_interval,
+    signed_percent,
     with_interval,
 )
 from rcc.table import RETRAINED, REWARD, competence, fresh
@@ -112,15 +113,16 @@ def _non_inferiority(writer: SectionWriter, experiment: DesignExperiment, findin
     elif isinstance(found.typical_change, Estimate) and isinstance(found.log_ratio_test, TTest):
         writer.say(
             f"{subject} is {'' if found.passed else 'not '}shown: the best reward typically changes by "
-            f"{with_interval(found.typical_change, _change)} (on log ratios, {_one_sided(found.log_ratio_test)}).",
+            f"{with_interval(found.typical_change, signed_percent)} "
+            f"(on log ratios, {_one_sided(found.log_ratio_test)}).",
             found.passed,
         )
     if found.passed is True:
         writer.say("This speaks for the usual pair: a large loss in one search of several can escape a small study.")
     if isinstance(found.mean_change, Estimate) and isinstance(found.test, TTest):
         writer.say(
-            f"The paper tests the mean change, here {_change(found.mean_change.value)} ({_one_sided(found.test)}). "
-            "Noise raises a mean of ratios, so no verdict rests on it."
+            f"The paper tests the mean change, here {signed_percent(found.mean_change.value)} "
+            f"({_one_sided(found.test)}). Noise raises a mean of ratios, so no verdict rests on it."
         )
     hits = experiment.hitting.hits if isinstance(experiment.hitting, Hitting) else {}
     for seed, best in found.ceilings.items():
@@ -131,15 +133,11 @@ def _non_inferiority(writer: SectionWriter, experiment: DesignExperiment, findin
                 "seed": seed,
                 "arm": cell(best, lambda each: number(each.arm)),
                 "reward-only": cell(best, lambda each: number(each.reference)),
-                "change": cell(best, lambda each: cell(each.change, _change)),
+                "change": cell(best, lambda each: cell(each.change, signed_percent)),
                 "arm reached (jump)": cell(ours, _when),
                 "reward-only reached (jump)": cell(theirs, _when),
             },
         )
-
-
-def _change(share: float) -> str:
-    return f"{share:+.1%}"
 
 
 def _one_sided(test: TTest) -> str:
@@ -209,7 +207,7 @@ def _retraining(writer: SectionWriter, experiment: DesignExperiment, findings: F
                 "seed": seed,
                 "arm's best reward": cell(best, lambda each: number(each.arm)),
                 "reward-only": cell(best, lambda each: number(each.reference)),
-                "change": cell(best, lambda each: cell(each.change, _change)),
+                "change": cell(best, lambda each: cell(each.change, signed_percent)),
                 f"gain in {found.endpoint.column}": _gain(found.endpoint, seed),
             },
         )

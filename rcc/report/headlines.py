@@ -109,7 +109,7 @@ def pair_headline(findings: Findings) -> Headline | None:
     )
 
 
-def screening_headline(screening: Maybe[Screening]) -> Headline | None:
+def screening_headline(screening: Maybe[Screening], noun: str = "search") -> Headline | None:
     if not isinstance(screening, Screening) or not screening.offering_choice:
         return None
     evidence = costs_sentence(screening)
@@ -128,7 +128,7 @@ def screening_headline(screening: Maybe[Screening]) -> Headline | None:
         evidence += f" Across searches, the gain {'holds' if holds else 'cannot be told from zero'}."
     elif fresh:
         evidence += f" The study is {TOO_SMALL} whether screening pays."
-    claim = f"Screening changes which body to build in {len(changed)} of {counted(len(screening.searches), 'search')}."
+    claim = f"Screening changes which body to build in {len(changed)} of {counted(len(screening.searches), noun)}."
     return Headline(claim, evidence, exhibits.PICKS)
 
 

@@ -22,7 +22,7 @@ from rcc.report.headlines import EXPLORER, Headline
 from rcc.report.layout import Chapter, Opening, page_html
 from rcc.report.methods import methods_paragraph
 from rcc.report.missing import command_line, missing_from
-from rcc.report.screening_text import screening_section
+from rcc.report.screening_text import SCREENED_IN_A_STUDY, screening_section
 from rcc.report.sections import sections_of
 from rcc.report.terms import glossary
 from rcc.report.writing import Section, counted, designs_and_bodies, listed
@@ -149,7 +149,9 @@ def _table_chapters(findings: Findings, figures: Exhibits) -> list[Chapter]:
             "Arm against arm", arm_sections(findings), shown(exhibits.IN_BAND, exhibits.IN_SEARCH, exhibits.HITTING)
         ),
         Chapter("The archives of MAP-Elites", archive_sections(findings.archives), shown(exhibits.ARCHIVE)),
-        Chapter("Which body to build?", [screening_section(findings.screening)], shown(exhibits.PICKS)),
+        Chapter(
+            "Which body to build?", [screening_section(findings.screening, SCREENED_IN_A_STUDY)], shown(exhibits.PICKS)
+        ),
         Chapter("How many seeds?", [seeds_section(findings)], shown(exhibits.SEEDS)),
         Chapter("Do other families agree?", [measurement_text.families_section(findings)], shown(exhibits.RANKS)),
         Chapter("Does shape predict competence?", [measurement_text.geometry_section(findings)]),
@@ -164,7 +166,7 @@ def _chosen_headlines(findings: Findings, validity: Validity | None, stress: Str
         headlines.reward_headline(findings),
         headlines.best_body_headline(findings),
         headlines.archive_headline(findings),
-        headlines.screening_headline(findings.screening),
+        headlines.screening_headline(findings.screening, SCREENED_IN_A_STUDY),
         headlines.validity_headline(validity),
         headlines.stress_headline(stress),
         headlines.pair_headline(findings),

@@ -27,9 +27,11 @@ from rcc.table import REWARD, competence, fresh
 
 # With more searches than this, the tables speak for each and the sentences for all.
 _SEARCHES_TOLD = 4
+# What a study's analysis screens. `rcc screen` takes every search, so the two can give different counts.
+SCREENED_IN_A_STUDY = "reward-only search"
 
 
-def screening_section(screening: Maybe[Screening]) -> Section:
+def screening_section(screening: Maybe[Screening], noun: str = "search") -> Section:
     writer = SectionWriter("Screening")
     writer.explain(
         "A search usually ends by taking its highest-reward design. Screening takes the most competent design in the "
@@ -45,7 +47,7 @@ def screening_section(screening: Maybe[Screening]) -> Section:
         if isinstance(search.choice, Choice):
             _say_unstable(writer, search, search.choice)
     if len(screening.searches) > 1:
-        _summary(writer, screening)
+        _summary(writer, screening, noun)
     for search in screening.searches:
         _rows(writer, search, screening)
     rule = listed(screening.families)
@@ -115,9 +117,9 @@ def _say_unstable(writer: SectionWriter, search: ScreenedSearch, choice: Choice)
             )
 
 
-def _summary(writer: SectionWriter, screening: Screening) -> None:
+def _summary(writer: SectionWriter, screening: Screening, noun: str) -> None:
     searches = screening.searches
-    text = f"The band offers a choice in {screening.offering_choice} of {counted(len(searches), 'search')}"
+    text = f"The band offers a choice in {screening.offering_choice} of {counted(len(searches), noun)}"
     if alone := sum(search.band_size == 1 for search in searches):
         text += f"; in {alone} it holds one design, so there is nothing to choose"
     if without := sum(isinstance(search.choice, NotComputable) for search in searches):

@@ -7,7 +7,7 @@ from rcc.analysis.validity import Validity
 from rcc.report import measurement_text
 from rcc.report.archive_text import archive_sections
 from rcc.report.arm_text import arm_sections, seeds_section
-from rcc.report.screening_text import screening_section
+from rcc.report.screening_text import SCREENED_IN_A_STUDY, screening_section
 from rcc.report.stress_text import stress_sections
 from rcc.report.validity_text import validity_sections
 from rcc.report.writing import Section, SectionWriter, Verdict
@@ -30,7 +30,7 @@ def sections_of(result: Validity | StressSummary | Findings | Screening) -> list
             measurement_text.geometry_section(result),
             *arm_sections(result),
             *archive_sections(result.archives),
-            screening_section(result.screening),
+            screening_section(result.screening, SCREENED_IN_A_STUDY),
             seeds_section(result),
         ]
     else:

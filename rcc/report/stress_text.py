@@ -28,7 +28,9 @@ from rcc.report.writing import (
     number,
     p_value,
     percent,
+    signed,
     three_places,
+    whole_percent,
     with_interval,
 )
 
@@ -119,11 +121,11 @@ def _say_unstable(writer: SectionWriter, task: str, group: str, results: Mapping
 
 
 def _plain_share(retained: Estimate) -> str:
-    return f"{retained.value:.0%}"
+    return whole_percent(retained.value)
 
 
 def _share(retained: Estimate) -> str:
-    return _with_count(retained, lambda share: f"{share:.0%}")
+    return _with_count(retained, whole_percent)
 
 
 def _with_count(ratio: Estimate, write: Callable[[float], str]) -> str:
@@ -202,7 +204,7 @@ def _arms(summary: StressSummary) -> Section:
                     "reward-only": cell(found, lambda each: number(each.reference_median)),
                     "pairs": cell(found, lambda each: each.per_search.count),
                     "difference [95%]": cell(
-                        found, lambda each: with_interval(each.per_search, lambda gap: f"{round(gap, 3) + 0.0:+.3f}")
+                        found, lambda each: with_interval(each.per_search, lambda gap: signed(gap, 3))
                     ),
                     "Holm p": cell(found, lambda each: cell(each.p, p_value)),
                     f"Holm p{DESIGN_LEVEL}": cell(found, lambda each: cell(each.design_level_p, p_value)),

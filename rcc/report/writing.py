@@ -136,20 +136,29 @@ def cell(value: Maybe[T] | None, write: Callable[[T], Cell]) -> Cell:
     return value if isinstance(value, NotComputable) else write(value)
 
 
+def _fixed(value: float, places: int, sign: str = "") -> str:
+    """What rounds to zero gets no sign, which would claim a direction."""
+    return f"{value:{sign}.{places}f}" if round(value, places) else f"{0:.{places}f}"
+
+
 def number(value: float) -> str:
-    return f"{value:.2f}".replace("-0.00", "0.00")
+    return _fixed(value, 2)
 
 
 def three_places(value: float) -> str:
-    return f"{value:.3f}"
+    return _fixed(value, 3)
 
 
-def signed(value: float) -> str:
-    return f"{value:+.2f}" if round(value, 2) else "0.00"
+def signed(value: float, places: int = 2) -> str:
+    return _fixed(value, places, "+")
 
 
 def percent(share: float) -> str:
-    return f"{100 * share:.1f}%"
+    return f"{_fixed(100 * share, 1)}%"
+
+
+def signed_percent(share: float, places: int = 1) -> str:
+    return f"{signed(100 * share, places)}%"
 
 
 def exact_percent(share: float) -> str:
@@ -203,7 +212,7 @@ def span(values: Iterable[float], write: Callable[[float], str] = number) -> str
 
 
 def whole_percent(share: float) -> str:
-    return f"{share:.0%}"
+    return f"{_fixed(100 * share, 0)}%"
 
 
 def designs_and_bodies(designs: int, bodies: int) -> str:
