@@ -79,5 +79,8 @@ def recorded_training(
     for job in (Job(body, procedure) for procedure in candidates):
         if dispatcher.records(job):
             return dispatcher.gather("Training", [job])[job]
-    log.warning("Design %s has no policy here, so that is left out. `rcc train-best` trains the best designs.", body.id)
+    remedy = "`rcc train-best` trains the best designs"
+    if procedures.own_training(index):
+        remedy = "After `rcc import` of the table, this command trains it again, given the experiment and no --table"
+    log.warning("Design %s has no policy here, so that is left out. %s.", body.id, remedy)
     return None

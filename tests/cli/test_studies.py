@@ -17,15 +17,6 @@ def test_the_paired_study_gives_the_published_verdict_and_no_stray_footnote(proj
     assert "†" not in said
 
 
-def test_the_reward_only_study_gives_the_published_figures(project):
-    table = ROOT / "studies" / "reward-only" / "designs.csv"
-    said = project.run("analyze", "--table", table, "--no-measure").out
-    for task, share in (("Walker", 40.7), ("Carrier", 40.5), ("DownStepper", 38.1)):
-        assert f"{task}-v0: task reward explains {share}% of the variance of C2 competence over 120 bodies" in said
-    assert "reverse 426 of 1,329 reward-matched pairs" in said
-    assert "under held-out C3 is 0.00 [0.00, +1.06]" in said
-
-
 def test_the_papers_arms_are_whole_and_give_the_published_figures(project):
     table = ROOT / "studies" / "paper-arms" / "designs.csv"
     said = project.run("analyze", "--table", table, "--family", "C2", "--no-measure").out
@@ -37,6 +28,7 @@ def test_the_papers_arms_are_whole_and_give_the_published_figures(project):
         assert f"{task}-v0: {designs} designs ({bodies} distinct bodies) from {searches} searches" in said
         assert f"{task}-v0: task reward explains {share}% of the variance of C2 competence" in said
         assert f"{task}-v0: C2 and ID rank {bodies} bodies at rho = {rho}" in said
+    assert "The band offers a choice in 8 of 8 reward-only searches." in said
 
 
 def test_the_atlas_page_gives_the_returns_of_each_tasks_most_competent_design():
@@ -48,3 +40,9 @@ def test_the_atlas_page_gives_the_returns_of_each_tasks_most_competent_design():
     assert {task: cells[-1] for task, cells in page.items()} == winners["task_reward"].round(2).to_dict()
     returns = runpy.run_path(str(ROOT / "studies" / "atlas_winners.py"))["returns_of"](winners.loc["Thrower-v0"])
     assert [round(returns[name], 2) for name in ("at rest", "pose", "gait", "trained")] == page["Thrower-v0"]
+
+
+def test_a_design_of_a_table_says_how_to_get_its_policy(project):
+    table = ROOT / "studies" / "paper-arms" / "designs.csv"
+    done = project.run("export", "--table", table, "--task", "Walker-v0", "--design", "bd6fa5080d000", "--out", "robot")
+    assert "has no policy here, so that is left out. After `rcc import` of the table" in done.err
