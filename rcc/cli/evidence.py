@@ -30,6 +30,7 @@ def validate(**given: Any) -> None:
 @click.command()
 @click.option("--sample", default=defaults.VERIFIED_DESIGNS, help="Designs whose scores to compute again.")
 @click.option("--sample-seed", default=defaults.SEED, help="Seed that draws those designs.")
+@click.option("--validation", is_flag=True, help="Instead, check validate's retrainings and its other physics.")
 @options.listing("--family", (), "The module:Name of any families of your own that the scores were made with.")
 @options.backend
 @options.source

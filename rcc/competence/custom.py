@@ -44,6 +44,14 @@ def resolve_family(family: FamilyLike) -> Family:
     return copy.copy(found)
 
 
+def with_dt(family: Family, dt: float) -> Family:
+    if dt == family.dt:
+        return family  # setting an attribute would make a built-in family count as the user's own
+    changed = copy.copy(family)
+    changed.dt = dt
+    return changed
+
+
 def code_id(family: Family, horizon: int) -> str:
     """An id that changes with anything that changes what a user's family does within `horizon` steps."""
     texts, before = user_code.method_texts(family), user_code.dependencies(family, _DECLARED)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from rcc import defaults
-from rcc.competence.custom import FamilyLike, resolve_family
+from rcc.competence.custom import FamilyLike, resolve_family, with_dt
 from rcc.competence.families import FAMILIES
 from rcc.competence.procedure import MeasuringProcedure
 from rcc.declarations import CompetenceDeclaration, Declaration, TrainingDeclaration
@@ -163,7 +163,8 @@ class Procedures:
         match declaration:
             case CompetenceDeclaration():
                 measuring = as_is.measuring(environment, self._family(declaration.family.name), declaration)
-                procedure = replace(measuring, restarts=declaration.restarts)
+                family = with_dt(measuring.family, declaration.family.dt)
+                procedure = replace(measuring, family=family, restarts=declaration.restarts)
             case TrainingDeclaration():
                 procedure = as_is.training(environment, declaration.seed, declaration)
             case _:

@@ -1,12 +1,12 @@
 """Trains bodies again at new seeds, and measures them again under other physics, for `rcc validate`."""
 
-import copy
 from dataclasses import asdict, replace
 from typing import Any
 
 from rcc.analysis.other_physics import CONTROL
 from rcc.analysis.sampling import across_reward_range, spread_sample
 from rcc.analysis.table import distinct_designs, tidy_rows
+from rcc.competence.custom import with_dt
 from rcc.competence.procedure import MeasuringProcedure
 from rcc.declarations import Declaration
 from rcc.errors import InputError
@@ -114,6 +114,5 @@ def _conditions(declared: MeasuringProcedure) -> dict[str, MeasuringProcedure]:
             physics = replace(environment.physics, **{constant: factor * value})
             changed = Environment(environment.definition, physics, environment.backend)
             conditions[f"{constant} x {factor}"] = replace(declared, environment=changed)
-    faster = copy.copy(declared.family)
-    faster.dt = _DT_FACTOR * faster.dt
+    faster = with_dt(declared.family, _DT_FACTOR * declared.family.dt)
     return conditions | {f"dt = {faster.dt:g}": replace(declared, family=faster)}

@@ -6,14 +6,18 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
+import pandas as pd
+
+from rcc.declarations import Declaration, TrainingDeclaration
 from rcc.errors import InputError, require_at_least
 from rcc.experiment.dispatcher import Dispatcher, Job
+from rcc.experiment.kept_evidence import VALIDATION, KeptEvidence
 from rcc.experiment.procedures import Procedures
 from rcc.experiment.source import ChosenDesigns
 from rcc.identity import derived_seed
 from rcc.policy.result import PORTABLE
 from rcc.report.display import Block, Displayed, Grid, Line, declaration_lines
-from rcc.table import ARITHMETIC, detail_column, family_of, is_score
+from rcc.table import ARITHMETIC, detail_column, is_score
 from rcc.workers.jobs import Failure
 
 Verdict = Literal["repeats", "differs", "not checked"]
@@ -24,6 +28,7 @@ class Check:
     design: str
     task: str
     column: str
+    """Of the table; for a score of a validation, what was changed."""
     declaration: str
     recorded: float
     computed: float | None
@@ -59,51 +64,90 @@ class Verification(Displayed):
         )
 
 
-def verify(
-    dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, sample: int, seed: int
-) -> Verification:
-    """Every score of `sample` rows, which the seed draws."""
-    require_at_least("sample", sample, 1)
-    rows, columns = designs.rows, list(filter(is_score, designs.rows.columns))
-    scored = rows[rows[columns].notna().any(axis="columns")]
-    drawn = sorted(scored.index, key=lambda at: derived_seed(seed, *map(str, rows.loc[at, ["design", "arm", "seed"]])))
-    cells = [(at, column) for at in sorted(drawn[:sample]) for column in columns if rows[column].notna()[at]]
-    advance, checks = dispatcher.site.bar("Verifying", len(cells)), {}
+@dataclass(frozen=True)
+class _Recorded:
+    index: int
+    """Of the design's row."""
+    name: str
+    declaration: Declaration | None
+    value: float
+    arithmetic: str
 
-    def conclude(cell: tuple[int, str], remark: str, computed: Any) -> None:
-        (at, column), declaration = cell, designs.declaration(*cell)
-        recorded = float(rows.at[at, column])
+
+def verify(
+    dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, sample: int, seed: int, validation: bool
+) -> Verification:
+    require_at_least("sample", sample, 1)
+    scores = _repeats(dispatcher, designs, sample, seed) if validation else _table_scores(designs, sample, seed)
+    advance, checks = dispatcher.site.bar("Verifying", len(scores)), {}
+
+    def conclude(number: int, remark: str, computed: Any) -> None:
+        score = scores[number]
         verdict: Verdict = "not checked"
         if isinstance(computed, Failure):
             computed, verdict, remark = None, "differs", f"it failed: {computed.error}"
         elif computed is not None:
-            verdict, remark = ("repeats", "") if computed == recorded else ("differs", remark)
-        place = (rows.at[at, "design"], rows.at[at, "task"], column)
-        checks[cell] = Check(*place, declaration.id if declaration else "", recorded, computed, verdict, remark)
+            verdict, remark = ("repeats", "") if computed == score.value else ("differs", remark)
+        design, task = designs.rows.loc[score.index, ["design", "task"]]
+        declared_as = score.declaration.id if score.declaration else ""
+        checks[number] = Check(design, task, score.name, declared_as, score.value, computed, verdict, remark)
         advance()
 
-    for cell in cells:
+    for number, score in enumerate(scores):
         try:
-            job, remark = _job_for(designs, procedures, *cell)
+            job, remark = _job_for(designs, procedures, score)
         except InputError as reason:
-            conclude(cell, str(reason), None)
+            conclude(number, str(reason), None)
         else:
-            dispatcher.delegate(partial(_score, job), job.procedure, partial(conclude, cell, remark))
+            dispatcher.delegate(partial(_score, job), job.procedure, partial(conclude, number, remark))
     dispatcher.run()
     counts = Counter(check.verdict for check in checks.values())
-    summaries = {each.id: str(each) for cell in cells if (each := designs.declaration(*cell))}
-    ordered = [checks[cell] for cell in cells]
+    summaries = {each.id: str(each) for score in scores if (each := score.declaration)}
+    ordered = [checks[number] for number in range(len(scores))]
     return Verification(ordered, counts["repeats"], counts["differs"], counts["not checked"], summaries)
 
 
-def _job_for(designs: ChosenDesigns, procedures: Procedures, index: int, column: str) -> tuple[Job, str]:
+def _table_scores(designs: ChosenDesigns, sample: int, seed: int) -> list[_Recorded]:
+    """Every score of `sample` rows, which the seed draws."""
+    rows, columns = designs.rows, list(filter(is_score, designs.rows.columns))
+    scored = rows[rows[columns].notna().any(axis="columns")]
+    drawn = sorted(scored.index, key=lambda at: derived_seed(seed, *map(str, rows.loc[at, ["design", "arm", "seed"]])))
+    return [
+        _Recorded(
+            at, name, designs.declaration(at, name), float(row[name]), row.get(detail_column(ARITHMETIC, name), "")
+        )
+        for at, row in rows.loc[sorted(drawn[:sample])].iterrows()
+        for name in columns
+        if pd.notna(row[name])
+    ]
+
+
+def _repeats(dispatcher: Dispatcher, designs: ChosenDesigns, sample: int, seed: int) -> list[_Recorded]:
+    """`sample` of the validations' trainings at new seeds, and as many of their scores under other physics."""
+    kept = [each for each in KeptEvidence(dispatcher, designs).for_export() if each.scope.kind == VALIDATION]
+    row_of = {(row.task, row.design): row.Index for row in designs.rows.itertuples()}
+    scores = []
+    for table in ("retrainings", "remeasured"):
+        found = [(row, each.evidence.declarations) for each in kept for row in each.evidence.rows.get(table, [])]
+        found.sort(key=lambda each: derived_seed(seed, each[0]["design"], each[0]["declaration"]))
+        for row, declarations in found[:sample]:
+            index, name = row_of[row["task"], row["design"]], row.get("condition", "reward at a new seed")
+            # These checks are newer than release 1, so none of their trainings has its arithmetic.
+            scores.append(_Recorded(index, name, declarations[row["declaration"]], row["value"], PORTABLE))
+    if not scores:
+        raise InputError(
+            f"{designs.title} has no results of `rcc validate --retrained` or `--remeasured`; leave out --validation"
+        )
+    return scores
+
+
+def _job_for(designs: ChosenDesigns, procedures: Procedures, score: _Recorded) -> tuple[Job, str]:
     """The job that should give the score again, and what could explain it if not."""
-    declaration = designs.declaration(index, column)
+    declaration, arithmetic = score.declaration, score.arithmetic
     if declaration is None:
         raise InputError("the table does not declare it")
-    job = Job(designs.body(index), procedures.as_declared(declaration))
-    arithmetic = designs.rows.loc[index].get(detail_column(ARITHMETIC, column), "")
-    if family_of(column) is None and not arithmetic.startswith(PORTABLE):
+    job = Job(designs.body(score.index), procedures.as_declared(declaration))
+    if isinstance(declaration, TrainingDeclaration) and not arithmetic.startswith(PORTABLE):
         raise InputError(f"it was trained with {arithmetic or 'release-1'} arithmetic, which depends on the processor")
     if arithmetic not in ("", PORTABLE):
         return job, f"it was made with other arithmetic ({arithmetic})"

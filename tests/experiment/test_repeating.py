@@ -5,6 +5,7 @@ import pytest
 
 import rcc
 from rcc.analysis.statistics import correlation
+from rcc.io.evidence import read_evidence, write_evidence
 
 BODIES = [[[3, 3]], [[3, 4]], [[3, 1]], [[3, 2]], [[3, 3, 1]]]
 SMALL = {"budget": 1, "restarts": 2}
@@ -35,6 +36,9 @@ def test_bodies_are_trained_at_new_seeds_and_their_recorded_rewards_stand(lab, c
         lab.designs().set_index("design")["task_reward"].equals(before.set_index("design")["task_reward"].sort_index())
     )
     assert lab.analyze(measure=False).result.validity.reward_noise == (found,)
+    checks = lab.verify(validation=True, sample=2).checks
+    assert [(each.column, each.verdict) for each in checks] == [("reward at a new seed", "repeats")] * 2
+    assert {each.recorded for each in checks} <= set(np.ravel(rewards))
 
 
 def test_untrained_bodies_are_measured_under_each_change_at_fresh_restarts(lab, computed):
@@ -42,6 +46,8 @@ def test_untrained_bodies_are_measured_under_each_change_at_fresh_restarts(lab, 
     computed.clear()
     with pytest.raises(rcc.InputError, match="leave out --retrained"):
         lab.validate(retrained=1, **ALONE)
+    with pytest.raises(rcc.InputError, match="leave out --validation"):
+        lab.verify(validation=True)
     assert computed == []
     (found,) = lab.validate(remeasured=1, **ALONE).result.other_physics
     medians = {each.condition: each.median for each in found.changes}
@@ -56,3 +62,16 @@ def test_untrained_bodies_are_measured_under_each_change_at_fresh_restarts(lab, 
     assert medians["gravity x 0.8"] == fresh(physics=rcc.Physics(gravity=88))
     assert medians["dt = 0.1"] != found.control.median
     assert lab.designs()["competence.C2"].item() == found.median
+
+
+def test_scores_under_other_physics_are_verified_from_the_files_and_a_wrong_one_is_found(project, lab):
+    lab.evaluate(BODIES[:1], ppo_steps=0, **SMALL)
+    lab.validate(remeasured=1, **ALONE)
+    table = project.folder / "designs.csv"
+    lab.export(out=table)
+    (entry,) = read_evidence(table)
+    entry.evidence.rows["remeasured"][0]["value"] += 1e-9
+    write_evidence([entry], table)
+    verdicts = {each.column: each.verdict for each in lab.verify(table=table, validation=True, sample=20).checks}
+    assert verdicts.pop("nothing changed") == "differs"
+    assert (len(verdicts), verdicts["dt = 0.1"], set(verdicts.values())) == (11, "repeats", {"repeats"})

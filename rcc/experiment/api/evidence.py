@@ -84,6 +84,7 @@ class EvidenceCommands(ExperimentBase):
         *,
         sample: int = defaults.VERIFIED_DESIGNS,
         sample_seed: int = defaults.SEED,
+        validation: bool = False,
         family: Families = (),
         backend: str = defaults.BACKEND,
         table: PathArgument = None,
@@ -96,6 +97,8 @@ class EvidenceCommands(ExperimentBase):
         Args:
             sample: How many designs to draw.
             sample_seed: The seed of that draw.
+            validation: Instead, check `sample` of the trainings that `validate` made at new seeds, and as many of its
+                scores under other physics.
             family: The code of any families of your own that the scores were made with.
             backend: With "evogym", the scores are checked on stock EvoGym, at its speed.
             table: As in `analyze`, and so are the arguments after it.
@@ -104,7 +107,7 @@ class EvidenceCommands(ExperimentBase):
             The counts `.repeated`, `.differed` and `.not_checked`, and `.checks` with a verdict on each score.
 
         Raises:
-            InputError: There are no such designs.
+            InputError: There are no such designs, or no such validation.
 
         Example:
             >>> import rcc
@@ -116,4 +119,4 @@ class EvidenceCommands(ExperimentBase):
         options = dict(locals())
         from rcc.experiment.verify import verify
 
-        return verify(*self._choose(options), sample, sample_seed)
+        return verify(*self._choose(options), sample, sample_seed, validation)
