@@ -159,11 +159,11 @@ def test_stress_takes_one_design_and_analyze_does_not_take_that_for_the_searchs(
 
 
 def test_a_sheet_of_several_tasks_shows_the_best_of_each(project, monkeypatch):
-    table, drawn = ROOT / "studies" / "reward-only" / "designs.csv", []
+    table, drawn = ROOT / "studies" / "paper-arms" / "designs.csv", []
     monkeypatch.setattr("rcc.experiment.render.design_sheet", lambda *parts: drawn.extend(parts) or b"")
-    project.run("render", "--table", table, "--top", 1)
-    best = pd.read_csv(table).sort_values("task_reward").groupby("task")["design"].last()
-    assert drawn[0] == "The best on each of 3 tasks"
+    project.run("render", "--table", table, "--arm", "reward", "--top", 1)
+    best = pd.read_csv(table).query("arm == 'reward'").sort_values("task_reward").groupby("task")["design"].last()
+    assert drawn[0] == "The best on each of 2 tasks"
     assert [lines[:2] for _, lines in drawn[2]] == [[task, design] for task, design in best.items()]
     assert all(lines[-1].startswith("reward, seed ") for _, lines in drawn[2])
     assert "the limit is 100" in project.refusal("render", "--table", table, "--top", 40)
