@@ -8,14 +8,15 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from rcc.declarations import Declaration, TrainingDeclaration
+from rcc.declarations import Declaration
 from rcc.errors import InputError, require_at_least
 from rcc.experiment.dispatcher import Dispatcher, Job
 from rcc.experiment.kept_evidence import VALIDATION, KeptEvidence
 from rcc.experiment.procedures import Procedures
 from rcc.experiment.source import ChosenDesigns
 from rcc.identity import derived_seed
-from rcc.policy.result import PORTABLE
+from rcc.policy.procedure import TrainingProcedure
+from rcc.policy.result import PORTABLE, STABLE_BASELINES
 from rcc.report.display import Block, Displayed, Grid, Line, declaration_lines
 from rcc.table import ARITHMETIC, detail_column, is_score
 from rcc.workers.jobs import Failure
@@ -71,14 +72,17 @@ class _Recorded:
     name: str
     declaration: Declaration | None
     value: float
-    arithmetic: str
+    arithmetic: str | None
+    """None for a validation's, which is newer than release 1 and so has the arithmetic of its recipe."""
 
 
 def verify(
     dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, sample: int, seed: int, validation: bool
 ) -> Verification:
     require_at_least("sample", sample, 1)
-    scores = _repeats(dispatcher, designs, sample, seed) if validation else _table_scores(designs, sample, seed)
+    scores = (
+        _validation_scores(dispatcher, designs, sample, seed) if validation else _table_scores(designs, sample, seed)
+    )
     advance, checks = dispatcher.site.bar("Verifying", len(scores)), {}
 
     def conclude(number: int, remark: str, computed: Any) -> None:
@@ -122,21 +126,25 @@ def _table_scores(designs: ChosenDesigns, sample: int, seed: int) -> list[_Recor
     ]
 
 
-def _repeats(dispatcher: Dispatcher, designs: ChosenDesigns, sample: int, seed: int) -> list[_Recorded]:
+def _validation_scores(dispatcher: Dispatcher, designs: ChosenDesigns, sample: int, seed: int) -> list[_Recorded]:
     """`sample` of the validations' trainings at new seeds, and as many of their scores under other physics."""
     kept = [each for each in KeptEvidence(dispatcher, designs).for_export() if each.scope.kind == VALIDATION]
     row_of = {(row.task, row.design): row.Index for row in designs.rows.itertuples()}
     scores = []
     for table in ("retrainings", "remeasured"):
-        found = [(row, each.evidence.declarations) for each in kept for row in each.evidence.rows.get(table, [])]
-        found.sort(key=lambda each: derived_seed(seed, each[0]["design"], each[0]["declaration"]))
-        for row, declarations in found[:sample]:
+        found = {
+            (row["design"], row["declaration"]): (row, each.evidence.declarations[row["declaration"]])
+            for each in kept
+            for row in each.evidence.rows.get(table, [])
+        }
+        for key in sorted(found, key=lambda key: derived_seed(seed, *key))[:sample]:
+            row, declaration = found[key]
             index, name = row_of[row["task"], row["design"]], row.get("condition", "reward at a new seed")
-            # These checks are newer than release 1, so none of their trainings has its arithmetic.
-            scores.append(_Recorded(index, name, declarations[row["declaration"]], row["value"], PORTABLE))
+            scores.append(_Recorded(index, name, declaration, row["value"], None))
     if not scores:
         raise InputError(
-            f"{designs.title} has no results of `rcc validate --retrained` or `--remeasured`; leave out --validation"
+            f"no task of {designs.title} has --retrained or --remeasured results in its latest validation. Leave out "
+            "any --arm or --search that drops some of the validated designs, or leave out --validation"
         )
     return scores
 
@@ -147,7 +155,10 @@ def _job_for(designs: ChosenDesigns, procedures: Procedures, score: _Recorded) -
     if declaration is None:
         raise InputError("the table does not declare it")
     job = Job(designs.body(score.index), procedures.as_declared(declaration))
-    if isinstance(declaration, TrainingDeclaration) and not arithmetic.startswith(PORTABLE):
+    recipe = job.procedure.recipe if isinstance(job.procedure, TrainingProcedure) else None
+    if arithmetic is None:
+        arithmetic = STABLE_BASELINES if recipe and not recipe.is_portable else PORTABLE
+    if recipe and not arithmetic.startswith(PORTABLE):
         raise InputError(f"it was trained with {arithmetic or 'release-1'} arithmetic, which depends on the processor")
     if arithmetic not in ("", PORTABLE):
         return job, f"it was made with other arithmetic ({arithmetic})"

@@ -46,3 +46,11 @@ def test_a_design_of_a_table_says_how_to_get_its_policy(project):
     table = ROOT / "studies" / "paper-arms" / "designs.csv"
     done = project.run("export", "--table", table, "--task", "Walker-v0", "--design", "bd6fa5080d000", "--out", "robot")
     assert "has no policy here, so that is left out. After `rcc import` of the table" in done.err
+
+
+def test_the_committed_evidence_gives_the_findings_on_noise_physics_and_stress(project):
+    table = ROOT / "studies" / "paper-arms" / "designs.csv"
+    said = project.run("analyze", "--table", table, "--task", "Carrier-v0", "--family", "C2", "--no-measure").out
+    assert "If neither were noisy, it would explain 70.1% [52.5%, 100.0%]" in said
+    assert "stiffness x 1.2 reorders the 40 designs most, to rho = 0.93" in said
+    assert "the median gait keeps 57.6% (clock error)" in said

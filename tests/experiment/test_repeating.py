@@ -75,3 +75,12 @@ def test_scores_under_other_physics_are_verified_from_the_files_and_a_wrong_one_
     verdicts = {each.column: each.verdict for each in lab.verify(table=table, validation=True, sample=20).checks}
     assert verdicts.pop("nothing changed") == "differs"
     assert (len(verdicts), verdicts["dt = 0.1"], set(verdicts.values())) == (11, "repeats", {"repeats"})
+
+
+def test_a_retraining_that_depends_on_the_processor_is_listed_once_and_not_judged(lab):
+    lab.evaluate(BODIES[:1], ppo_steps=1024, ppo={"activation_fn": "relu"}, **SMALL)
+    for family in ("C2", "C1"):
+        lab.validate(family=family, retrained=1, **ALONE)
+    checks = lab.verify(validation=True, sample=20).checks
+    assert [each.verdict for each in checks] == ["not checked"] * 3
+    assert "stable-baselines3 arithmetic" in checks[0].remark
