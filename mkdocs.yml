@@ -40,6 +40,7 @@ nav:
       - api/envs.md
   - Evidence:
       - results.md
+      - paper-checks.md
       - Atlas: atlas.md
       - performance.md
   - Inside:
