@@ -19,7 +19,7 @@ from rcc.declarations import EnvironmentDeclaration
 from rcc.engine.constants import ACTION_RANGE
 from rcc.physics import Physics
 from rcc.report.sheets import actuator_drawing
-from rcc.report.writing import counted
+from rcc.report.writing import counted, signed
 from rcc.tasks.episodes import play_declared
 
 TUNED = "tuned-"
@@ -111,8 +111,8 @@ def _returns(result: Measurement | Tuning) -> list[str]:
     return [
         *said,
         f"Under {gain.drivers} crude drivers that it was not tuned on, its mean return is {gain.after:.3f}. That of "
-        f"the measurement's best gait is {gain.before:.3f}; the difference is {gain.gain:+.3f}, with a 95% interval "
-        f"from {gain.low:+.3f} to {gain.high:+.3f}. None of these numbers is a competence score.",
+        f"the measurement's best gait is {gain.before:.3f}; the difference is {signed(gain.gain, 3)}, with a 95% "
+        f"interval from {signed(gain.low, 3)} to {signed(gain.high, 3)}. None of these numbers is a competence score.",
     ]
 
 

@@ -177,7 +177,7 @@ def _film_strips(figure: Figure, strips: dict[str, Rollout]) -> None:
         labels = []
         for state in shown:
             ending = ", unstable" if rollout.unstable and state == rollout.steps else ""
-            labels.append(f"step {state}{ending}\n{round(travelled[state], 1) + 0.0:.1f} voxels")
+            labels.append(f"step {state}{ending}\n{number(travelled[state], 1)} voxels")
         axes.set_xticks((np.arange(_FRAMES) + 0.5) * (_FRAME_PIXELS[0] + 8), labels)
         axes.tick_params(length=0)
         axes.set(yticks=[], frame_on=False, title=label)

@@ -141,8 +141,8 @@ def _fixed(value: float, places: int, sign: str = "") -> str:
     return f"{value:{sign}.{places}f}" if round(value, places) else f"{0:.{places}f}"
 
 
-def number(value: float) -> str:
-    return _fixed(value, 2)
+def number(value: float, places: int = 2) -> str:
+    return _fixed(value, places)
 
 
 def three_places(value: float) -> str:
