@@ -29,6 +29,8 @@ def test_the_papers_arms_are_whole_and_give_the_published_figures(project):
         assert f"{task}-v0: task reward explains {share}% of the variance of C2 competence" in said
         assert f"{task}-v0: C2 and ID rank {bodies} bodies at rho = {rho}" in said
     assert "The band offers a choice in 8 of 8 reward-only searches." in said
+    assert "reverse 4,616 of 15,294 reward-matched pairs" in said
+    assert "under held-out C3 is 0.00 [-0.02, +0.95]" in said
 
 
 def test_the_atlas_page_gives_the_returns_of_each_tasks_most_competent_design():

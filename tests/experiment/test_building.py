@@ -161,11 +161,12 @@ def test_stress_takes_one_design_and_analyze_does_not_take_that_for_the_searchs(
 def test_a_sheet_of_several_tasks_shows_the_best_of_each(project, monkeypatch):
     table, drawn = ROOT / "studies" / "paper-arms" / "designs.csv", []
     monkeypatch.setattr("rcc.experiment.render.design_sheet", lambda *parts: drawn.extend(parts) or b"")
-    project.run("render", "--table", table, "--arm", "reward", "--top", 1)
-    best = pd.read_csv(table).query("arm == 'reward'").sort_values("task_reward").groupby("task")["design"].last()
-    assert drawn[0] == "The best on each of 2 tasks"
-    assert [lines[:2] for _, lines in drawn[2]] == [[task, design] for task, design in best.items()]
-    assert all(lines[-1].startswith("reward, seed ") for _, lines in drawn[2])
+    project.run("render", "--table", table, "--top", 1)
+    best = pd.read_csv(table).sort_values("task_reward").groupby("task").last()
+    assert drawn[0] == "The best on each of 3 tasks"
+    assert [lines[:2] for _, lines in drawn[2]] == [[task, design] for task, design in best["design"].items()]
+    origins = [f"{row.arm}, seed {row.seed}, generation {row.generation}" for row in best.itertuples()]
+    assert [lines[-1] for _, lines in drawn[2]] == origins
     assert "the limit is 100" in project.refusal("render", "--table", table, "--top", 40)
 
 
