@@ -31,6 +31,9 @@ AXES = "archive_axes"
 """The axes of a MAP-Elites search, as `--axes` takes them."""
 LABEL = "design_label"
 """A user's own name for a design, where that does not identify the body."""
+SEARCH_STATE = "search_state"
+"""`UNFINISHED` in the rows of a search that has generations still to run. Blank in the others."""
+UNFINISHED = "unfinished"
 
 # What may stand beside a score, each in a column that `detail_column` names.
 DECLARATION = "declaration"
@@ -51,7 +54,7 @@ _DETAILS = (DECLARATION, RESTART_SD, UNSTABLE, UNSTABLE_BEST, ARITHMETIC)
 # A name that ends in a dot stands for one column a family or score.
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("design", "task", "arm", "body", "cuts", "search", "parent", "selection", LABEL), "text"),
-    **dict.fromkeys(("selected_on", "status", "recipe", "run_id", "error", ALGORITHM, AXES), "text"),
+    **dict.fromkeys(("selected_on", "status", "recipe", "run_id", "error", ALGORITHM, AXES, SEARCH_STATE), "text"),
     **dict.fromkeys(("seed", "generation"), "whole"),
     **dict.fromkeys((REWARD, RETRAINED, SELECTED_SCORE, REWARD_FLOOR, _COMPETENCE, _FRESH, _TUNED), "number"),
     **{f"{detail}.": "text" if detail in (DECLARATION, ARITHMETIC) else "number" for detail in _DETAILS},
@@ -102,6 +105,13 @@ def score_name(column: str) -> str:
 def families_in(columns: Iterable[str]) -> list[str]:
     """The families that have a competence column among these."""
     return [column.removeprefix(_COMPETENCE) for column in columns if column.startswith(_COMPETENCE)]
+
+
+def unfinished_in(rows: "pd.DataFrame") -> set[tuple[str, str, int]]:
+    """The task, arm and seed of each search among these rows that has generations still to run."""
+    if SEARCH_STATE not in rows:
+        return set()
+    return set(rows.loc[rows[SEARCH_STATE] == UNFINISHED, SEARCH].itertuples(index=False, name=None))
 
 
 def kind_of(column: str) -> Kind | None:
@@ -162,6 +172,11 @@ class DesignTable:
     @property
     def families(self) -> list[str]:
         return families_in(self.rows)
+
+    @property
+    def unfinished(self) -> set[tuple[str, str, int]]:
+        """The task, arm and seed of each search that has generations still to run."""
+        return unfinished_in(self.rows)
 
     def body(self, index: int) -> Body:
         row = self.rows.loc[index]

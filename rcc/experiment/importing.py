@@ -23,7 +23,20 @@ from rcc.io.records import DesignRecord
 from rcc.report.display import Block, Displayed, Line, declaration_lines
 from rcc.report.writing import counted
 from rcc.search.objectives import OBJECTIVES
-from rcc.table import ALGORITHM, AXES, LABEL, REWARD, REWARD_FLOOR, SELECTED_SCORE, Score, family_of, is_score, kind_of
+from rcc.table import (
+    ALGORITHM,
+    AXES,
+    LABEL,
+    REWARD,
+    REWARD_FLOOR,
+    SEARCH_STATE,
+    SELECTED_SCORE,
+    UNFINISHED,
+    Score,
+    family_of,
+    is_score,
+    kind_of,
+)
 from rcc.tasks.environment import Environment, TaskLike
 from rcc.tracking.copying import check_archive, copy_into
 from rcc.tracking.designs import MAX_OWN_CHARACTERS, OWN_COLUMNS, StoredRow
@@ -230,7 +243,9 @@ class _Search:
             for generation in sorted({design.generation for design in self.designs}):
                 run.add_generation(generation, best_curves(stored.values(), generation))
             if not was_finished:
-                run.close()
+                run.close(
+                    "KILLED" if any(each.row.get(SEARCH_STATE) == UNFINISHED for each in self.designs) else "FINISHED"
+                )
         left_out = {name for each in self.designs for name in each.row if is_score(name) and name not in each.scores}
         return Import.of(run, {design.body.id: stored[design.body.id] for design in self.designs}, sorted(left_out))
 

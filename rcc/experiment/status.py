@@ -12,9 +12,9 @@ from rcc.report.display import Block, Displayed, Grid, Line
 from rcc.search.best import ranking
 from rcc.table import REWARD, REWARD_FLOOR, competence, declaration_column, families_in
 from rcc.tracking.claims import holder
-from rcc.tracking.designs import load_table
+from rcc.tracking.designs import is_finished, last_generation, load_table
 from rcc.tracking.removal import removed_searches
-from rcc.tracking.schema import ARM, LAST_GENERATION
+from rcc.tracking.schema import ARM
 from rcc.tracking.searches import SearchIdentity, search_runs
 from rcc.tracking.store import Run, Store, experiment_names
 
@@ -111,23 +111,13 @@ def _experiment_status(store: Store) -> ExperimentStatus:
 
 def unfinished_searches(store: Store, among: Collection[str]) -> list[str]:
     """The names of those that have generations still to run."""
-    runs = (run for search, run in search_runs(store).items() if search in among and not _is_finished(run))
+    runs = (run for search, run in search_runs(store).items() if search in among and not is_finished(run))
     return sorted(SearchIdentity.of(run).name(run.data.tags[ARM]) for run in runs)
 
 
-def _last_generations(run: Run) -> list[int]:
-    return [int(run.data.tags[name]) for name in (LAST_GENERATION, "generations") if name in run.data.tags]
-
-
-def _is_finished(run: Run) -> bool:
-    """A search that finished may since have been asked for more generations, and be waiting for its turn."""
-    done = run.data.tags.get("generations")
-    return run.info.status == "FINISHED" and (done is None or int(done) == max(_last_generations(run)))
-
-
 def _search_status(store: Store, run: Run, rows: pd.DataFrame, resume: str | None) -> SearchStatus:
-    identity, tags, lasts = SearchIdentity.of(run), run.data.tags, _last_generations(run)
-    if _is_finished(run):
+    identity, tags, last = SearchIdentity.of(run), run.data.tags, last_generation(run)
+    if is_finished(run):
         state = "finished"
     elif holder(store, tags):
         state = "running"
@@ -144,7 +134,7 @@ def _search_status(store: Store, run: Run, rows: pd.DataFrame, resume: str | Non
         seed=identity.settings["seed"],
         state=state,
         generations_done=int(run.data.metrics.get("generation", -1)) + 1,
-        generations_planned=max(lasts) + 1 if lasts else None,
+        generations_planned=None if last is None else last + 1,
         designs=len(rows),
         failures=dict(zip(failed["design"], failed["error"], strict=True)),
         best=_best_design(rows),

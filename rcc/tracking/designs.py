@@ -14,6 +14,8 @@ from rcc.declarations import Declaration, read_declaration
 from rcc.table import (
     REQUIRED,
     REWARD_FLOOR,
+    SEARCH_STATE,
+    UNFINISHED,
     DesignTable,
     Score,
     competence,
@@ -22,7 +24,7 @@ from rcc.table import (
     is_score,
     kind_of,
 )
-from rcc.tracking.schema import DECLARATION, FLOOR, KIND, PARENT, SEARCH_ID
+from rcc.tracking.schema import DECLARATION, FINISHED_AT, FLOOR, KIND, LAST_GENERATION, PARENT, SEARCH_ID
 from rcc.tracking.store import Run, Store
 
 OWN_COLUMNS = "own_columns"
@@ -72,6 +74,18 @@ def is_whole(run: Run) -> bool:
     return run.info.status in ("FINISHED", "FAILED")
 
 
+def last_generation(search: Run) -> int | None:
+    """The one that it is to run to, if that is on record."""
+    tags = search.data.tags
+    return max((int(tags[name]) for name in (LAST_GENERATION, FINISHED_AT) if name in tags), default=None)
+
+
+def is_finished(search: Run) -> bool:
+    """A search that finished may since have been asked for more generations, and be waiting for its turn."""
+    done = search.data.tags.get(FINISHED_AT)
+    return search.info.status == "FINISHED" and (done is None or int(done) == last_generation(search))
+
+
 def design_runs(store: Store) -> Iterator[tuple[Run, Run]]:
     """Each whole design's run with its search's, newest first. The children of a deleted search are skipped."""
     searches = {run.info.run_id: run for run in store.runs(f"tags.{KIND} = 'search'")}
@@ -86,6 +100,8 @@ def load_table(store: Store) -> DesignTable:
         key, row = (search.data.tags[SEARCH_ID], run.data.params["design"]), StoredRow.of(run)
         if FLOOR in search.data.tags:
             row.cells[REWARD_FLOOR] = float(search.data.tags[FLOOR])
+        if not is_finished(search):
+            row.cells[SEARCH_STATE] = UNFINISHED
         rows[key] = _with_twin(rows[key], row) if key in rows else row
     usable = [row for row in rows.values() if row.cells["seed"] <= defaults.MAX_SEED]
     if len(usable) < len(rows):

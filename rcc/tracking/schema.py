@@ -38,6 +38,8 @@ REPLACES = "rcc.replaces"
 COMMAND = "rcc.command"
 RESUME = "rcc.resume"
 LAST_GENERATION = "rcc.last_generation"
+FINISHED_AT = "generations"
+"""The last generation of a search when it last finished."""
 FLOOR = "rcc.floor"
 
 # Of a user's own task.

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 from rcc.experiment.dispatcher import Job
+from rcc.io.tables import read_table
+from rcc.table import DesignTable
 from tests.support import ROOT, needs_same_bits
 
 pytestmark = pytest.mark.xdist_group("travel")
@@ -231,3 +233,16 @@ def test_stress_trains_a_missing_policy_only_if_it_can_come_out_the_same(
     found = project.json("stress", "--retrained", 0, "--workers", 1)
     assert sum(job.procedure.declaration.kind == "training" for job in computed) == trainings
     assert any(each["group"] == "policy" for each in found["conditions"]) == bool(trainings)
+
+
+@pytest.mark.parametrize("name", ["part.csv", "part.parquet"])
+def test_a_stopped_search_stays_unfinished_through_a_table(project, stopped, whole, name):
+    stopped.run("export", *TRIP, "--out", name)
+    table, both = read_table(stopped.folder / name), {("Walker-v0", "reward", 0), ("Walker-v0", "nsga2", 0)}
+    assert table.unfinished == both
+    assert table.part(table.rows.index[table.rows["arm"] == "reward"]).unfinished == {("Walker-v0", "reward", 0)}
+    project.run("import", stopped.folder / name, *TRIP)
+    assert DesignTable.from_frame(table_of(project)).unfinished == both
+    for table in (whole.folder / "whole.csv", stopped.folder / name):
+        project.run("import", table, *TRIP)
+        assert DesignTable.from_frame(table_of(project)).unfinished == set()
