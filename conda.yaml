@@ -14,6 +14,7 @@ dependencies:
   - pip
   - pip:
       - --constraint constraints.txt
+      - chardet
       - click
       - cloudpickle
       - cmaes
@@ -21,6 +22,7 @@ dependencies:
       - evogym; python_version == '3.10' and (platform_machine == 'x86_64' or platform_machine == 'AMD64' or sys_platform == 'darwin')
       - filelock
       - gymnasium
+      - inflate64
       - jinja2
       - matplotlib
       - mlflow

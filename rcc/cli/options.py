@@ -7,11 +7,25 @@ from typing import Any
 import click
 
 from rcc import defaults
+from rcc.whole_numbers import as_whole
 
 Decorator = Callable[[Any], Any]
 
 PATH = click.Path(path_type=Path)
 FILE = click.Path(path_type=Path, dir_okay=False)
+
+
+class _Whole(click.types.IntParamType):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(as_whole(value), param, ctx)
+
+
+def with_whole_numbers(command: click.Command) -> click.Command:
+    """Let each of its integer options be written like 6e5."""
+    for parameter in command.params:
+        if parameter.type is click.INT:
+            parameter.type = _Whole()
+    return command
 
 
 def together(*decorators: Decorator) -> Decorator:

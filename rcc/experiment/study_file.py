@@ -1,13 +1,13 @@
 """A study file: tasks x arms x seeds, and the thresholds that its results will be held to."""
 
 import dataclasses
+import re
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pydantic
-import yaml
 
 from rcc import defaults
 from rcc.analysis.thresholds import SETTABLE, Thresholds
@@ -15,18 +15,39 @@ from rcc.errors import InputError, located, nearest
 from rcc.experiment.dispatcher import log
 from rcc.experiment.own_tasks import TaskFinder
 from rcc.experiment.plan import Plan, Settings, floor_source
-from rcc.io.files import read_text
 from rcc.policy.recipes import Recipe
 from rcc.search.objectives import OBJECTIVES
+from rcc.text_files import read_text
+from rcc.whole_numbers import as_whole
+from rcc.yaml_files import parse_yaml
 
 MAX_FILE_BYTES = 100_000
 MAX_SEARCHES = 500
+TEXT_KEYS = ("name", "question", "arms", "tasks", "family", "shape", "seeds")
+"""Their values are read as they were typed."""
 
 _CONFIG = pydantic.ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
 
 def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | int) else value
+
+
+def _seeds(value: Any) -> Any:
+    """Numbers and ranges like 0-4, in a list or between commas."""
+    seeds: list[Any] = []
+    for item in value if isinstance(value, list) else [value]:
+        for part in item.split(",") if isinstance(item, str) else [item]:
+            if not (ends := re.fullmatch(r"\s*([0-9]{1,19})\s*(?:[-\N{EN DASH}]|\.\.)\s*([0-9]{1,19})\s*", str(part))):
+                seeds.append(as_whole(part))
+                continue
+            first, last = map(int, ends.groups())
+            if last < first:
+                raise InputError(f"the range {part.strip()} runs backwards; write it like 0-4")
+            if len(seeds) + last - first >= MAX_SEARCHES:
+                raise InputError(f"the study has too many searches; the limit is {MAX_SEARCHES}")
+            seeds += range(first, last + 1)
+    return seeds
 
 
 def _optional_fields(cls: type, *without: str) -> dict[str, Any]:
@@ -43,12 +64,14 @@ class _Crossed(pydantic.BaseModel):
     ppo: str | dict[str, Any] = ""
     algorithm: str = defaults.ALGORITHM
     axes: str | list[str] | None = None
+    shape: str | list[str] = Settings.shape
 
-    _one_or_several = pydantic.field_validator("tasks", "seeds", "family", mode="before")(_as_list)
+    _one_or_several = pydantic.field_validator("tasks", "family", mode="before")(_as_list)
+    _with_ranges = pydantic.field_validator("seeds", mode="before")(_seeds)
 
 
 _Arm: Any = pydantic.create_model(
-    "Arm", __base__=_Crossed, **_optional_fields(Settings, "task", "seed", "arm", "family", "ppo", "algorithm", "axes")
+    "Arm", __base__=_Crossed, **_optional_fields(Settings, "task", "seed", "arm", *_Crossed.model_fields)
 )
 _THRESHOLD_FIELDS: dict[str, Any] = {name: (kind, None) for name, kind in SETTABLE.items()}
 _Thresholds: Any = pydantic.create_model("Thresholds", __config__=_CONFIG, **_THRESHOLD_FIELDS)
@@ -59,16 +82,6 @@ class _File(_Arm):
     question: str = pydantic.Field("", max_length=500)
     arms: dict[str, _Arm | None] = pydantic.Field(min_length=1)
     thresholds: _Thresholds = _Thresholds()
-
-
-class _Loader(yaml.SafeLoader):
-    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-        """Plain YAML lets a repeated key silently replace the first, and with it a whole arm."""
-        keys = [key.value for key, _ in node.value]
-        for index, (key, _) in enumerate(node.value):
-            if key.value in keys[:index]:
-                raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats the key {key.value!r}; remove one")
-        return super().construct_mapping(node, deep)
 
 
 @dataclass(frozen=True)
@@ -95,8 +108,9 @@ def read_study(path: Path, generations: int | None = None, tasks_known: TaskFind
                 log.warning("Arm %s runs the genetic algorithm, since %s.", name, advice)  # as earlier files expect
             if not (values.get("selection") or "algorithm" in values or values.get("ppo_steps") == 0):
                 raise InputError(f"arm {name} has no selection; add one of {', '.join(OBJECTIVES)}, or an algorithm")
-            if isinstance(values.get("axes"), list):
-                values["axes"] = ",".join(values["axes"])
+            for key, between in (("axes", ","), ("shape", "x")):
+                if isinstance(values.get(key), list):
+                    values[key] = between.join(values[key])
             if generations is not None:
                 values["generations"] = generations
             tasks, seeds = (dict.fromkeys(values.pop(key, getattr(parsed, key))) for key in ("tasks", "seeds"))
@@ -127,17 +141,14 @@ def _plan(settings: Settings, path: Path, generations: int | None) -> Plan:
 
 
 def _parsed(text: str) -> Any:
-    try:
-        content = yaml.load(text, _Loader)
-    except (yaml.YAMLError, RecursionError, ValueError) as error:  # the last for a date like 2025-02-30
-        raise InputError(f"this is not valid YAML: {' '.join(str(error).split())}") from None
+    content = parse_yaml(text, TEXT_KEYS)
     if not isinstance(content, dict):
         raise InputError("this is not a study; give it at least `name` and `arms`")
     try:
         return _File.model_validate(content)
     except pydantic.ValidationError as error:
         first = error.errors(include_input=False)[0]
-        cause = first["msg"]
+        cause = first["msg"].removeprefix("Value error, ")
         if first["type"] == "extra_forbidden":
             guess = nearest(str(first["loc"][-1]), [*_File.model_fields, *_Thresholds.model_fields])
             cause = "unknown key; " + (f"did you mean {guess}?" if guess else "remove it")

@@ -117,7 +117,7 @@ def test_each_format_gives_its_distinct_bodies(tmp_path, name):
 UNREADABLE = {
     "empty.npz": (b"", "is empty"),
     "sheet.xlsx": (b"PK", "save it as one of"),
-    "wide.txt": ("0 3 3\n".encode("utf-16"), "not UTF-8"),
+    "binary.txt": (bytes(range(256)), "is not text"),
     "ragged.csv": ("title\n3,3,3\n3,3\n", "line 3: 2 cells"),
     "gap.csv": ("3,,3\n3,3,3\n", "line 1: column 2 is blank"),
     "typo.csv": ("x,3\n3,3\n", "line 1: 'x'"),
