@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rcc.errors import InputError
-from rcc.io.files import MAX_TABLE_BYTES, MAX_UNPACKED_TABLE_BYTES, require_file, require_size
+from rcc.io.files import MAX_TABLE_BYTES, MAX_UNPACKED_TABLE_BYTES
+from rcc.text_files import require_file, require_size
 
 _BYTES_PER_VALUE = 8
 _BATCH_ROWS = 1024

@@ -10,7 +10,7 @@ from pathlib import Path
 from rcc.body import Body
 from rcc.errors import InputError, located
 from rcc.io.arrays import read_arrays
-from rcc.io.files import MAX_BODY_BYTES, MAX_TABLE_BYTES, read_text, require_size
+from rcc.io.files import MAX_BODY_BYTES, MAX_TABLE_BYTES
 from rcc.io.folders import entries
 from rcc.io.grids import is_mostly_voxels, parse_grids
 from rcc.io.reading import Keys, NotABody, Reading, listed, notify
@@ -20,6 +20,7 @@ from rcc.io.shapes import GRID_NAMES
 from rcc.io.sheets import find_any_header, find_header, header_names, is_design_table, parse_sheet
 from rcc.io.worlds import read_json
 from rcc.io.zips import is_zip, unpacked
+from rcc.text_files import read_text, require_size
 
 # Files that lie beside bodies in a folder and hold none.
 _COMPANION = re.compile(r"(readme|license|metadata|output)\.txt|.*\.(declarations|evidence)\.json", re.IGNORECASE)

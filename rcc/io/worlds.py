@@ -8,10 +8,11 @@ import numpy as np
 from rcc.body import ACTUATORS, MAX_SIDE, Body
 from rcc.errors import InputError, located
 from rcc.io.fields import field_records
-from rcc.io.files import MAX_BODY_BYTES, parse_json, read_text
+from rcc.io.files import MAX_BODY_BYTES
 from rcc.io.reading import NotABody, Reading
 from rcc.io.records import DesignRecord
 from rcc.io.shapes import bodies_in, resembles_grid
+from rcc.text_files import parse_json, read_text
 
 _MAX_NESTING = 4
 

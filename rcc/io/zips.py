@@ -1,19 +1,60 @@
 """A zip file as a folder."""
 
 import contextlib
+import copy
+import io
+import lzma
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import IO, Any
+
+import inflate64
 
 from rcc.errors import InputError, located
-from rcc.io.files import MEGABYTE, require_file, require_size
+from rcc.text_files import MEGABYTE, require_file, require_size
 
 ARCHIVE_INDEX = "experiment.json"
 MAX_ZIP_BYTES = 20_000 * MEGABYTE
 MAX_UNPACKED_BYTES = 1000 * MEGABYTE
 MAX_MEMBERS = 100_000
+ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, UnicodeDecodeError)
+
+_DEFLATE64 = 9
+_ENCRYPTED = 1
+_PACKED_CHUNK = 1024
+"""Small, since it may unpack to 30,000 times its size."""
+
+
+class Zip(zipfile.ZipFile):
+    """For reading. It adds Deflate64, which Windows writes and Python lacks."""
+
+    def open(self, name: str | zipfile.ZipInfo, *arguments: Any, **options: Any) -> IO[bytes]:
+        member = name if isinstance(name, zipfile.ZipInfo) else self.getinfo(name)
+        if member.flag_bits & _ENCRYPTED:
+            raise InputError("the zip has a password; unpack it, and give the folder")
+        if member.compress_type == _DEFLATE64:
+            return self._inflated(member)
+        try:
+            return super().open(member, *arguments, **options)
+        except NotImplementedError:
+            raise InputError("the zip is packed by a method that is not read; unpack it, and give the folder") from None
+
+    def _inflated(self, member: zipfile.ZipInfo) -> IO[bytes]:
+        # Described as stored and with no checksum, the member gives its packed bytes.
+        raw = copy.copy(member)
+        raw.compress_type, raw.file_size = zipfile.ZIP_STORED, member.compress_size
+        del raw.CRC
+        inflater, content = inflate64.Inflater(), io.BytesIO()
+        with super().open(raw) as packed, contextlib.suppress(ValueError):  # damage, which the checksum then shows
+            while content.tell() <= member.file_size and (chunk := packed.read(_PACKED_CHUNK)):
+                content.write(inflater.inflate(chunk))
+        if content.tell() != member.file_size or zlib.crc32(content.getvalue()) != member.CRC:
+            raise zipfile.BadZipFile(f"{member.filename} fails its checksum")
+        content.seek(0)
+        return content
 
 
 def is_zip(path: Path) -> bool:
@@ -58,7 +99,7 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
     with located(path):
         require_file(path, MAX_ZIP_BYTES)
         try:
-            with zipfile.ZipFile(path) as archive:
+            with Zip(path) as archive:
                 yield archive
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecodeError) as error:
+        except ZIP_DAMAGE as error:
             raise InputError(f"the archive is cut short or damaged ({error}); copy or export it again") from None
