@@ -7,7 +7,9 @@ import pandas as pd
 from rcc.analysis.results import Estimate, or_not_computable, require_count, value_or_stop
 from rcc.analysis.statistics import LEAST_DESIGNS, correlation
 from rcc.analysis.thresholds import Thresholds
+from rcc.engine.constants import VOXEL_SIZE
 from rcc.table import REWARD
+from rcc.tasks.catalogue import built_in_tasks
 
 MIDDLE_DECILE = (0.45, 0.55)
 
@@ -48,10 +50,12 @@ class Retention:
 
 @dataclass(frozen=True)
 class Ceiling:
-    """The designs so near the task's best reward that reward no longer tells them apart."""
+    """The designs so near the best reward seen that reward no longer tells them apart."""
 
     best_reward: float
     designs: Share
+    is_task_limit: bool
+    """Whether the best is known to be all that the task pays. If not, it is no ceiling: a search may have stalled."""
 
 
 def share_of(flags: pd.Series) -> Share:
@@ -86,7 +90,19 @@ def at_ceiling(designs: pd.DataFrame, thresholds: Thresholds) -> Ceiling:
     rewards = designs[REWARD].dropna()
     require_count(len(rewards), LEAST_DESIGNS, "trained designs")
     best = float(rewards.max())
-    return Ceiling(best, share_of(rewards >= best - thresholds.reward_ceiling * abs(best)))
+    near_best = share_of(rewards >= best - thresholds.reward_ceiling * abs(best))
+    return Ceiling(best, near_best, _crossed_finish_line(designs.loc[rewards.idxmax()]))
+
+
+def _crossed_finish_line(design: pd.Series) -> bool:
+    """Where a task pays for distance, only an episode that ends at the finish line earns all of it and the bonus."""
+    task = built_in_tasks().get(design["task"])
+    if task is None or not task.has_walker_scale or (finish := getattr(task, "finish", None)) is None:
+        return False
+    # The robot's centre starts somewhere within the width of its grid.
+    longest, width = (finish - task.start[0]) * VOXEL_SIZE, len(design["body"].split("/")[0]) * VOXEL_SIZE
+    most = longest + getattr(task, "bonus", 1.0)
+    return bool(max(longest, most - width) < design[REWARD] <= most + VOXEL_SIZE)
 
 
 def retention_ratios(competence: pd.Series, reward: pd.Series, thresholds: Thresholds) -> pd.Series:

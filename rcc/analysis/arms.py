@@ -1,7 +1,7 @@
 """Whether one arm's searches end with better designs than another's, whatever sets the two apart.
 
-The design experiment needs a reward-only arm and rewards throughout. This needs only shared seeds, so it also serves
-for arms that differ by algorithm, and for searches that train nothing.
+The design experiment needs a reward-only arm and rewards throughout. This needs only a score, so it also serves
+for arms that differ by algorithm, for searches that train nothing, and for those of another program.
 """
 
 from collections.abc import Iterator
@@ -10,11 +10,10 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from rcc.analysis.declarations import Declarations
-from rcc.analysis.results import Estimate, Interval, Maybe, or_not_computable, require_count, value_or_stop
-from rcc.analysis.statistics import holm, mean_over_searches, p_of, t_test
-from rcc.analysis.table import REWARD_ONLY, has_own_algorithm
+from rcc.analysis.results import Estimate, Interval, Maybe, or_not_computable, require_count
+from rcc.analysis.statistics import LEAST_SEARCHES_FOR_AN_INTERVAL, holm, p_of, student_interval, t_test, welch
+from rcc.analysis.table import REWARD_ONLY, finished, has_own_algorithm
 from rcc.analysis.thresholds import Thresholds
-from rcc.declarations import IMPORTED
 from rcc.table import REWARD, competence
 
 
@@ -22,14 +21,25 @@ from rcc.table import REWARD, competence
 class BestScores:
     """The highest value of one score in each search."""
 
-    by_seed: dict[int, tuple[float, float]]
-    """The arm's, and the baseline's."""
+    by_seed: dict[int, tuple[float | None, float | None]]
+    """The arm's, and the baseline's. Only arms that are not paired can lack one."""
     difference: Estimate
-    """The mean, over seeds, of the arm's minus the baseline's."""
+    """The arm's mean over searches minus the baseline's. Its count is that of the arm with fewer searches."""
     p: Maybe[float]
-    """A paired t-test, Holm-corrected over both scores and all the arms of the task."""
+    """A t-test, Holm-corrected over both scores and all the arms of the task."""
     established: bool
-    """Whether there is an interval over searches, and the test is significant."""
+    """Whether there are searches enough for a verdict, and the test is significant."""
+    paired: bool
+    """Whether the searches are compared seed by seed. If not, the test and the interval are Welch's."""
+
+    @property
+    def pairs(self) -> list[tuple[float, float]]:
+        return [(ours, theirs) for ours, theirs in self.by_seed.values() if ours is not None and theirs is not None]
+
+    @property
+    def allows_verdict(self) -> bool:
+        difference = self.difference
+        return isinstance(difference.interval, Interval) and difference.count >= LEAST_SEARCHES_FOR_AN_INTERVAL
 
 
 @dataclass(frozen=True)
@@ -48,13 +58,12 @@ class ArmAgainstBaseline:
 def against_baseline(
     rows: pd.DataFrame, family: str, declarations: Declarations, thresholds: Thresholds
 ) -> tuple[ArmAgainstBaseline, ...]:
-    """Each of one task's arms against its baseline, at the seeds that they share. `rows` come from `tidy_rows`."""
-    found = list(_comparisons(rows[rows["selection"] != IMPORTED], family, declarations))
+    """Each of one task's arms against its baseline, by their finished searches. `rows` come from `tidy_rows`."""
+    found = list(_comparisons(finished(rows), family, declarations))
     tested = [(each, name, best) for each in found for name, best in each.best.items() if isinstance(best, BestScores)]
     for (comparison, column, best), p in zip(tested, holm([best.p for *_, best in tested]), strict=True):
         is_significant = isinstance(p, float) and p < thresholds.significance
-        has_interval = isinstance(best.difference.interval, Interval)
-        comparison.best[column] = replace(best, p=p, established=is_significant and has_interval)
+        comparison.best[column] = replace(best, p=p, established=is_significant and best.allows_verdict)
     return tuple(found)
 
 
@@ -65,16 +74,20 @@ def _comparisons(rows: pd.DataFrame, family: str, declarations: Declarations) ->
     baseline = min(arms, key=lambda arm: _distance_from_plain(arms[arm]))
     reference = arms.pop(baseline)
     for arm, arm_rows in arms.items():
-        if seeds := set(arm_rows["seed"]) & set(reference["seed"]):
-            ours, theirs = (each[each["seed"].isin(seeds)] for each in (arm_rows, reference))
-            yield ArmAgainstBaseline(
-                ours["task"].iloc[0],
-                arm,
-                baseline,
-                set(ours["selection"]) == set(theirs["selection"]),
-                (len(ours) / len(seeds), len(theirs) / len(seeds)),
-                {column: _best_scores(ours, theirs, column, declarations) for column in (REWARD, competence(family))},
-            )
+        ours, theirs = arm_rows, reference
+        seeds = set(ours["seed"]) & set(theirs["seed"])
+        # A few shared seeds among many others are no reason to drop those others.
+        paired = len(seeds) >= min(LEAST_SEARCHES_FOR_AN_INTERVAL, ours["seed"].nunique(), theirs["seed"].nunique())
+        if paired:
+            ours, theirs = (each[each["seed"].isin(seeds)] for each in (ours, theirs))
+        yield ArmAgainstBaseline(
+            ours["task"].iloc[0],
+            arm,
+            baseline,
+            set(ours["selection"]) == set(theirs["selection"]),
+            (len(ours) / ours["seed"].nunique(), len(theirs) / theirs["seed"].nunique()),
+            {name: _best_scores(ours, theirs, name, paired, declarations) for name in (REWARD, competence(family))},
+        )
 
 
 def _distance_from_plain(arm: pd.DataFrame) -> tuple[bool, bool]:
@@ -83,13 +96,22 @@ def _distance_from_plain(arm: pd.DataFrame) -> tuple[bool, bool]:
 
 
 @or_not_computable
-def _best_scores(ours: pd.DataFrame, theirs: pd.DataFrame, column: str, declarations: Declarations) -> BestScores:
+def _best_scores(
+    ours: pd.DataFrame, theirs: pd.DataFrame, column: str, paired: bool, declarations: Declarations
+) -> BestScores:
     declarations.require_uniform(pd.concat([ours, theirs]), column)
-    best = pd.concat([best_by_seed(rows, column) for rows in (ours, theirs)], axis="columns").dropna().sort_index()
-    require_count(len(best), 1, f"seed at which both searches have {column} for most of their designs")
-    by_seed = {int(seed): (float(arm), float(baseline)) for seed, arm, baseline in best.itertuples()}
-    differences = [arm - baseline for arm, baseline in by_seed.values()]
-    return BestScores(by_seed, value_or_stop(mean_over_searches(differences)), p_of(t_test(differences)), False)
+    best = pd.concat([best_by_seed(rows, column) for rows in (ours, theirs)], axis="columns", keys=[0, 1]).sort_index()
+    arm, baseline = ((best.dropna() if paired else best)[side].dropna() for side in best)
+    count = min(len(arm), len(baseline))
+    require_count(count, 1, f"search in each arm with {column} for most of its designs")
+    if paired:
+        differences = (arm - baseline).tolist()
+        interval, p = student_interval(differences), p_of(t_test(differences))
+    else:
+        interval, p = welch(arm.tolist(), baseline.tolist())
+    sides = arm.to_dict(), baseline.to_dict()
+    by_seed = {int(seed): (sides[0].get(seed), sides[1].get(seed)) for seed in sorted(sides[0] | sides[1])}
+    return BestScores(by_seed, Estimate(float(arm.mean() - baseline.mean()), count, interval), p, False, paired)
 
 
 def best_by_seed(arm: pd.DataFrame, column: str) -> pd.Series:

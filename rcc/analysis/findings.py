@@ -24,10 +24,12 @@ from rcc.analysis.table import (
     REWARD_ONLY,
     column_or_nan,
     distinct_designs,
+    finished,
     is_trained_afterwards,
     measured_families,
     tidy_rows,
     trained_pairings,
+    unfinished_names,
 )
 from rcc.analysis.thresholds import Thresholds
 from rcc.table import REWARD, SEARCH, DesignTable, competence
@@ -94,6 +96,8 @@ class Findings:
     pilots: tuple[Pilot, ...]
     archives: tuple[SearchArchive, ...]
     """Of the searches by MAP-Elites."""
+    unfinished: tuple[str, ...]
+    """The searches with generations still to run. No comparison of arms and no count of seeds takes them in."""
 
 
 def analyze(table: DesignTable, *, family: str, thresholds: Thresholds, gain: float | None = None) -> Findings:
@@ -107,7 +111,7 @@ def analyze(table: DesignTable, *, family: str, thresholds: Thresholds, gain: fl
     )
     pilots = list(paired_pilots(experiments, comparisons, family, gain, thresholds))
     for task in sorted(set(by_task) - {pilot.task for pilot in pilots}):
-        pilots += lone_pilots(by_task[task], family, declarations, gain, thresholds)
+        pilots += lone_pilots(finished(by_task[task]), family, declarations, gain, thresholds)
     reward_only = rows[rows["selection"] == REWARD_ONLY]
     screening: Maybe[Screening] = NotComputable("the table has no reward-only search")
     if len(reward_only):
@@ -126,6 +130,7 @@ def analyze(table: DesignTable, *, family: str, thresholds: Thresholds, gain: fl
         comparisons,
         tuple(pilots),
         archives_in(table),
+        unfinished_names(rows),
     )
 
 

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
-from statsmodels.stats.power import TTestPower
 
 from rcc.analysis.arms import ArmAgainstBaseline, BestScores, best_by_seed
 from rcc.analysis.declarations import Declarations
@@ -70,11 +69,16 @@ def seeds_for(effects: ArrayLike, significance: float) -> list[int]:
     too_few, enough = np.full(len(sizes), LEAST_SEARCHES_FOR_AN_INTERVAL - 1), np.full(len(sizes), MOST_SEEDS)
     while (enough - too_few > 1).any():
         middle = (too_few + enough + 1) // 2
-        # SciPy's far tail can be NaN, which it is only where the power is as good as 1.
-        falls_short = TTestPower().power(sizes, middle, significance) < POWER
+        falls_short = ~(_power(sizes, middle, significance) >= POWER)  # so that a NaN is never enough
         too_few = np.where(falls_short & (middle < enough), middle, too_few)
         enough = np.where(falls_short, enough, middle)
     return enough.tolist()
+
+
+def _power(effects: np.ndarray, pairs: np.ndarray, significance: float) -> np.ndarray:
+    """By t squared, which follows a noncentral F. SciPy's noncentral t gives NaN in its far tail."""
+    critical = stats.t.isf(significance / 2, pairs - 1)
+    return stats.ncf.sf(critical**2, 1, pairs - 1, effects**2 * pairs)
 
 
 @or_not_computable
@@ -111,8 +115,8 @@ def paired_pilots(
             pairs = [(each.arm_best, each.reference_best) for each in contests if each.arm_best is not None]
             yield Pilot(found.task, found.arm, found.reference, "best in the band", needed(pairs))
     for each in comparisons:
-        if isinstance(best := each.best[competence(family)], BestScores):
-            yield Pilot(each.task, each.arm, each.baseline, "best in the search", needed(list(best.by_seed.values())))
+        if isinstance(best := each.best[competence(family)], BestScores) and best.paired:
+            yield Pilot(each.task, each.arm, each.baseline, "best in the search", needed(best.pairs))
 
 
 def lone_pilots(

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.weightstats import CompareMeans
 
 from rcc.analysis.results import (
     LEVEL,
@@ -60,8 +61,15 @@ def mean_over_searches(per_search: Sequence[float]) -> Estimate:
 
 
 @or_not_computable
-def _mean_interval(values: Sequence[float]) -> Interval:
+def _mean_interval(values: Sequence[float]) -> Maybe[Interval]:
     require_count(len(values), LEAST_SEARCHES_FOR_AN_INTERVAL, "independent searches for an interval")
+    return student_interval(values)
+
+
+@or_not_computable
+def student_interval(values: Sequence[float]) -> Interval:
+    """Of the mean over searches, however few they are."""
+    require_count(len(values), 2, "independent searches for an interval")
     if is_constant(values):
         raise Unsupported("every search gives the same value, so there is no spread for an interval")
     mean = np.mean(values)
@@ -156,6 +164,16 @@ def t_test(per_search: Sequence[float], against: float = 0.0, alternative: str =
         raise Unsupported("every pair of searches differs by the same amount, so there is no spread to test")
     test = stats.ttest_1samp(per_search, against, alternative=alternative)
     return TTest(float(test.statistic), float(test.df), float(test.pvalue))
+
+
+def welch(ours: Sequence[float], theirs: Sequence[float]) -> tuple[Maybe[Interval], Maybe[float]]:
+    """The interval and the p-value of the difference between the means of two sets of searches that are not paired."""
+    if min(len(ours), len(theirs)) < 2 or (is_constant(ours) and is_constant(theirs)):
+        gap = NotComputable("it needs at least 2 searches in each arm, and some spread among them")
+        return gap, gap
+    test = CompareMeans.from_data(np.asarray(ours), np.asarray(theirs))
+    low, high = test.tconfint_diff(1 - LEVEL, usevar="unequal")
+    return Interval(float(low), float(high), "search"), float(test.ttest_ind(usevar="unequal")[1])
 
 
 def sign_test(gains: Sequence[float]) -> SignTest:

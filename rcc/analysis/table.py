@@ -13,7 +13,18 @@ from rcc.declarations import IMPORTED
 from rcc.defaults import FAMILIES
 from rcc.errors import InputError
 from rcc.search.objectives import OBJECTIVES
-from rcc.table import ALGORITHM, DECLARATION, REWARD, SEARCH, competence, families_in, kind_of
+from rcc.table import (
+    ALGORITHM,
+    DECLARATION,
+    REWARD,
+    SEARCH,
+    SEARCH_STATE,
+    UNFINISHED,
+    competence,
+    families_in,
+    kind_of,
+    unfinished_in,
+)
 
 REWARD_ONLY = "reward"
 
@@ -127,13 +138,22 @@ def is_trained_afterwards(rows: pd.DataFrame, declarations: Declarations) -> pd.
     return rows[REWARD].notna() & (trains_selectively(rows) | follows_import)
 
 
+def finished(rows: pd.DataFrame) -> pd.DataFrame:
+    """Without the searches that have generations still to run, which would look worse than they are."""
+    return rows[rows[SEARCH_STATE] != UNFINISHED] if SEARCH_STATE in rows else rows
+
+
+def unfinished_names(rows: pd.DataFrame) -> tuple[str, ...]:
+    return tuple(f"{arm} seed {seed} on {task}" for task, arm, seed in sorted(unfinished_in(rows)))
+
+
 def trained_pairings(rows: pd.DataFrame) -> Iterator[Pairing]:
     """The pairings among the searches that trained their designs, which can be compared at equal reward."""
     return pairings(rows[~trains_selectively(rows)])
 
 
 def pairings(rows: pd.DataFrame) -> Iterator[Pairing]:
-    """Every other arm with each reward-only arm that shares a seed with it.
+    """Every other arm with each reward-only arm that shares a seed with it, at which both searches have finished.
 
     Beside a plain reward-only arm, one that selects on reward with another algorithm counts as another arm.
     """
@@ -141,8 +161,8 @@ def pairings(rows: pd.DataFrame) -> Iterator[Pairing]:
         is_reference = task_rows["selection"] == REWARD_ONLY
         if (is_plain := is_reference & ~has_own_algorithm(task_rows)).any():
             is_reference = is_plain
-        references = _searches_by_arm(task_rows[is_reference])
-        for arm, ours in _searches_by_arm(task_rows[~is_reference]).items():
+        references = _searches_by_arm(finished(task_rows[is_reference]))
+        for arm, ours in _searches_by_arm(finished(task_rows[~is_reference])).items():
             for reference, theirs in references.items():
                 shared = {seed: (ours[seed], theirs[seed]) for seed in ours if seed in theirs}
                 if shared:

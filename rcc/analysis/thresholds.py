@@ -41,7 +41,7 @@ class Thresholds:
     retention_floor: float = 0.5
     """A ratio is undefined where its denominator is nearer to zero than this."""
     reward_ceiling: float = 0.01
-    """A design within this share of its task's best reward is at the ceiling. The paper gives none."""
+    """A design within this share of the best reward seen on its task is near the best. The paper gives none."""
     significance: float = 0.05
     """The level of every test."""
     floors_set: tuple[str, ...] = ()

@@ -25,18 +25,15 @@ from rcc.experiment.publish import Published, Reporting, publish, thresholds_for
 from rcc.experiment.resuming import search_command
 from rcc.experiment.screen import Screener
 from rcc.experiment.source import ChosenDesigns, Source
-from rcc.experiment.status import unfinished_searches
 from rcc.io.files import write_atomically
 from rcc.report.page import Summary, build_report
 from rcc.report.paper import paper_files
-from rcc.report.writing import counted
+from rcc.report.writing import unfinished_caveat
 from rcc.table import REWARD, competence
 from rcc.tasks.rollout import Rollout
 from rcc.tracking.descriptions import stored_colours
 from rcc.tracking.schema import COMMAND
 from rcc.tracking.searches import search_runs
-
-_SEARCHES_NAMED = 4
 
 
 @dataclass(frozen=True)
@@ -88,7 +85,7 @@ def analyze(
     validity = validate.validity_from(validated, thresholds) if validated else None
     stress_summary = stress.stress_from(stressed, thresholds) if stressed else None
     notes += filler.notes + instability_notes(designs.rows) + _how_to_extend(dispatcher, designs, found)
-    heading, caveat = heading_of(dispatcher, designs), _unfinished_caveat(dispatcher, designs)
+    heading, caveat = heading_of(dispatcher, designs), unfinished_caveat(found.unfinished) if found.unfinished else ""
     report = build_report(
         designs,
         found,
@@ -147,18 +144,6 @@ def _replay(
         return training.rollout() if training else None
     measurement = dispatcher.gather("Replaying", [job])[job] if may_measure else dispatcher.stored(job)
     return gait_rollout(measurement) if measurement else None
-
-
-def _unfinished_caveat(dispatcher: Dispatcher, designs: ChosenDesigns) -> str:
-    """A table does not say how long its searches were meant to be."""
-    names = [] if designs.file else unfinished_searches(dispatcher.store, set(designs.rows["search"]))
-    if not names:
-        return ""
-    which = "; ".join(names[:_SEARCHES_NAMED]) + ("; ..." if names[_SEARCHES_NAMED:] else "")
-    return (
-        f"These results are provisional, with {counted(len(names), 'search')} unfinished ({which}). An unfinished "
-        "search looks worse than it is. `rcc status` gives the commands that resume them."
-    )
 
 
 def _how_to_extend(dispatcher: Dispatcher, designs: ChosenDesigns, found: findings.Findings) -> list[str]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from rcc.analysis.sampling import spread_sample
 from rcc.analysis.stress import BUDGET, USUAL_BUDGET, StressSummary, summarize_stress
+from rcc.analysis.table import unfinished_names
 from rcc.analysis.thresholds import Thresholds
 from rcc.competence.measurement import Measurement
 from rcc.competence.robustness import gait_control, gait_outcomes
@@ -25,7 +26,8 @@ from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.result import PORTABLE, RELEASE_1, Training
 from rcc.policy.robustness import policy_control, policy_outcomes
 from rcc.report.page import stress_report
-from rcc.table import ARITHMETIC, SEARCH, competence
+from rcc.report.writing import unfinished_caveat
+from rcc.table import ARITHMETIC, SEARCH, SEARCH_STATE, competence
 from rcc.tracking.results import Record
 from rcc.workers.jobs import Failure
 
@@ -63,6 +65,8 @@ def stress(
     if retrained:
         test.retrain([index for index in choose(retrained) if procedures.own_training(index)])
     notes += instability_notes(designs.rows.loc[sample])
+    if unfinished := unfinished_names(designs.rows.loc[sample]):
+        notes.append(unfinished_caveat(unfinished))
     evidence = test.evidence()
     result = stress_from(evidence, thresholds)
     subject = f"design {designs.body(sample[0]).id}" if design else designs.title
@@ -154,6 +158,8 @@ class _StressTest:
     def _add(self, key: tuple[int, int, int], declaration: Declaration, cells: dict[str, Any]) -> None:
         row = self._designs.rows.loc[key[2]]
         place = {name: row.get(name, "") for name in ("task", "arm", "selection", "design")}
+        if SEARCH_STATE in row:
+            place[SEARCH_STATE] = row[SEARCH_STATE]
         self._declarations[declaration.id] = declaration
         self._rows[key] = place | {"seed": int(row["seed"]), "declaration": declaration.id} | cells
 

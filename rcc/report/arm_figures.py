@@ -28,7 +28,10 @@ def best_in_band(figure: Figure, experiment: DesignExperiment, family: str, colo
     found = value_or_stop(experiment.endpoint)
     contests = {seed: each for seed, each in found.contests.items() if isinstance(each, Contest)}
     require_count(len(contests), 1, "decided pair of searches")
-    pairs = {f"seed {seed}": (each.arm_best, each.reference_best) for seed, each in contests.items()}
+    pairs = {
+        f"seed {seed}" + ("\n(band empty)" if each.arm_best is None else ""): (each.arm_best, each.reference_best)
+        for seed, each in contests.items()
+    }
     arms = [(arm, colours[arm]) for arm in (experiment.arm, experiment.reference)]
     _dumbbells(figure, pairs, arms, f"{short(experiment.task, 20)}: best in the band", competence_label(family))
     restarts = "fresh restarts" if found.column == fresh(family) else "the search's own restarts"
@@ -100,7 +103,7 @@ def seeds_against_gain(figure: Figure, pilot: Pilot, significance: float) -> str
 
 def _dumbbells(
     figure: Figure,
-    pairs: Mapping[str, tuple[float | None, float]],
+    pairs: Mapping[str, tuple[float | None, float | None]],
     sides: list[tuple[str, str]],
     title: str,
     label: str,
@@ -113,11 +116,11 @@ def _dumbbells(
         {"marker": "s", "ms": 8.5, "mfc": "none", "mew": 1.5, "color": sides[1][1]},
     )
     for place, (first, second) in enumerate(pairs.values()):
-        if first is not None:
-            axes.plot([first, second], [place, place], color="0.75", lw=1.5, zorder=1)
-            axes.plot(first, place, **styles[0])
-        axes.plot(second, place, **styles[1])
-    names = [name + ("\n(band empty)" if first is None else "") for name, (first, _) in pairs.items()]
+        ends = np.array([first, second], dtype=float)  # None becomes NaN, which is not drawn
+        axes.plot(ends, [place, place], color="0.75", lw=1.5, zorder=1)
+        for end, style in zip(ends, styles, strict=True):
+            axes.plot(end, place, **style)
+    names = list(pairs)
     step = -(-len(names) // _MOST_LABELS)
     axes.set_yticks(range(0, len(names), step), names[::step])
     axes.set(ylim=(len(names) - 0.5, -0.5), title=title)

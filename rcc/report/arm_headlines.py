@@ -90,7 +90,7 @@ def baseline_headline(findings: Findings) -> Headline | None:
 
 def _claim(comparison: ArmAgainstBaseline, best: BestScores, score: str) -> str:
     arms = f"the arms '{comparison.arm}' and '{comparison.baseline}'"
-    if not has_interval(best.difference):
+    if not best.allows_verdict:
         return f"The study is {TOO_SMALL} whether {arms} differ on {comparison.task}."
     if not best.established:
         return f"The study shows no difference between {arms} on {comparison.task}."

@@ -10,13 +10,13 @@ from rcc.report.writing import (
     TOO_SMALL,
     Section,
     SectionWriter,
+    arm_difference,
     cell,
     counted,
     exact_percent,
-    has_interval,
+    listed,
     number,
     p_value,
-    signed_interval,
     span,
 )
 from rcc.table import REWARD, competence, score_name
@@ -28,11 +28,15 @@ def arm_sections(findings: Findings) -> list[Section]:
 
 def best_sentence(comparison: ArmAgainstBaseline, best: BestScores, score: str) -> str:
     difference = best.difference
+    over = counted(difference.count, "seed")
+    if not best.paired:
+        counts = (sum(score is not None for score in side) for side in zip(*best.by_seed.values(), strict=True))
+        over = f"{listed(counts)} searches, not paired by seed"
     text = (
         f"In a search's best {score}, '{comparison.arm}' differs from '{comparison.baseline}' by "
-        f"{signed_interval(difference)} on average over {counted(difference.count, 'seed')}"
+        f"{arm_difference(difference)} on average over {over}"
     )
-    if not has_interval(difference):
+    if not best.allows_verdict:
         return f"{text}; the study is {TOO_SMALL} whether that holds."
     return f"{text}, which {'holds across searches' if best.established else 'cannot be told from zero'}."
 
@@ -40,6 +44,8 @@ def best_sentence(comparison: ArmAgainstBaseline, best: BestScores, score: str) 
 def _best_section(findings: Findings) -> Section:
     writer = SectionWriter("The best design of each search")
     writer.explain("Whatever sets two arms apart, does one end with a higher reward, or with a more competent body?")
+    if findings.unfinished:
+        writer.say(f"The comparisons leave out {counted(len(findings.unfinished), 'unfinished search')}.")
     for each in findings.comparisons:
         for column, best in each.best.items():
             score = score_name(column)
@@ -53,7 +59,7 @@ def _best_section(findings: Findings) -> Section:
                     "arm": each.arm,
                     "score": score,
                     "seeds": best.difference.count,
-                    "difference [95%]": signed_interval(best.difference),
+                    "difference [95%]": arm_difference(best.difference),
                     "Holm p": cell(best.p, p_value),
                 },
             )

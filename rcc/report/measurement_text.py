@@ -1,5 +1,6 @@
 """What the measurement reveals, in sentences and tables."""
 
+from rcc.analysis.against_reward import Ceiling
 from rcc.analysis.findings import FamilyPair, Findings, TaskFindings
 from rcc.analysis.matched_pairs import Reversals
 from rcc.analysis.matched_reward import ArmAtMatchedReward, Effect
@@ -28,12 +29,8 @@ from rcc.table import REWARD, competence, families_in
 def designs_section(findings: Findings) -> Section:
     writer, thresholds = SectionWriter("The designs"), findings.thresholds
     for task in findings.tasks:
-        ceiling, crowding = task.ceiling, ""
-        if not isinstance(ceiling, NotComputable):
-            crowding = (
-                f"; {percent(ceiling.designs.share)} of the trained bodies are at the reward ceiling, within "
-                f"{exact_percent(thresholds.reward_ceiling)} of the best ({number(ceiling.best_reward)})"
-            )
+        ceiling = task.ceiling
+        crowding = "" if isinstance(ceiling, NotComputable) else _near_best(ceiling, thresholds.reward_ceiling)
         found = f"{designs_and_bodies(task.designs_with_repeats, task.designs)} from {counted(task.searches, 'search')}"
         writer.say(f"{task.task}: {found}{crowding}.")
         writer.row(
@@ -45,7 +42,7 @@ def designs_section(findings: Findings) -> Section:
                 "bodies": task.designs,
                 "no reward": task.without_reward,
                 "best reward": cell(ceiling, lambda each: number(each.best_reward)),
-                "at ceiling": cell(ceiling, lambda each: percent(each.designs.share)),
+                "near the best": cell(ceiling, lambda each: percent(each.designs.share)),
                 f"{findings.family} under {thresholds.competence_floor:g}": cell(
                     task.at_floor, lambda floor: f"{floor.count} of {floor.total}"
                 ),
@@ -59,6 +56,13 @@ def designs_section(findings: Findings) -> Section:
     writer.say(MEAN_OF_RESTARTS)
     writer.note("A body that several searches hold is a design in each, and counts once a task in the statistics.")
     return writer.finish(findings.declarations, [REWARD, competence(findings.family)])
+
+
+def _near_best(ceiling: Ceiling, within: float) -> str:
+    text = f"; {percent(ceiling.designs.share)} of the trained bodies are within {exact_percent(within)} of "
+    if ceiling.is_task_limit:
+        return f"{text}the task's ceiling ({number(ceiling.best_reward)}), which its finish line sets"
+    return f"{text}the best reward seen ({number(ceiling.best_reward)}). The task may allow more"
 
 
 def reward_section(findings: Findings) -> Section:

@@ -85,7 +85,7 @@ def glossary(thresholds: Thresholds, declarations: Mapping[str, Declaration] | N
             "The share of the differences in competence that a prediction accounts for.",
         ),
         ("middle decile", r"middle decile", "The tenth of the bodies whose rewards are nearest to the middle."),
-        ("ceiling", r"ceiling", "Rewards so near the best that they no longer tell bodies apart."),
+        ("ceiling", r"ceiling", "The most that a task pays. Reward cannot tell apart the bodies that earn it."),
         ("floor", r"at the floor", f"A competence under {thresholds.competence_floor:g}: the body hardly moves."),
         ("rho", r"rho|Pearson", "A correlation: 1 if two scores agree fully, 0 if unrelated. Rho compares rankings."),
         ("ICC", r"ICC", "How well a score repeats: 1 if exactly, 0 if not at all. ICC(2,k) is for a mean of k."),

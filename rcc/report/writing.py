@@ -1,6 +1,6 @@
 """A section of a report, and the means to write one: numbers as text, gaps with their reasons."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
@@ -19,7 +19,7 @@ TOO_SMALL = "too small to tell"
 MEAN_OF_RESTARTS = "Every competence here is a mean over restarts, and not the return of the best gait."
 _NOT_APPLICABLE = "-"
 _REASONS_SHOWN = 8
-_TASKS_NAMED = 4
+_TASKS_NAMED = _SEARCHES_NAMED = 4
 
 
 @dataclass(frozen=True)
@@ -180,17 +180,25 @@ def p_clause(p: Maybe[float]) -> str:
 
 def with_interval(estimate: Estimate, write: Callable[[float], str] = number) -> str:
     """Like '0.63 [0.55, 0.70]'; the value alone where there are too few searches for an interval."""
-    interval = estimate.interval
-    if not isinstance(interval, Interval):
-        return write(estimate.value)
-    mark = DESIGN_LEVEL if interval.unit == "design" else ""
-    if interval.level < LEVEL:
-        mark += f" (a {interval.level:.0%} interval)"
-    return f"{write(estimate.value)} [{write(interval.low)}, {write(interval.high)}]{mark}"
+    return write(estimate.value) + _brackets(estimate.interval, write)
 
 
 def signed_interval(estimate: Estimate) -> str:
     return with_interval(estimate, signed)
+
+
+def arm_difference(estimate: Estimate) -> str:
+    """Like '+2.01 [1.70, 2.32]'."""
+    return signed(estimate.value) + _brackets(estimate.interval, number)
+
+
+def _brackets(interval: Maybe[Interval], write: Callable[[float], str]) -> str:
+    if not isinstance(interval, Interval):
+        return ""
+    mark = DESIGN_LEVEL if interval.unit == "design" else ""
+    if interval.level < LEVEL:
+        mark += f" (a {interval.level:.0%} interval)"
+    return f" [{write(interval.low)}, {write(interval.high)}]{mark}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -203,6 +211,15 @@ def counted(count: int, noun: str) -> str:
 def listed(items: Iterable[object]) -> str:
     *others, last = map(str, items)
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def unfinished_caveat(names: Sequence[str]) -> str:
+    which = "; ".join(names[:_SEARCHES_NAMED]) + ("; ..." if names[_SEARCHES_NAMED:] else "")
+    return (
+        f"These results are provisional, with {counted(len(names), 'search')} unfinished ({which}). An unfinished "
+        "search looks worse than it is, so it is left out wherever arms are compared or seeds are counted. "
+        "`rcc status` gives the commands that resume them."
+    )
 
 
 def span(values: Iterable[float], write: Callable[[float], str] = number) -> str:
