@@ -1,0 +1,39 @@
+"""A design table from a table that another program wrote, read as `rcc import` reads it."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from rcc import defaults
+from rcc.declarations import IMPORTED
+from rcc.errors import InputError
+from rcc.io.finished_searches import DesignRecord, read_finished_searches
+from rcc.io.tables import read_table
+from rcc.table import REWARD, DesignTable
+
+
+def read_any_table(path: Path) -> DesignTable:
+    """A design table, or any other table that gives bodies and their task."""
+    try:
+        return read_table(path)
+    except InputError:
+        if path.suffix.lower() not in (".csv", ".tsv", ".txt", ".parquet"):
+            raise
+        records = read_finished_searches(path)
+        if any(record.row or record.task is None for record in records):
+            raise
+    return DesignTable(pd.DataFrame(map(_row, records)).astype({REWARD: float}))
+
+
+def _row(record: DesignRecord) -> dict[str, object]:
+    body = record.body
+    return {
+        "design": body.id,
+        "task": record.task,
+        "arm": record.arm or IMPORTED,
+        "seed": defaults.SEED if record.seed is None else record.seed,
+        "generation": record.generation,
+        "body": body.text,
+        "cuts": body.cuts,
+        REWARD: record.reward,
+    }
