@@ -1,5 +1,6 @@
 """How kernels are compiled and cached."""
 
+import contextlib
 import hashlib
 import inspect
 import logging
@@ -12,6 +13,8 @@ from typing import Any, TypeVar
 import numba
 from llvmlite import binding
 from numba.core import event
+
+from rcc.engine.cache import HealingCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -33,10 +36,9 @@ def entry_point(function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk."""
     # Numba names its cache files by this, and would not itself notice a change in another module.
     function.__qualname__ += f"_{_build_id(Path(inspect.getfile(function)))}"
-    try:
-        compiled = numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # neither the install nor the home folder is writable
-        compiled = numba.njit(**_OPTIONS)(function)
+    compiled = numba.njit(**_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # neither the install nor the home folder is writable
+        compiled._cache = HealingCache(function)
     _entry_points.append(compiled)
     return compiled
 
