@@ -4,6 +4,7 @@ The names in `__all__` are the public interface. Each loads on first use, so imp
 """
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from rcc.version import __version__
@@ -25,6 +26,9 @@ if TYPE_CHECKING:
     from rcc.tasks.episodes import simulate
     from rcc.tasks.state import State
     from rcc.tasks.task import Task
+
+# MLflow reads this at every call, so it holds even where MLflow was imported first.
+os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 
 _HOMES = {
     "Body": "body",

@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM, which is how SLURM ends a job. Both stop a command in the same, orderly way."""
+"""Ctrl-C, a closed terminal, and SIGTERM, which is how SLURM ends a job. All stop a command in one orderly way."""
 
 import contextlib
 import signal
@@ -11,9 +11,22 @@ Handler = Callable[[int, Any], Any]
 
 @contextlib.contextmanager
 def terminate_as_interrupt() -> Iterator[None]:
-    """Raise KeyboardInterrupt on SIGTERM, unless the program has a handler of its own for it."""
-    with _replacing(signal.SIGTERM, signal.SIG_DFL, signal.default_int_handler):
+    """Raise KeyboardInterrupt on SIGTERM and SIGHUP, unless the program ignores or handles them itself."""
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(_replacing(signal.SIGTERM, signal.SIG_DFL, signal.default_int_handler))
+        if hasattr(signal, "SIGHUP"):  # Windows has none
+            stack.enter_context(_replacing(signal.SIGHUP, signal.SIG_DFL, _terminate_once))
         yield
+
+
+def _terminate_once(number: int, _: Any) -> None:
+    signal.signal(number, signal.SIG_IGN)  # the shell and the system each send one
+    signal.raise_signal(signal.SIGTERM)
+
+
+def is_interrupt(error: BaseException | None) -> bool:
+    """Whether an interrupt led to this error, as to that of writing to a terminal that was closed."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or is_interrupt(error.__context__))
 
 
 @contextlib.contextmanager

@@ -15,7 +15,7 @@ from tests.support import TINY
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ.setdefault("OMP_NUM_THREADS", "1")
-for variable in ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_NAME", "MLFLOW_RUN_ID"):
+for variable in ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_ID", "MLFLOW_EXPERIMENT_NAME", "MLFLOW_RUN_ID"):
     os.environ.pop(variable, None)
 
 
@@ -110,7 +110,10 @@ def quick_new_stores(tmp_path_factory):
             create(template, scratch)
         shutil.copy(template, database)
         with contextlib.closing(sqlite3.connect(database)) as sql, sql:
-            sql.execute("UPDATE experiments SET artifact_location = ?", [str(database.parent / "mlruns" / "0")])
+            sql.execute(
+                "UPDATE experiments SET artifact_location = ?",
+                [local_store._location_of(database.parent / "mlruns" / "0")],
+            )
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(local_store, "create_database", copy)

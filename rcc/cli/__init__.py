@@ -1,14 +1,14 @@
 """The `rcc` command. A subcommand calls one method of `Experiment`, imported only then, so that help is instant."""
 
 import atexit
+import contextlib
 import gc
-import os
 import sys
 from collections.abc import Sequence
 
 import click
 
-from rcc.cli import benchmark, building, evidence, files, reporting, scoring, searches
+from rcc.cli import benchmark, building, evidence, files, options, reporting, scoring, searches
 from rcc.errors import InputError
 from rcc.interrupts import terminate_as_interrupt
 from rcc.version import __version__
@@ -28,15 +28,14 @@ def cli() -> None:
 for _module in (searches, scoring, evidence, reporting, building, files, benchmark):
     for _command in vars(_module).values():
         if isinstance(_command, click.Command):
-            cli.add_command(_command)
+            cli.add_command(options.with_whole_numbers(_command))
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    """Run a command. Whatever the user can put right is reported on one line."""
-    os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+def main(arguments: Sequence[str] | None = None, within: contextlib.AbstractContextManager[None] | None = None) -> None:
+    """Run a command, `within` a context if one is given. Whatever the user can put right is reported on one line."""
     atexit.register(gc.freeze)  # at exit, Python would else search all the libraries' objects for garbage
     try:
-        with terminate_as_interrupt():
+        with terminate_as_interrupt(), within or contextlib.nullcontext():
             cli.main(arguments, prog_name="rcc", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
@@ -44,6 +43,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
         message = error.format_message() if isinstance(error, click.ClickException) else str(error)
         click.echo(f"Error: {' '.join(message.splitlines())}", err=True)
         sys.exit(2)
-    except click.Abort:
+    except (click.Abort, KeyboardInterrupt):
         click.echo("Stopped. Finished work is in the store; the same command resumes.", err=True)
         sys.exit(_INTERRUPTED)

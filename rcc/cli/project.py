@@ -1,11 +1,18 @@
 """The commands as MLproject entry points. `python -m rcc.cli.project` prints the MLproject file."""
 
+import contextlib
+import os
 import sys
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import click
+import psutil
 
 from rcc.cli import cli, main
+from rcc.errors import InputError
+from rcc.interrupts import uninterrupted
 
 _TRUE, _FALSE = ("true", "yes", "1"), ("false", "no", "0")
 
@@ -30,7 +37,37 @@ def run(name: str) -> None:
             options += parameter.opts if value.lower() in _TRUE else parameter.secondary_opts
         elif value:
             options.append(f"{parameter.opts[0]}={value}")
-    main([name, *options, "--", *arguments])
+    main([name, *options, "--", *arguments], within=_under_mlflow())
+
+
+@contextlib.contextmanager
+def _under_mlflow() -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        with uninterrupted():  # the run can be ended only once MLflow is loaded
+            from rcc.tracking.project_run import ending
+            from rcc.tracking.store import PROJECT_RUN
+
+            if run_id := os.environ.get(PROJECT_RUN):
+                _go_to_callers_folder()
+                stack.enter_context(ending(run_id))
+        yield
+
+
+def _go_to_callers_folder() -> None:
+    """MLflow starts a command in the project's folder, and does not say where the user is. Its own process is there."""
+    project = Path.cwd()
+    try:
+        # Between the two may be a shell or a launcher, whose command line names the entry point.
+        callers = (each for each in psutil.Process().parents() if "-m entrypoints." not in " ".join(each.cmdline()))
+        os.chdir(next(callers).cwd())
+    except (psutil.Error, StopIteration) as error:
+        raise InputError(
+            "the process of `mlflow run` has ended or is hidden, so its folder is unknown; use `rcc`"
+        ) from error
+    # Python has put the project's folder first, and has taken a relative PYTHONPATH from there.
+    if Path(sys.path[0]) == project:
+        given = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+        sys.path[:1] = [str(Path(folder).absolute()) for folder in given]
 
 
 def project() -> dict[str, Any]:

@@ -8,7 +8,6 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import mlflow
 from filelock import FileLock
@@ -95,23 +94,25 @@ def current_uri() -> str:
 
 def database_of(uri: str) -> Path | None:
     """The file of a SQLite store. None for any other."""
-    return Path(unquote(uri.removeprefix(SQLITE).partition("?")[0])).absolute() if uri.startswith(SQLITE) else None
+    return local_store.parse_uri(uri)[0] if uri.startswith(SQLITE) else None
+
+
+def full_uri(uri: str) -> str:
+    """The same store's address from any folder."""
+    return local_store.uri_of(*local_store.parse_uri(uri)) if uri.startswith(SQLITE) else uri
 
 
 class Connection:
     def __init__(self, uri: str | None = None, *, create: bool = True) -> None:
-        self.uri = uri or current_uri()
+        self.uri = full_uri(uri or current_uri())
         self.database = database_of(self.uri)
-        if self.database:
-            path, mark, query = self.uri.removeprefix(SQLITE).partition("?")
-            self.uri = f"{SQLITE}{Path(path).absolute()}{mark}{query}"
-            if not self.database.exists():
-                if not create:
-                    raise NoSuchExperiment(
-                        f"there is no MLflow store at {self.database}; run `rcc codesign` or `rcc import` "
-                        "here first, or set MLFLOW_TRACKING_URI"
-                    )
-                self._create_database(self.database)
+        if self.database and not self.database.exists():
+            if not create:
+                raise NoSuchExperiment(
+                    f"there is no MLflow store at {self.database}; run `rcc codesign` or `rcc import` "
+                    "here first, or set MLFLOW_TRACKING_URI"
+                )
+            self._create_database(self.database)
         with self.first_contact():
             self.client: Any = _Persistent(mlflow.MlflowClient(self.uri, self.uri))
             if self.database:

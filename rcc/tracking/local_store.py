@@ -3,10 +3,18 @@
 import contextlib
 import logging
 import os
+import re
+import shutil
 import sqlite3
 import tempfile
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from typing import Any
+from urllib.parse import quote, unquote
+
+from mlflow.utils.file_utils import local_file_uri_to_path
+from sqlalchemy.engine import URL, make_url
 
 from rcc.identity import content_id
 
@@ -15,6 +23,7 @@ SERVER_FILES = "mlflow-artifacts:"
 """The start of the location of files that only an MLflow server can reach."""
 
 _FILES = "mlruns"
+_DRAFT = "draft.db"
 _DEFAULT_EXPERIMENT = "0"
 _PATH_COLUMNS = (
     ("experiments", "artifact_location"),
@@ -26,18 +35,46 @@ _PATH_COLUMNS = (
 _SECONDS_TO_WAIT = 60
 
 
+def parse_uri(uri: str) -> tuple[Path, dict[str, Any]]:
+    """The file that a SQLite address names, and its options."""
+    address, mark, rest = uri.rpartition("?")
+    if not (mark and re.match(r"\w+=[^/]*$", rest)):  # any other ? is part of a folder's name
+        address = uri
+    options = dict(make_url(SQLITE + uri[len(address) :]).query)
+    path = address.removeprefix(SQLITE) if "?" in address else make_url(address).database or ""
+    if options.pop("uri", None):
+        path = unquote(path.removeprefix("file:"))
+    return Path(path).absolute(), options
+
+
+def uri_of(database: Path, options: Mapping[str, Any] | None = None) -> str:
+    """The address under which MLflow opens this file."""
+    url = URL.create("sqlite", database=str(database), query=options or {})
+    if make_url(url.render_as_string()).database != url.database:
+        # Only SQLite's own form can hold a ?. Its slashes are escaped too, or MLflow would make folders of them.
+        url = url.set(database=f"file:{quote(str(database), safe='')}").update_query_dict({"uri": "true"})
+    return url.render_as_string()
+
+
+def local_path(location: str) -> Path:
+    """Where MLflow keeps the files of a location. It takes %41 for A even in a plain path."""
+    return Path(local_file_uri_to_path(location))
+
+
 def files_of(database: Path, experiment: str) -> str:
-    """Beside the database, since the working directory may be a clone that `mlflow run` will remove."""
-    return str(database.parent / _FILES / content_id("e", experiment))
+    """Beside the database, so that the two can be moved together."""
+    return _location_of(database.parent / _FILES / content_id("e", experiment))
 
 
 def create_database(database: Path, scratch: Path) -> None:
     """Build it aside and rename it, since a kill midway would corrupt it. The caller holds a lock."""
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
+    for abandoned in scratch.glob(f"*/{_DRAFT}"):
+        shutil.rmtree(abandoned.parent, ignore_errors=True)
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        draft = Path(folder) / "draft.db"
-        SqlAlchemyStore(f"{SQLITE}{draft}", str(database.parent / _FILES)).engine.dispose()
+        draft = Path(folder) / _DRAFT
+        SqlAlchemyStore(uri_of(draft), _location_of(database.parent / _FILES)).engine.dispose()
         draft.replace(database)
 
 
@@ -67,38 +104,65 @@ def _opened(database: Path) -> contextlib.closing[sqlite3.Connection]:
     return contextlib.closing(sqlite3.connect(database, timeout=_SECONDS_TO_WAIT))
 
 
+def _location_of(folder: Path) -> str:
+    """The plain path, unless MLflow would misread it as an address."""
+    return folder.as_uri() if re.search(r"[%?#]", str(folder)) else str(folder)
+
+
 def _follow_move(sql: sqlite3.Connection, database: Path) -> None:
     """MLflow records full paths, which still name the old folder after a move, a renaming or a copy."""
     old_homes = set()
     for number, name, location in sql.execute(
-        "SELECT experiment_id, name, artifact_location FROM experiments"
+        "SELECT experiment_id, name, artifact_location FROM experiments WHERE artifact_location IS NOT NULL"
     ).fetchall():
-        if (new := _new_location(sql, database, number, name, location or "")) is not None:
-            old_homes.add(_local_path(location).parents[1])
-            for table, column in _PATH_COLUMNS:
-                sql.execute(
-                    f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
-                    f"WHERE substr({column} || '/', 1, length(:old) + 1) = :old || '/'",
-                    {"old": location, "new": str(new)},
-                )
+        old = local_path(location)
+        new = database.parent / _FILES / old.name
+        if not old.is_absolute() or old.parent.name.lower() != _FILES or location == _location_of(new):
+            continue
+        is_ours = old.name in (content_id("e", name), _DEFAULT_EXPERIMENT)
+        if Path(location) == new or (is_ours and not location.startswith("file:") and Path(location) != old):
+            _fetch_strays(_runs_of(sql, number), old, new)
+        elif _is_same(old, new) or not _has_moved(_runs_of(sql, number), old, new, is_ours):
+            continue
+        if old != new:
+            old_homes.add(old.parents[1])
+        sql.create_function("relocated", 1, partial(_relocated, old, new))
+        for table, column in _PATH_COLUMNS:
+            sql.execute(f"UPDATE {table} SET {column} = relocated({column}) WHERE relocated({column}) IS NOT NULL")
     for home in sorted(old_homes):
-        logging.getLogger("rcc").info("The store was in %s; it now keeps its files in %s.", home, database.parent)
+        logging.getLogger("rcc").info("The store's files were in %s; they are now in %s.", home, database.parent)
 
 
-def _new_location(sql: sqlite3.Connection, database: Path, experiment: int, name: str, location: str) -> Path | None:
-    """None if the experiment's files are where the store says, as when only the database was moved."""
-    old = _local_path(location)
-    new = database.parent / _FILES / old.name
-    if not old.is_absolute() or old.parent.name != _FILES or old.resolve() == new.resolve():
-        return None
-    runs = [run for (run,) in sql.execute("SELECT run_uuid FROM runs WHERE experiment_id = ?", (experiment,))]
+def _runs_of(sql: sqlite3.Connection, experiment: int) -> list[str]:
+    return [run for (run,) in sql.execute("SELECT run_uuid FROM runs WHERE experiment_id = ?", (experiment,))]
+
+
+def _fetch_strays(runs: list[str], old: Path, new: Path) -> None:
+    """Releases 1 and 2 wrote plain paths that MLflow misread. The files are copied: another store may use them too."""
+    for run in runs:
+        if old != new and (old / run).is_dir():
+            shutil.copytree(old / run, new / run, dirs_exist_ok=True)
+
+
+def _is_same(first: Path, second: Path) -> bool:
+    """The file system decides, since some ignore case."""
+    try:
+        return first.samefile(second)
+    except OSError:
+        return os.path.realpath(first) == os.path.realpath(second)
+
+
+def _has_moved(runs: list[str], old: Path, new: Path, is_ours: bool) -> bool:
+    """False if the experiment's files are where the store says, as when only the database was moved."""
     if any((new / run).exists() for run in runs):
-        return new
+        return True
     # With no files to go by, only a folder that rcc itself put beside the database is taken to have moved. Another
     # may lie on a disk that is not mounted. Unlike Path.exists, this does not raise where it is someone else's.
-    is_ours = old.name in (Path(files_of(database, name)).name, _DEFAULT_EXPERIMENT)
-    return new if is_ours and not os.path.exists(old.parents[1] if runs else old) else None  # noqa: PTH110
+    return is_ours and not os.path.exists(old.parents[1] if runs else old)  # noqa: PTH110
 
 
-def _local_path(location: str) -> Path:
-    return Path(unquote(urlsplit(location).path) if location.startswith("file:") else location)
+def _relocated(old: Path, new: Path, location: str | None) -> str | None:
+    """None for a location outside `old`. Windows and macOS spell one folder in either case."""
+    parts, depth = local_path(location or "").parts, len(old.parts)
+    is_inside = str(Path(*parts[:depth])).casefold() == str(old).casefold()
+    return _location_of(new.joinpath(*parts[depth:])) if is_inside else None

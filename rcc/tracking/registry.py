@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-import tempfile
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,6 +21,7 @@ from rcc.identity import content_id
 from rcc.io.writers import write_npz
 from rcc.policy.result import Training
 from rcc.policy.standalone import policy_source
+from rcc.scratch import scratch_folder
 from rcc.tracking.schema import CONTENT
 from rcc.tracking.store import Store
 
@@ -51,8 +51,8 @@ def register(
                 client.create_registered_model(name)
             # A folder for each name, so that registering again never rewrites the files of another version.
             folder = f"model/{content_id('m', [name, content])}"
-            with tempfile.TemporaryDirectory() as scratch:
-                store.add_folder(store.run(run_id), _save(Path(scratch), training, measurement), folder)
+            with scratch_folder() as scratch:
+                store.add_folder(store.run(run_id), _save(scratch, training, measurement), folder)
             source = f"{client.get_run(run_id).info.artifact_uri}/{folder}"
             client.create_model_version(name, source, run_id, tags={CONTENT: content})
         kept = _without_twins(store, name, _holding(store, name, content))

@@ -9,7 +9,7 @@ from typing import Any
 from rcc.body import Body
 from rcc.errors import InputError
 from rcc.identity import content_id
-from rcc.interrupts import uninterrupted
+from rcc.interrupts import is_interrupt, uninterrupted
 from rcc.table import REWARD, family_of, is_main_score
 from rcc.tracking.claims import Claims, holder
 from rcc.tracking.descriptions import design_entry, search_entry
@@ -169,7 +169,7 @@ def driving(store: Store, requests: Sequence[SearchRequest]) -> Iterator[list[Se
         except BaseException as error:
             with uninterrupted(), contextlib.suppress(StoreError):
                 for run in (run for run in runs if run.status == "RUNNING"):
-                    run.close("KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED")
+                    run.close("KILLED" if is_interrupt(error) else "FAILED")
             raise
 
 

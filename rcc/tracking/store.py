@@ -1,26 +1,29 @@
 """One experiment's runs: writing them so that a crash never leaves a half that looks whole, and reading them."""
 
+import contextlib
 import json
 import logging
 import os
 import re
 import shlex
-import tempfile
 from collections.abc import Iterator, Mapping
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
+import mlflow
 from mlflow.entities import Metric, Param, RunTag, ViewType
 from mlflow.exceptions import MlflowException
 
 from rcc.errors import InputError
 from rcc.interrupts import uninterrupted
+from rcc.scratch import scratch_folder
 from rcc.tracking import local_store
-from rcc.tracking.connection import Connection, NoSuchExperiment
+from rcc.tracking.connection import STORE_ERRORS, Connection, NoSuchExperiment, current_uri, full_uri
+from rcc.tracking.drivers import Driver, remove_lock, whereabouts
 from rcc.tracking.long_tags import LONGEST_TAG, join_tags, split_tags
-from rcc.tracking.schema import DECLARATION, KIND, NOTE, PARENT, SCHEMA, SCHEMA_VERSION, Entry, file_stem
+from rcc.tracking.schema import DECLARATION, DRIVER_LOCK, KIND, NOTE, PARENT, SCHEMA, SCHEMA_VERSION, Entry, file_stem
 from rcc.version import __version__
 
 StoreError = MlflowException
@@ -28,17 +31,23 @@ Run = Any
 
 PROJECT_RUN = "MLFLOW_RUN_ID"
 """The variable in which `mlflow run` names the run that it made."""
+EXPERIMENT_ID = "MLFLOW_EXPERIMENT_ID"
+"""`mlflow.set_experiment` sets this variable too."""
+EXPERIMENT_NAME = "MLFLOW_EXPERIMENT_NAME"
 
 FINISHED = "attributes.status = 'FINISHED'"
 """A condition for `Store.runs`."""
 
+_RUNNING = "attributes.status = 'RUNNING'"
+_COMMAND = "command"
+_SECONDS_FOR_LOCK = 1
 _PAGE = 2000
 _MAX_NAME = 200
 _LIBRARIES = ("mlflow", "numba", "numpy", "optuna", "pymoo", "stable-baselines3", "torch")
 
 
 class Store:
-    """Without a name, the experiment is that of `project_run`, then MLFLOW_EXPERIMENT_NAME, then `fallback`.
+    """Without a name, the experiment is that of `project_run`, then MLflow's current one, then `fallback`.
 
     `project_run` is the id of the run that `mlflow run` made for this command.
     """
@@ -60,7 +69,7 @@ class Store:
             self._project_run = self.client.get_run(project_run) if project_run else None
             if experiment is None and self._project_run:
                 experiment = self.client.get_experiment(self._project_run.info.experiment_id).name
-            self.experiment = experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME") or fallback or "Default"
+            self.experiment = experiment or self._current_experiment() or fallback or "Default"
             self.experiment_id = self._find_experiment(create)
         self.is_changed = False
         """Whether this command has written to the experiment."""
@@ -68,10 +77,12 @@ class Store:
         self._outer_id: str | None = None
         if self._project_run and self._project_run.info.experiment_id == self.experiment_id:
             self._outer_id = self._project_run.info.run_id
+        self._end_abandoned_runs()
 
     def begin_command(self) -> None:
-        """Forget what the last command saw: other programs may have made experiments since."""
+        """Forget what the last command saw: other programs may have made experiments since, or been killed."""
         self.is_changed, self._experiment_ids = False, []
+        self._end_abandoned_runs()
 
     def start(
         self,
@@ -110,7 +121,8 @@ class Store:
         started: int | None = None,
     ) -> str:
         """Write a whole run. Readers ignore it until it has ended."""
-        with uninterrupted():
+        with uninterrupted(), Driver(self.connection) as driver:
+            entry |= Entry(tags=driver.signature())
             run_id = self.start(kind, name, entry, parent=parent, main=main, started=started).info.run_id
             self.client.set_terminated(run_id, "FAILED" if failed else "FINISHED")
         return run_id
@@ -119,11 +131,11 @@ class Store:
         """Files, then tags, then metrics: so a declaration never lacks its result, nor a score its declaration."""
         run_id = run.info.run_id
         if entry.files:
-            with tempfile.TemporaryDirectory() as folder:
+            with scratch_folder() as folder:
                 for name, content in entry.files.items():
                     (path := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
                     path.write_bytes(content)
-                self.add_folder(run, Path(folder))
+                self.add_folder(run, folder)
         if entry.tags:
             self.set_tags(run_id, entry.tags)
         # With a fixed timestamp, a point that is sent twice is stored once.
@@ -169,20 +181,20 @@ class Store:
         self.connection.files_of(run).log_artifacts(str(folder), name)
 
     def read(self, run: Run, name: str) -> bytes:
-        with tempfile.TemporaryDirectory() as folder:
-            return Path(self.connection.files_of(run).download_artifacts(name, folder)).read_bytes()
+        with scratch_folder() as folder:
+            return Path(self.connection.files_of(run).download_artifacts(name, str(folder))).read_bytes()
 
     def files(self, run: Run) -> dict[str, bytes]:
         """All of a run's files, by their paths within it."""
-        with tempfile.TemporaryDirectory() as folder:
-            top = Path(self.connection.files_of(run).download_artifacts("", folder))
+        with scratch_folder() as folder:
+            top = Path(self.connection.files_of(run).download_artifacts("", str(folder)))
             return {path.relative_to(top).as_posix(): path.read_bytes() for path in top.rglob("*") if path.is_file()}
 
     def sign_off(self) -> None:
         """Point a run that `mlflow run` made, and that holds no results itself, to where they are."""
         if self._project_run:
             note = f"The results are in [experiment {self.experiment_id}]({self.route()})."
-            self.write(self._project_run, Entry(tags={KIND: "command", SCHEMA: str(SCHEMA_VERSION), NOTE: note}))
+            self.write(self._project_run, Entry(tags={KIND: _COMMAND, SCHEMA: str(SCHEMA_VERSION), NOTE: note}))
 
     def link(self, run_id: str | None = None, file: str | None = None) -> str:
         """Where the UI shows the experiment, a run or its file, and how to start the UI if it is not a server's."""
@@ -208,7 +220,7 @@ class Store:
                 try:
                     trials = self.read(run, f"{file_stem(family[1], name.removeprefix(DECLARATION))}.json")
                     tags[name] = json.dumps(json.loads(trials)["declaration"])
-                except (KeyError, OSError, StoreError, ValueError):
+                except (KeyError, FileNotFoundError, StoreError, ValueError):
                     logging.getLogger("rcc").warning(
                         "Run %s has lost the declaration of %s.", run.info.run_id, family[1]
                     )
@@ -224,9 +236,47 @@ class Store:
 
     def _all_experiments(self) -> list[str]:
         if not self._experiment_ids:
-            recent = self.client.search_experiments(max_results=100, order_by=["last_update_time DESC"])
-            self._experiment_ids = list({self.experiment_id, *(experiment.experiment_id for experiment in recent)})
+            self._experiment_ids = list(
+                {self.experiment_id, *(each.experiment_id for each in _experiments(self.client))}
+            )
         return self._experiment_ids
+
+    def _end_abandoned_runs(self) -> None:
+        """Mark as KILLED each run that its driver left RUNNING. A store that cannot be written to stays as it is."""
+        with contextlib.suppress(OSError, *STORE_ERRORS):
+            for run_id in [run.info.run_id for run in self.runs(_RUNNING) if self._is_abandoned(run)]:
+                # Look again, since its driver may just have ended it. Under this lock, none can take up a search.
+                with self.connection.lock("arms", self.experiment_id).acquire(_SECONDS_FOR_LOCK):
+                    if self._is_abandoned(run := self.run(run_id)):
+                        self.client.set_terminated(run_id, "KILLED")
+                        remove_lock(self.connection, run.data.tags)
+
+    def _is_abandoned(self, run: Run) -> bool:
+        tags = run.data.tags
+        # Any other run is the user's, even if a command has noted its results there.
+        is_ours = DRIVER_LOCK in tags or tags.get(KIND, _COMMAND) != _COMMAND
+        return is_ours and run.info.status == "RUNNING" and not whereabouts(self.connection, tags)
+
+    def _current_experiment(self) -> str | None:
+        """The name of the one that `mlflow.set_experiment` or MLflow's variables have chosen."""
+        chosen = getattr(mlflow.tracking.fluent, "_active_experiment_id", None)  # MLflow has no public way to ask
+        name, number = os.environ.get(EXPERIMENT_NAME), chosen or os.environ.get(EXPERIMENT_ID)
+        # The same id means another experiment in another store.
+        is_elsewhere = (chosen or mlflow.is_tracking_uri_set()) and full_uri(current_uri()) != self.connection.uri
+        if not number or is_elsewhere:
+            return name
+        source = "`mlflow.set_experiment`" if chosen else EXPERIMENT_ID
+        try:
+            found: str = self.client.get_experiment(number).name
+        except MlflowException as error:
+            if error.error_code not in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
+                raise
+            raise InputError(
+                f"{source} gives the id {number!r}, and the store has no such experiment; correct it, or name one"
+            ) from None
+        if name and name != found and not chosen:
+            raise InputError(f"{source} means the experiment {found!r}, but {EXPERIMENT_NAME} is {name!r}; unset one")
+        return found
 
     def _find_experiment(self, create: bool) -> str:
         found, database = self.client.get_experiment_by_name(self.experiment), self.connection.database
@@ -251,13 +301,18 @@ class Store:
 
 def experiment_names(uri: str | None) -> list[str]:
     """Of the store's experiments, in alphabetical order."""
-    connection, names, token = Connection(uri, create=False), [], None
+    connection = Connection(uri, create=False)
     with connection.first_contact():
-        while True:
-            page = connection.client.search_experiments(page_token=token)
-            names += [experiment.name for experiment in page]
-            if not (token := page.token):
-                return sorted(names)
+        return sorted(experiment.name for experiment in _experiments(connection.client))
+
+
+def _experiments(client: Any) -> Iterator[Any]:
+    token = None
+    while True:
+        page = client.search_experiments(page_token=token)
+        yield from page
+        if not (token := page.token):
+            return
 
 
 def version_tags() -> dict[str, str]:

@@ -1,8 +1,8 @@
 """Worker processes on this machine.
 
 Dask's own way to start them would import the user's script again in each, and would pass Ctrl-C on to them. These are
-plain programs, `python -m rcc.workers.local ADDRESS`, each in a process group of its own. One ends when its scheduler
-does, so none outlives a driver that is killed.
+plain programs, `python -m rcc.workers.local ADDRESS FOLDER`, each in a process group of its own. One ends when its
+scheduler does, so none outlives a driver that is killed.
 """
 
 import asyncio
@@ -11,9 +11,13 @@ import logging
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 from rcc.errors import InputError
 from rcc.interrupts import uninterrupted
+
+IMPORT_ROOT = Path(__file__).parents[2]
+"""Where `python -m` finds this very rcc, even if it is not installed or the user's folder holds another."""
 
 _LOOPBACK = "127.0.0.1"
 # Dask opens its HTTP ports even without a dashboard, by default on every interface.
@@ -76,10 +80,10 @@ class LocalCluster(contextlib.AbstractContextManager["LocalCluster"]):
         self._cluster.close()
 
     def _start_worker(self) -> subprocess.Popen[bytes]:
-        variables = os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
-        command = [sys.executable, "-m", __name__, self.address]
+        variables = os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+        command = [sys.executable, "-m", __name__, self.address, str(Path.cwd())]
         return subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=_STDERR, env=variables, start_new_session=True
+            command, stdin=subprocess.DEVNULL, stdout=_STDERR, cwd=IMPORT_ROOT, env=variables, start_new_session=True
         )
 
 
@@ -103,5 +107,7 @@ async def _serve(address: str) -> None:
 
 
 if __name__ == "__main__":
+    os.chdir(sys.argv[2])
+    sys.path[:] = os.environ["PYTHONPATH"].split(os.pathsep)
     with contextlib.suppress(OSError, asyncio.TimeoutError):  # the driver was gone before this one was up
         asyncio.run(_serve(sys.argv[1]))

@@ -30,8 +30,11 @@ from rcc.identity import derived_seed
 from rcc.io.writers import write_npz
 from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.result import Training
+from rcc.scratch import scratch_folder
 from rcc.search.rules import design_count
-from rcc.tracking.store import PROJECT_RUN
+from rcc.tracking.local_store import uri_of
+from rcc.tracking.store import EXPERIMENT_ID, EXPERIMENT_NAME, PROJECT_RUN
+from rcc.workers.local import IMPORT_ROOT
 
 _MEGABYTE = 1e6
 
@@ -44,7 +47,7 @@ class _Usage:
 
 
 def startup(sizes: Sizes) -> Rows:
-    with _scratch() as folder:
+    with scratch_folder() as folder:
         first, second = folder / "first.npz", folder / "second.npz"
         write_npz(sizes.random_bodies()[0], first)
         write_npz(sizes.random_bodies()[-1], second)
@@ -64,7 +67,7 @@ def startup(sizes: Sizes) -> Rows:
 def search(sizes: Sizes) -> Rows:
     """A default search on two workers, against the same search twice at once in one-worker processes."""
     command = ["codesign", "--ppo-steps", str(sizes.ppo_steps), "--seed", str(sizes.seed), "--workers"]
-    with _scratch() as folder, ThreadPoolExecutor() as pool:
+    with scratch_folder() as folder, ThreadPoolExecutor() as pool:
         shared = _rcc(folder / "shared", [*command, "2"])
         apart = list(pool.map(lambda name: _rcc(folder / name, [*command, "1"]), ["one", "two"]))
         with _rehearsal(folder / "rehearsal", workers=2) as dispatcher:
@@ -90,7 +93,7 @@ def search(sizes: Sizes) -> Rows:
 def store(sizes: Sizes) -> Rows:
     """Default searches with made-up scores, written, resumed, loaded and analysed by the real code."""
     per_search, rows = design_count(defaults.POPULATION, defaults.GENERATIONS), Rows()
-    with _scratch() as folder:
+    with scratch_folder() as folder:
         for searches in (max(1, sizes.designs // per_search // 10), sizes.designs // per_search):
             study = folder / "study.yaml"
             study.write_text(
@@ -173,24 +176,22 @@ def _blank_policy(job: Job) -> Any:
 
 
 def _uri(folder: Path) -> str:
-    return f"sqlite:///{folder / 'mlflow.db'}"
-
-
-@contextmanager
-def _scratch() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="rcc-benchmark-") as folder:
-        yield Path(folder)
+    return uri_of(folder / "mlflow.db")
 
 
 def _rcc(folder: Path, arguments: list[str], **variables: str) -> _Usage:
     """Run a command on the folder's own store, and watch its memory."""
-    ours = {name: value for name, value in os.environ.items() if name not in (PROJECT_RUN, "MLFLOW_EXPERIMENT_NAME")}
+    ours = {
+        name: value for name, value in os.environ.items() if name not in (PROJECT_RUN, EXPERIMENT_ID, EXPERIMENT_NAME)
+    }
     environment = ours | variables | {"MLFLOW_TRACKING_URI": _uri(folder)}
     driver = worker = 0
     with tempfile.TemporaryFile("w+") as messages:
         start = time.perf_counter()
         command = [sys.executable, "-m", "rcc", *arguments]
-        process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=messages)
+        process = subprocess.Popen(
+            command, cwd=IMPORT_ROOT, env=environment, stdout=subprocess.DEVNULL, stderr=messages
+        )
         while process.poll() is None:
             try:
                 watched = psutil.Process(process.pid)

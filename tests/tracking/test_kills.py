@@ -1,0 +1,74 @@
+"""A kill leaves no run RUNNING and no temporary file, once another command has opened the experiment."""
+
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from rcc.interrupts import terminate_as_interrupt, uninterrupted
+from rcc.scratch import scratch_folder
+from rcc.tracking.schema import Entry
+from rcc.tracking.store import Store
+
+STUCK_WHILE_WRITING = """
+import sys
+from rcc.tracking.schema import Entry
+from rcc.tracking.searches import SearchIdentity, SearchRequest, driving
+from rcc.tracking.store import Store
+
+def stick(*_):
+    print("stuck", flush=True)
+    input()
+
+store = Store("Default", sys.argv[1])
+identity = SearchIdentity({"task": "Walker-v0", "arm": "mine", "seed": 0, "archive": "", "selection": ""})
+with driving(store, [SearchRequest(identity)]):
+    store.add_folder = stick
+    store.record("analysis", "half written", Entry(files={"report.html": b""}))
+"""
+
+
+def statuses(project):
+    return [run.info.status for run in project.client.search_runs(["0"])]
+
+
+def test_runs_are_left_alone_while_their_driver_lives_and_ended_once_it_is_killed(project, tmp_path, monkeypatch):
+    Store("Default", project.uri)
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    command = [sys.executable, "-c", STUCK_WHILE_WRITING, project.uri]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as driver:
+        assert driver.stdout.readline() == "stuck\n"
+        project.run("status")
+        with scratch_folder():
+            assert statuses(project) == ["RUNNING"] * 2
+        driver.kill()
+    assert len(list(tmp_path.glob("rcc-scratch-*/report.html"))) == 1
+    project.run("status")
+    assert statuses(project) == ["KILLED"] * 2
+    assert len(list((project.folder / "mlflow.db.locks").iterdir())) <= 2  # those of creating and of naming arms
+    subprocess.run([sys.executable, "-c", "from rcc.scratch import *\nwith scratch_folder(): pass"], check=True)
+    assert list(tmp_path.glob("rcc-scratch-*")) == []
+
+
+def test_what_an_earlier_release_left_running_is_ended_but_not_a_users_own_run(project):
+    store = Store("Default", project.uri)
+    old = store.start("design", "unsigned", Entry())
+    theirs, noted = store.client.create_run("0"), store.client.create_run("0")
+    Store(uri=project.uri, project_run=noted.info.run_id).sign_off()
+    store.begin_command()
+    assert [store.run(run.info.run_id).info.status for run in (old, theirs, noted)] == ["KILLED", "RUNNING", "RUNNING"]
+
+
+def test_a_closed_terminal_interrupts_once_and_lets_a_run_be_written_to_its_end():
+    usual, written = signal.signal(signal.SIGHUP, signal.SIG_DFL), []
+    try:
+        with pytest.raises(KeyboardInterrupt), terminate_as_interrupt(), uninterrupted():
+            assert signal.getsignal(signal.SIGHUP) != signal.SIG_DFL
+            for part in range(2):
+                signal.raise_signal(signal.SIGHUP)
+                written.append(part)
+        assert (written, signal.getsignal(signal.SIGHUP)) == ([0, 1], signal.SIG_DFL)
+    finally:
+        signal.signal(signal.SIGHUP, usual)
