@@ -1,7 +1,8 @@
 """Files to take away: the design table, a design with its gait and policy, or the whole experiment."""
 
+import contextlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,17 +14,21 @@ from rcc.experiment.controllers import Controllers, purpose_of
 from rcc.experiment.dispatcher import Dispatcher, log
 from rcc.experiment.kept_evidence import KeptEvidence
 from rcc.experiment.source import ChosenDesigns
-from rcc.io.evidence import evidence_file, write_evidence
-from rcc.io.experiment_archive import write_archive
+from rcc.experiment.study_record import record_in
+from rcc.io.companions import write_together
+from rcc.io.evidence import evidence_beside
+from rcc.io.experiment_archive import ArchivedRun, write_archive
 from rcc.io.files import write_atomically
 from rcc.io.readers import read_bodies
-from rcc.io.tables import sidecar_of, write_table
+from rcc.io.study_record import StudyRecord, record_files
+from rcc.io.tables import table_files
 from rcc.io.writers import write_npz, write_world_json
 from rcc.policy.result import Training
 from rcc.report import gait_files
 from rcc.report.display import Block, Displayed, Line
 from rcc.report.writing import counted
 from rcc.table import DesignTable
+from rcc.tracking.connection import STORE_ERRORS, cause_of
 from rcc.tracking.copying import archived_runs
 from rcc.tracking.schema import Entry
 
@@ -44,16 +49,43 @@ class Written(Displayed):
 def export_table(dispatcher: Dispatcher, designs: ChosenDesigns, out: Path) -> Written:
     if designs.file and out.exists() and out.samefile(designs.file):
         raise InputError(f"{out} is the table being read; name another file with --out")
-    evidence = KeptEvidence(dispatcher, designs).for_export()
-    write_table(DesignTable(designs.rows.drop(columns="run_id", errors="ignore"), designs.declarations), out)
-    write_evidence(evidence, out)
-    beside = [sidecar_of(out), evidence_file(out)] if out.suffix.lower() == ".csv" else [evidence_file(out)]
-    return written(dispatcher, "export", designs.title, [out, *filter(Path.exists, beside)])
+    files = table_files(DesignTable(designs.rows.drop(columns="run_id", errors="ignore"), designs.declarations), out)
+    with _reading_store():
+        files |= evidence_beside(KeptEvidence(dispatcher, designs).for_export(), out)
+        files |= record_files(_record_of(dispatcher, designs), out)
+    write_together(files)
+    return written(dispatcher, "export", designs.title, list(files))
+
+
+def _record_of(dispatcher: Dispatcher, designs: ChosenDesigns) -> StudyRecord:
+    is_whole = len(designs.rows) == len((designs.whole or designs).rows)
+    if not designs.file:
+        return record_in(dispatcher.store, designs, is_whole=is_whole)
+    ids = set(designs.rows.get("search", ()))
+    searches = {name: each for name, each in designs.record.searches.items() if is_whole or name in ids}
+    return designs.record.model_copy(update={"searches": searches})
+
+
+@contextlib.contextmanager
+def _reading_store() -> Iterator[None]:
+    """MLflow hands over a run's files through the temporary folder, which may be full though the disk is not."""
+    try:
+        yield
+    except (OSError, *STORE_ERRORS) as error:
+        raise InputError(
+            f"nothing was exported, since the store's files cannot be fetched ({cause_of(error)}); check the store, "
+            "and that the temporary folder (TMPDIR) has room"
+        ) from None
 
 
 def export_experiment(dispatcher: Dispatcher, out: Path) -> Written:
     store = dispatcher.open_store(create=False)
-    write_archive(out, store.experiment, archived_runs(store))
+
+    def runs() -> Iterator[tuple[ArchivedRun, Mapping[str, bytes]]]:
+        with _reading_store():
+            yield from archived_runs(store, may_lack=not out.exists())
+
+    write_archive(out, store.experiment, runs())
     return written(dispatcher, "export", store.experiment, [out])
 
 
@@ -119,15 +151,22 @@ def _undisturbed(result: Measurement | Tuning) -> float:
 
 def _gaits(chosen: Controllers) -> list[Measurement | Tuning]:
     """A gait that nobody asked for by name does not stop the export of the rest, as when a family's code is missing."""
-    gaits = []
-    for name, find in (("gait", chosen.measurement), ("tuned gait", chosen.tuning)):
-        try:
-            gaits.append(find())
-        except InputError as cause:
-            if chosen.is_gait_chosen:
-                raise
-            log.warning("The %s is left out: %s.", name, cause)
+    gaits: list[Measurement | Tuning | None] = []
+    if _is_at_hand(chosen, "gait", chosen.measuring):
+        gaits.append(chosen.measurement())
+    if _is_at_hand(chosen, "tuned gait", chosen.tuning):
+        gaits.append(chosen.tuning())
     return [result for result in gaits if result]
+
+
+def _is_at_hand(chosen: Controllers, name: str, find_procedure: Callable[[], object]) -> bool:
+    try:
+        return bool(find_procedure())
+    except InputError as cause:
+        if chosen.is_gait_chosen:
+            raise
+        log.warning("The %s is left out: %s.", name, cause)
+        return False
 
 
 def _write_body_with(body: Body, files: Mapping[str, bytes], folder: Path) -> list[Path]:

@@ -2,18 +2,17 @@
 
 from dataclasses import dataclass
 
-import yaml
-
 from rcc import defaults
 from rcc.errors import InputError
 from rcc.experiment.dispatcher import Dispatcher
+from rcc.experiment.resuming import parsed_study
 from rcc.experiment.source import ChosenDesigns, Source
 from rcc.experiment.study_file import MAX_FILE_BYTES
-from rcc.io.files import read_text
+from rcc.text_files import require_file
 from rcc.tracking.connection import STORE_ERRORS
+from rcc.tracking.schema import STUDY_FILE
 
 _USUAL_TABLE = "designs"
-_STUDY_FILE = "study.yaml"
 
 
 @dataclass(frozen=True)
@@ -28,18 +27,22 @@ def heading_of(dispatcher: Dispatcher, designs: ChosenDesigns) -> Heading:
         return Heading(designs.file.stem)
     name = designs.file.absolute().parent.name if designs.file else designs.title
     try:
-        study = yaml.safe_load(_study_text(dispatcher, designs))
-    except (InputError, OSError, ValueError, RecursionError, yaml.YAMLError, *STORE_ERRORS):
-        study = None  # a heading is not worth losing the report for
-    stated = {key: value for key, value in study.items() if isinstance(value, str)} if isinstance(study, dict) else {}
+        study = parsed_study(_study_file(dispatcher, designs))
+    except (InputError, OSError, *STORE_ERRORS):
+        study = {}  # a heading is not worth losing the report for
+    stated = {key: value for key, value in study.items() if isinstance(value, str)}
     return Heading(stated.get("name") or name or designs.title, stated.get("question", ""))
 
 
-def _study_text(dispatcher: Dispatcher, designs: ChosenDesigns) -> str:
+def _study_file(dispatcher: Dispatcher, designs: ChosenDesigns) -> bytes:
     if designs.file:
-        return read_text(designs.file.with_name(_STUDY_FILE), MAX_FILE_BYTES)
+        path = designs.file.with_name(STUDY_FILE)
+        if designs.record.registrations and not path.exists():
+            return designs.record.registrations[0].content
+        require_file(path, MAX_FILE_BYTES)
+        return path.read_bytes()
     run = next(dispatcher.store.finished("study"), None)
-    return dispatcher.store.read(run, _STUDY_FILE).decode("utf-8-sig") if run else ""
+    return dispatcher.store.read(run, STUDY_FILE) if run else b""
 
 
 def choosing_options(dispatcher: Dispatcher, source: Source, designs: ChosenDesigns, family: str) -> dict[str, str]:

@@ -14,12 +14,14 @@ from rcc.experiment.dispatcher import Dispatcher, portrait
 from rcc.experiment.kept_evidence import import_evidence
 from rcc.experiment.plan import checked_name
 from rcc.experiment.progress import Advance
+from rcc.experiment.study_record import import_record, record_beside, tasks_in
 from rcc.identity import content_id
 from rcc.io.evidence import read_evidence
 from rcc.io.experiment_archive import open_archive
 from rcc.io.finished_searches import read_finished_searches
 from rcc.io.reading import Keys, notify
 from rcc.io.records import DesignRecord
+from rcc.io.study_record import PlannedSearch, StudyRecord
 from rcc.report.display import Block, Displayed, Line, declaration_lines
 from rcc.report.writing import counted
 from rcc.search.objectives import OBJECTIVES
@@ -39,9 +41,9 @@ from rcc.table import (
 )
 from rcc.tasks.environment import Environment, TaskLike
 from rcc.tracking.copying import check_archive, copy_into
-from rcc.tracking.designs import MAX_OWN_CHARACTERS, OWN_COLUMNS, StoredRow
+from rcc.tracking.designs import MAX_OWN_CHARACTERS, OWN_COLUMNS, StoredRow, is_finished
 from rcc.tracking.results import Outcome, outcomes_entry
-from rcc.tracking.schema import FLOOR, Entry
+from rcc.tracking.schema import COMMAND, FINISHED_AT, FLOOR, FOLDER, LAST_GENERATION, RESUME, Entry
 from rcc.tracking.searches import SearchIdentity, SearchRequest, SearchRun, best_curves, driving, search_runs
 from rcc.tracking.store import Run, Store
 
@@ -127,11 +129,13 @@ def import_designs(
 ) -> Imports:
     """`task`, `arm` and `seed` name what the file does not, and choose among what it does."""
     designs, evidence = read_finished_searches(path, keys, arm), read_evidence(path)
+    record = record_beside(path)
     if crowded := sum(bool(design.own) and not _own_tags(design) for design in designs):
         notify(
             f"{path}: your own columns are left out of {crowded} designs, being over {MAX_OWN_CHARACTERS:,} characters."
         )
     environments: dict[str, Environment] = {}
+    is_whole = (task, arm, seed) == (None, None, None)
     if task is not None and task not in {design.task for design in designs}:
         given = dispatcher.tasks.given(task)
         task, environments = given.task, {given.task: given}
@@ -143,13 +147,16 @@ def import_designs(
         groups[str(name), design.arm or arm or IMPORTED, number].append(design)
     for (name, _, _), members in groups.items():
         # A table that declares a task of its owner's can be imported without that task at hand.
-        if name not in environments and not _is_on_own_task(members):
+        if name not in environments and not _is_on_own_task(members, record):
             environments[name] = dispatcher.tasks.given(name)
     searches = [_Search(*place, members, environments.get(place[0])) for place, members in groups.items()]
+    claimed = Counter(search.original_id for search in searches)
+    named = {design.row.get("search") for design in designs}
+    waiting = {name: each for name, each in record.searches.items() if is_whole and name not in named and each.resume}
     store, source = dispatcher.store, path.resolve().name
     for environment in environments.values():
         dispatcher.keep_task(environment)
-    stored, claimed = search_runs(store), Counter(search.original_id for search in searches)
+    stored = search_runs(store)
     requests = [
         SearchRequest(
             search.identity(store, stored, may_continue=claimed[search.original_id] == 1),
@@ -157,11 +164,33 @@ def import_designs(
         )
         for search in searches
     ]
+    requests += [_without_designs(name, each, source) for name, each in waiting.items() if name not in stored]
+    # First, so that after a crash no design is here without the pre-registration that it was made under.
+    import_record(store, record)
     with driving(store, requests) as runs:
         advance = dispatcher.site.bar("Importing", sum(len(search.designs) for search in searches))
-        imported = [search.write(store, run, advance) for search, run in zip(searches, runs, strict=True)]
+        imported = [
+            search.write(store, run, record.searches.get(run.identity.id), advance)
+            for search, run in zip(searches, runs, strict=False)
+        ]
+        for run in runs[len(searches) :]:
+            _note_plan(run, waiting[run.identity.id])
+            run.close("KILLED")
     import_evidence(store, evidence, source)
     return Imports(imported)
+
+
+def _without_designs(name: str, planned: PlannedSearch, source: str) -> SearchRequest:
+    """A search of a stopped study that was still waiting for its turn."""
+    settings = planned.model_dump(include={"task", "arm", "seed", "selection"}) | {"archive": content_id("a", [])}
+    return SearchRequest(SearchIdentity(settings, name), Entry({"selection": planned.selection, "source": source}))
+
+
+def _note_plan(run: SearchRun, planned: PlannedSearch) -> None:
+    """How far the search is to run, and by which command, unless this store has asked for as much."""
+    last, ours = planned.last_generation, run.tags.get(LAST_GENERATION)
+    if last is not None and (ours is None or int(ours) < last):
+        run.write(Entry(tags={LAST_GENERATION: str(last), RESUME: planned.resume, FOLDER: str(Path.cwd())}))
 
 
 def _chosen(designs: list[DesignRecord], path: Path, **wanted: object) -> list[DesignRecord]:
@@ -178,10 +207,11 @@ def _own_tags(design: DesignRecord) -> dict[str, str]:
     return {OWN_COLUMNS: text} if design.own and len(text) <= MAX_OWN_CHARACTERS else {}
 
 
-def _is_on_own_task(designs: list[DesignRecord]) -> bool:
+def _is_on_own_task(designs: list[DesignRecord], record: StudyRecord) -> bool:
     are_declared = all(design.reward is None or REWARD in design.scores for design in designs)
     scores = (score for design in designs for score in design.scores.values())
-    return are_declared and any(score.declaration.environment.task_code for score in scores)
+    is_kept = any(task.task == designs[0].task for task in tasks_in(record))
+    return are_declared and (is_kept or any(score.declaration.environment.task_code for score in scores))
 
 
 class _Search:
@@ -222,8 +252,13 @@ class _Search:
             return by_content
         return SearchIdentity(self._settings, self.original_id)
 
-    def write(self, store: Store, run: SearchRun, advance: Advance) -> Import:
-        was_finished, stored = run.status == "FINISHED", run.resume()
+    def write(self, store: Store, run: SearchRun, planned: PlannedSearch | None, advance: Advance) -> Import:
+        was_finished, stored = is_finished(store.run(run.run_id)), run.resume()
+        is_ahead = any(design.body.id not in stored for design in self.designs)
+        if is_ahead:
+            run.reopen()
+        if planned and (is_ahead or not was_finished):
+            _note_plan(run, planned)
         for design in self.designs:
             name = design.body.id
             advance(name in stored)
@@ -238,16 +273,30 @@ class _Search:
                 own = {column: cell for column, cell in stored[name].cells.items() if not kind_of(column)}
                 tags = _own_tags(replace(design, own={**own, **design.own}))
                 store.write(store.run(stored[name].cells["run_id"]), Entry({}, tags))
+        is_stopped = any(design.row.get(SEARCH_STATE) == UNFINISHED for design in self.designs)
         # A search that runs here logs its own curves when it resumes.
         if run.identity.is_import:
-            for generation in sorted({design.generation for design in self.designs}):
+            generations = sorted({design.generation for design in self.designs})
+            # The last generation of a stopped search may lack designs.
+            for generation in generations[:-1] if is_stopped and generations[1:] else generations:
                 run.add_generation(generation, best_curves(stored.values(), generation))
-            if not was_finished:
-                run.close(
-                    "KILLED" if any(each.row.get(SEARCH_STATE) == UNFINISHED for each in self.designs) else "FINISHED"
-                )
+        if not is_stopped and (is_ahead or not was_finished) and self._completes(run, planned, stored):
+            run.write(Entry(tags={FINISHED_AT: run.tags[LAST_GENERATION]} if LAST_GENERATION in run.tags else {}))
+            run.close()
+        elif run.status == "RUNNING":
+            run.close("KILLED")
         left_out = {name for each in self.designs for name in each.row if is_score(name) and name not in each.scores}
         return Import.of(run, {design.body.id: stored[design.body.id] for design in self.designs}, sorted(left_out))
+
+    def _completes(self, run: SearchRun, planned: PlannedSearch | None, stored: Mapping[str, StoredRow]) -> bool:
+        """Whether the rows of a finished search go as far as this store's copy of it is to go."""
+        reached = max(design.generation for design in self.designs)
+        if planned and planned.last_generation is not None:
+            reached = max(reached, planned.last_generation)
+        elif not run.identity.is_import and COMMAND in run.tags:
+            return False  # a bare table may be of a stopped search, and only a replay can tell
+        generations = (design.cells["generation"] for design in stored.values())
+        return reached >= max(int(run.tags.get(LAST_GENERATION, 0)), *generations)
 
     def _agrees_with(self, run: SearchRun) -> bool:
         ours, theirs, stored = self._settings, run.identity.settings, run.designs()

@@ -1,5 +1,6 @@
 """Finds the latest validation and stress results for some designs, and moves them with a table."""
 
+import contextlib
 import json
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -10,7 +11,7 @@ from rcc.analysis.results import to_json
 from rcc.experiment.dispatcher import Dispatcher, log
 from rcc.experiment.source import ChosenDesigns
 from rcc.io.evidence import Evidence, Scope, ScopedEvidence, read_evidence
-from rcc.tracking.connection import STORE_ERRORS
+from rcc.tracking.copying import top_names
 from rcc.tracking.designs import load_table
 from rcc.tracking.schema import ARMS, AT_OTHER_SETTINGS, EXPERIMENT, FAMILY, NOTE, ORIGIN, Entry
 from rcc.tracking.store import Run, Store
@@ -96,11 +97,12 @@ def _in_store(store: Store, origin: str) -> Iterator[_Candidate]:
 
 
 def _read(store: Store, run: Run, kind: str) -> Evidence | None:
-    try:
-        return Evidence.from_dict(json.loads(store.read(run, _FILE)))
-    except (OSError, ValueError, *STORE_ERRORS):
-        log.warning("The %s run %s cannot be read, so it is left out; run it again.", kind, run.info.run_id)
-        return None
+    """Only a file that is lost or damaged is left out. A failure to fetch one is raised."""
+    with contextlib.suppress(ValueError):
+        if _FILE in top_names(store, run):
+            return Evidence.from_dict(json.loads(store.read(run, _FILE)))
+    log.warning("The %s run %s cannot be read, so it is left out; run it again.", kind, run.info.run_id)
+    return None
 
 
 def _beside_table(designs: ChosenDesigns) -> Iterator[_Candidate]:

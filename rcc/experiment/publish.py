@@ -23,7 +23,7 @@ from rcc.tracking.connection import STORE_ERRORS, cause_of
 from rcc.tracking.overview import findings_tag
 from rcc.tracking.schema import ARMS, AT_OTHER_SETTINGS, FAMILY, ORIGIN, Entry
 from rcc.tracking.store import version_tags
-from rcc.tracking.studies import registered_thresholds
+from rcc.tracking.studies import registrations, thresholds_of
 
 T = TypeVar("T")
 
@@ -65,7 +65,7 @@ def thresholds_for(
     dispatcher: Dispatcher, designs: ChosenDesigns, changes: str | Mapping[str, float] = ""
 ) -> tuple[Thresholds, list[str]]:
     """The study's thresholds with any changes, and sentences that own up to each change."""
-    before, notes = (Thresholds(), []) if designs.file else registered_thresholds(dispatcher.store)
+    before, notes = thresholds_of(designs.record.registrations if designs.file else registrations(dispatcher.store))
     values = parse_assignments(changes, SETTABLE, "threshold", "band=0.1")
     for name, value in values.items():
         if value != getattr(before, name):

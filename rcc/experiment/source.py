@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +11,8 @@ from rcc.analysis.declarations import Declarations
 from rcc.analysis.results import Unsupported
 from rcc.errors import InputError
 from rcc.experiment.dispatcher import Dispatcher
+from rcc.experiment.study_record import record_beside
+from rcc.io.study_record import StudyRecord
 from rcc.io.tables import read_table
 from rcc.table import DesignTable
 from rcc.tasks.environment import TaskLike
@@ -37,6 +39,8 @@ class ChosenDesigns(DesignTable):
     file: Path | None
     whole: DesignTable | None = None
     """All the designs of that file or experiment."""
+    record: StudyRecord = field(default_factory=StudyRecord)
+    """What lies beside the file."""
 
     @property
     def origin(self) -> str:
@@ -58,8 +62,9 @@ class ChosenDesigns(DesignTable):
 
 
 def choose_designs(dispatcher: Dispatcher, source: Source) -> ChosenDesigns:
+    record = StudyRecord()
     if source.table:
-        table, title = read_table(source.table), source.table.name
+        table, title, record = read_table(source.table), source.table.name, record_beside(source.table)
     else:
         store = dispatcher.open_store(create=False)
         table, title = load_table(store), store.experiment
@@ -74,7 +79,9 @@ def choose_designs(dispatcher: Dispatcher, source: Source) -> ChosenDesigns:
                 listed = ", ".join(found[:_NAMES_SHOWN]) or "none"
                 raise InputError(f"{title} has no {column} {value!r}; it has {listed}")
             rows = rows[rows[column] == value]
-    return ChosenDesigns(rows.reset_index(drop=True), table.declarations, title=title, file=source.table, whole=table)
+    return ChosenDesigns(
+        rows.reset_index(drop=True), table.declarations, title=title, file=source.table, whole=table, record=record
+    )
 
 
 def _task_name(dispatcher: Dispatcher, task: TaskLike | None, rows: pd.DataFrame) -> str | None:

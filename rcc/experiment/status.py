@@ -54,6 +54,8 @@ class SearchStatus:
     best: BestDesign | None
     resume: str | None
     """The command that goes on with it. None if it came from an import or from objects of a Python program."""
+    code: list[str]
+    """The users' tasks, families and searchers that this command runs, each as module:Name."""
 
 
 @dataclass(frozen=True)
@@ -96,9 +98,7 @@ def status(experiment: str | None, uri: str | None) -> Status:
 
 def _experiment_status(store: Store) -> ExperimentStatus:
     runs, rows, commands = search_runs(store), load_table(store).rows, ResumeCommands(store)
-    searches = [
-        _search_status(store, run, rows[rows["search"] == search], commands.of(run)) for search, run in runs.items()
-    ]
+    searches = [_search_status(store, run, rows[rows["search"] == search], commands) for search, run in runs.items()]
     removed = [
         RemovedSearch(
             search, SearchIdentity.of(run).name(run.data.tags[ARM]), command_on(store, ["rcc", "restore", search])
@@ -115,7 +115,7 @@ def unfinished_searches(store: Store, among: Collection[str]) -> list[str]:
     return sorted(SearchIdentity.of(run).name(run.data.tags[ARM]) for run in runs)
 
 
-def _search_status(store: Store, run: Run, rows: pd.DataFrame, resume: str | None) -> SearchStatus:
+def _search_status(store: Store, run: Run, rows: pd.DataFrame, commands: ResumeCommands) -> SearchStatus:
     identity, tags, last = SearchIdentity.of(run), run.data.tags, last_generation(run)
     if is_finished(run):
         state = "finished"
@@ -125,6 +125,9 @@ def _search_status(store: Store, run: Run, rows: pd.DataFrame, resume: str | Non
         state = "failed" if run.info.status == "FAILED" else "stopped"
     if identity.settings.get("floor") is not None:
         rows = rows.assign(**{REWARD_FLOOR: identity.settings["floor"]})
+    done = int(run.data.metrics.get("generation", -1)) + 1
+    if state == "finished" and len(rows):  # its last designs may have come from a table, without their curves
+        done = max(done, int(rows["generation"].max()) + 1)
     failed = rows[rows["status"] == "failed"]
     return SearchStatus(
         search=identity.id,
@@ -133,12 +136,13 @@ def _search_status(store: Store, run: Run, rows: pd.DataFrame, resume: str | Non
         arm=tags[ARM],
         seed=identity.settings["seed"],
         state=state,
-        generations_done=int(run.data.metrics.get("generation", -1)) + 1,
+        generations_done=done,
         generations_planned=None if last is None else last + 1,
         designs=len(rows),
         failures=dict(zip(failed["design"], failed["error"], strict=True)),
         best=_best_design(rows),
-        resume=resume,
+        resume=commands.of(run),
+        code=commands.code_of(run),
     )
 
 
@@ -204,5 +208,11 @@ def _command_lines(searches: list[SearchStatus]) -> Iterator[Line]:
         if command:
             yield Line(f"{lead}:")
             yield Line(f"  {command}")
+            if code := sorted({name for search in members for name in search.code}):
+                yield Line(
+                    f"That runs the code {', '.join(code)}, which no store holds. If it is someone else's, get the "
+                    "files from them, read them, and put them in the folder where you run the command.",
+                    "yellow",
+                )
         elif unfinished:
             yield Line(f"{lead}, repeat the import or the Python call that began it.")

@@ -1,17 +1,15 @@
 """The rows behind a validation or a stress test, and the file in which they travel beside a design table."""
 
-import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from rcc.declarations import Declaration, read_declaration
-from rcc.errors import InputError, located
-from rcc.identity import content_id
-from rcc.io.files import MAX_TABLE_BYTES, parse_json, read_text, require_size, write_atomically
+from rcc.errors import located
+from rcc.io.companions import companion_files, companion_of, read_companion, write_together
 
-_FORMAT = 1
+_SUBJECT = "evidence"
 
 
 @dataclass(frozen=True)
@@ -68,33 +66,22 @@ class ScopedEvidence:
         return self.on_tasks(set(self.scope.arms) - foreign)
 
 
-def evidence_file(table: Path) -> Path:
-    """Two tables whose names differ only in their endings must not share one."""
-    return table.with_name(f"{table.name.removesuffix('.csv')}.evidence.json")
+def evidence_beside(entries: Sequence[ScopedEvidence], table: Path) -> dict[Path, bytes]:
+    """The file to write beside a table, if one is needed."""
+    listed = [vars(each.scope) | {"evidence": each.evidence.to_dict()} for each in entries]
+    return companion_files(companion_of(table, _SUBJECT), listed)
 
 
 def write_evidence(entries: Sequence[ScopedEvidence], table: Path) -> None:
-    """An older file is emptied, so that a new table never stands beside old evidence."""
-    path = evidence_file(table)
-    if entries or path.exists():
-        listed = [vars(each.scope) | {"evidence": each.evidence.to_dict()} for each in entries]
-        stored = {"format": _FORMAT, "id": content_id("e", listed), "entries": listed}
-        content = json.dumps(stored, separators=(",", ":")).encode() + b"\n"
-        with located(path):
-            require_size(len(content), MAX_TABLE_BYTES)
-        write_atomically(path, content)
+    write_together(evidence_beside(entries, table))
 
 
 def read_evidence(table: Path) -> list[ScopedEvidence]:
     """What lies beside a table, if anything does."""
-    if not table.is_file() or not (path := evidence_file(table)).exists():
+    entries = read_companion(table, _SUBJECT)
+    if not entries:
         return []
-    with located(path):
-        stored = parse_json(read_text(path, MAX_TABLE_BYTES))
-        is_known = isinstance(stored, dict) and stored.get("format") == _FORMAT
-        if not is_known or stored.get("id") != content_id("e", stored.get("entries")):
-            raise InputError("the file was edited, or is from a newer rcc; export the table again, or remove this file")
+    with located(companion_of(table, _SUBJECT)):
         return [
-            ScopedEvidence(evidence=Evidence.from_dict(each.pop("evidence")), scope=Scope(**each))
-            for each in stored["entries"]
+            ScopedEvidence(evidence=Evidence.from_dict(each.pop("evidence")), scope=Scope(**each)) for each in entries
         ]

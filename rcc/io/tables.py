@@ -8,11 +8,13 @@ import pandas as pd
 from rcc.declarations import Declaration, read_declaration
 from rcc.errors import InputError, located
 from rcc.io.cells import inferred_column, typed_table
+from rcc.io.companions import write_together
 from rcc.io.design_identity import identified, with_repeats_agreed
-from rcc.io.files import MAX_TABLE_BYTES, parse_json, read_text, write_atomically
+from rcc.io.files import MAX_TABLE_BYTES
 from rcc.io.parquet import parquet_bytes, read_parquet
 from rcc.io.sheets import guard, parse_sheet
 from rcc.table import DesignTable, column_name, kind_of
+from rcc.text_files import parse_json, read_text
 
 _DECLARATIONS_KEY = b"rcc.declarations"
 
@@ -51,8 +53,11 @@ def text_table(text: str, path: Path) -> tuple[DesignTable, list[str]]:
 
 
 def write_table(table: DesignTable, path: str | Path) -> None:
-    """Write CSV or Parquet, by the extension. A table that could not be read back is refused."""
-    path = Path(path)
+    write_together(table_files(table, Path(path)))
+
+
+def table_files(table: DesignTable, path: Path) -> dict[Path, bytes]:
+    """What to write for CSV or Parquet, by the extension. A table that could not be read back is refused."""
     stored = json.dumps({name: each.to_dict() for name, each in sorted(table.declarations.items())}, indent=2).encode()
     is_parquet = path.suffix.lower() == ".parquet"
     with located(path):
@@ -60,10 +65,8 @@ def write_table(table: DesignTable, path: str | Path) -> None:
             raise InputError("a table cannot be written in this format; end the name in .csv, .parquet or .zip")
         typed = typed_table(table.rows, row_places(table.rows))
         content = parquet_bytes(typed, {_DECLARATIONS_KEY: stored}) if is_parquet else csv_text(typed).encode()
-    # The sidecar goes first, so that a new table never stands beside old declarations.
-    if not is_parquet and (table.declarations or sidecar_of(path).exists()):
-        write_atomically(sidecar_of(path), stored)
-    write_atomically(path, content)
+    has_sidecar = not is_parquet and (table.declarations or sidecar_of(path).exists())
+    return {path: content} | ({sidecar_of(path): stored} if has_sidecar else {})
 
 
 def row_places(rows: pd.DataFrame) -> list[str]:

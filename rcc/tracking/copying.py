@@ -6,32 +6,66 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from mlflow.utils.file_utils import local_file_uri_to_path
+from mlflow.utils.uri import is_local_uri
+
 from rcc.declarations import read_declaration
 from rcc.errors import InputError
 from rcc.io.experiment_archive import FILE_NAME, ArchivedRun, ExperimentArchive
 from rcc.table import declaration_column, is_score
 from rcc.tracking import schema
 from rcc.tracking.descriptions import colour_tag
-from rcc.tracking.designs import design_runs, is_whole
+from rcc.tracking.designs import design_runs, is_whole, last_generation
 from rcc.tracking.schema import ARM, COPY_OF, DECLARATION, KIND, SEARCH_ID, SETTINGS, WITHOUT_FILES, Entry
 from rcc.tracking.searches import SearchIdentity, SearchRequest, SearchRun, arm_is_taken, driving, search_runs
-from rcc.tracking.store import Run, Store, StoreError
+from rcc.tracking.store import Run, Store
+from rcc.tracking.twins import Files, ids_with_files, joined
 
-_OTHER_KINDS = ("study", "task", "measurement", "training", "tuning", "validation", "stress", "analysis", "screening")
+_FILE_KINDS = ("study", "task", "validation", "stress", "analysis", "screening")
+"""Such a run is little but its files."""
+_OTHER_KINDS = ("measurement", "training", "tuning", *_FILE_KINDS)
 _LOCAL_TAGS = (schema.DRIVER, schema.DRIVER_LOCK, schema.FOLDER, schema.DELETED_BEFORE, schema.REPLACES, COPY_OF, KIND)
 _MODELS = "model/"
 
-Files = dict[str, bytes]
+_log = logging.getLogger("rcc")
 
 
-def archived_runs(store: Store) -> Iterator[tuple[ArchivedRun, Files]]:
-    """The searches with their designs, and every other finished run with a result. Registered models stay behind."""
-    runs = [*search_runs(store).values(), *_designs(store).values()]
-    runs += [run for kind in _OTHER_KINDS for run in store.finished(kind)]
-    if not runs:
+def archived_runs(store: Store, *, may_lack: bool) -> Iterator[tuple[ArchivedRun, Files]]:
+    """The searches with their designs, and every other finished run with a result. Registered models stay behind.
+
+    A failure to fetch a file is raised. Files that the store itself has lost are done without, if it `may_lack` them.
+    """
+    groups = [[run] for run in search_runs(store).values()] + list(_designs(store).values())
+    groups += [[run] for kind in _OTHER_KINDS for run in store.finished(kind)]
+    if not groups:
         raise InputError(f"{store.experiment} holds nothing to export; name another experiment")
-    for run in sorted(runs, key=lambda run: run.info.start_time):
-        yield _archived(store, run)
+    incomplete = []
+    for twins in sorted(groups, key=lambda twins: twins[0].info.start_time):
+        copies = [_archived(store, run) for run in twins]
+        for run, (copy, _) in zip(twins, copies, strict=True):
+            if _has_lost_files(run, copy):
+                incomplete.append(run.info.run_id)
+        if incomplete and not may_lack:
+            raise InputError(
+                f"the store has lost files of run {incomplete[0]}, which the archive that is there may still hold; "
+                "name a new file with --out"
+            )
+        yield from joined(copies)
+    if incomplete:
+        _log.warning(
+            "The store has lost files of %d runs, such as %s. Their scores are kept.", len(incomplete), incomplete[0]
+        )
+
+
+def top_names(store: Store, run: Run) -> set[str]:
+    """Of the files and folders at the top of a run. Listing them tells a lost file from one that cannot be fetched."""
+    return {each.path for each in store.connection.files_of(run).list_artifacts("")}
+
+
+def local_file(run: Run, name: str) -> Path | None:
+    """Where a run's file lies on this machine. None if a server keeps it."""
+    place = run.info.artifact_uri
+    return Path(local_file_uri_to_path(place), name) if is_local_uri(place, is_tracking_or_registry_uri=False) else None
 
 
 def check_archive(archive: ExperimentArchive) -> None:
@@ -60,17 +94,24 @@ def copy_into(
     """Every conflict is found before the first write. After a crash, copying again completes the copy."""
     searches = [run for run in archive.runs if run.kind == "search"]
     designs = _designs(store)
-    others = {_original_id(run): run for kind in _OTHER_KINDS for run in store.finished(kind)}
+    others = {_original_id(run): [run] for kind in _OTHER_KINDS for run in store.finished(kind)}
+    # A study that came with a table has a run of its own.
+    others |= {_version(run.data.tags, run.info.start_time): [run] for run in store.finished("study")}
 
-    def twin_of(run: ArchivedRun) -> Run | None:
-        return designs.get(_design_key(run.params)) if run.kind == "design" else others.get(run.id)
+    def twins_of(run: ArchivedRun) -> list[Run]:
+        return (
+            designs.get(_design_key(run.params), [])
+            if run.kind == "design"
+            else others.get(run.id) or others.get(_version(run.tags, run.start_time), [])
+        )
 
-    _require_no_conflict(store, archive, source, twin_of)
-    requests = [SearchRequest(_identity(run), Entry(dict(run.params), run.tags), run.tags[ARM]) for run in searches]
+    _require_no_conflict(store, archive, source, twins_of)
+    stored = search_runs(store)
+    requests = [_request(run, stored.get(run.tags[SEARCH_ID])) for run in searches]
     with driving(store, requests) as opened:
         parents = {each.identity.id: each for each in opened}
         for run in (run for run in archive.runs if run.kind != "search"):
-            twin = twin_of(run)
+            twin = next(iter(twins_of(run)), None)
             advance(twin is not None)
             if twin:
                 store.write(twin, _additions(run, twin, archive))
@@ -88,14 +129,23 @@ def copy_into(
     return opened
 
 
+def _request(theirs: ArchivedRun, ours: Run | None) -> SearchRequest:
+    """An older archive does not take back the generations that have since been asked for."""
+    tags = dict(theirs.tags)
+    if ours and (last_generation(ours) or 0) > int(tags.get(schema.LAST_GENERATION, 0)):
+        tags |= {
+            name: ours.data.tags[name] for name in (schema.LAST_GENERATION, schema.RESUME) if name in ours.data.tags
+        }
+    return SearchRequest(_identity(theirs), Entry(dict(theirs.params), tags), tags[ARM])
+
+
 def _archived(store: Store, run: Run) -> tuple[ArchivedRun, Files]:
     data, kind = run.data, run.data.tags[KIND]
-    try:
-        found = store.files(run)
-    except (OSError, StoreError):
-        logging.getLogger("rcc").warning("The files of run %s cannot be read, and are left out.", run.info.run_id)
-        found = {}
-    files = {name: each for name, each in found.items() if re.match(FILE_NAME, name) and not name.startswith(_MODELS)}
+    found = store.files(run) if top_names(store, run) else {}
+    found = {name: each for name, each in found.items() if not name.startswith(_MODELS)}
+    files = {name: each for name, each in found.items() if re.match(FILE_NAME, name)}
+    if foreign := ", ".join(sorted(found.keys() - files.keys())):
+        _log.warning("An archive holds only rcc's kinds of file, so run %s goes without %s.", run.info.run_id, foreign)
     metrics = []
     for name, value in data.metrics.items():
         if kind == "search" or name == schema.LEARNING_CURVE:
@@ -104,6 +154,9 @@ def _archived(store: Store, run: Run) -> tuple[ArchivedRun, Files]:
         else:
             metrics.append((name, value, 0))
     is_portable = [name for name in data.tags if name == schema.NOTE or not name.startswith(("mlflow.", *_LOCAL_TAGS))]
+    tags = {name: data.tags[name] for name in is_portable}
+    if lost := {each for each in ids_with_files(tags) if not any(each in name for name in files)}:
+        tags[WITHOUT_FILES] = " ".join(sorted({*tags.get(WITHOUT_FILES, "").split(), *lost}))
     archived = ArchivedRun(
         id=_original_id(run),
         kind=kind,
@@ -111,15 +164,20 @@ def _archived(store: Store, run: Run) -> tuple[ArchivedRun, Files]:
         status=run.info.status if is_whole(run) else "KILLED",
         start_time=run.info.start_time,
         params=data.params,
-        tags={name: data.tags[name] for name in is_portable},
+        tags=tags,
         metrics=metrics,
         files=list(files),
     )
     return archived, files
 
 
+def _has_lost_files(run: Run, copy: ArchivedRun) -> bool:
+    is_bare = copy.kind in _FILE_KINDS and not copy.files
+    return is_bare or ids_with_files(copy.tags) != ids_with_files(run.data.tags)
+
+
 def _require_no_conflict(
-    store: Store, archive: ExperimentArchive, source: Path, twin_of: Callable[[ArchivedRun], Run | None]
+    store: Store, archive: ExperimentArchive, source: Path, twins_of: Callable[[ArchivedRun], list[Run]]
 ) -> None:
     stored, advice = search_runs(store), "import it into another experiment with --experiment"
     for run in archive.runs:
@@ -129,10 +187,11 @@ def _require_no_conflict(
                 raise InputError(f"{store.experiment} has {source}'s search {run.name} under another arm; {advice}")
             if identity.id not in stored and arm_is_taken(identity, arm, stored.values()):
                 raise InputError(f"{store.experiment} has an arm {arm} with other settings than {source}'s; {advice}")
-        elif twin := twin_of(run):
-            if twin.info.status != run.status:
+        elif twins := twins_of(run):
+            if twins[0].info.status != run.status:
                 raise InputError(f"{run.name} failed in only one of {source} and {store.experiment}; {advice}")
             for column, value, _ in (point for point in run.metrics if is_score(point[0])):
+                twin = next((each for each in twins if column in each.data.metrics), twins[0])
                 ours = twin.data.metrics.get(column), twin.data.tags.get(declaration_column(column))
                 if ours[0] is not None and ours != (value, run.tags.get(declaration_column(column))):
                     raise InputError(
@@ -145,9 +204,9 @@ def _additions(theirs: ArchivedRun, ours: Run, archive: ExperimentArchive) -> En
     """The scores, and the files behind scores, that our copy of a run lacks."""
     tags = {name: text for name, text in theirs.tags.items() if name not in ours.data.tags and name != WITHOUT_FILES}
     metrics = [point for point in theirs.metrics if point[0] not in ours.data.metrics]
-    gained = _ids_with_files(theirs.tags) - _ids_with_files(ours.data.tags)
+    gained = ids_with_files(theirs.tags) - ids_with_files(ours.data.tags)
     named = {*ours.data.tags.get(WITHOUT_FILES, "").split(), *theirs.tags.get(WITHOUT_FILES, "").split()}
-    without_files = " ".join(sorted(named - gained - _ids_with_files(ours.data.tags)))
+    without_files = " ".join(sorted(named - gained - ids_with_files(ours.data.tags)))
     if without_files != " ".join(sorted(ours.data.tags.get(WITHOUT_FILES, "").split())):
         tags = {WITHOUT_FILES: without_files} | tags
     files = archive.files(theirs) if gained else {}
@@ -172,9 +231,16 @@ def _catch_up(ours: SearchRun, theirs: ArchivedRun, archive: ExperimentArchive) 
         ours.close(theirs.status)
 
 
-def _designs(store: Store) -> dict[tuple[str, str], Run]:
-    """The newest run of each design."""
-    return {_design_key(run.data.params): run for run, _ in reversed(list(design_runs(store)))}
+def _designs(store: Store) -> dict[tuple[str, str], list[Run]]:
+    """The runs of each design, the newest first. One that was deleted, made again and restored has several."""
+    designs: dict[tuple[str, str], list[Run]] = {}
+    for run, _ in design_runs(store):
+        designs.setdefault(_design_key(run.data.params), []).append(run)
+    return designs
+
+
+def _version(tags: dict[str, str], started: int) -> str:
+    return f"{tags.get(schema.FILE_HASH)} {started}"
 
 
 def _design_key(params: dict[str, str]) -> tuple[str, str]:
@@ -187,8 +253,3 @@ def _identity(run: ArchivedRun) -> SearchIdentity:
 
 def _original_id(run: Run) -> str:
     return run.data.tags.get(COPY_OF, run.info.run_id)
-
-
-def _ids_with_files(tags: dict[str, str]) -> set[str]:
-    declared = {name.removeprefix(DECLARATION) for name in tags if name.startswith(DECLARATION)}
-    return declared - set(tags.get(WITHOUT_FILES, "").split())

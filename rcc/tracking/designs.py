@@ -131,7 +131,7 @@ def table_of(stored: Iterable[StoredRow]) -> DesignTable:
         elif kind_of(column) == "text":
             rows[column] = rows[column].astype(object).where(rows[column].notna(), "").astype(str)
         else:
-            rows[column] = rows[column].astype(float if kind_of(column) == "number" else int)
+            rows[column] = rows[column].astype(float if kind_of(column) == "number" else "int64")
     return DesignTable(rows, {name: each for row in stored for name, each in row.declarations.items()})
 
 

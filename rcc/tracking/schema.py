@@ -50,6 +50,13 @@ ENVIRONMENT = "rcc.environment"
 THRESHOLDS = "rcc.thresholds"
 FILE_HASH = "rcc.sha256"
 AFTER_DATA = "rcc.after_data"
+SEARCHES = "rcc.searches"
+"""The ids of the searches that this version of its file has stood for."""
+TASK_FILES = "rcc.task_files"
+"""The id of the world and code behind each task file that it names, as a JSON object."""
+FIRST_DESIGN = "rcc.first_design"
+"""On one that came with a table, when that table's first design was made, in milliseconds."""
+STUDY_FILE = "study.yaml"
 
 # Of a report.
 ORIGIN = "rcc.origin"

@@ -2,43 +2,202 @@
 
 import hashlib
 import json
-from collections.abc import Set
+import time
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import asdict
+from datetime import datetime, timedelta, timezone
+from pathlib import PurePath
 
 from rcc.analysis.thresholds import SETTABLE, Thresholds
-from rcc.tracking.schema import AFTER_DATA, FILE_HASH, KIND, SEARCH_ID, THRESHOLDS, Entry
-from rcc.tracking.store import Store
+from rcc.declarations import EnvironmentDeclaration
+from rcc.io.study_record import Registration
+from rcc.tracking.own_tasks import stored_tasks
+from rcc.tracking.schema import (
+    AFTER_DATA,
+    FILE_HASH,
+    FIRST_DESIGN,
+    KIND,
+    SEARCH_ID,
+    SEARCHES,
+    STUDY_FILE,
+    TASK_FILES,
+    THRESHOLDS,
+    Entry,
+)
+from rcc.tracking.store import FINISHED, Run, Store
+
+_DESIGNS = f"tags.{KIND} = 'design'"
+_EPOCH = datetime.fromtimestamp(0, timezone.utc)
+_MILLISECOND = timedelta(milliseconds=1)
 
 
-def register_study(store: Store, name: str, content: bytes, thresholds: Thresholds, searches: Set[str]) -> None:
-    """Record this version of the file, unless it is the latest on record. `searches` holds the ids of its own."""
-    digest = hashlib.sha256(content).hexdigest()
+def register_study(
+    store: Store,
+    name: str,
+    content: bytes,
+    thresholds: Thresholds,
+    searches: Set[str],
+    tasks: Mapping[str, str] | None = None,
+) -> None:
+    """Record this version of the file, unless it is the latest on record.
+
+    `searches` holds the ids of its own, and `tasks` is as in `Registration`.
+    """
+    digest, elsewhere = hashlib.sha256(content).hexdigest(), _experiments_that_ran(store, searches)
+    if elsewhere and not any(store.finished("study")):
+        _take_over(store, elsewhere, digest)
     latest = next(store.finished("study"), None)
-    if latest is None or latest.data.tags[FILE_HASH] != digest:
-        has_data = any(store.runs(f"tags.{KIND} = 'design'", limit=1)) or _ran_elsewhere(store, searches)
-        tags = {FILE_HASH: digest, THRESHOLDS: json.dumps(asdict(thresholds)), AFTER_DATA: json.dumps(has_data)}
-        store.record("study", f"study {name} {digest[:8]}", Entry(tags=tags, files={"study.yaml": content}), main=True)
+    if latest and latest.data.tags[FILE_HASH] == digest:
+        _extend(store, latest, searches, tasks or {})
+        return
+    version = Registration(
+        name=name,
+        sha256=digest,
+        # The latest may be from a machine whose clock is ahead.
+        recorded=_time(max(int(1000 * time.time()), latest.info.start_time + 1 if latest else 0)),
+        after_data=bool(elsewhere) or any(store.runs(_DESIGNS, limit=1)),
+        thresholds=asdict(thresholds),
+        searches=sorted(searches),
+        tasks=dict(tasks or {}),
+        content=content,
+    )
+    _record(store, version, main=True)
 
 
-def _ran_elsewhere(store: Store, searches: Set[str]) -> bool:
-    """Results are shared across experiments, so a new experiment's name does not make data unseen."""
-    runs = store.runs(f"tags.{KIND} = 'search'", "metrics.generation >= 0", everywhere=True)
-    return any(run.data.tags[SEARCH_ID] in searches for run in runs)
+def add_registrations(store: Store, versions: Sequence[Registration], first_design: datetime | None) -> None:
+    """Each keeps its time, so that it neither hides a newer one nor is stored twice."""
+    held = {(run.data.tags[FILE_HASH], _time(run.info.start_time)): run for run in store.finished("study")}
+    for version in versions:
+        if run := held.get((version.sha256, version.recorded)):
+            _extend(store, run, set(version.searches), version.tasks | _tasks(run), first_design)
+        else:
+            _record(store, version, first_design)
+
+
+def registrations(store: Store, *, with_files: bool = False) -> list[Registration]:
+    """The experiment's, the newest first."""
+    runs = list(store.finished("study"))
+    first = first_design_time(store) if runs else None
+    return [_registration(run, first, store.read(run, STUDY_FILE) if with_files else b"") for run in runs]
+
+
+def first_design_time(store: Store) -> datetime | None:
+    """The designs of an imported table are older than their runs."""
+    oldest = store.client.search_runs([store.experiment_id], _DESIGNS, max_results=1, order_by=["start_time ASC"])
+    times = [int(run.data.tags[FIRST_DESIGN]) for run in store.finished("study") if FIRST_DESIGN in run.data.tags]
+    return min(map(_time, [*times, *(run.info.start_time for run in oldest)]), default=None)
 
 
 def registered_thresholds(store: Store) -> tuple[Thresholds, list[str]]:
+    return thresholds_of(registrations(store))
+
+
+def thresholds_of(versions: Sequence[Registration]) -> tuple[Thresholds, list[str]]:
     """The latest thresholds, and sentences on when they were fixed and what has changed since."""
-    versions = [run.data.tags for run in store.finished("study")]
     if not versions:
         return Thresholds(), []
-    latest = json.loads(versions[0][THRESHOLDS])
-    before_data = next((tags for tags in versions if not json.loads(tags[AFTER_DATA])), None)
-    original = before_data or versions[-1]
-    when = "before the study had any design" if before_data else "after designs existed, so they are not pre-registered"
-    notes = [f"Thresholds were recorded {when} (study file sha256 {original[FILE_HASH][:12]})."]
+    latest = Thresholds(**versions[0].thresholds)
+    original = next((each for each in versions if not each.after_data), versions[-1])
+    when = "before the study had any design"
+    if original.after_data:
+        when = "after designs existed, so they are not pre-registered"
+    day = f"{original.recorded.astimezone(timezone.utc):%Y-%m-%d %H:%M} UTC"
+    notes = [f"Thresholds were recorded {when} (study file sha256 {original.sha256[:12]}), on {day}."]
     notes += [
-        f"Threshold {name} was changed from {value:g} to {latest[name]:g} after designs existed."
-        for name, value in json.loads(original[THRESHOLDS]).items()
-        if name in SETTABLE and latest[name] != value
+        f"Threshold {name} was changed from {value:g} to {getattr(latest, name):g} after designs existed."
+        for name, value in original.thresholds.items()
+        if name in SETTABLE and getattr(latest, name) != value
     ]
-    return Thresholds(**latest), notes
+    return latest, notes
+
+
+def task_of_study(store: Store, name: str, file: str) -> EnvironmentDeclaration | None:
+    """The stored task that a task file stood for when the study of this name last ran, here or elsewhere."""
+    tasks, runs = stored_tasks(store), store.runs(f"tags.{KIND} = 'study'", FINISHED, everywhere=True)
+    for study in sorted((run for run in runs if _name(run) == name), key=lambda run: not store.owns(run)):
+        code = _tasks(study).get(file)
+        for task, run in tasks.items():
+            # Where that was not recorded, a task is named after its file.
+            is_namesake = task.task == PurePath(file).stem and run.info.experiment_id == study.info.experiment_id
+            if task.task_code == code or (TASK_FILES not in study.data.tags and is_namesake):
+                return task
+    return None
+
+
+def searches_of(study: Run) -> list[str]:
+    return study.data.tags.get(SEARCHES, "").split()
+
+
+def _experiments_that_ran(store: Store, searches: Set[str]) -> set[str]:
+    """Results are shared across experiments, so a new experiment's name does not make data unseen."""
+    runs = store.runs(f"tags.{KIND} = 'search'", "metrics.generation >= 0", everywhere=True)
+    return {run.info.experiment_id for run in runs if run.data.tags[SEARCH_ID] in searches}
+
+
+def _take_over(store: Store, experiments: Set[str], digest: str) -> None:
+    """Nor does it undo a pre-registration of this very file, in every experiment that has data of the study."""
+    found = []
+    for experiment in experiments:
+        other = Store(store.client.get_experiment(experiment).name, store.connection.uri, create=False)
+        versions = registrations(other)
+        if not versions or versions[0].sha256 != digest or versions[0].after_data:
+            return
+        found.append(other)
+    for other in found:
+        add_registrations(store, registrations(other, with_files=True), first_design_time(other))
+
+
+def _record(store: Store, version: Registration, first_design: datetime | None = None, *, main: bool = False) -> None:
+    tags = {FILE_HASH: version.sha256, THRESHOLDS: json.dumps(version.thresholds)}
+    tags |= {AFTER_DATA: json.dumps(version.after_data)}
+    tags |= _growing_tags(set(version.searches), version.tasks, first_design)
+    entry, name = Entry(tags=tags, files={STUDY_FILE: version.content}), f"study {version.name} {version.sha256[:8]}"
+    store.record("study", name, entry, main=main, started=_milliseconds(version.recorded))
+
+
+def _extend(
+    store: Store, run: Run, searches: Set[str], tasks: Mapping[str, str], first_design: datetime | None = None
+) -> None:
+    """One file stands for other searches once a task or a searcher that it names has been edited."""
+    held = run.data.tags
+    if first_design and FIRST_DESIGN in held:
+        first_design = min(first_design, _time(int(held[FIRST_DESIGN])))
+    tags = _growing_tags({*searches_of(run), *searches}, _tasks(run) | dict(tasks), first_design)
+    if not tags.items() <= held.items():
+        store.set_tags(run.info.run_id, tags)
+
+
+def _growing_tags(searches: Set[str], tasks: Mapping[str, str], first_design: datetime | None) -> dict[str, str]:
+    tags = {SEARCHES: " ".join(sorted(searches))} if searches else {}
+    tags |= {TASK_FILES: json.dumps(tasks, sort_keys=True)} if tasks else {}
+    return tags | ({FIRST_DESIGN: str(_milliseconds(first_design))} if first_design else {})
+
+
+def _registration(run: Run, first_design: datetime | None, content: bytes) -> Registration:
+    tags, recorded = run.data.tags, _time(run.info.start_time)
+    return Registration(
+        name=_name(run),
+        sha256=tags[FILE_HASH],
+        recorded=recorded,
+        after_data=json.loads(tags[AFTER_DATA]) or (first_design is not None and first_design < recorded),
+        thresholds=json.loads(tags[THRESHOLDS]),
+        searches=searches_of(run),
+        tasks=_tasks(run),
+        content=content,
+    )
+
+
+def _name(study: Run) -> str:
+    return study.info.run_name.removeprefix("study ").removesuffix(f" {study.data.tags[FILE_HASH][:8]}")
+
+
+def _tasks(study: Run) -> dict[str, str]:
+    return json.loads(study.data.tags.get(TASK_FILES, "{}"))
+
+
+def _time(milliseconds: int) -> datetime:
+    return _EPOCH + milliseconds * _MILLISECOND
+
+
+def _milliseconds(moment: datetime) -> int:
+    return (moment - _EPOCH) // _MILLISECOND

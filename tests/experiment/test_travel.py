@@ -90,7 +90,7 @@ def test_a_study_goes_on_elsewhere_and_computes_nothing_that_came_along(project,
     pd.testing.assert_frame_equal(table_of(project), table_of(whole), check_exact=True)
     assert curves_of(project) == curves_of(whole)
     assert {job.body.id for job in computed} == set(table_of(whole)["design"]) - set(table_of(stopped)["design"])
-    assert ("before the study had any design" in outcome.err) == (arguments[0] == "part.zip")
+    assert "before the study had any design" in outcome.err
 
 
 def test_an_archive_holds_the_policies_and_importing_it_twice_changes_nothing(project, stopped, whole, computed):

@@ -1,0 +1,79 @@
+"""What a study needs besides its rows to go on elsewhere, and the file in which that travels beside a design table.
+
+It is all data. Nothing in it is ever run.
+"""
+
+import base64
+from pathlib import Path
+from typing import Annotated, Any
+
+import pydantic
+
+from rcc import defaults
+from rcc.errors import InputError
+from rcc.io.companions import UNUSABLE, companion_files, companion_of, read_companion
+from rcc.io.experiment_archive import FILE_NAME
+
+_SUBJECT = "study"
+
+_Bytes = Annotated[
+    bytes,
+    pydantic.BeforeValidator(lambda value: base64.b64decode(value) if isinstance(value, str) else value),
+    pydantic.PlainSerializer(lambda value: base64.b64encode(value).decode()),
+]
+_SearchId = Annotated[str, pydantic.Field(pattern=r"^s[0-9a-f]{10}$")]
+
+
+class Registration(pydantic.BaseModel):
+    """One version of a study's file."""
+
+    name: str
+    sha256: Annotated[str, pydantic.Field(pattern=r"^[0-9a-f]{64}$")]
+    recorded: pydantic.AwareDatetime
+    after_data: bool
+    thresholds: dict[str, Any]
+    searches: list[_SearchId] = []
+    tasks: dict[str, str] = {}
+    """The id of the world and code that each of its task files stood for, by the file's name as the study gives it."""
+    content: _Bytes = b""
+    """The file. It is read from a store only in order to travel."""
+
+
+class KeptTask(pydantic.BaseModel):
+    """A user's own task, as a store keeps it."""
+
+    run: Annotated[str, pydantic.Field(pattern=r"^\w+$")]
+    """The id of its run, in the store where that was first made."""
+    environment: dict[str, Any]
+    files: dict[Annotated[str, pydantic.Field(pattern=FILE_NAME)], _Bytes]
+
+
+class PlannedSearch(pydantic.BaseModel):
+    task: str
+    arm: str
+    seed: Annotated[int, pydantic.Field(ge=0, le=defaults.MAX_SEED)]
+    selection: str
+    last_generation: pydantic.NonNegativeInt | None
+    resume: str
+    """The command that goes on with it, if one does."""
+
+
+class StudyRecord(pydantic.BaseModel):
+    registrations: list[Registration] = []
+    """The newest first."""
+    first_design: pydantic.AwareDatetime | None = None
+    """When it was made. Thresholds that were recorded later, on whichever machine, are not pre-registered."""
+    tasks: list[KeptTask] = []
+    searches: dict[_SearchId, PlannedSearch] = {}
+
+
+def record_files(record: StudyRecord, table: Path) -> dict[Path, bytes]:
+    return companion_files(companion_of(table, _SUBJECT), record.model_dump(mode="json", exclude_defaults=True), 1)
+
+
+def read_record(table: Path) -> StudyRecord:
+    """What lies beside a table. Empty if nothing does."""
+    try:
+        return StudyRecord.model_validate(read_companion(table, _SUBJECT) or {})
+    except pydantic.ValidationError:
+        raise InputError(f"{companion_of(table, _SUBJECT)}: {UNUSABLE}") from None
