@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -72,8 +73,11 @@ def _reading_store() -> Iterator[None]:
     try:
         yield
     except (OSError, *STORE_ERRORS) as error:
+        # MLflow gives the system's reason only on a later line.
+        reason = re.search(r"\[Errno \d+\] ([^:\n]+)", str(error))
+        cause = reason[1] if reason else cause_of(error)
         raise InputError(
-            f"nothing was exported, since the store's files cannot be fetched ({cause_of(error)}); check the store, "
+            f"nothing was exported, since the store's files cannot be fetched ({cause}); check the store, "
             "and that the temporary folder (TMPDIR) has room"
         ) from None
 

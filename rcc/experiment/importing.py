@@ -317,7 +317,9 @@ class _Search:
         trained = design.scores[REWARD].declaration if REWARD in design.scores else None
         recipe = trained.recipe if isinstance(trained, TrainingDeclaration) else IMPORTED
         params = {name: row[name] for name in ("parent", "selected_on", ALGORITHM, AXES, LABEL) if name in row}
-        params |= {"selection": self.selection, "recipe": recipe if trained else row.get("recipe", IMPORTED)}
+        params["selection"] = self.selection
+        if trained or "recipe" in row or not self.original_id:  # one of our searches may have trained nothing
+            params["recipe"] = recipe if trained else row.get("recipe", IMPORTED)
         if "parent" in params:
             params["parent"] = self._ids.get(params["parent"], params["parent"])
         entry = Entry(params, _own_tags(design)) | portrait(design.body)

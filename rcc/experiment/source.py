@@ -12,8 +12,8 @@ from rcc.analysis.results import Unsupported
 from rcc.errors import InputError
 from rcc.experiment.dispatcher import Dispatcher
 from rcc.experiment.study_record import record_beside
+from rcc.io.foreign_tables import read_any_table
 from rcc.io.study_record import StudyRecord
-from rcc.io.tables import read_table
 from rcc.table import DesignTable
 from rcc.tasks.environment import TaskLike
 from rcc.tracking.designs import load_table
@@ -64,7 +64,7 @@ class ChosenDesigns(DesignTable):
 def choose_designs(dispatcher: Dispatcher, source: Source) -> ChosenDesigns:
     record = StudyRecord()
     if source.table:
-        table, title, record = read_table(source.table), source.table.name, record_beside(source.table)
+        table, title, record = read_any_table(source.table), source.table.name, record_beside(source.table)
     else:
         store = dispatcher.open_store(create=False)
         table, title = load_table(store), store.experiment

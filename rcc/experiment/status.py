@@ -2,7 +2,7 @@
 
 import textwrap
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pandas as pd
@@ -107,12 +107,6 @@ def _experiment_status(store: Store) -> ExperimentStatus:
     ]
     searches.sort(key=lambda each: (each.task, each.arm, each.seed))
     return ExperimentStatus(store.experiment, store.link(), searches, removed)
-
-
-def unfinished_searches(store: Store, among: Collection[str]) -> list[str]:
-    """The names of those that have generations still to run."""
-    runs = (run for search, run in search_runs(store).items() if search in among and not is_finished(run))
-    return sorted(SearchIdentity.of(run).name(run.data.tags[ARM]) for run in runs)
 
 
 def _search_status(store: Store, run: Run, rows: pd.DataFrame, commands: ResumeCommands) -> SearchStatus:

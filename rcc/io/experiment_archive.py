@@ -5,7 +5,6 @@ It holds JSON, NumPy arrays, pictures and pages. Nothing in it is a pickle, or i
 
 import contextlib
 import zipfile
-import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +14,7 @@ import pydantic
 
 from rcc.errors import InputError, located
 from rcc.io.files import atomic_path
-from rcc.io.zips import ARCHIVE_INDEX
+from rcc.io.zips import ARCHIVE_INDEX, ZIP_DAMAGE, Zip
 from rcc.text_files import MEGABYTE, require_file, require_size
 
 FORMAT = 1
@@ -78,9 +77,9 @@ def open_archive(path: Path) -> Iterator[ExperimentArchive]:
         with located(path):
             require_file(path, MAX_ARCHIVE_BYTES)
             try:
-                archive = stack.enter_context(zipfile.ZipFile(path))
+                archive = stack.enter_context(Zip(path))
                 index = _checked_index(archive)
-            except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecodeError) as error:
+            except ZIP_DAMAGE as error:
                 raise InputError(f"the archive is cut short or damaged ({error}); copy or export it again") from None
         yield ExperimentArchive(index.experiment, index.runs, archive)
 

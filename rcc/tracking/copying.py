@@ -99,11 +99,9 @@ def copy_into(
     others |= {_version(run.data.tags, run.info.start_time): [run] for run in store.finished("study")}
 
     def twins_of(run: ArchivedRun) -> list[Run]:
-        return (
-            designs.get(_design_key(run.params), [])
-            if run.kind == "design"
-            else others.get(run.id) or others.get(_version(run.tags, run.start_time), [])
-        )
+        if run.kind == "design":
+            return designs.get(_design_key(run.params), [])
+        return others.get(run.id) or others.get(_version(run.tags, run.start_time), [])
 
     _require_no_conflict(store, archive, source, twins_of)
     stored = search_runs(store)
@@ -229,6 +227,11 @@ def _catch_up(ours: SearchRun, theirs: ArchivedRun, archive: ExperimentArchive) 
         tags = {name: text for name, text in theirs.tags.items() if name != schema.NOTE or name not in ours.tags}
         ours.write(Entry(tags=tags, files=archive.files(theirs)))
         ours.close(theirs.status)
+    elif not is_alike and ours.status != "FINISHED" and theirs.status == "FINISHED":
+        last = theirs.tags.get(schema.FINISHED_AT)
+        if last and int(last) >= int(ours.tags.get(schema.LAST_GENERATION, 0)):
+            ours.write(Entry(tags={schema.FINISHED_AT: last}))
+            ours.close()
 
 
 def _designs(store: Store) -> dict[tuple[str, str], list[Run]]:
