@@ -1,5 +1,6 @@
 """Bodies in NumPy's .npy and .npz files."""
 
+import math
 import tokenize
 import zipfile
 import zlib
@@ -48,7 +49,7 @@ def _load(path: Path, key: str | None) -> tuple[np.ndarray, np.ndarray | None]:
             require_size(unpacked, MAX_BODY_BYTES, "the unpacked file")
             names = loaded.files if len(loaded.files) == 1 else [name for name in (key, *GRID_NAMES) if name in loaded]
             if not names:
-                grids = [name for name in loaded.files if resembles_grid(loaded[name])]
+                grids = [name for name in loaded.files if resembles_grid(_within_limit(loaded[name]))]
                 if grids:
                     raise InputError(f"no grid found by its name; name one of {listed(grids)}, like --keys body=NAME")
                 raise NotABody(f"no grid found; store it under one of the names {', '.join(GRID_NAMES)}")
@@ -57,4 +58,10 @@ def _load(path: Path, key: str | None) -> tuple[np.ndarray, np.ndarray | None]:
     if any(np.asarray(array).dtype.kind not in "iuf" for array in (grid, connections) if array is not None):
         kind = NotABody if connections is None else InputError
         raise kind("an array does not hold real numbers; save integers or floats")
-    return grid, connections
+    return _within_limit(grid), None if connections is None else _within_limit(connections)
+
+
+def _within_limit(array: np.ndarray) -> np.ndarray:
+    """An array of a billion empty rows takes no room in a file."""
+    require_size(math.prod(max(side, 1) for side in np.shape(array)), MAX_BODY_BYTES, "the unpacked file")
+    return array

@@ -1,14 +1,18 @@
 """Parquet files: read within the size limits, and written with metadata of our own."""
 
 from pathlib import Path
+from typing import IO
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from rcc.errors import InputError
 from rcc.io.files import MAX_TABLE_BYTES, MAX_UNPACKED_TABLE_BYTES
 from rcc.text_files import require_file, require_size
+
+MAX_ROWS = 1_000_000
 
 _BYTES_PER_VALUE = 8
 _BATCH_ROWS = 1024
@@ -19,7 +23,8 @@ def read_parquet(path: Path) -> tuple[pd.DataFrame, dict[bytes, bytes]]:
     require_file(path, MAX_TABLE_BYTES)
     with path.open("rb") as stream:
         try:
-            table = _unpack(pq.ParquetFile(stream))
+            _require_within_limits(stream)
+            table = pq.ParquetFile(stream).read()
             # pandas' own metadata would turn columns into an index.
             cells = table.replace_schema_metadata().to_pandas()
         except (pa.ArrowException, OSError, UnicodeDecodeError):
@@ -37,15 +42,35 @@ def parquet_bytes(table: pd.DataFrame, metadata: dict[bytes, bytes]) -> bytes:
     return sink.getvalue().to_pybytes()
 
 
-def _unpack(file: pq.ParquetFile) -> pa.Table:
-    # Only whole row groups are asked their size: Arrow aborts the process on a damaged column's metadata.
-    stated = sum(file.metadata.row_group(at).total_byte_size for at in range(file.num_row_groups))
-    # Repeated values are stated as tiny, so count the cells too, and then the bytes as they come.
-    counted = _BYTES_PER_VALUE * file.metadata.num_rows * file.metadata.num_columns
+def _require_within_limits(stream: IO[bytes]) -> None:
+    """A value that repeats takes next to no room in the file, so the sizes that the file states are not enough."""
+    file = pq.ParquetFile(stream, pre_buffer=True)
+    groups = [file.metadata.row_group(at) for at in range(file.num_row_groups)]
+    if (rows := max(file.metadata.num_rows, sum(group.num_rows for group in groups))) > MAX_ROWS:
+        raise InputError(f"the file has {rows:,} rows and the limit is {MAX_ROWS:,}; split it up")
+    # Reading no rows raises on a column's damaged description. Asking for that first would abort the process.
+    next(file.reader.iter_batches(0, range(len(groups))), None)
+    chunks = [(at, group.column(at)) for group in groups for at in range(group.num_columns)]
+    counted = sum(max(_BYTES_PER_VALUE, file.schema.column(at).length) * chunk.num_values for at, chunk in chunks)
+    stated = sum(chunk.total_uncompressed_size for _, chunk in chunks)
     require_size(max(stated, counted), MAX_UNPACKED_TABLE_BYTES, "the unpacked file")
-    batches, unpacked = [], 0
-    for batch in file.iter_batches(_BATCH_ROWS):
-        batches.append(batch)
-        unpacked += batch.nbytes
-        require_size(unpacked, MAX_UNPACKED_TABLE_BYTES, "the part unpacked so far")
-    return pa.Table.from_batches(batches, file.schema_arrow)
+
+    # Text is measured with each distinct value held once. Arrow cannot do that for the delta encodings.
+    texts = [(at, chunk) for at, chunk in chunks if chunk.physical_type == "BYTE_ARRAY"]
+    deltas = [(at, chunk) for at, chunk in texts if any(name.startswith("DELTA") for name in chunk.encodings)]
+    longest_row = sum(chunk.total_uncompressed_size for _, chunk in deltas)
+    batch_rows = min(_BATCH_ROWS, MAX_UNPACKED_TABLE_BYTES // max(longest_row, 1))
+    file = pq.ParquetFile(stream, read_dictionary=list(dict(texts).keys() - dict(deltas).keys()))
+    unpacked = 0
+    for group in range(len(groups)):
+        for batch in file.iter_batches(batch_rows, row_groups=[group]):
+            unpacked += sum(map(_unpacked_size, batch.columns))
+            require_size(unpacked, MAX_UNPACKED_TABLE_BYTES, "the part unpacked so far")
+
+
+def _unpacked_size(values: pa.Array) -> int:
+    if isinstance(values, pa.DictionaryArray) and not pa.types.is_primitive(values.type.value_type):
+        return pc.sum(pc.binary_length(values.dictionary).take(values.indices)).as_py() or 0
+    if isinstance(values, pa.StructArray):
+        return sum(map(_unpacked_size, values.flatten()))
+    return _unpacked_size(values.values) if pa.types.is_nested(values.type) else values.nbytes
