@@ -90,6 +90,8 @@ class Study:
     plans: list[Plan]
     thresholds: Thresholds
     content: bytes
+    tasks: dict[str, Any]
+    """By the text that names each in the file."""
 
 
 def read_study(path: Path, generations: int | None = None, tasks_known: TaskFinder | None = None) -> Study:
@@ -98,6 +100,7 @@ def read_study(path: Path, generations: int | None = None, tasks_known: TaskFind
         parsed = _parsed(read_text(path, MAX_FILE_BYTES))
         shared = parsed.model_dump(exclude_unset=True, exclude={"name", "question", "arms", "thresholds"})
         searches: list[Settings] = []
+        named: dict[str, Any] = {}
         for name, arm in parsed.arms.items():
             values = {"selection": name} if name in OBJECTIVES else {}
             values = shared | values | (arm.model_dump(exclude_unset=True) if arm else {})
@@ -120,13 +123,14 @@ def read_study(path: Path, generations: int | None = None, tasks_known: TaskFind
                 values["ppo"] = Recipe.of(values.get("recipe", defaults.RECIPE), values.get("ppo")).own_text
                 found: list[Any] = [_beside(path, task) for task in tasks]
                 found = [tasks_known.resolvable(task) for task in found] if tasks_known else found
+            named |= zip(tasks, found, strict=True)
             searches += [Settings(task, seed, name, **values) for task in found for seed in seeds]
         # Searches of one seed go together, so that the first results to finish are whole pairs.
         plans = [_plan(each, path, generations) for each in sorted(searches, key=lambda s: s.seed)]
         for plan in plans:
             floor_source(plan, plans)
         thresholds = Thresholds().changed(parsed.thresholds.model_dump(exclude_unset=True))
-        return Study(parsed.name, plans, thresholds, path.read_bytes())
+        return Study(parsed.name, plans, thresholds, path.read_bytes(), named)
 
 
 def _beside(study: Path, task: str) -> str:

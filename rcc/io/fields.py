@@ -16,7 +16,7 @@ from rcc.io.shapes import CONNECTION_NAMES, GRID_NAMES, bodies_in, cells_in, is_
 
 Row = Mapping[str, Any]
 
-_USUAL_NAMES = {
+USUAL_NAMES: dict[str, tuple[str, ...]] = {
     "reward": ("reward", "task_reward", "best_reward", "fitness"),
     "generation": ("generation", "gen"),
     "task": ("task", "env_name", "env", "environment"),
@@ -31,7 +31,7 @@ def field_records(rows: Sequence[Row], places: Sequence[str], path: Path, readin
     rows = _with_cells_gathered(rows)
     names = list(dict.fromkeys(name for row in rows for name in row))
     keys = {"body": _body_key(rows[:_ROWS_SAMPLED], names, reading)}
-    for role in _USUAL_NAMES:
+    for role in USUAL_NAMES:
         if key := _key(role, rows, names, keys["body"], reading):
             keys[role] = key
     if "reward" not in keys:
@@ -138,10 +138,10 @@ def _key(role: str, rows: Sequence[Row], names: Sequence[str], body_key: str, re
         return named
     if role == "seed" and len(rows) == 1:
         return None  # a folder of single designs is one search
-    usual = set(_USUAL_NAMES[role])
+    usual = set(USUAL_NAMES[role])
     # Beside champion_layout, champion_fitness is that body's.
-    usual |= {f"{_spelt(body_key).rpartition('_')[0]}_{name}" for name in usual}
-    found = [name for name in names if _spelt(name) in usual and any(_has(role, row.get(name)) for row in rows)]
+    usual |= {f"{spelt(body_key).rpartition('_')[0]}_{name}" for name in usual}
+    found = [name for name in names if spelt(name) in usual and any(_has(role, row.get(name)) for row in rows)]
     if len(found) > 1 and role == "reward":
         return "reward" if "reward" in found and "env_name" in names else None  # as in EvoGym/robots
     if len(found) > 1 and any(len({str(row.get(name)) for name in found}) > 1 for row in rows):
@@ -149,7 +149,7 @@ def _key(role: str, rows: Sequence[Row], names: Sequence[str], body_key: str, re
     return found[0] if found else None
 
 
-def _spelt(name: str) -> str:
+def spelt(name: str) -> str:
     return re.sub(r"[\s-]+", "_", name.strip().lower())
 
 

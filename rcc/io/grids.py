@@ -3,23 +3,30 @@
 import csv
 import itertools
 import re
+from typing import NamedTuple
 
 from rcc.body import MAX_SIDE, Body
 from rcc.errors import InputError, located
+from rcc.io.grid_labels import Rows, without_labels
 from rcc.io.numerals import is_caption, parse_number
 from rcc.io.shapes import bodies_in, cells_in, is_wide_and_flat
-
-Rows = dict[int, list[str]]
-"""Cells by line number."""
 
 # A spreadsheet's errors, like #N/A and #REF!, are cells and not comments.
 _COMMENT = re.compile(r"(#(?!N/A|[A-Z/0]+[!?])|```).*")
 _NESTED = re.compile(r"\[\s*\[")
 _DIGIT_ROWS = re.compile(r"[0-9]{2,}|[0-9]+(/[0-9]+)+")
+_FILLED = re.compile(r'[^\s,;|"]')
+
+
+class _Block(NamedTuple):
+    caption: str
+    """The line of words just above it."""
+    rows: dict[int, str]
+    """By line number."""
 
 
 def parse_grids(text: str) -> list[Body]:
-    """One grid, or a body for each line where the lines hold slashes or are too long to be a grid's rows."""
+    """A body for each block of lines, or for each line that holds slashes or is too long to be a grid's row."""
     lines = (_COMMENT.sub("", line).strip() for line in text.splitlines())
     data, rows = list(itertools.dropwhile(is_caption, filter(None, lines))), []
     cells = [cell for line in data if (cell := line.strip('",;'))]
@@ -27,9 +34,9 @@ def parse_grids(text: str) -> list[Body]:
         return [Body.from_text(cell) for cell in cells]
     for line in data:
         if not is_wide_and_flat(len(row := cells_in(re.sub('[;"]', " ", line)) or [])):
-            return [_parse_grid(text)]
+            return _parse_blocks(text)
         rows.append(row)
-    return bodies_in(rows) if rows else [_parse_grid(text)]
+    return bodies_in(rows) if rows else _parse_blocks(text)
 
 
 def is_mostly_voxels(text: str) -> bool:
@@ -41,73 +48,110 @@ def is_mostly_voxels(text: str) -> bool:
     return 2 * sum(re.fullmatch(code, word) is not None for word in words) > len(words)
 
 
-def _parse_grid(text: str) -> Body:
+def _parse_blocks(text: str) -> list[Body]:
     # Comments go, but their lines stay, so that errors give true line numbers.
     lines = [_COMMENT.sub("", line) for line in text.splitlines()]
     if _NESTED.search(printed := "\n".join(lines)):
         return _parse_printed(printed)
-    filled = ((number, line) for number, line in enumerate(lines, start=1) if re.search(r'[^\s,;|"]', line))
-    data = dict(itertools.dropwhile(lambda numbered: is_caption(numbered[1]), filled))
-    if not data:
+    blocks = _blocks(text)
+    if not blocks:
         raise InputError("no grid found; write one row of voxel codes 0-4 on each line")
+    grids = [_cells(block) for block in blocks]
+    shapes = [f"{len(grid)} x {len(grid[0])}" for grid in grids]
+    for block, shape in zip(blocks, shapes, strict=True):
+        if shape != shapes[0]:
+            raise InputError(
+                f"the block from line {min(block.rows)} is {shape} and the first is {shapes[0]}; "
+                "remove the blank lines within a body, or keep one shape in each file"
+            )
+    return [Body(grids[0])] if len(grids) == 1 else bodies_in(grids)
+
+
+def _blocks(text: str) -> list[_Block]:
+    """A block ends at a title, or at more blank lines than the fewest between two rows: a grid may be double-spaced."""
+    rows: list[tuple[int, str, int, str | None]] = []
+    commented, blanks, caption = [], 0, None
+    for number, written in enumerate(text.splitlines(), start=1):
+        if _FILLED.search(line := _COMMENT.sub("", written)):
+            # Unless the first grid has a title too, words straight under a row are a fault in the grid.
+            if is_caption(line) and (not rows or blanks or rows[0][3] is not None):
+                caption = line
+            else:
+                rows.append((number, line, blanks, caption))
+                blanks, caption = 0, None
+        elif line == written:
+            blanks += 1
+        else:
+            commented.append(len(rows))
+    if rows and caption is not None:
+        raise InputError(f"{caption.strip()[:40]!r} follows the grid; remove it, or start it with #")
+    spacing = min((blanks for _, _, blanks, caption in rows[1:] if caption is None), default=0)
+    blocks: list[_Block] = []
+    for number, line, blanks, caption in rows:
+        if not blocks or blanks > spacing or caption is not None:
+            blocks.append(_Block(caption or "", {}))
+        blocks[-1].rows[number] = line
+    # As numpy.savetxt writes several grids, each under its header.
+    starts = sorted(set(commented) - {len(rows)})
+    if len(blocks) == 1 and starts[1:] and starts[1] > 1 and starts == list(range(0, len(rows), starts[1])):
+        raise InputError(
+            f"the comment above line {rows[starts[1]][0]} may start another body; remove it, or put a blank line there"
+        )
+    return blocks
+
+
+def _cells(block: _Block) -> list[list[float]]:
     # Two spare lines, so that a header or a footer gets the message that names it.
-    if len(data) > MAX_SIDE + 2:
-        raise InputError(f"the grid has {len(data)} rows; the limit is {MAX_SIDE} x {MAX_SIDE}")
-    if all(_DIGIT_ROWS.fullmatch(line.strip()) for line in data.values()):
-        return Body.from_text("/".join(line.strip() for line in data.values()))
-    return _body(_split(data))
+    if len(block.rows) > MAX_SIDE + 2:
+        raise InputError(f"the grid has {len(block.rows)} rows; the limit is {MAX_SIDE} x {MAX_SIDE}")
+    if all(_DIGIT_ROWS.fullmatch(line.strip()) for line in block.rows.values()):
+        return _numbers({number: list(line.strip()) for number, line in block.rows.items()})
+    return _numbers(_split(block))
 
 
-def _parse_printed(text: str) -> Body:
+def _parse_printed(text: str) -> list[Body]:
     """Nested brackets, in which a row may wrap over several lines."""
-    starts = list(_NESTED.finditer(text))
-    if len(starts) > 1:
-        raise InputError("the file holds several arrays; keep one grid in each text file")
-    array = text[starts[0].start() :]
-    if array.count("[") != array.count("]"):
+    arrays = re.split(r"(?<=\])[\s,]*\n\s*\n\s*(?=\[\s*\[)", text[text.index("[") :])
+    if any(len(_NESTED.findall(array)) > 1 for array in arrays):
+        raise InputError("the file holds several arrays; put only a blank line between them, or keep one in each file")
+    arrays = [array[start.start() :] for array in arrays if (start := _NESTED.search(array))]
+    if sum(array.count("[") - array.count("]") for array in arrays):
         raise InputError("the brackets do not match; paste the whole array")
-    rows = re.findall(r"\[([^\[\]]*)\]", array)
-    return Body([[parse_number(cell) for cell in row.replace(",", " ").split()] for row in rows])
+    grids = [
+        [[parse_number(cell) for cell in row.replace(",", " ").split()] for row in re.findall(r"\[([^][]*)\]", array)]
+        for array in arrays
+    ]
+    return [Body(grids[0])] if len(grids) == 1 else bodies_in(grids)
 
 
-def _split(lines: dict[int, str]) -> Rows:
+def _split(block: _Block) -> Rows:
     # A tab before a grid whose cells are set apart in another way is only an indent.
-    text = "\n".join(line.strip() for line in lines.values())
+    text = "\n".join(line.strip() for line in block.rows.values())
     delimiter = next((mark for mark in ";\t|," if mark in text), None)
     # Digits on either side of a space make any comma a decimal one.
     if delimiter is None or re.search(r"[0-9.] +[0-9]", text):
-        return {number: line.replace('"', "").split() for number, line in lines.items()}
+        # Such a grid is mostly typed by hand, so 0 and 1 alone are no sign of labels.
+        return without_labels({at: line.replace('"', "").split() for at, line in block.rows.items()}, [], least=3)
     rows = {}
-    for number, line in lines.items():
+    for number, line in {0: block.caption, **block.rows}.items():
         try:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
         except csv.Error as error:
-            raise InputError(f"line {number}: {error}; save the grid as UTF-8 text") from None
+            raise InputError(f"line {number or min(block.rows) - 1}: {error}; save the grid again") from None
         rows[number] = [cell.strip() for cell in cells]
-    return _without_labels(_without_margins(rows))
+    heading = rows.pop(0)
+    left, right = _margins(rows)
+    return without_labels({number: row[left:right] for number, row in rows.items()}, heading[left:right], least=2)
 
 
-def _without_margins(rows: Rows) -> Rows:
-    """Drop the blank cells left and right of a grid that sits in the middle of a sheet."""
+def _margins(rows: Rows) -> tuple[int, int]:
+    """Where a grid that sits in the middle of a sheet starts and ends."""
     left = min(next((at for at, cell in enumerate(row) if cell), 0) for row in rows.values())
     right = max(at for row in rows.values() for at, cell in enumerate(row) if cell or not at)
-    return {number: row[left : right + 1] for number, row in rows.items()}
+    return left, right + 1
 
 
-def _without_labels(rows: Rows) -> Rows:
-    """Drop the row and column numbers that pandas writes, where its blank corner shows them to be that."""
-    (number, top), *rest = rows.items()
-    counting = [str(column) for column in range(len(top))]
-    if top == ["", *counting[:-1]] and all(row[:1] == [str(at)] for at, (_, row) in enumerate(rest)):
-        return {number: row[1:] for number, row in rest}
-    if top == counting and len(top) > 3:
-        raise InputError(
-            f"line {number} may be column numbers or voxels; remove it, or write voxels as 0.0, 1.0 and so on"
-        )
-    return rows
-
-
-def _body(rows: Rows) -> Body:
+def _numbers(rows: Rows) -> list[list[float]]:
     grid: list[list[float]] = []
     for number, cells in rows.items():
         with located(f"line {number}"):
@@ -116,4 +160,4 @@ def _body(rows: Rows) -> Body:
             grid.append([parse_number(cell) for cell in cells])
             if len(cells) != len(grid[0]):
                 raise InputError(f"{len(cells)} cells follow rows of {len(grid[0])}; make them equally long")
-    return Body(grid)
+    return grid

@@ -13,6 +13,7 @@ from rcc.io.arrays import read_arrays
 from rcc.io.files import MAX_BODY_BYTES, MAX_TABLE_BYTES
 from rcc.io.folders import entries
 from rcc.io.grids import is_mostly_voxels, parse_grids
+from rcc.io.logs import is_log, with_logged_rewards
 from rcc.io.reading import Keys, NotABody, Reading, listed, notify
 from rcc.io.records import DesignRecord
 from rcc.io.runs import TRAINING_RESULTS, generation_number, read_generation, read_trainings, training_results
@@ -23,7 +24,7 @@ from rcc.io.zips import is_zip, unpacked
 from rcc.text_files import read_text, require_size
 
 # Files that lie beside bodies in a folder and hold none.
-_COMPANION = re.compile(r"(readme|license|metadata|output)\.txt|.*\.(declarations|evidence)\.json", re.IGNORECASE)
+_COMPANION = re.compile(r"(readme|license|metadata|output)\.txt|.*\.(declarations|evidence|study)\.json", re.IGNORECASE)
 
 
 def read_bodies(path: str | Path, *, task: str | None = None, keys: Keys = None) -> list[Body]:
@@ -108,13 +109,16 @@ def _read_folder(folder: Path, reading: Reading, is_top: bool = False) -> Iterat
         for path in generations:
             yield from _read_folder(path, reading)
         return
+    records: list[DesignRecord] = []
+    earlier = len(reading.passed_over)
     for path in paths:
         if path.is_dir():
             # A link may lead back up the tree.
             if not path.is_symlink():
-                yield from _read_folder(path, reading)
+                records += _read_folder(path, reading)
         elif not _COMPANION.fullmatch(path.name):
-            yield from _read_or_pass_over(path, reading)
+            records += _read_or_pass_over(path, reading)
+    yield from with_logged_rewards(records, folder, reading.passed_over[earlier:], reading)
 
 
 def _read_or_pass_over(path: Path, reading: Reading) -> list[DesignRecord]:
@@ -156,6 +160,8 @@ def _read_text(path: Path, reading: Reading) -> list[Body] | list[DesignRecord]:
         except NotABody:
             if ours:
                 raise
+    if header and is_log(text, header):
+        return _read_sheet(text, header, path, reading)
     # A printed array may be a table's cell, or one grid under a title.
     if header and "[[" in text:
         with contextlib.suppress(InputError):

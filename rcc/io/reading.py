@@ -44,7 +44,7 @@ class Reading:
             names = listed([each.name for each in self.passed_over], 3)
             parts.append(f"files passed over, as they hold no body: {len(self.passed_over)} ({names})")
         if self.without_file:
-            parts.append(f"designs that output.txt lists with no file: {self.without_file}")
+            parts.append(f"designs that are listed with no file: {self.without_file}")
         if self.controllers:
             parts.append(f"controllers left unread: {self.controllers}")
         if parts:
