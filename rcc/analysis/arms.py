@@ -14,7 +14,8 @@ from rcc.analysis.results import Estimate, Interval, Maybe, or_not_computable, r
 from rcc.analysis.statistics import LEAST_SEARCHES_FOR_AN_INTERVAL, holm, p_of, student_interval, t_test, welch
 from rcc.analysis.table import REWARD_ONLY, finished, has_own_algorithm
 from rcc.analysis.thresholds import Thresholds
-from rcc.table import REWARD, competence
+from rcc.search.best import ranking
+from rcc.table import REWARD, competence, family_of, fresh
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class BestScores:
     """Whether there are searches enough for a verdict, and the test is significant."""
     paired: bool
     """Whether the searches are compared seed by seed. If not, the test and the interval are Welch's."""
+    remeasured: bool
+    """Whether each search stands with its winner's competence at fresh restarts, in place of its highest."""
 
     @property
     def pairs(self) -> list[tuple[float, float]]:
@@ -100,7 +103,10 @@ def _best_scores(
     ours: pd.DataFrame, theirs: pd.DataFrame, column: str, paired: bool, declarations: Declarations
 ) -> BestScores:
     declarations.require_uniform(pd.concat([ours, theirs]), column)
-    best = pd.concat([best_by_seed(rows, column) for rows in (ours, theirs)], axis="columns", keys=[0, 1]).sort_index()
+    scores = [_remeasured_by_seed(rows, column) for rows in (ours, theirs)]
+    if not (remeasured := all(each.notna().all() for each in scores)):
+        scores = [best_by_seed(rows, column) for rows in (ours, theirs)]
+    best = pd.concat(scores, axis="columns", keys=[0, 1]).sort_index()
     arm, baseline = ((best.dropna() if paired else best)[side].dropna() for side in best)
     count = min(len(arm), len(baseline))
     require_count(count, 1, f"search in each arm with {column} for most of its designs")
@@ -111,7 +117,19 @@ def _best_scores(
         interval, p = welch(arm.tolist(), baseline.tolist())
     sides = arm.to_dict(), baseline.to_dict()
     by_seed = {int(seed): (sides[0].get(seed), sides[1].get(seed)) for seed in sorted(sides[0] | sides[1])}
-    return BestScores(by_seed, Estimate(float(arm.mean() - baseline.mean()), count, interval), p, False, paired)
+    difference = Estimate(float(arm.mean() - baseline.mean()), count, interval)
+    return BestScores(by_seed, difference, p, False, paired, remeasured)
+
+
+def _remeasured_by_seed(arm: pd.DataFrame, column: str) -> pd.Series:
+    """NaN for a search that does not rank on this competence alone, or whose winner has no fresh score."""
+    scores = pd.Series(float("nan"), index=arm["seed"].unique())
+    if family := family_of(column):
+        for seed, search in arm.groupby("seed"):
+            ranked = ranking(search)
+            if ranked.family == family and ranked.is_remeasured(winner := search.loc[ranked.order[0]]):
+                scores[seed] = winner[fresh(family)]
+    return scores
 
 
 def best_by_seed(arm: pd.DataFrame, column: str) -> pd.Series:

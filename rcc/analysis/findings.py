@@ -13,7 +13,7 @@ from rcc.analysis.archive import SearchArchive, archives_in
 from rcc.analysis.arms import ArmAgainstBaseline, against_baseline
 from rcc.analysis.declarations import Declarations, Declared
 from rcc.analysis.design_experiment import CensoredSearch, DesignExperiment, design_experiment
-from rcc.analysis.matched_pairs import MatchedPair, Reversals, reversals, widest_pair
+from rcc.analysis.matched_pairs import MatchedPair, Reversals, reported_pair, reversals
 from rcc.analysis.matched_reward import ArmAtMatchedReward, at_matched_reward
 from rcc.analysis.power import Pilot, lone_pilots, paired_pilots
 from rcc.analysis.prediction import Prediction, predict_from_geometry
@@ -32,6 +32,8 @@ from rcc.analysis.table import (
     unfinished_names,
 )
 from rcc.analysis.thresholds import Thresholds
+from rcc.search.best import Ranking
+from rcc.search.objectives import Competence
 from rcc.table import REWARD, SEARCH, DesignTable, competence
 
 T = TypeVar("T")
@@ -53,6 +55,8 @@ class MostCompetent:
     reward: float | None
     median_score: float
     """Of all the task's measured bodies."""
+    remeasured: bool
+    """Whether `score` is from fresh restarts. If not, it is the highest of many, and so too high."""
 
 
 @dataclass(frozen=True)
@@ -137,7 +141,7 @@ def analyze(table: DesignTable, *, family: str, thresholds: Thresholds, gain: fl
 def _task(
     task: str, rows: pd.DataFrame, family: str, declarations: Declarations, thresholds: Thresholds
 ) -> TaskFindings:
-    score, every_design = competence(family), distinct_designs(rows)
+    score, every_row, every_design = competence(family), rows, distinct_designs(rows)
     is_afterwards = is_trained_afterwards(rows, declarations)
     pairings = list(trained_pairings(rows))
     rows = rows.assign(**{REWARD: rows[REWARD].mask(is_afterwards)})
@@ -167,21 +171,23 @@ def _task(
         reading(both, against_reward.explained, score),
         reading(both, against_reward.middle_decile, score),
         reading(both, against_reward.retention, score, thresholds),
-        reading(both, widest_pair, score, thresholds),
+        reading(both, lambda _: reported_pair(every_row, family, declarations, thresholds)),
         tuple(family_pair(*pair) for pair in combinations(measured_families(rows), 2)),
         reading(both, predict_from_geometry, score),
         tuple(at_matched_reward(pairing, declarations, thresholds) for pairing in pairings),
         len(rows),
         int(column_or_nan(designs, score).count()),
         int(is_afterwards.sum()),
-        reading([score], lambda _: _most_competent(every_design, score)),
+        reading([score], lambda _: _most_competent(every_row, every_design, family)),
     )
 
 
-def _most_competent(designs: pd.DataFrame, column: str) -> MostCompetent:
-    row = designs.loc[designs[column].idxmax()]
-    reward = None if pd.isna(row[REWARD]) else float(row[REWARD])
-    return MostCompetent(row["design"], row["arm"], float(row[column]), reward, float(designs[column].median()))
+def _most_competent(rows: pd.DataFrame, designs: pd.DataFrame, family: str) -> MostCompetent:
+    ranked, column = Ranking.by(Competence(family, None), rows), competence(family)
+    row = rows.loc[ranked.order[0]]
+    rewards = rows.loc[rows["design"] == row["design"], REWARD].dropna().tolist()
+    score, median = float(row[ranked.reported(row, column)]), float(designs[column].median())
+    return MostCompetent(row["design"], row["arm"], score, next(iter(rewards), None), median, ranked.is_remeasured(row))
 
 
 def _rank_agreement(designs: pd.DataFrame, first: str, second: str) -> Maybe[Estimate]:

@@ -1,16 +1,18 @@
-"""Pairs of designs that task reward cannot tell apart. Each function takes one task's distinct designs."""
+"""Pairs of designs that task reward cannot tell apart."""
 
 import heapq
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from rcc.analysis.results import Unsupported, or_not_computable, require_count
+from rcc.analysis.declarations import Declarations
+from rcc.analysis.results import Unsupported, or_not_computable, require_count, value_or_stop
 from rcc.analysis.statistics import Floats
+from rcc.analysis.table import distinct_designs, is_trained_afterwards
 from rcc.analysis.thresholds import Thresholds
-from rcc.table import REWARD
+from rcc.table import REWARD, competence, fresh
 
 REVERSALS_KEPT = 24
 
@@ -37,6 +39,12 @@ class MatchedPair:
     """How many matched pairs it is the widest of."""
     mean_gap: float
     """The mean difference in competence over those pairs."""
+    fresh_scores: tuple[float, float] | None = None
+    """At restarts that had no part in the choice. The gap between `scores` is overstated, being the widest of many."""
+
+    @property
+    def reported_scores(self) -> tuple[float, float]:
+        return self.fresh_scores or self.scores
 
 
 @or_not_computable
@@ -78,6 +86,27 @@ def widest_pair(designs: pd.DataFrame, column: str, thresholds: Thresholds) -> M
             names, rewards, competences = (tuple(pair[each]) for each in ("design", REWARD, column))
             return MatchedPair(names, rewards, competences, pool is not scored, among, total / among)
     raise Unsupported(f"no two {wanted} are within {100 * thresholds.matched_reward:g}% of each other")
+
+
+def rows_of_pair(rows: pd.DataFrame, pair: MatchedPair) -> list[int]:
+    """Index labels among one task's rows."""
+    matches = zip(pair.designs, pair.rewards, strict=True)
+    return [int(rows.index[(rows["design"] == design) & (rows[REWARD] == reward)][0]) for design, reward in matches]
+
+
+@or_not_computable
+def reported_pair(rows: pd.DataFrame, family: str, declarations: Declarations, thresholds: Thresholds) -> MatchedPair:
+    """From one task's tidy rows, with the pair's fresh scores if both have one."""
+    rows = rows.assign(**{REWARD: rows[REWARD].mask(is_trained_afterwards(rows, declarations))})
+    declarations.require_uniform(rows, REWARD, competence(family))
+    pair = value_or_stop(widest_pair(distinct_designs(rows), competence(family), thresholds))
+    both = rows.loc[rows_of_pair(rows, pair)]
+    try:
+        declarations.require_uniform(both, fresh(family))
+    except Unsupported:
+        return pair
+    first, second = both[fresh(family)].tolist()
+    return pair if np.isnan(first - second) else replace(pair, fresh_scores=(first, second))
 
 
 def _matches(rewards: Floats, tolerance: float) -> Iterator[tuple[int, slice]]:

@@ -78,7 +78,7 @@ def tidy_rows(table: pd.DataFrame) -> pd.DataFrame:
             rows[column] = as_numbers(rows[column])
     if (as_numbers(rows["seed"]) % 1 != 0).any():
         raise InputError("column seed has an empty or fractional cell; give every row a whole number")
-    rows["seed"] = pd.to_numeric(rows["seed"]).astype(int)  # not through floats, which round a large seed
+    rows["seed"] = pd.to_numeric(rows["seed"]).astype("int64")  # not through floats, which round a large seed
     absent = {column: "" for column in ("cuts", "search", "selected_on") if column not in rows}
     rows = rows.assign(**absent).sort_values([*SEARCH, "generation", "design"])
     return rows.drop_duplicates([*SEARCH, "design"])

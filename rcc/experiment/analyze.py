@@ -2,19 +2,22 @@
 
 import math
 import shlex
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from rcc import defaults
 from rcc.analysis import findings
+from rcc.analysis.declarations import Declarations
 from rcc.analysis.design_experiment import archive_rows, band_rows
+from rcc.analysis.matched_pairs import MatchedPair, reported_pair, rows_of_pair
 from rcc.analysis.stress import StressSummary
-from rcc.analysis.table import REWARD_ONLY, with_selection
+from rcc.analysis.table import REWARD_ONLY, tidy_rows, with_selection
 from rcc.analysis.thresholds import Thresholds
 from rcc.analysis.validity import Validity
 from rcc.errors import InputError
-from rcc.experiment import stress, validate
+from rcc.experiment import leaders, stress, validate
 from rcc.experiment.animation import gait_rollout
 from rcc.experiment.completion import ScoreFiller, instability_notes
 from rcc.experiment.dispatcher import Dispatcher, Job
@@ -29,7 +32,7 @@ from rcc.io.files import write_atomically
 from rcc.report.page import Summary, build_report
 from rcc.report.paper import paper_files
 from rcc.report.writing import unfinished_caveat
-from rcc.table import REWARD, competence
+from rcc.table import REWARD, SEARCH, competence, fresh
 from rcc.tasks.rollout import Rollout
 from rcc.tracking.descriptions import stored_colours
 from rcc.tracking.schema import COMMAND
@@ -79,6 +82,11 @@ def analyze(
         raise InputError(
             f"{designs.title} declares no {family} scores, so its archive cannot be retrained; export it with them"
         )
+    wanted = _after_the_choices(designs, family, thresholds)
+    if measure:
+        leaders.measure(dispatcher, designs, procedures, wanted)
+    elif store := dispatcher.store_if_any():
+        leaders.recall(store, designs, wanted)
     if family not in designs.families:
         notes.append(f"No design is measured under {family} yet: `rcc measure --family {family}` does that.")
     found = findings.analyze(designs, family=family, thresholds=thresholds, gain=gain)
@@ -122,6 +130,14 @@ def _complete_paired_arms(
         filler.retrain(front)
 
 
+def _after_the_choices(designs: ChosenDesigns, family: str, thresholds: Thresholds) -> Iterator[leaders.Wanted]:
+    """For the designs that the report singles out: each search's best, and each task's matched pair."""
+    yield from leaders.stages_of(designs, SEARCH)
+    for _, rows in tidy_rows(designs.rows).groupby("task"):
+        if isinstance(pair := reported_pair(rows, family, Declarations(designs.declarations), thresholds), MatchedPair):
+            yield leaders.fresh_scores(designs, designs.rows.index[rows_of_pair(rows, pair)], family)
+
+
 def _replay(
     dispatcher: Dispatcher,
     designs: ChosenDesigns,
@@ -135,6 +151,8 @@ def _replay(
     declaration = designs.declaration(index, REWARD if controller == "policy" else competence(family))
     if declaration is None:
         return None
+    if controller == "gait":  # the gait that a design was chosen on is partly luck
+        declaration = designs.declaration(index, fresh(family)) or declaration
     try:
         job = Job(designs.body(index), procedures.as_declared(declaration))
     except InputError:  # an imported reward, or a user's family or task that was not given

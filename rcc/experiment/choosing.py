@@ -1,17 +1,22 @@
 """Which design `--design` means, and its policy."""
 
-from rcc.analysis.matched_pairs import widest_pair
+from dataclasses import replace
+
+import pandas as pd
+
+from rcc.analysis.matched_pairs import rows_of_pair, widest_pair
 from rcc.analysis.results import NotComputable
 from rcc.analysis.table import distinct_designs, tidy_rows
 from rcc.analysis.thresholds import Thresholds
 from rcc.declarations import TrainingDeclaration
 from rcc.errors import InputError
+from rcc.experiment import leaders
 from rcc.experiment.dispatcher import Dispatcher, Job, log
 from rcc.experiment.procedures import Procedures
 from rcc.experiment.source import ChosenDesigns
 from rcc.policy.result import Training
 from rcc.search.best import Ranking, ranking, shared_objective
-from rcc.table import LABEL, REWARD, SEARCH, competence
+from rcc.table import LABEL, REWARD, SEARCH, competence, declaration_column
 from rcc.tracking.results import declarations_of
 
 BEST = "best"
@@ -28,26 +33,35 @@ def matched_pair(designs: ChosenDesigns, family: str, thresholds: Thresholds) ->
     pair = widest_pair(distinct_designs(tidy_rows(rows)), column, thresholds)
     if isinstance(pair, NotComputable):
         raise InputError(f"{designs.title} has no pair: {pair.reason}")
-    matches = zip(pair.designs, pair.rewards, strict=True)
-    return [int(rows.index[(rows["design"] == design) & (rows[REWARD] == reward)][0]) for design, reward in matches]
+    return rows_of_pair(rows, pair)
 
 
-def best_first(designs: ChosenDesigns) -> Ranking:
-    """The rows, best first by their searches' own objective. Raises InputError if they cannot be compared."""
+def best_first(dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, top: int = 1) -> Ranking:
+    """The rows, best first by their searches' own objective. Raises InputError if they cannot be compared.
+
+    On competence alone, the leaders are measured again first, and the `top` designs get fresh scores to report.
+    """
     designs.require_one_task(f"design {BEST}")
-    ranked = ranking(designs.rows)
-    designs.require_comparable(designs.rows.index, *ranked.columns)
-    return ranked
+
+    def rank() -> Ranking:
+        ranked = ranking(designs.rows)
+        return replace(ranked, order=designs.rows.loc[ranked.order].drop_duplicates("design").index.tolist())
+
+    designs.require_comparable(designs.rows.index, *rank().columns)
+    leaders.measure(dispatcher, designs, procedures, leaders.stages(designs, rank, top))
+    return rank()
 
 
-def row_of(designs: ChosenDesigns, design: str) -> int:
+def row_of(dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, design: str) -> int:
     """The best, or by its id, its label or the start of its id. Of a design in several searches, the best-trained."""
     if design == BEST:
-        ranked = best_first(designs)
+        ranked = best_first(dispatcher, designs, procedures)
         if not ranked.order:  # bodies that were imported without scores are all equal
             return int(designs.rows.index[0])
         if len(designs.rows.groupby(SEARCH)) > 1 and not shared_objective(designs.rows):
             log.info("The searches share no rule of selection, so the best design has the %s.", ranked.words)
+        if ranked.family:
+            log.info("%s", _after_the_choice(designs.rows.loc[ranked.order[0]], ranked))
         return ranked.order[0]
     rows = designs.rows
     is_named = (rows["design"] == design) | (rows.get(LABEL, "") == design)
@@ -61,6 +75,16 @@ def row_of(designs: ChosenDesigns, design: str) -> int:
         designs.require_one_task(f"design {design}")
     designs.require_comparable(rows.index, REWARD)
     return int(rows.sort_values(REWARD, ascending=False, kind="stable").index[0])
+
+
+def _after_the_choice(row: pd.Series, ranked: Ranking) -> str:
+    lead, column = f"Design {row['design']} has the {ranked.words}", ranked.reported(row, ranked.columns[0])
+    if not ranked.is_remeasured(row):
+        return f"{lead}, {row[column]:.2f}. It was chosen on that score, which is therefore too high."
+    return (
+        f"{lead}. At fresh restarts, which had no part in the choice, that is {row[column]:.2f} "
+        f"({row[declaration_column(column)]}). Report this figure, and not the search's own."
+    )
 
 
 def recorded_training(

@@ -51,10 +51,10 @@ class Controllers:
         cls, dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, design: str, wanted: Sequence[str]
     ) -> "Controllers":
         """Where searches trained the design under different declarations, a wanted one also picks the row."""
-        rows, column = designs.rows, declaration_column(REWARD)
+        among, rows, column = designs, designs.rows, declaration_column(REWARD)
         if column in rows and (is_wanted := rows[column].isin(wanted)).any():
-            return cls(dispatcher, designs, procedures, row_of(replace(designs, rows=rows[is_wanted]), design), wanted)
-        return cls(dispatcher, designs, procedures, row_of(designs, design), wanted)
+            among = replace(designs, rows=rows[is_wanted].copy())
+        return cls(dispatcher, designs, procedures, row_of(dispatcher, among, procedures, design), wanted)
 
     @property
     def is_gait_chosen(self) -> bool:
@@ -82,6 +82,12 @@ class Controllers:
         return recorded_training(self._dispatcher, self._designs, self._procedures, self.index)
 
     def tuning(self) -> Tuning | None:
+        if not (procedure := self.tuning_procedure()):
+            return None
+        job = Job(self.body, procedure)
+        return self._dispatcher.gather("Tuning", [job])[job]
+
+    def tuning_procedure(self) -> TuningProcedure | None:
         """The wanted one, or else the newest. If the user chose a gait, it is the newest that started from that."""
         tunings = [each for each in self.declarations.values() if isinstance(each, TuningDeclaration)]
         if self.is_gait_chosen:
@@ -91,8 +97,7 @@ class Controllers:
         procedure = TuningProcedure(self._as_declared(chosen.start), chosen.faults, chosen.rollouts, chosen.seed)
         if procedure.declaration != chosen:
             raise InputError(f"tuning {chosen.id} was made by another release of rcc; run `rcc tune` again")
-        job = Job(self.body, procedure)
-        return self._dispatcher.gather("Tuning", [job])[job]
+        return procedure
 
     def _as_declared(self, declaration: CompetenceDeclaration) -> MeasuringProcedure:
         procedure = self._procedures.as_declared(declaration)

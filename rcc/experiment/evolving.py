@@ -1,14 +1,17 @@
 """Drives searches. Each resumes by replaying what the store holds, and all share the workers."""
 
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
 from rcc.body import Body
 from rcc.errors import InputError
+from rcc.experiment import leaders
 from rcc.experiment.animation import comparison_gif
-from rcc.experiment.dispatcher import Dispatcher, Job, log
+from rcc.experiment.dispatcher import Dispatcher, Job, log, portrait
 from rcc.experiment.plan import Plan, floor_source
 from rcc.experiment.progress import Advance
 from rcc.experiment.scoring import Scorer, declarations_entry, largest_first
@@ -17,10 +20,22 @@ from rcc.experiment.summaries import Searches, SearchSummary
 from rcc.search.best import Ranking
 from rcc.search.own import HOW_TO_REPEAT, Invalid
 from rcc.search.rules import percentile_floor
-from rcc.table import REWARD, SELECTED_SCORE, detail_columns, is_score, main_column
+from rcc.table import (
+    REWARD,
+    SELECTED_SCORE,
+    DesignTable,
+    competence,
+    declaration_column,
+    detail_columns,
+    families_in,
+    is_score,
+    main_column,
+)
 from rcc.tracking.designs import StoredRow, table_of
+from rcc.tracking.results import Outcome, keep_outcome
 from rcc.tracking.schema import COMMAND, FLOOR, LAST_GENERATION, RESUME, Entry
 from rcc.tracking.searches import SearchRequest, SearchRun, best_curve, driving, survivor_curve
+from rcc.workers.jobs import Failure
 
 _BARELY_FEASIBLE = 0.1
 
@@ -238,17 +253,49 @@ class _Driver:
         return {name: self._designs[name] for name in self._bodies if not self._designs[name].failed}
 
     def _finish(self) -> None:
+        if not (scored := self._scored()):
+            name = self._plan.algorithm.name
+            raise InputError(f"searcher {name} proposed no valid body for {self._run}; fix its `ask`")
+        # In the design table's order, so that a tie goes the same way as in every other command.
+        table = table_of(sorted(scored.values(), key=lambda each: (each.cells["generation"], each.cells["design"])))
+        self._measure_leaders(table, leaders.stages(table, lambda: Ranking.by(self._searcher.objective, table.rows)))
+
+    def _measure_leaders(self, table: DesignTable, stages: Iterator[leaders.Wanted]) -> None:
+        """Ask for the next stage's scores, or name the best design if it has them all."""
+        stage = next((each for each in stages if each.declarations), None)
+        if stage is None:
+            self._name_best(table)
+            return
+        awaited = set(stage.declarations)
+
+        def receive(index: int, outcome: Outcome | Failure) -> None:
+            body = table.body(index)
+            if isinstance(outcome, Failure):
+                log.warning("%s: measuring design %s again failed: %s", self._run, body.id, outcome.error)
+            else:
+                keep_outcome(self._dispatcher.store, body, outcome, None, portrait(body))
+                table.put([index], stage.column, outcome.score)
+            awaited.remove(index)
+            if not awaited:
+                self._measure_leaders(table, stages)
+
+        for index, declaration in stage.declarations.items():
+            job = Job(table.body(index), replace(self._plan.measurements[0], restarts=declaration.restarts))
+            self._dispatcher.request(job, partial(receive, index), search=self._run.identity.id)
+
+    def _name_best(self, table: DesignTable) -> None:
         plan, run, scored = self._plan, self._run, self._scored()
-        if not scored:
-            raise InputError(f"searcher {plan.algorithm.name} proposed no valid body for {run}; fix its `ask`")
-        ranked = Ranking.by(self._searcher.objective, table_of(scored.values()).rows)
-        name = list(scored)[ranked.order[0]]
+        ranked = Ranking.by(self._searcher.objective, table.rows)
+        row = table.rows.loc[ranked.order[0]]
+        name = row["design"]
         best, body = scored[name], self._bodies[name]
         if run.status != "FINISHED" or run.tags.get("best_design") != name:
             run.resume()  # clears any run that a retried request made twice
             run.write(Entry(tags={"generations": str(self._last), "best_design": name}, files=self._animation(body)))
             run.close()
-        declarations = {main_column(each.declaration): each.declaration for each in plan.procedures}
+        columns = (main_column(each.declaration) for each in plan.procedures)
+        shown = {column: ranked.reported(row, column) for column in columns}
+        declarations = {column: table.declarations[row[declaration_column(each)]] for column, each in shown.items()}
         if REWARD in best.scores:  # also where `train_best` added it
             declarations = {REWARD: best.scores[REWARD].declaration} | declarations
         self.summary = SearchSummary(
@@ -266,8 +313,9 @@ class _Driver:
             best_body=body.text,
             best_has=ranked.words,
             task_reward=best.cells[REWARD] if REWARD in declarations else None,
-            competence={each.family.name: best.cells[main_column(each.declaration)] for each in plan.measurements},
+            competence={family: float(row[shown[competence(family)]]) for family in families_in(shown)},
             declarations=declarations,
+            remeasured=ranked.is_remeasured(row),
         )
         # A study may hold hundreds of searches, so a finished one lets go of its designs.
         del self._bodies, self._designs, self._searcher

@@ -11,7 +11,7 @@ from rcc.errors import InputError, require_whole
 from rcc.experiment.animation import comparison_gif
 from rcc.experiment.choosing import BEST, PAIR, best_first, matched_pair
 from rcc.experiment.controllers import Controllers
-from rcc.experiment.dispatcher import Dispatcher, log
+from rcc.experiment.dispatcher import Dispatcher, Job, log
 from rcc.experiment.export import Written, summary_of, written
 from rcc.experiment.procedures import Procedures
 from rcc.experiment.publish import thresholds_for
@@ -23,6 +23,7 @@ from rcc.table import REWARD, competence, family_of
 
 MAX_TOP = 100
 _LONGEST_NAME = 28
+_REMEASURED = "Competence was measured again after the ranking, so it need not fall in order."
 
 
 def check_request(design: str, top: int | None, wanted: Sequence[str], out: Path | None) -> None:
@@ -49,7 +50,7 @@ def render_gif(
     family = procedures.only_family("render")
     if design == PAIR:
         indices = matched_pair(designs, family, thresholds_for(dispatcher, designs)[0])
-        chosen = [Controllers(dispatcher, designs, procedures, index) for index in indices]
+        chosen = [_after_the_choice(dispatcher, designs, procedures, index, family) for index in indices]
     else:
         chosen = [Controllers.of_design(dispatcher, designs, procedures, design, wanted)]
     gaits = [(each.wanted(TuningDeclaration) and each.tuning()) or each.measurement() for each in chosen]
@@ -60,27 +61,45 @@ def render_gif(
     return written(dispatcher, "render", designs.title, [out])
 
 
+def _after_the_choice(
+    dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, index: int, family: str
+) -> Controllers:
+    """The pair is the extreme of many, so its gaits come from restarts that had no part in choosing it."""
+    procedure = procedures.fresh_measuring(index, family)
+    job = Job(designs.body(index), procedure)
+    dispatcher.gather("Measuring anew", [job])
+    log.info("Design %s is shown at fresh restarts, which had no part in choosing the pair.", job.body.id)
+    return Controllers(dispatcher, designs, procedures, index, [procedure.declaration.id])
+
+
 def render_sheet(
     dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, top: int, out: Path | None
 ) -> Written:
-    """The best of each task. It shows the scores that the table has, and computes none."""
-    tasks = {task: replace(designs, rows=rows) for task, rows in designs.rows.groupby("task")}
-    ranked = {task: found for task, own in tasks.items() if (found := best_first(own)).order}
+    """The best of each task. A competence that they are ranked on is shown at fresh restarts, if it can be."""
+    tasks = {task: replace(designs, rows=rows.copy()) for task, rows in designs.rows.groupby("task")}
+    ranked = {
+        task: found for task, own in tasks.items() if (found := best_first(dispatcher, own, procedures, top)).order
+    }
     if not ranked:
         raise InputError(f"no design of {designs.title} has a score to rank it by; run `rcc measure` first")
     cells, meanings = [], dict[str, None]()
     one_origin = len(designs.rows[["arm", "seed"]].drop_duplicates()) == 1
     for task, ranking in ranked.items():
-        rows = designs.rows.loc[ranking.order].drop_duplicates("design").head(top)
+        rows = tasks[task].rows.loc[ranking.order[:top]]
         wanted = dict.fromkeys([*ranking.columns, REWARD, *map(competence, procedures.families)])
         columns = [name for name in wanted if name in rows and rows[name].count()]
         designs.require_comparable(rows.index, *columns)
+        if all(ranking.is_remeasured(row) for _, row in rows.iterrows()):
+            columns = [ranking.reported(rows.iloc[0], name) for name in columns]
+            meanings[_REMEASURED] = None
         for place, (index, row) in enumerate(rows.iterrows(), start=1):
             name = f"{place}. {row['design']}" if top > 1 else row["design"]
             born = f"generation {row['generation']}"
             lines = [name, *_scores(row, columns), born if one_origin else f"{_origin(row)}, {born}"]
             cells.append((designs.body(index), [_short(task), *lines] if len(tasks) > 1 else lines))
-        meanings |= dict.fromkeys(_meaning(designs, rows, name, len(tasks) == 1) for name in columns if name != REWARD)
+        meanings |= dict.fromkeys(
+            _meaning(tasks[task], rows, name, len(tasks) == 1) for name in columns if name != REWARD
+        )
     if len(cells) > MAX_TOP:
         raise InputError(f"the sheet would hold {len(cells)} designs, and the limit is {MAX_TOP}; give --task")
     if len(tasks) > 1:

@@ -54,9 +54,10 @@ def stress(
     require_at_least("retrained", retrained, 0)
     thresholds, notes = thresholds_for(dispatcher, designs, reporting.thresholds)
     test = _StressTest(dispatcher, designs, procedures)
+    named = [row_of(dispatcher, designs, procedures, design)] if design else []
 
     def choose(count: int) -> list[int]:
-        return [row_of(designs, design)] if design else _sample(designs, count, procedures.families[0])
+        return named or _sample(designs, count, procedures.families[0])
 
     if not (sample := choose(replayed)):
         raise InputError(f"no design of {designs.title} has a score to sample by; run `rcc measure`, or give --design")

@@ -9,6 +9,10 @@ from rcc.table import REWARD, competence
 
 COMPETENCE_HEADING = "competence\n(mean of restarts)"
 REWARD_HEADING = "reward\n(trained policy)"
+REMEASURED = (
+    "The best design is chosen by measuring a search's leaders again. Its competence is from fresh restarts that had "
+    "no part in the choice, so it is usually lower than in the design table."
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,8 @@ class SearchSummary:
     """By family."""
     declarations: dict[str, Declaration]
     """By score column."""
+    remeasured: bool
+    """Whether the competence that it was chosen for is given at fresh restarts, and not as the table has it."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,6 +57,8 @@ class Searches(Displayed):
             alike = [_cells(each) for each in self.searches if each.best_has == words]
             yield Grid(f"Best design of each search: the {words}", columns, alike)
         yield from declaration_lines({one.id: one for each in self.searches for one in each.declarations.values()})
+        if any(each.remeasured for each in self.searches):
+            yield Line(REMEASURED, "dim")
         if any(each.task_reward is None for each in self.searches):
             yield Line(
                 "`rcc train-best` on this experiment trains each search's best designs, and stores their rewards."

@@ -7,13 +7,14 @@ import pandas as pd
 
 from rcc.declarations import Declaration
 from rcc.errors import InputError, require_at_least
+from rcc.experiment import leaders
 from rcc.experiment.dispatcher import Dispatcher, Job
 from rcc.experiment.procedures import Procedures
 from rcc.experiment.source import ChosenDesigns
-from rcc.experiment.summaries import COMPETENCE_HEADING, REWARD_HEADING
+from rcc.experiment.summaries import COMPETENCE_HEADING, REMEASURED, REWARD_HEADING
 from rcc.report.display import Block, Displayed, Grid, Line, declaration_lines
-from rcc.search.best import ranking
-from rcc.table import REWARD, SEARCH, competence, declaration_column
+from rcc.search.best import Ranking, ranking
+from rcc.table import REWARD, SEARCH, competence, declaration_column, families_in
 from rcc.tracking.designs import StoredRow
 from rcc.tracking.results import Outcome
 
@@ -36,6 +37,8 @@ class TrainedDesign:
     """False if the design already had another reward, which stands."""
     competence: dict[str, float]
     """By family."""
+    remeasured: bool
+    """Whether the competence that it was chosen for is given at fresh restarts, and not as the table has it."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,6 +55,8 @@ class TrainedBest(Displayed):
             alike = [_cells(each) for each in self.designs if each.best_has == words]
             yield Grid(f"Best designs of each search: the {words}", columns, alike)
         yield from declaration_lines(self.declarations)
+        if any(each.remeasured for each in self.designs):
+            yield Line(REMEASURED, "dim")
         if apart := sum(not each.is_in_table for each in self.designs):
             yield Line(
                 f"{apart} of these designs already had a reward at other settings. That one stays in the design "
@@ -74,12 +79,13 @@ def _cells(design: TrainedDesign) -> list[object]:
 def train_best(dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, top: int) -> TrainedBest:
     """A design that has a reward is trained again only if the options ask for other settings."""
     require_at_least("top", top, 1)
+    leaders.measure(dispatcher, designs, procedures, leaders.stages_of(designs, SEARCH, top))
     rows = designs.rows
-    places: dict[int, tuple[int, str]] = {}
+    places: dict[int, tuple[int, Ranking]] = {}
     for _, search in rows.groupby(SEARCH):
         ranked = ranking(search)
         designs.require_comparable(search.index, *ranked.columns)
-        places |= {index: (rank, ranked.words) for rank, index in enumerate(ranked.order[:top], start=1)}
+        places |= {index: (rank, ranked) for rank, index in enumerate(ranked.order[:top], start=1)}
     if not places:
         raise InputError(f"no design of {designs.title} has a score to rank it on; run `rcc measure` first")
     jobs = {
@@ -97,7 +103,7 @@ def train_best(dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Proce
     return TrainedBest(trained, {name: each for name, each in designs.declarations.items() if name in used})
 
 
-def _trained(dispatcher: Dispatcher, designs: ChosenDesigns, index: int, rank: int, best_has: str) -> TrainedDesign:
+def _trained(dispatcher: Dispatcher, designs: ChosenDesigns, index: int, rank: int, ranked: Ranking) -> TrainedDesign:
     row = designs.rows.loc[index].dropna()
     declaration = row.get(declaration_column(REWARD), "")
     stored = StoredRow.of(dispatcher.store.run(row["run_id"])).cells
@@ -106,11 +112,12 @@ def _trained(dispatcher: Dispatcher, designs: ChosenDesigns, index: int, rank: i
         arm=row["arm"],
         seed=int(row["seed"]),
         rank=rank,
-        best_has=best_has,
+        best_has=ranked.words,
         design=row["design"],
         body=row["body"],
         task_reward=float(row[REWARD]),
         declaration=declaration,
         is_in_table=stored.get(declaration_column(REWARD), "") == declaration,
-        competence={family: float(row[competence(family)]) for family in designs.families if competence(family) in row},
+        competence={family: float(row[ranked.reported(row, competence(family))]) for family in families_in(row.index)},
+        remeasured=ranked.is_remeasured(row),
     )

@@ -39,11 +39,15 @@ def best_in_band(figure: Figure, experiment: DesignExperiment, family: str, colo
 
 
 def best_in_search(figure: Figure, comparison: ArmAgainstBaseline, column: str, family: str, colours: Colours) -> str:
-    pairs = {f"seed {seed}": pair for seed, pair in value_or_stop(comparison.best[column]).by_seed.items()}
+    best = value_or_stop(comparison.best[column])
+    pairs = {f"seed {seed}": pair for seed, pair in best.by_seed.items()}
     arms = [(arm, colours[arm]) for arm in (comparison.arm, comparison.baseline)]
     label = "task reward" if column == REWARD else competence_label(family)
     _dumbbells(figure, pairs, arms, f"{short(comparison.task, 20)}: best in the search", label)
-    return "The highest score in each search. A line joins the two searches of one seed."
+    shown = (
+        "The best design of each search, at fresh restarts" if best.remeasured else "The highest score in each search"
+    )
+    return f"{shown}. A line joins the two searches of one seed."
 
 
 def picks(figure: Figure, screening: Maybe[Screening]) -> str:

@@ -36,6 +36,8 @@ def best_sentence(comparison: ArmAgainstBaseline, best: BestScores, score: str) 
         f"In a search's best {score}, '{comparison.arm}' differs from '{comparison.baseline}' by "
         f"{arm_difference(difference)} on average over {over}"
     )
+    if best.remeasured:
+        text += ", at fresh restarts"
     if not best.allows_verdict:
         return f"{text}; the study is {TOO_SMALL} whether that holds."
     return f"{text}, which {'holds across searches' if best.established else 'cannot be told from zero'}."
@@ -69,8 +71,8 @@ def _best_section(findings: Findings) -> Section:
                 f"{each.designs[1]:,.0f}, on average, and more designs give a higher best."
             )
     writer.note(
-        "These are the searches' own scores, at any reward. They favour an arm that selected on them, since selection "
-        "also picks lucky restarts and trainings."
+        "Unless they are at fresh restarts, these are the searches' own scores, at any reward. Those favour an arm "
+        "that selected on them, since selection also picks lucky restarts and trainings."
     )
     return writer.finish(findings.declarations, [REWARD, competence(findings.family)])
 

@@ -13,7 +13,7 @@ from rcc.analysis.validity import Validity
 from rcc.report import exhibits
 from rcc.report.archive_text import axis_words
 from rcc.report.arm_text import seed_count, seeds_doubt
-from rcc.report.robot_figures import featured_task
+from rcc.report.robot_figures import OVERSTATED_GAP, featured_task
 from rcc.report.score_figures import contrast
 from rcc.report.screening_text import changed_choices, costs_sentence, each_or_span
 from rcc.report.validity_text import validity_sections
@@ -77,6 +77,10 @@ def best_body_headline(findings: Findings) -> Headline | None:
     ]
     if len(best) > _TASKS_TOLD:
         sentences.append(f"The gallery shows the other {counted(len(best) - _TASKS_TOLD, 'task')} too.")
+    if all(each.remeasured for each in best.values()):
+        sentences.append("A best body's score is from fresh restarts, which had no part in choosing it.")
+    else:
+        sentences.append("A best body that was not measured again scores too high, since it was chosen on that score.")
     has_explorer = reward_headline(findings) is None
     return Headline(claim, " ".join(sentences), EXPLORER if has_explorer else exhibits.GALLERY, next(iter(best)))
 
@@ -100,11 +104,19 @@ def pair_headline(findings: Findings) -> Headline | None:
     if not isinstance(pair := task.matched_pair, MatchedPair):
         return None
     where = " in the upper half of reward" if pair.from_upper_half else ""
+    first, second = pair.reported_scores
+    if pair.fresh_scores:
+        claim = f"Two bodies with matching rewards differ by {number(abs(first - second))} in competence."
+        measured = "at fresh restarts their competence is"
+        doubt = f"They were chosen on the scores {listed(map(number, pair.scores))}, which are partly luck."
+    else:
+        claim = f"Two bodies with matching rewards seem to differ by {number(first - second)} in competence."
+        measured, doubt = "their competence is", OVERSTATED_GAP
     return Headline(
-        f"Two bodies with matching rewards can differ by {number(pair.scores[0] - pair.scores[1])} in competence.",
-        f"These two earn {listed(map(number, pair.rewards))} on {task.task} when trained, and their competence is "
-        f"{listed(map(number, pair.scores))}. They are the most unequal of {counted(pair.among, 'such pair')}"
-        f"{where}, whose mean difference is {number(pair.mean_gap)}.",
+        claim,
+        f"These two earn {listed(map(number, pair.rewards))} on {task.task} when trained, and {measured} "
+        f"{number(first)} and {number(second)}. They are the most unequal of {counted(pair.among, 'such pair')}"
+        f"{where}, whose mean difference is {number(pair.mean_gap)}. {doubt}",
         exhibits.PAIR,
     )
 

@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 
 from rcc.analysis.declarations import Declarations
 from rcc.analysis.findings import Findings, TaskFindings
-from rcc.analysis.matched_pairs import MatchedPair
+from rcc.analysis.matched_pairs import MatchedPair, rows_of_pair
 from rcc.analysis.prediction import body_of
 from rcc.analysis.results import Unsupported, require_count, value_or_stop
 from rcc.analysis.sampling import evenly_by
@@ -21,6 +21,8 @@ from rcc.body import Voxel
 from rcc.report.canvas import GREY, INK, colour, competence_label, legend_below, short
 from rcc.report.pictures import body_picture, distances, frame, view_height
 from rcc.report.writing import number
+from rcc.search.best import Ranking
+from rcc.search.objectives import Competence
 from rcc.table import REWARD, competence
 from rcc.tasks.drawing import voxel_colour
 from rcc.tasks.rollout import Rollout
@@ -39,6 +41,7 @@ VOXEL_NAMES = {
     Voxel.VERTICAL: "vertical actuator",
 }
 _CONTROLLER_NAMES = {"policy": "trained policy", "gait": "best gait"}
+OVERSTATED_GAP = "These are the scores that they were chosen on, so the gap is overstated."
 _GALLERY_SIZE, _GALLERY_ACROSS = 12, 4
 _FRAMES = 3
 _FRAME_PIXELS = (360, 280)
@@ -58,9 +61,9 @@ def matched_pair(figure: Figure, rows: pd.DataFrame, task: TaskFindings, family:
     pair = value_or_stop(task.matched_pair)
     figure.set_figheight(2.2)
     grid = figure.subplots(2, 2, width_ratios=[1, 2.1])
-    scale = [0, *pair.rewards, *pair.scores]
+    scale = [0, *pair.rewards, *pair.reported_scores]
     for (portrait, axes), (name, row), *values in zip(
-        grid, _robots(rows, pair).items(), pair.rewards, pair.scores, strict=True
+        grid, _robots(rows, pair).items(), pair.rewards, pair.reported_scores, strict=True
     ):
         _body(portrait, row)
         bars = axes.barh([1, 0], values, 0.8, color=["0.75", colour(2)])
@@ -69,7 +72,14 @@ def matched_pair(figure: Figure, rows: pd.DataFrame, task: TaskFindings, family:
         axes.set_xlim(min(scale), max(scale) + 0.25 * np.ptp(scale))
         axes.set_axis_off()
     legend_below(figure, [(bars[0], "task reward"), (bars[1], competence_label(family))])
-    return f"Two bodies on {task.task} with matching rewards. They were chosen to differ most, so they are not typical."
+    return (
+        f"Two bodies on {task.task} with matching rewards. They were chosen to differ most, so they are not typical. "
+        + (
+            "Their competence is from fresh restarts, which had no part in that choice."
+            if pair.fresh_scores
+            else OVERSTATED_GAP
+        )
+    )
 
 
 def pair_rollouts(rows: pd.DataFrame, task: TaskFindings, replay: Replay) -> PairRollouts:
@@ -109,6 +119,8 @@ def best_in_motion(figure: Figure, rows: pd.DataFrame, family: str, replay: Repl
         raise Unsupported("no design has a score")
     reward_only = scored[scored["selection"] == REWARD_ONLY]
     row = scored.loc[(reward_only if len(reward_only) else scored)[column].idxmax()]
+    if column != REWARD:
+        row = scored.loc[Ranking.by(Competence(family, None), scored).order[0]]
     for kind in CONTROLLERS:
         if (rollout := replay(row, kind)) is not None:
             label = f"{short(row['task'], 20)}: {short(row['design'], 14)}, {_CONTROLLER_NAMES[kind]}"
@@ -150,10 +162,7 @@ def gallery(figure: Figure, designs: pd.DataFrame, family: str, declarations: De
 
 
 def _robots(rows: pd.DataFrame, pair: MatchedPair) -> dict[str, pd.Series]:
-    return {
-        name: rows[(rows["design"] == design) & (rows[REWARD] == reward)].iloc[0]
-        for name, design, reward in zip("AB", pair.designs, pair.rewards, strict=True)
-    }
+    return {name: rows.loc[index] for name, index in zip("AB", rows_of_pair(rows, pair), strict=True)}
 
 
 def _body(axes: Axes, row: pd.Series) -> None:

@@ -6,7 +6,15 @@ import pandas as pd
 
 from rcc import defaults
 from rcc.search.objectives import OBJECTIVES, Competence, Objective, Reward
-from rcc.table import REWARD, REWARD_FLOOR, competence, families_in
+from rcc.table import REWARD, REWARD_FLOOR, SEARCH, competence, families_in, fresh
+
+LEADERS = 5
+"""How many of a search's most competent designs are measured again before one is named."""
+
+
+def runoff(family: str) -> str:
+    """The column with the leaders' second scores, on which the best is chosen. No stored table has it."""
+    return f"runoff.{family}"
 
 
 @dataclass(frozen=True)
@@ -17,11 +25,32 @@ class Ranking:
     """What the first has, like "highest reward"."""
     columns: list[str]
     """The scores that were compared."""
+    family: str | None = None
+    """The one whose competence alone decides, if any does."""
+    leaders: tuple[int, ...] = ()
+    """Each search's first few on that competence. Once all have a `runoff` score, they come first, in its order."""
 
     @classmethod
     def by(cls, objective: Objective, rows: pd.DataFrame) -> "Ranking":
         words = objective.best_has.format(family=objective.family, floor=objective.floor)
-        return cls(objective.best_first(rows).index.tolist(), words, objective.columns)
+        ranked = objective.best_first(rows)
+        order = ranked.index.tolist()
+        if not isinstance(objective, Competence) or len(ranked) < 2:
+            return cls(order, words, objective.columns)
+        leaders, column = ranked.groupby(SEARCH).head(LEADERS), runoff(objective.family)
+        if _count(leaders, column) == len(leaders):
+            first = leaders.sort_values(column, ascending=False, kind="stable").index
+            order = [*first.tolist(), *ranked.index.drop(first).tolist()]
+        return cls(order, words, objective.columns, objective.family, tuple(leaders.index.tolist()))
+
+    def is_remeasured(self, row: pd.Series) -> bool:
+        """Whether the row has the deciding competence at restarts that had no part in the ranking."""
+        return self.family is not None and bool(pd.notna(row.get(fresh(self.family))))
+
+    def reported(self, row: pd.Series, column: str) -> str:
+        """The column to report in place of `column`: if possible, not the one that the row was chosen on."""
+        is_deciding = self.family is not None and column == competence(self.family)
+        return fresh(str(self.family)) if is_deciding and self.is_remeasured(row) else column
 
 
 def ranking(rows: pd.DataFrame) -> Ranking:
