@@ -1,5 +1,7 @@
 """Arms from any source, unfinished searches, and what the best reward is called."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -38,11 +40,11 @@ def test_arms_from_a_table_of_rewards_are_compared(project, is_imported):
     foreign_table().to_csv(path := project.folder / "theirs.csv", index=False)
     if is_imported:
         project.run("import", path)
-    command = ("analyze", *(("--experiment", "theirs") if is_imported else ("--table", path)))
+    command = ("analyze", *(() if is_imported else ("--table", path)))
     low, high = stats.ttest_rel(BEST["new"], BEST["ga"]).confidence_interval()
     expected = f"+2.00 [{low:.2f}, {high:.2f}]"
     assert expected in " ".join(project.run(*command, "--out", project.folder / "report.html").out.split())
-    assert "+2.00" in (project.folder / "report.html").read_text(encoding="utf-8")
+    assert expected in re.sub("<[^>]+>", "", (project.folder / "report.html").read_text(encoding="utf-8"))
     result = project.json(*command)
     assert expected in result["summary"]["findings"][0]
     interval = result["findings"]["comparisons"][0]["best"]["task_reward"]["difference"]["interval"]
@@ -67,7 +69,6 @@ def test_both_intervals_hold_the_true_difference_in_95_percent_of_studies(count)
     truth = best[:, 0].mean() - best[:, 1].mean()
     for interval_of in (lambda ours, theirs: student_interval(ours - theirs), lambda *arms: welch(*arms)[0]):
         coverage = np.mean([each.low < truth < each.high for each in (interval_of(*study) for study in best)])
-        print(count, coverage)
         assert 0.93 < coverage < 0.975
 
 

@@ -38,7 +38,8 @@ def test_the_best_few_get_their_rewards_and_the_search_goes_on_as_before(searche
     computed.clear()
     assert searched.json(*command)["designs"] == trained
     again = searched.codesign(*UNTRAINED, "--generations", "2")
-    assert [type(job.procedure.declaration) for job in computed] == [CompetenceDeclaration] * 2
+    assert {type(job.procedure.declaration) for job in computed} == {CompetenceDeclaration}
+    assert sum(not job.procedure.declaration.is_fresh for job in computed) == 2
     assert again["run_id"] == searched.search["run_id"]
 
     other = ("train-best", "--top", "6", "--ppo-steps", "0")
