@@ -4,6 +4,7 @@ import re
 
 from rcc.errors import InputError
 from rcc.io.numerals import is_number
+from rcc.whole_numbers import as_whole
 
 Rows = dict[int, list[str]]
 """Cells by line number."""
@@ -32,9 +33,13 @@ def _label_columns(top: list[str], below: list[list[str]]) -> int | None:
     corner = next((at for at, cell in enumerate(top) if is_number(cell)), len(top))
     if not top[corner:] or len(below[0]) != len(top) + (not corner):
         return None
-    index = sorted((row[0] for row in below), key=lambda cell: (len(cell), cell))
-    is_numbered = any(_counts(top[corner:], first) and _counts(index, first) for first in (0, 1))
-    return max(corner, 1) if is_numbered else None
+    columns = [str(as_whole(cell)) for cell in top[corner:]]
+    index = sorted((str(as_whole(row[0])) for row in below), key=lambda cell: (len(cell), cell))
+    if any(_counts(columns, first) and _counts(index, first) for first in (0, 1)):
+        return max(corner, 1)
+    if corner and len(columns) > 1 and _counts(columns):
+        raise InputError("the first line numbers the columns, but the rows are not numbered from 0; remove all labels")
+    return None
 
 
 def _unnamed(heading: list[str]) -> int:

@@ -13,6 +13,8 @@ from rcc.io.files import MAX_TABLE_BYTES, MAX_UNPACKED_TABLE_BYTES
 from rcc.text_files import require_file, require_size
 
 MAX_ROWS = 1_000_000
+MAX_VALUES = 20_000_000
+MAX_VALUES_PER_ROW = 100_000
 
 _BYTES_PER_VALUE = 8
 _BATCH_ROWS = 1024
@@ -51,6 +53,11 @@ def _require_within_limits(stream: IO[bytes]) -> None:
     # Reading no rows raises on a column's damaged description. Asking for that first would abort the process.
     next(file.reader.iter_batches(0, range(len(groups))), None)
     chunks = [(at, group.column(at)) for group in groups for at in range(group.num_columns)]
+    if (values := sum(chunk.num_values for _, chunk in chunks)) > min(MAX_VALUES, MAX_VALUES_PER_ROW * rows):
+        raise InputError(
+            f"the file has {values:,} values and the limit is {MAX_VALUES:,}, or {MAX_VALUES_PER_ROW:,} a row; "
+            "split it up, or leave out the columns of long lists"
+        )
     counted = sum(max(_BYTES_PER_VALUE, file.schema.column(at).length) * chunk.num_values for at, chunk in chunks)
     stated = sum(chunk.total_uncompressed_size for _, chunk in chunks)
     require_size(max(stated, counted), MAX_UNPACKED_TABLE_BYTES, "the unpacked file")

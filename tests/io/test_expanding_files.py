@@ -33,19 +33,14 @@ def repeated(count):
         (lambda: repeated(1000), "is 1,000.00 MB and the limit is 400 MB"),
         (lambda: pa.ListArray.from_arrays([0, 1000], repeated(1000)), "is 1,000.00 MB and the limit is 400 MB"),
         (lambda: pa.StructArray.from_arrays([repeated(1000)], ["a"]), "is 1,000.00 MB and the limit is 400 MB"),
+        (lambda: [np.zeros(200_000, np.int8)], "200,000 values and the limit is 20,000,000, or 100,000 a row"),
+        (lambda: [np.zeros(50_000, np.int8)] * 401, "20,050,000 values and the limit"),
     ],
-    ids=["rows", "text", "list", "struct"],
+    ids=["rows", "text", "list", "struct", "long row", "values"],
 )
 def test_parquet_is_measured_before_it_is_unpacked(tmp_path, column, cause):
     pq.write_table(pa.table({"body": column()}), tmp_path / "a.parquet", store_schema=False)
     with pytest.raises(InputError, match=cause):
-        read_bodies(tmp_path / "a.parquet")
-
-
-def test_the_values_in_a_parquet_list_count(tmp_path, monkeypatch):
-    monkeypatch.setattr(parquet, "MAX_UNPACKED_TABLE_BYTES", 1_000_000)
-    pq.write_table(pa.table({"body": [np.zeros(200_000, np.int8)]}), tmp_path / "a.parquet")
-    with pytest.raises(InputError, match=r"the unpacked file is 1\.60 MB"):
         read_bodies(tmp_path / "a.parquet")
 
 
