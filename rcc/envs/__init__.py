@@ -20,6 +20,7 @@ from rcc.errors import InputError, require_at_least, require_whole
 from rcc.physics import Physics
 from rcc.tasks.catalogue import list_tasks
 from rcc.tasks.environment import Environment, TaskLike
+from rcc.whole_numbers import accepts_whole_floats
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv
@@ -61,6 +62,7 @@ def register(task: TaskLike) -> str:
     return identifier
 
 
+@accepts_whole_floats
 def make_sb3_vec_env(
     task: TaskLike,
     body: Body | ArrayLike,
@@ -101,6 +103,8 @@ def make_sb3_vec_env(
     require_whole("n_envs", n_envs, 1, MAX_ENVS)
     require_at_least("seed", seed, 0)
     if isinstance(task, str) and task.startswith("rcc/") and task in gymnasium.registry:
+        if gymnasium.spec(task).additional_wrappers:
+            raise InputError(f"{task} has wrappers, which need single environments; use SB3's own make_vec_env")
         task = gymnasium.spec(task).kwargs["task"]
     environment = Environment(task, physics)
     return VecMonitor(BatchVecEnv(as_body(body, connections), environment, n_envs, seed=seed, render_mode=render_mode))

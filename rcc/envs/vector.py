@@ -17,6 +17,8 @@ from rcc.tasks.batch import Indices
 from rcc.tasks.environment import Environment, TaskLike
 from rcc.tasks.rollout import Floats
 
+_NO_LIMIT = -1
+
 
 class TaskVectorEnv(VectorEnv):
     """What `gymnasium.make_vec("rcc/...")` builds. It gives what a `SyncVectorEnv` of single environments would."""
@@ -41,7 +43,10 @@ class TaskVectorEnv(VectorEnv):
         self.body, self.render_mode = common.as_body(body, connections), common.checked_render_mode(render_mode)
         environment = Environment(task, physics)
         self.num_envs, self._batch = num_envs, environment.open(self.body, num_envs)
-        self._horizon = max_episode_steps or environment.horizon
+        steps = environment.horizon if max_episode_steps is None else max_episode_steps
+        if steps != _NO_LIMIT:
+            require_at_least("max_episode_steps, unless it is -1 for no limit,", steps, 1)
+        self._horizon = np.inf if steps == _NO_LIMIT else steps
         self.single_observation_space, self.single_action_space = common.spaces(environment, self._batch, self.body)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+import numpy as np
+
 from rcc import defaults
 from rcc.body import Body
 from rcc.competence.procedure import MeasuringProcedure
@@ -19,8 +21,9 @@ from rcc.search.objectives import objective_named
 from rcc.search.own import HOW_TO_REPEAT, Invalid, as_proposal
 from rcc.search.rules import MAX_DESIGNS, design_count
 from rcc.search.searcher import Searcher
-from rcc.table import REWARD, is_main_score, main_column
+from rcc.table import REWARD, Score, is_main_score, main_column
 from rcc.tasks.environment import Environment
+from rcc.tracking.designs import StoredRow, table_of
 from rcc.tracking.searches import SearchIdentity
 
 UNTRAINED_SELECTION = "competence"
@@ -78,12 +81,15 @@ class Plan:
         self.arm = checked_name(settings.arm or self._default_arm(), "an arm")
         self.floor, self.floor_percentile = _floor(settings.floor)
         self.designs = design_count(settings.population, settings.generations)
-        """Of a user's searcher, a guess: as many in each generation as in the first."""
+        """Of a user's searcher, a guess: as many in each generation as in the first. `rehearse` counts them."""
         try:
             self._require_scores()
             environment.check_fits(Body([[3] * self.shape[1]] * self.shape[0]))
             if self.algorithm.is_own:
                 self.designs = len(self._repeatable_start()) * (settings.generations + 1)
+                if self.designs > MAX_DESIGNS:  # only the first generation may be large
+                    first, *later = self.rehearse(1)
+                    self.designs = first + sum(later) * settings.generations
         finally:
             self.algorithm.note_own_changes()
         if self.designs > MAX_DESIGNS:
@@ -117,6 +123,33 @@ class Plan:
 
     def ask(self, searcher: Searcher) -> list[Body | Invalid]:
         return [as_proposal(each, self.environment.check_fits) for each in searcher.ask()]
+
+    def rehearse(self, generations: int) -> list[int]:
+        """How many new designs each generation has, when the searcher is told made-up scores."""
+        searcher, chance = self.probe_searcher(), np.random.default_rng(0)
+        declarations = [procedure.declaration for procedure in self.procedures]
+        known: dict[str, StoredRow] = {}
+        counts: list[int] = []
+        try:
+            while len(counts) <= generations and (asked := self.ask(searcher)):
+                place = {"task": self.task, "arm": self.arm, "seed": self.settings.seed, "generation": len(counts)}
+                rows, before = [], len(known)
+                for each in asked:
+                    if isinstance(each, Invalid):
+                        rows.append(StoredRow(place | {"status": "invalid", "error": each.reason}, {}))
+                        continue
+                    cells = place | {"design": each.id, "body": each.text, "status": "finished"}
+                    cells |= {"parent": searcher.parent_of(each) or ""}
+                    for declaration in declarations:
+                        cells |= Score(chance.random(), declaration).cells(main_column(declaration))
+                    rows.append(known.setdefault(each.id, StoredRow(cells, {})))
+                table = table_of(rows).rows
+                scores = [REWARD, *map(main_column, declarations)]
+                searcher.tell(table.assign(**{column: np.nan for column in scores if column not in table}))
+                counts.append(len(known) - before)
+        finally:
+            self.algorithm.note_own_changes()
+        return counts
 
     def identity(self) -> SearchIdentity:
         """More generations only extend a search. A setting that is added here must be left out at its default."""
@@ -222,7 +255,7 @@ def distinct_families(procedures: list[MeasuringProcedure]) -> list[MeasuringPro
 
 
 def _shape(text: str) -> tuple[int, int]:
-    if not (match := re.fullmatch(r"\s*(\d+)\s*[xX]\s*(\d+)\s*", text)):
+    if not (match := re.fullmatch(r"\s*(\d+)\s*[xX,\N{MULTIPLICATION SIGN}]\s*(\d+)\s*", text)):
         raise InputError(f"the shape is {text!r}; give rows and columns, like 5x5")
     return int(match[1]), int(match[2])
 

@@ -53,19 +53,29 @@ def run_study(dispatcher: Dispatcher, study: Study, at_once: int | None) -> Sear
 def estimate(study: Study, workers: int | None, at_once: int | None) -> Estimate:
     """From short timings on this machine, as if nothing were in the store yet."""
     rates: dict[tuple[object, ...], tuple[float, float]] = {}
-    seconds = 0.0
+    seconds, designs, side_by_side = 0.0, 0, []
     for plan in study.plans:
         kind = (plan.environment, plan.training and plan.training.recipe, plan.shape)
         if kind not in rates:
             rates[kind] = _seconds_per_step(plan)
         training, playing = rates[kind]
         played = sum(each.simulated_steps for each in plan.measurements)
-        seconds += plan.designs * (training * plan.settings.ppo_steps + playing * played)
+        count, in_a_generation = _designs_of(plan)
+        designs += count
+        side_by_side.append(in_a_generation)
+        seconds += count * (training * plan.settings.ppo_steps + playing * played)
     workers = workers or core_count()
     # A generation waits for the one before, so only so many trainings can run at once.
-    busy = min(workers, sum(plan.settings.population // 2 for plan in study.plans[:at_once]))
-    designs = sum(plan.designs for plan in study.plans)
+    busy = min(workers, max(1, sum(side_by_side[:at_once])))
     return Estimate(study.name, len(study.plans), designs, seconds / 3600, workers, seconds / 3600 / busy)
+
+
+def _designs_of(plan: Plan) -> tuple[int, int]:
+    """In all, and in a usual generation."""
+    if not plan.algorithm.is_own:
+        return plan.designs, plan.settings.population // 2
+    counts = plan.rehearse(plan.settings.generations)
+    return sum(counts), round(np.median(counts))
 
 
 def _seconds_per_step(plan: Plan) -> tuple[float, float]:

@@ -14,6 +14,7 @@ from rcc.search.objectives import Objective
 from rcc.search.own import OwnSearcher, blamed_on
 from rcc.search.searcher import Searcher
 from rcc.table import ALGORITHM, AXES
+from rcc.user_code.data_files import DataFiles
 
 _before_running: WeakKeyDictionary[type, dict[str, Any]] = WeakKeyDictionary()
 """For each class, what its own code has changed in this process, such as a cache, as that was at first."""
@@ -35,6 +36,7 @@ class Algorithm:
             raise InputError(f"{self.name} has no axes; leave them out, or search with map-elites")
         self.axes = parse_axes(axes or defaults.AXES, family, shape) if self._kind is MapElites else ()
         self._dependencies = user_code.dependencies(self._kind) if self.is_own else {}
+        self._data = DataFiles(self._kind) if self.is_own else DataFiles()
         self.code = user_code.method_texts(self._kind) if self.is_own else []
         """The source of a user's methods."""
 
@@ -55,7 +57,8 @@ class Algorithm:
         """A user's searcher comes wrapped, so that whatever it gets wrong is an InputError that names it."""
         if self.is_own:
             wrapper = OwnSearcher.start(objective, shape=self._shape, **settings)
-            with blamed_on(self._kind, "__init__"):
+            wrapper.watch = self._data.watch(f"searcher {self.name}")  # type: ignore[attr-defined]
+            with blamed_on(self._kind, "__init__", wrapper.watch):  # type: ignore[attr-defined]
                 wrapper.inner = self._kind.start(objective, shape=self._shape, **settings)  # type: ignore[attr-defined]
             return wrapper
         searcher = self._kind.start(objective, shape=self._shape, **settings)
@@ -73,7 +76,8 @@ class Algorithm:
     def _code_id(self) -> str:
         at_first = self._dependencies | _before_running.get(self._kind, {})
         bases = [cls.__name__ for cls in self._kind.__mro__ if cls in ALGORITHMS.values()]
-        return content_id("c", [bases, self.code, {name: each for name, each in at_first.items() if each is not None}])
+        reached = {name: each for name, each in at_first.items() if each is not None}
+        return content_id("c", [bases, self.code, reached, *self._data.identity])
 
 
 def _searcher_class(given: Any) -> type[Searcher]:

@@ -17,6 +17,7 @@ from rcc.body import Body
 from rcc.errors import InputError
 from rcc.search.rules import MAX_DESIGNS
 from rcc.search.searcher import Searcher
+from rcc.user_code.data_files import UndeclaredFileError, Watch
 from rcc.user_code.members import LIBRARY_FILES
 
 HOW_TO_REPEAT = "take all chance from self.rng, and keep all state on self"
@@ -39,9 +40,12 @@ def as_proposal(asked: Any, check_fits: Callable[[Body], None]) -> Body | Invali
 
 
 @contextlib.contextmanager
-def blamed_on(kind: type, method: str) -> Iterator[None]:
+def blamed_on(kind: type, method: str, watch: Watch) -> Iterator[None]:
     try:
-        yield
+        with watch:
+            yield
+    except UndeclaredFileError:
+        raise
     except Exception as error:  # a user's code
         frames = traceback.extract_tb(error.__traceback__)
         own = [each for each in frames if not each.filename.startswith(LIBRARY_FILES)]
@@ -54,6 +58,7 @@ def blamed_on(kind: type, method: str) -> Iterator[None]:
 
 class OwnSearcher(Searcher):
     inner: Searcher
+    watch: Watch
 
     def __init__(self) -> None:
         self._asked = 0
@@ -93,7 +98,7 @@ class OwnSearcher(Searcher):
         return {name: value for name, value in curves.items() if math.isfinite(value)}
 
     def _calling(self, method: str) -> contextlib.AbstractContextManager[None]:
-        return blamed_on(type(self.inner), method)
+        return blamed_on(type(self.inner), method, self.watch)
 
 
 def _design_id(given: object) -> str:

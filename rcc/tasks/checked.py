@@ -14,6 +14,7 @@ from rcc.tasks.rollout import Floats
 from rcc.tasks.task import Flags, Task
 from rcc.tasks.world import World
 from rcc.user_code import one_line
+from rcc.user_code.data_files import DataFiles
 
 if TYPE_CHECKING:
     from rcc.tasks.state import State
@@ -22,9 +23,10 @@ if TYPE_CHECKING:
 class CheckedTask(Task):
     """It works on a copy, so that nothing that the task keeps outlasts a batch or changes the task's id."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, data: DataFiles) -> None:
         super().__init__(**{name: getattr(task, name) for name in ("name", "world", "start", "horizon", "has_chance")})
         self._task = copy.deepcopy(task)
+        self._watch = data.watch(f"task {task.name}")
         self._widths: dict[str, int] = {}
 
     def observe(self, now: State) -> Floats:
@@ -73,10 +75,11 @@ class CheckedTask(Task):
         return numbers
 
     def _call(self, method: str, *arguments: Any) -> Any:
-        try:
-            return getattr(self._task, method)(*arguments)
-        except Exception as error:  # a user's code
-            raise self._fault(method, f"failed ({one_line(error)})", "fix it") from error
+        with self._watch:
+            try:
+                return getattr(self._task, method)(*arguments)
+            except Exception as error:  # a user's code
+                raise self._fault(method, f"failed ({one_line(error)})", "fix it") from error
 
     def _fault(self, method: str, cause: str, fix: str) -> InputError:
         return InputError(f"`{method}` of task {self.name} {cause}; {fix}")

@@ -14,6 +14,7 @@ from rcc.identity import derived_seed
 from rcc.physics import Physics
 from rcc.tasks import own, stock
 from rcc.tasks.batch import Batch
+from rcc.tasks.catalogue import built_in
 from rcc.tasks.checked import CheckedTask
 from rcc.tasks.own import TaskLike
 from rcc.tasks.registered import RegisteredTask, warn_of_time
@@ -39,7 +40,8 @@ class Environment:
         self.task, self.horizon = self.definition.name, self.definition.horizon
         self.episodes = EPISODES if self.definition.has_chance else EPISODES[:1]
         """The seeds of the episodes that a return is the mean of."""
-        self._code = own.code_of(self.definition)
+        self._data = own.data_files_of(self.definition)
+        self._code = own.code_of(self.definition, self._data)
         self._check_backend()
         if isinstance(self.definition, RegisteredTask):
             warn_of_time(self.definition, len(self.episodes))
@@ -50,7 +52,7 @@ class Environment:
     ) -> "Environment":
         """The environment that was declared. `files` is what its `files()` gave."""
         if not declaration.task_code:
-            return cls(declaration.task, declaration.physics, backend)
+            return cls(built_in(declaration.task).name, declaration.physics, backend)
         if _TASK_FILE not in files:
             raise InputError(f"the world of task {declaration.task} is not in this store; give the task with --task")
         environment = cls(own.unpack(files[_TASK_FILE]), declaration.physics, backend)
@@ -91,9 +93,11 @@ class Environment:
         return changed
 
     def check_fits(self, body: Body) -> None:
-        """Refuse a body whose grid, empty cells included, overlaps another object, as EvoGym does."""
+        """Refuse a body whose grid overlaps another object, as EvoGym does, or that starts where episodes end."""
         if isinstance(self.definition, Task):
             self.definition.world.check_fits(body, self.definition.start, self.task)
+            if self._code:
+                self.definition._check_start(body)
         else:
             self.open(body, 1)
 
@@ -120,13 +124,14 @@ class Environment:
         """Start a rollout for each seed."""
         task = self.definition
         if isinstance(task, RegisteredTask):
-            return stock.StockBatch(lambda: task.make(body), self.task, self.horizon, seeds)
+            watch = self._data.watch(f"task {self.task}")
+            return stock.StockBatch(lambda: task.make(body), self.task, self.horizon, seeds, watch)
         self.check_fits(body)
         if not self.is_compiled:
             return stock.StockBatch(lambda: stock.make_stock_env(body, self.task), self.task, self.horizon, seeds)
         from rcc.tasks.compiled import CompiledBatch  # loads Numba
 
-        return CompiledBatch(body, CheckedTask(task) if self.user_code else task, self.physics, seeds)
+        return CompiledBatch(body, CheckedTask(task, self._data) if self.user_code else task, self.physics, seeds)
 
     def _check_backend(self) -> None:
         require_type("physics", self.physics, Physics)

@@ -12,15 +12,18 @@ from rcc.errors import InputError, located
 from rcc.identity import content_id
 from rcc.tasks.catalogue import built_in, built_in_tasks, is_built_in
 from rcc.tasks.registered import RegisteredTask, find_registered
-from rcc.tasks.task import Task
+from rcc.tasks.task import Task, name_after
 from rcc.tasks.world import World
-from rcc.tasks.world_file import read_small_text
+from rcc.text_files import read_text
 from rcc.user_code import fingerprint, load, one_line
+from rcc.user_code.data_files import DataFiles
+from rcc.user_code.members import own_classes
 
 Definition = Task | RegisteredTask
 TaskLike = str | os.PathLike[str] | Task | type[Task] | RegisteredTask
 
 _UNHASHED = ("world", "description", "_reference")
+_TEXT_KEYS = ("name", "description", "world", "like", "class", "load", "terrain", "senses")
 
 
 def resolve(task: TaskLike) -> Definition:
@@ -41,19 +44,32 @@ def resolve(task: TaskLike) -> Definition:
     return find_registered(text) or built_in(text)
 
 
-def code_of(task: Definition) -> str:
-    """A hash of a task's name, world, settings and code. Empty for a built-in task."""
+def data_files_of(task: Definition) -> DataFiles:
+    if isinstance(task, RegisteredTask):
+        return task.data
+    return DataFiles(task, declared=(*_UNHASHED, "name")) if user_classes(task) else DataFiles()
+
+
+def code_of(task: Definition, data: DataFiles) -> str:
+    """A hash of a task's name, world, settings, code and data files. Empty for a built-in task."""
     if isinstance(task, RegisteredTask):
         return task.code
     if is_built_in(task):
         return ""
-    return content_id("w", [task.world.content(), fingerprint(task, _UNHASHED)])
+    return content_id("w", [task.world.content(), fingerprint(task, _UNHASHED), *data.identity])
 
 
 def user_classes(task: Definition) -> tuple[type, ...]:
     if isinstance(task, RegisteredTask):
-        return (task.creator,)
+        wrappers = (make for make, _ in task.wrappers if isinstance(make, type) and own_classes(make))
+        return (task.creator, *wrappers)
     return () if type(task) in _own_kinds().values() else (type(task),)
+
+
+def modules_of(task: Definition) -> set[str]:
+    """Those that `unpack` may have to import."""
+    reference = task.reference if isinstance(task, RegisteredTask) else getattr(task, "_reference", "")
+    return {reference.rpartition(":")[0].removesuffix(".py"), *(kind.__module__ for kind in user_classes(task))} - {""}
 
 
 def pack(task: Definition) -> bytes:
@@ -137,20 +153,17 @@ def _own_copy(given: object, reference: str = "") -> Task:
 
 
 def _read_task_file(path: Path) -> Task:
-    import yaml
+    from rcc.yaml_files import MAX_EXPANDED_BYTES, parse_yaml  # loads PyYAML
 
     with located(path):
-        try:
-            settings = yaml.safe_load(read_small_text(path))
-        except (yaml.YAMLError, RecursionError) as error:
-            raise InputError(f"not valid YAML ({one_line(error)}); correct it") from None
+        settings = parse_yaml(read_text(path, MAX_EXPANDED_BYTES), _TEXT_KEYS)
         if not isinstance(settings, dict) or not isinstance(settings.get("world"), str):
             raise InputError("a task file names its world; add a line like `world: rugged.json`")
         return _task_from({str(name): value for name, value in settings.items()}, path)
 
 
 def _task_from(settings: dict[str, Any], path: Path) -> Task:
-    settings.setdefault("name", re.sub(r"[^\w.-]", "_", path.stem))
+    settings.setdefault("name", name_after(path))
     kind = load(str(settings.pop("class")), "task") if "class" in settings else Task
     if not (isinstance(kind, type) and issubclass(kind, Task)):
         raise InputError("`class` is not a subclass of rcc.Task; give one as module:Name")

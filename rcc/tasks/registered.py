@@ -15,9 +15,13 @@ from rcc.identity import content_id
 from rcc.tasks import stock
 from rcc.tasks.world import World
 from rcc.user_code import fingerprint, load, one_line
+from rcc.user_code.data_files import DataFiles, Watch
 
 _PROBE = Body([[3]])
 _PROBE_STEPS = 5
+
+Wrappers = tuple[tuple[Any, dict[str, Any]], ...]
+"""Each one's class and keywords, the innermost first."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,14 +33,18 @@ class RegisteredTask:
     creator: type
     options: dict[str, Any]
     """The keywords that it was registered with."""
+    wrappers: Wrappers
     has_chance: bool
     world: World
     """As the probe found it."""
     code: str
+    data: DataFiles
     seconds_a_step: float
 
     @classmethod
-    def probe(cls, reference: str, horizon: int, creator: Any, options: dict[str, Any]) -> "RegisteredTask":
+    def probe(
+        cls, reference: str, horizon: int, creator: Any, options: dict[str, Any], wrappers: Wrappers
+    ) -> "RegisteredTask":
         """Run a single voxel for a moment, to learn the world, the speed, and whether episodes use chance."""
         name = reference.rpartition(":")[2]
         stock.stock_tasks()
@@ -44,26 +52,40 @@ class RegisteredTask:
 
         if not (isinstance(creator, type) and issubclass(creator, EvoGymBase)):
             raise InputError(f"{name} is not an EvoGym environment; register a subclass of EvoGymBase")
-        code = fingerprint(_Registration(creator, options))
+        registration, watch = _Registration(creator, options, wrappers), Watch(f"task {name}")
+        code = fingerprint(registration)
         try:
-            env = stock.StockRollout(lambda: creator(**options | stock.body_keywords(_PROBE)))
-            env.reset(0)
+            env = stock.StockRollout(lambda: _built(creator, options, wrappers, horizon, _PROBE), watch)
             start = time.process_time()
-            for _ in range(_PROBE_STEPS):
-                env.step(np.ones(1))
+            first = _try_out(env)
             seconds = (time.process_time() - start) / _PROBE_STEPS
+            second = _try_out(env) if wrappers else first
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from error
         except Exception as error:  # a user's code
             raise InputError(
                 f"{name} cannot run a body of one voxel ({one_line(error)}); "
                 "let it take `body` and `connections`, as EvoGym's tasks do"
             ) from error
+        if wrappers and not all(map(np.array_equal, first, second)):
+            raise InputError(
+                f"the wrappers of {name} carry something from one episode to the next, as NormalizeReward does, "
+                "so its scores could not be repeated; register it without that wrapper"
+            )
+        if wrappers and np.ndim(first[0]) != 1:
+            raise InputError(f"the observation of {name} is not a row of numbers; add the wrapper FlattenObservation")
+        data = DataFiles(creator, registration, apart=watch.worlds)
         robot, *others = env.objects()
         world = World.of(*others)
-        code = content_id("w", [name, horizon, world.content(), robot.corner, fingerprint(creator), code])
-        return cls(reference, name, horizon, creator, options, env.has_used_chance(), world, code, seconds)
+        code = content_id(
+            "w", [name, horizon, world.content(), robot.corner, fingerprint(creator), code, *data.identity]
+        )
+        return cls(
+            reference, name, horizon, creator, options, wrappers, env.has_used_chance(), world, code, data, seconds
+        )
 
     def make(self, body: Body) -> Any:
-        return self.creator(**self.options | stock.body_keywords(body))
+        return _built(self.creator, self.options, self.wrappers, self.horizon, body)
 
     def content(self) -> dict[str, Any]:
         return {
@@ -86,8 +108,27 @@ class RegisteredTask:
 class _Registration:
     """Lets `fingerprint` see the keywords of a registration, which may hold arrays or functions."""
 
-    def __init__(self, creator: type, options: dict[str, Any]) -> None:
+    def __init__(self, creator: type, options: dict[str, Any], wrappers: Wrappers) -> None:
         self.creator, self.options = creator.__qualname__, options
+        if wrappers:
+            self.wrappers = wrappers
+
+
+def _built(creator: type, options: dict[str, Any], wrappers: Wrappers, horizon: int, body: Body) -> Any:
+    env = creator(**options | stock.body_keywords(body))
+    if not wrappers:
+        return env
+    from rcc.tasks.wrapping import wrapped  # loads Gymnasium
+
+    return wrapped(env, wrappers, horizon)
+
+
+def _try_out(env: stock.StockRollout) -> list[Any]:
+    """The observations and rewards of an episode's first steps."""
+    seen = [np.array(env.reset(0))]
+    for _ in range(_PROBE_STEPS):
+        seen += map(np.array, env.step(np.ones(1))[:2])
+    return seen
 
 
 def find_registered(reference: str) -> RegisteredTask | None:
@@ -102,14 +143,15 @@ def find_registered(reference: str) -> RegisteredTask | None:
     if name not in registry:
         return None
     spec = registry[name]
-    if not spec.max_episode_steps:
-        raise InputError(f"{name} has no horizon; register it with max_episode_steps")
+    if (spec.max_episode_steps or 0) < 1:
+        raise InputError(f"{name} has no horizon; register it with max_episode_steps of 1 or more")
     try:
         stock.stock_tasks()
         creator = load_env_creator(spec.entry_point) if isinstance(spec.entry_point, str) else spec.entry_point
+        wrappers = tuple((load_env_creator(each.entry_point), each.kwargs or {}) for each in spec.additional_wrappers)
     except (AttributeError, ImportError) as error:
         raise InputError(f"{name} cannot be loaded ({one_line(error)}); check its entry_point") from error
-    return RegisteredTask.probe(reference, spec.max_episode_steps, creator, dict(spec.kwargs))
+    return RegisteredTask.probe(reference, spec.max_episode_steps, creator, dict(spec.kwargs), wrappers)
 
 
 _warned: set[str] = set()

@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rcc.engine.objects import VoxelObject
 from rcc.errors import InputError, require_whole
 from rcc.tasks.rollout import Floats
 from rcc.tasks.task import Task
+from rcc.whole_numbers import as_whole
 
 if TYPE_CHECKING:
+    from rcc.body import Body
     from rcc.tasks.state import State
 
 _MAX_SIGHT = 100
@@ -35,6 +38,8 @@ class SensingTask(Task):
 
     def _settle(self) -> None:
         super()._settle()
+        if "sight" in vars(self):
+            self.sight = as_whole(self.sight)
         require_whole("sight", self.sight, 0, _MAX_SIGHT)
         self._require_names("senses", self.senses, tuple(SENSES))
         if self.terrain is not None:
@@ -44,6 +49,20 @@ class SensingTask(Task):
             raise InputError(
                 f"the world has no object {self.load!r} for the robot to move; "
                 f"set `load` to one of {', '.join(self.world.names)}"
+            )
+
+    def _require_places(self, *settings: str) -> None:
+        """As `_require_numbers`, but one that is not set stays so, and so out of the task's id."""
+        self._require_numbers(*(setting for setting in settings if setting in vars(self)))
+
+    def _require_before(self, setting: str, body: Body, axis: int, sign: int = 1) -> None:
+        """The robot's centre must start short of the line that a setting draws, which with `sign` -1 is behind it."""
+        line = getattr(self, setting)
+        centre = VoxelObject.from_body(body, self.start).cells[:, axis].mean() + 0.5
+        if line is not None and sign * (centre - line) >= 0:
+            raise InputError(
+                f"the robot starts at {('column', 'height')[axis]} {centre:g} of {self.name}, past its `{setting}` of "
+                f"{line:g}, so its episode would end at once; change `{setting}` or `start`"
             )
 
     def _require_names(self, setting: str, names: object, known: tuple[str, ...]) -> None:

@@ -21,6 +21,7 @@ from rcc.errors import InputError
 from rcc.tasks.batch import Batch, Indices, Step
 from rcc.tasks.rollout import Floats, Scene
 from rcc.user_code import one_line
+from rcc.user_code.data_files import UndeclaredFileError, Watch
 
 
 def is_installed() -> bool:
@@ -62,23 +63,24 @@ def make_stock_env(body: Body, task: str) -> Any:
 class StockRollout:
     """One EvoGym environment. While it runs, Python's and NumPy's global generators are its own."""
 
-    def __init__(self, make: Callable[[], Any]) -> None:
-        self._generators = _seeded(0)
+    def __init__(self, make: Callable[[], Any], watch: Watch | None = None) -> None:
+        self._generators, self._watch = _seeded(0), watch or contextlib.nullcontext()
         with _silenced_stdout(), self._noting_the_world(), self._own_generators():
-            self.env = make()
+            self._wrapped = make()
+        self.env = self._wrapped.unwrapped
 
     def reset(self, seed: int) -> Floats:
         self._seed, self._generators = seed, _seeded(seed)
         # EvoGymBase does not pass the seed on to Gymnasium's generator.
         self.env.np_random = np.random.default_rng(seed)
         with self._noting_the_world(), self._own_generators():
-            return self.env.reset(seed=seed)[0]
+            return self._wrapped.reset(seed=seed)[0]
 
     def step(self, action: Floats) -> tuple[Floats, float, bool, bool]:
         """The observation and the reward, and whether the episode ended, and did so by blowing up."""
         before = self.env.get_time()
         with self._own_generators():
-            observation, reward, terminated, truncated, _ = self.env.step(np.array(action, dtype=np.float64))
+            observation, reward, terminated, truncated, _ = self._wrapped.step(np.array(action, dtype=np.float64))
         return observation, reward, terminated or truncated, self.env.get_time() == before
 
     def has_used_chance(self) -> bool:
@@ -114,7 +116,7 @@ class StockRollout:
     def _own_generators(self) -> Iterator[None]:
         outside = _swap_generators(self._generators)
         try:
-            with contextlib.redirect_stdout(io.StringIO()):
+            with contextlib.redirect_stdout(io.StringIO()), self._watch:
                 yield
         finally:
             self._generators = _swap_generators(outside)
@@ -133,11 +135,15 @@ def _swap_generators(states: tuple[Any, Any]) -> tuple[Any, Any]:
 
 
 class StockBatch(Batch):
-    def __init__(self, make: Callable[[], Any], task: str, horizon: int, seeds: Sequence[int]) -> None:
+    def __init__(
+        self, make: Callable[[], Any], task: str, horizon: int, seeds: Sequence[int], watch: Watch | None = None
+    ) -> None:
         super().__init__(seeds)
         self.horizon = horizon
         try:
-            self._rollouts = [StockRollout(make) for _ in seeds]
+            self._rollouts = [StockRollout(make, watch) for _ in seeds]
+        except UndeclaredFileError:
+            raise
         except ValueError as error:
             raise InputError(f"the body does not fit {task} ({one_line(error)}); use a smaller grid") from error
         self._observations = np.array([each.reset(seed) for each, seed in zip(self._rollouts, seeds, strict=True)])

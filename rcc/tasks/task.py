@@ -14,6 +14,7 @@ import inspect
 import os
 import random
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,11 +23,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rcc.errors import InputError, nearest, require_whole
+from rcc.tasks.places import Site
 from rcc.tasks.rollout import Floats
 from rcc.tasks.world import MAX_HEIGHT, MAX_WIDTH, World
 from rcc.tasks.world_file import read_world
+from rcc.whole_numbers import as_whole
 
 if TYPE_CHECKING:
+    from rcc.body import Body
     from rcc.tasks.state import State
 
 MAX_HORIZON = 10_000
@@ -74,6 +78,9 @@ class Task:
     has_walker_scale: bool = False
     """The return is the distance covered to the right, as on the paper's tasks."""
 
+    data_files: Sequence[str | os.PathLike[str]] = ()
+    """Files that the methods read under a name that they work out. rcc finds those whose names are spelled out."""
+
     def __init__(self, /, **settings: Any) -> None:
         known = [name for name in dir(self) if not name.startswith("_") and not callable(getattr(self, name))]
         for name, value in settings.items():
@@ -102,6 +109,7 @@ class Task:
             horizon: The most steps in an episode.
             like: The task to borrow from, which also gives the default start and horizon. By default Walker-v0.
             **settings: `name`, which is by default the file's, and any of the borrowed task's own, such as `finish`.
+                A finish line or a goal that is not set moves to suit the world.
 
         Returns:
             A task, for use wherever a task's name is.
@@ -122,12 +130,22 @@ class Task:
             raise InputError(f"world is of type {type(world).__name__}; give the path of a design-tool JSON file")
         if cls is not Task and like is not None:
             raise InputError(f"{cls.__name__} has its own senses, reward and end; leave out `like`")
-        own = {"name": re.sub(r"[^\w.-]", "_", Path(world).stem), "description": "", "world": read_world(Path(world))}
+        own = {"name": name_after(Path(world)), "description": "", "world": read_world(Path(world))}
         own |= {name: value for name, value in (("start", start), ("horizon", horizon)) if value is not None}
         if cls is not Task:
             return cls(**own | settings)
         model = built_in("Walker-v0" if like is None else like)
-        return type(model)(**model._lent_settings() | own | settings)
+        task = type(model)(**model._lent_settings() | own | settings)
+        if task.world == model.world:
+            return task
+        site = task._site()
+        if start is None and site.column >= site.right > 0:
+            raise InputError(
+                f"{model.name} starts at column {site.column}, and this world ends at {site.right}; give a `start`"
+            )
+        # A place that stays is not set, so that it does not enter the id.
+        moved = {name: at for name, at in model._places(model._site(), site).items() if at != getattr(model, name)}
+        return type(model)(**model._lent_settings() | moved | own | settings)
 
     def observe(self, now: State) -> Floats:
         """(rollouts, senses): what a policy is given."""
@@ -161,14 +179,27 @@ class Task:
         """What a task in another world takes over from this one."""
         return dict(vars(self))
 
+    def _site(self) -> Site:
+        return Site(self.world, self.start, getattr(self, "load", None))
+
+    def _places(self, old: Site, new: Site) -> dict[str, Any]:
+        """The settings that are places in this task's own world, as they lie in a new one."""
+        return {}
+
+    def _check_start(self, body: Body) -> None:
+        """Refuse a body whose episode would end on its first step, whatever it did."""
+
     def _settle(self) -> None:
         """Check the settings and read the world. Doing so again changes nothing."""
         self.name = self.name or type(self).__name__
+        self.name = unicodedata.normalize("NFC", self.name) if isinstance(self.name, str) else self.name
         if not isinstance(self.name, str) or not re.fullmatch(r"[\w.-]{1,80}", self.name):
             raise InputError(f"the task's name is {self.name!r}; use up to 80 letters, digits, dots and dashes")
+        self.horizon = as_whole(self.horizon)
         require_whole("horizon", self.horizon, 1, MAX_HORIZON)
         if not isinstance(self.start, tuple | list | np.ndarray) or len(self.start) != 2:
             raise InputError(f"start is {self.start!r}; give a column and a height in voxels, like (1, 4)")
+        self.start = (as_whole(self.start[0]), as_whole(self.start[1]))
         for what, value, most in zip(("column", "height"), self.start, (MAX_WIDTH, MAX_HEIGHT), strict=True):
             require_whole(f"the start's {what}", value, 0, most)
         self.horizon, self.start = int(self.horizon), (int(self.start[0]), int(self.start[1]))
@@ -185,3 +216,8 @@ class Task:
     def __repr__(self) -> str:
         objects = ", ".join(self.world.names) or "nothing"
         return f"<Task {self.name}: {self.horizon} steps from {self.start}, among {objects}>"
+
+
+def name_after(file: Path) -> str:
+    # macOS writes an accent as a character of its own, which is no letter.
+    return re.sub(r"[^\w.-]", "_", unicodedata.normalize("NFC", file.stem))

@@ -1,6 +1,5 @@
 """Worlds as EvoGym's design tool saves them."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ from rcc.body import ACTUATORS, Voxel, adjacent_links, is_connected
 from rcc.engine.objects import ROBOT, VoxelObject
 from rcc.errors import InputError, located
 from rcc.tasks.world import MAX_HEIGHT, MAX_MOVING_VOXELS, MAX_OBJECTS, MAX_VOXELS, MAX_WIDTH, World
+from rcc.text_files import parse_json, read_text
 
 MAX_FILE_BYTES = 10_000_000
 _SAVE_AGAIN = "save it again from the design tool"
@@ -17,10 +17,7 @@ _SAVE_AGAIN = "save it again from the design tool"
 
 def read_world(path: Path) -> World:
     with located(path):
-        try:
-            document = json.loads(read_small_text(path))
-        except (json.JSONDecodeError, RecursionError) as error:
-            raise InputError(f"not valid JSON ({error}); {_SAVE_AGAIN}") from None
+        document = parse_json(read_text(path, MAX_FILE_BYTES))
         try:
             return _world(document["objects"], _whole(document["grid_width"]))
         except InputError:
@@ -29,17 +26,6 @@ def read_world(path: Path) -> World:
             raise InputError(f"the world has no entry {error}; {_SAVE_AGAIN}") from None
         except (AttributeError, OverflowError, TypeError, ValueError):
             raise InputError(f"the world's objects are malformed; {_SAVE_AGAIN}") from None
-
-
-def read_small_text(path: Path) -> str:
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"the file is over the limit of {MAX_FILE_BYTES // 10**6} MB; give a smaller one")
-    if not path.is_file():
-        raise InputError("this is not a regular file; give the path of one")
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError("the file is not UTF-8 text; save it as UTF-8") from None
 
 
 def _world(parts: dict[str, Any], width: int) -> World:

@@ -3,7 +3,7 @@
 A stored number is reused whenever its id comes up again, so the id of a user's family or task must change with
 anything that could change the number. That is the text of its methods, and what they reach beyond their text:
 attributes, module variables, helper functions, closures and default arguments, each followed to its end. Installed
-libraries count by name alone. The contents of a file that the code reads while it runs cannot be seen from here.
+libraries count by name alone. `data_files` adds the contents of the files that the code reads.
 """
 
 import importlib
@@ -16,19 +16,22 @@ from typing import Any
 
 from rcc.errors import InputError
 from rcc.identity import content_id
+from rcc.user_code.consent import require_named
 from rcc.user_code.functions import text_of
-from rcc.user_code.members import FRAMEWORKS, as_function, attributes_of, class_of, own_classes, package_of
+from rcc.user_code.members import FRAMEWORKS, as_function, class_of, own_classes, package_of
 from rcc.user_code.walk import Walk
 
 
 def load(reference: str, kind: str) -> Any:
     """What 'module:Name' names, in the current folder or on PYTHONPATH. `kind` is the word for it in an error."""
     module, _, name = reference.partition(":")
-    if str(Path.cwd()) not in sys.path:
+    module = module.removesuffix(".py")
+    require_named(module, reference, kind)
+    if module not in sys.modules and str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     importlib.invalidate_caches()  # the file may be newer than this process
     try:
-        return getattr(importlib.import_module(module.removesuffix(".py")), name)
+        return getattr(importlib.import_module(module), name)
     except Exception as error:  # a user's code
         raise InputError(
             f"{kind} {reference} cannot be loaded ({one_line(error)}); give a module in this folder or on PYTHONPATH"
@@ -60,16 +63,4 @@ def method_texts(subject: object) -> list[str]:
 
 def dependencies(subject: object, declared: Collection[str] = ()) -> dict[str, Any]:
     """What the methods depend on beyond their text, by name, as JSON values. Empty if their text says it all."""
-    walk = Walk(subject)
-    for cls in own_classes(subject):
-        for name, member in attributes_of(cls).items():
-            function = as_function(member)
-            if function and not hasattr(function, "__wrapped__"):
-                walk.follow_function(f"{cls.__name__}.{name}", function)
-            elif name not in declared:
-                walk.add(f"{cls.__name__}.{name}", member)
-    if not isinstance(subject, type):
-        for name, value in attributes_of(subject).items():
-            if name not in declared:
-                walk.add(f"self.{name}", value)
-    return walk.found
+    return Walk.of(subject, declared).found

@@ -25,6 +25,14 @@ def names_used(function: FunctionType) -> set[str]:
     return {name for code in _nested(function.__code__) for name in code.co_names}
 
 
+def texts_in(function: FunctionType) -> set[str]:
+    """The strings that it spells out."""
+    constants = [constant for code in _nested(function.__code__) for constant in code.co_consts]
+    constants += [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+    constants += [item for each in constants if isinstance(each, tuple | frozenset) for item in each]
+    return {each for each in constants if isinstance(each, str)}
+
+
 def outside_values(function: FunctionType, text: str) -> dict[str, Any]:
     """The module variables, imports, closure cells, defaults and attributes of a function, by name."""
     values = {}

@@ -2,20 +2,23 @@
 
 import functools
 import hashlib
+import io
 import json
 import sys
 from collections import Counter
 from collections.abc import Collection
+from pathlib import PurePath
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from rcc.errors import InputError
-from rcc.user_code.functions import is_mathematics, names_used, outside_values, runs_as_written, text_of
+from rcc.user_code.functions import is_mathematics, names_used, outside_values, runs_as_written, text_of, texts_in
 from rcc.user_code.members import (
     INSTALLED,
     LIBRARY_FILES,
+    as_function,
     attributes_of,
     class_of,
     file_of,
@@ -37,12 +40,38 @@ class Walk:
     def __init__(self, subject: object) -> None:
         own = own_classes(subject)
         self.found: dict[str, Any] = {}
+        self.texts: set[str] = set()
+        """Every string and path that was reached, or that a function spells out."""
+        self.names: set[str] = set()
+        """Of the variables and attributes that the functions use."""
+        self.sources: set[str] = set()
+        self.open_files: set[str] = set()
+        """The paths of those that are held open for reading."""
         self._own_packages = {package_of(cls) for cls in own if file_of(cls).startswith(INSTALLED)}
         self._labels = {id(each): "self" for each in [subject, *own]}
         self._label_counts: Counter[str] = Counter()
         self._enclosing: list[int] = []
         self._objects = 0
         self._subject_name = class_of(subject).__name__
+
+    @classmethod
+    def of(cls, subject: object, declared: Collection[str] = ()) -> "Walk":
+        """From every member of a class or an instance, apart from those `declared`."""
+        walk = cls(subject)
+        for own in own_classes(subject):
+            for name, member in attributes_of(own).items():
+                if name in declared:
+                    continue
+                function = as_function(member)
+                if function and not hasattr(function, "__wrapped__"):
+                    walk.follow_function(f"{own.__name__}.{name}", function)
+                else:
+                    walk.add(f"{own.__name__}.{name}", member)
+        if not isinstance(subject, type):
+            for name, value in attributes_of(subject).items():
+                if name not in declared:
+                    walk.add(f"self.{name}", value)
+        return walk
 
     def add(self, name: str, value: object, used: Collection[str] | None = None) -> None:
         """Of a user's module, only the variables named in `used` count."""
@@ -51,6 +80,9 @@ class Walk:
     def follow_function(self, label: str, function: FunctionType) -> None:
         text = text_of(function)
         used = names_used(function)
+        self.names |= used
+        self.texts |= texts_in(function)
+        self.sources.add(function.__code__.co_filename)
         if not runs_as_written(function, text):
             self.add(f"{label} bytecode", function.__code__)
         if used & _READERS:
@@ -60,6 +92,10 @@ class Walk:
                 self.add(f"{label}: {name}", value, used)
 
     def _describe(self, value: Any, used: Collection[str] | None = None) -> Any:
+        if isinstance(value, str | PurePath):
+            self.texts.add(str(value))
+        elif isinstance(value, io.BufferedReader | io.TextIOWrapper) and getattr(value, "mode", "") in ("r", "rb"):
+            self.open_files |= {value.name} if isinstance(value.name, str) else set()
         if value is None or type(value) in (bool, int, float, complex, str):
             return repr(value)
         if id(value) in self._labels:

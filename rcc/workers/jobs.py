@@ -11,6 +11,7 @@ import cloudpickle
 
 from rcc.errors import InputError
 from rcc.proof import Proof, prove
+from rcc.user_code.data_files import UndeclaredFileError
 from rcc.version import __version__
 
 
@@ -44,6 +45,8 @@ def attempt(job: Callable[[], Any]) -> Any:
             f"a worker cannot work ({type(error).__name__}: {error}); repair its install, memory or disk, then run "
             "the same command to resume"
         ) from error
+    except UndeclaredFileError:
+        raise
     except Exception as error:
         cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         return Failure(cause, traceback.format_exc())

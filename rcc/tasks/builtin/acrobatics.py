@@ -5,17 +5,19 @@ from __future__ import annotations
 import math
 import random
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rcc.engine.constants import VOXEL_SIZE
+from rcc.tasks.places import Site
 from rcc.tasks.rollout import Floats
 from rcc.tasks.sensing import SensingTask, approach
 from rcc.tasks.task import Flags
 from rcc.tasks.world import World, drawn
 
 if TYPE_CHECKING:
+    from rcc.body import Body
     from rcc.tasks.state import State
 
 
@@ -29,6 +31,8 @@ class Flip(SensingTask):
     """Its memory counts the whole turns, anticlockwise."""
 
     senses = ("orientation", "shape")
+    left_end: float = 1.0
+    """The episode ends once the robot's centre is left of this column."""
 
     def first_memory(self, chance: random.Random) -> Sequence[float]:
         return [0]
@@ -43,7 +47,17 @@ class Flip(SensingTask):
         return new - old
 
     def ended(self, now: State) -> Flags:
-        return now.centre()[:, 0] < VOXEL_SIZE
+        return now.centre()[:, 0] < self.left_end * VOXEL_SIZE
+
+    def _places(self, old: Site, new: Site) -> dict[str, Any]:
+        return {"left_end": self.left_end + new.left - old.left}
+
+    def _check_start(self, body: Body) -> None:
+        self._require_before("left_end", body, 0, -1)
+
+    def _settle(self) -> None:
+        super()._settle()
+        self._require_places("left_end")
 
 
 class Balance(SensingTask):
@@ -56,6 +70,14 @@ class Balance(SensingTask):
         goal = np.array([self.goal_column, self.goal_height]) * VOXEL_SIZE
         across, up = approach(goal, before.centre(), now.centre()).T
         return across + up
+
+    def _places(self, old: Site, new: Site) -> dict[str, Any]:
+        # Without a pole, the goal is as far from the start as it was.
+        here, there = (
+            (new.pole, old.pole) if new.pole and old.pole else ((new.column, new.ground), (old.column, old.ground))
+        )
+        right, up = here[0] - there[0], here[1] - there[1]
+        return {"goal_column": self.goal_column + right, "goal_height": self.goal_height + up}
 
     def _settle(self) -> None:
         super()._settle()

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rcc.engine.constants import VOXEL_SIZE
+from rcc.tasks.places import Site, finish_line
 from rcc.tasks.rollout import Floats
 from rcc.tasks.sensing import SensingTask
 from rcc.tasks.task import Flags
 from rcc.tasks.world import World, drawn
 
 if TYPE_CHECKING:
+    from rcc.body import Body
     from rcc.tasks.state import State
+
+_UNDER_THE_TOP = 4
+"""How far the finish is, as on Climber-v0. A robot needs some pipe above its centre to hold on to."""
 
 
 class Climb(SensingTask):
@@ -27,6 +32,12 @@ class Climb(SensingTask):
 
     def ended(self, now: State) -> Flags:
         return now.centre()[:, 1] > (math.inf if self.finish is None else self.finish * VOXEL_SIZE)
+
+    def _places(self, old: Site, new: Site) -> dict[str, Any]:
+        return {"finish": finish_line(self.finish, old.top, new.top, new.height, _UNDER_THE_TOP)}
+
+    def _check_start(self, body: Body) -> None:
+        self._require_before("finish", body, 1)
 
     def _settle(self) -> None:
         super()._settle()

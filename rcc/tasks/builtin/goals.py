@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import random
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rcc.engine.constants import VOXEL_SIZE
+from rcc.errors import InputError
+from rcc.tasks.places import USUAL_SIZE, Site
 from rcc.tasks.rollout import Floats
 from rcc.tasks.sensing import SensingTask, approach
 from rcc.tasks.task import Flags
@@ -19,8 +21,8 @@ if TYPE_CHECKING:
 
 
 _NEAR = 2 * VOXEL_SIZE
-_FIRST_COLUMN = 35
-_COLUMNS = (20, 50)
+_MARGIN = 4
+"""The columns at each end of a world in which no goal lies, so that a robot can reach one beside a wall."""
 _MOST_GOALS = 100
 
 # A row of memory: the goals reached now, and before the last step; how many there are; then each one's column.
@@ -33,11 +35,14 @@ class VisitGoals(SensingTask):
     has_chance = True
     route: float = 100.0
     """Goals are drawn until the way through them all is this many voxels long."""
+    goal_columns: tuple[int, int] = (20, 49)
+    """The first and the last in which a goal may lie."""
 
     def first_memory(self, chance: random.Random) -> Sequence[float]:
-        columns, length = [_FIRST_COLUMN], 0
+        first, last = self.goal_columns
+        columns, length = [(first + last + 1) // 2], 0
         while length < max(self.route, 1) and len(columns) <= _MOST_GOALS:
-            columns.append(chance.randrange(*_COLUMNS))
+            columns.append(chance.randrange(first, last + 1))
             length += abs(columns[-1] - columns[-2])
         goals = columns[1:]
         return [0, 0, len(goals), *goals, *[0] * (_MOST_GOALS - len(goals))]
@@ -60,9 +65,27 @@ class VisitGoals(SensingTask):
     def ended(self, now: State) -> Flags:
         return now.memory[:, _REACHED] == now.memory[:, _COUNT]
 
+    def _places(self, old: Site, new: Site) -> dict[str, Any]:
+        first, last = self.goal_columns
+        if (
+            not first <= new.column + USUAL_SIZE // 2 <= last
+            or first < new.left + _MARGIN
+            or last > new.right - _MARGIN
+        ):
+            first, last = (column + new.column - old.column for column in self.goal_columns)
+        right = new.right - _MARGIN if new.right > new.column else last
+        return {"goal_columns": (max(first, min(new.left, new.column) + _MARGIN), min(last, right))}
+
     def _settle(self) -> None:
         super()._settle()
         self._require_numbers("route")
+        ends = self.goal_columns
+        are_whole = isinstance(ends, tuple) and len(ends) == 2 and all(isinstance(end, int) for end in ends)
+        if not (are_whole and 0 <= ends[0] < ends[1] - 2 * _MARGIN):
+            raise InputError(
+                f"the goals would lie in the columns {ends!r}; give a longer world, "
+                f"or `goal_columns` that are more than {2 * _MARGIN} apart, like [5, 25]"
+            )
 
     def _present_goal(self, now: State) -> Floats:
         return _goal(now, np.minimum(now.memory[:, _REACHED], now.memory[:, _COUNT] - 1))

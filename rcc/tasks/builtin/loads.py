@@ -10,12 +10,15 @@ import numpy as np
 
 from rcc.engine.constants import VOXEL_SIZE
 from rcc.engine.objects import VoxelObject
+from rcc.errors import InputError
+from rcc.tasks.places import Site, finish_line
 from rcc.tasks.rollout import Floats
 from rcc.tasks.sensing import SensingTask, approach
 from rcc.tasks.task import Flags
 from rcc.tasks.world import World, drawn
 
 if TYPE_CHECKING:
+    from rcc.body import Body
     from rcc.tasks.state import State
 
 
@@ -37,9 +40,26 @@ class MoveLoad(SensingTask):
     def _earned(self, robot: Way, load: Way) -> Floats:
         raise NotImplementedError
 
+    def _places(self, old: Site, new: Site) -> dict[str, Any]:
+        return {"finish": finish_line(self.finish, old.right, new.right, new.column)}
+
+    def _check_start(self, body: Body) -> None:
+        self._require_before("finish", body, 0)
+
     def _settle(self) -> None:
         super()._settle()
         self._require_numbers("finish")
+        self._require_places("rise", "goal_column", "step_column", "left_end")
+
+
+class HoldUp(MoveLoad):
+    """Sinking under some height costs."""
+
+    rise: float = 0.0
+    """How many voxels higher the ground is than in EvoGym's world, and with it that height."""
+
+    def _places(self, old: Site, new: Site) -> dict[str, Any]:
+        return super()._places(old, new) | {"rise": new.ground - old.ground}
 
 
 class Way:
@@ -62,18 +82,30 @@ class Way:
         return weight * self.up * is_under if np.count_nonzero(is_under) else 0.0
 
 
-class Carry(MoveLoad):
+class Carry(HoldUp):
     has_walker_scale = True
 
     def _earned(self, robot: Way, load: Way) -> Floats:
-        return load.right * 0.5 + robot.right * 0.5 + load.sinking(3)
+        return load.right * 0.5 + robot.right * 0.5 + load.sinking(3 + self.rise)
 
 
-class CarryToTable(MoveLoad):
+class CarryToTable(HoldUp):
+    goal_column: float = 40.0
+    step_column: float = 20.0
+    """Past it, the box may be two voxels lower."""
+
     def _earned(self, robot: Way, load: Way) -> Floats:
         # EvoGym works out a reward for bringing the box to the table too, and then overwrites it.
-        dropped_at = np.where(load.x > 20 * VOXEL_SIZE, 4.0, 6.0)
-        return approach(40 * VOXEL_SIZE, robot.old_x, robot.x) + load.sinking(dropped_at)
+        dropped_at = np.where(load.x > self.step_column * VOXEL_SIZE, 4.0, 6.0) + self.rise
+        return approach(self.goal_column * VOXEL_SIZE, robot.old_x, robot.x) + load.sinking(dropped_at)
+
+    def _places(self, old: Site, new: Site) -> dict[str, Any]:
+        def as_far_along(column: float) -> float:
+            way = new.right - new.column if new.right > new.column else old.right - old.column
+            return new.column + (column - old.column) * way / (old.right - old.column)
+
+        columns = {"goal_column": as_far_along(self.goal_column), "step_column": as_far_along(self.step_column)}
+        return super()._places(old, new) | columns
 
 
 class Push(MoveLoad):
@@ -86,17 +118,23 @@ class Throw(MoveLoad):
         return load.right + robot.right * np.where(robot.x < 0, 0.25, -0.25)
 
 
-class Lift(MoveLoad):
+class Lift(HoldUp):
     senses = ("rescaled velocity", "load offset", "rescaled load velocity", "load orientation", "shape")
+    goal_column: float = 5.5
+    """Where the load's centre should stay."""
 
     def _earned(self, robot: Way, load: Way) -> Floats:
-        return load.up * 10 + approach(5.5 * VOXEL_SIZE, load.old_x, load.x) * 10 + robot.sinking(3, weight=20)
+        centring = approach(self.goal_column * VOXEL_SIZE, load.old_x, load.x)
+        return load.up * 10 + centring * 10 + robot.sinking(3 + self.rise, weight=20)
+
+    def _places(self, old: Site, new: Site) -> dict[str, Any]:
+        return super()._places(old, new) | {"goal_column": new.load_column}
 
 
 _WATCHING_THE_LOAD = ("load offset", "velocity", "load velocity", "load orientation", "shape")
 
 
-class Catch(MoveLoad):
+class Catch(HoldUp):
     senses = _WATCHING_THE_LOAD
     scattered: tuple[str, ...] = ()
     """The objects that chance shifts together: from 6 voxels left to 4 right, and up to 5 up."""
@@ -105,7 +143,7 @@ class Catch(MoveLoad):
         return self.world.moved(self.scattered, chance.randint(-6, 4), chance.randint(0, 5))
 
     def _earned(self, robot: Way, load: Way) -> Floats:
-        return robot.closing_on(load) + load.sinking(5)
+        return robot.closing_on(load) + load.sinking(5 + self.rise)
 
     def _lent_settings(self) -> dict[str, Any]:
         return super()._lent_settings() | {"scattered": ()}
@@ -121,10 +159,23 @@ class SlideBeam(MoveLoad):
     load = "beam"
     senses = _WATCHING_THE_LOAD
     horizon = 1000
+    left_end: float = 2.0
+    """The episode ends, with a bonus of 1, once the beam's centre is left of this column."""
 
     def ended(self, now: State) -> Flags:
         # EvoGym tests the beam's x, where its description speaks of the height.
-        return super().ended(now) | (now.centre(self.load)[:, 0] < 2 * VOXEL_SIZE)
+        return super().ended(now) | (now.centre(self.load)[:, 0] < self.left_end * VOXEL_SIZE)
+
+    def _places(self, old: Site, new: Site) -> dict[str, Any]:
+        return super()._places(old, new) | {"left_end": self.left_end + new.left - old.left}
+
+    def _check_start(self, body: Body) -> None:
+        super()._check_start(body)
+        if (column := self._site().load_column) <= self.left_end:
+            raise InputError(
+                f"{self.load!r} starts at column {column:g} of {self.name}, past its `left_end` of {self.left_end:g}, "
+                "so the episode would end at once; move it, or change `left_end`"
+            )
 
     def _earned(self, robot: Way, load: Way) -> Floats:
         return robot.closing_on(load) + load.right

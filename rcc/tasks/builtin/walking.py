@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rcc.engine.constants import VOXEL_SIZE
+from rcc.tasks.places import Site, finish_line
 from rcc.tasks.rollout import Floats
 from rcc.tasks.sensing import SensingTask
 from rcc.tasks.task import PENALTY, Flags
 from rcc.tasks.world import World, drawn
 
 if TYPE_CHECKING:
+    from rcc.body import Body
     from rcc.tasks.state import State
 
 
@@ -53,6 +55,15 @@ class Travel(SensingTask):
             turn, short = now.orientation(), math.pi * (90 - self.steepest) / 180
             endings.append(((turn > math.pi / 2 - short) & (turn < 3 * math.pi / 2 + short), -PENALTY))
         return endings
+
+    def _places(self, old: Site, new: Site) -> dict[str, Any]:
+        # A fall from higher ground still passes the old height, and lower platforms may lie on the way.
+        lowest = None if self.lowest is None else self.lowest + min(0, new.ground - old.ground)
+        return {"finish": finish_line(self.finish, old.right, new.right, new.column), "lowest": lowest}
+
+    def _check_start(self, body: Body) -> None:
+        self._require_before("finish", body, 0)
+        self._require_before("lowest", body, 1, -1)
 
     def _settle(self) -> None:
         super()._settle()
