@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from rcc.errors import InputError, located
-from rcc.text_files import MEGABYTE, parse_json, read_text, require_file, require_size  # noqa: F401
+from rcc.text_files import MEGABYTE
 
 MAX_BODY_BYTES = 4 * MEGABYTE
 MAX_TABLE_BYTES = 200 * MEGABYTE

@@ -4,7 +4,6 @@ import contextlib
 import copy
 import io
 import lzma
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
@@ -14,6 +13,7 @@ from typing import IO, Any
 import inflate64
 
 from rcc.errors import InputError, located
+from rcc.scratch import scratch_folder
 from rcc.text_files import MEGABYTE, require_file, require_size
 
 ARCHIVE_INDEX = "experiment.json"
@@ -72,7 +72,7 @@ def is_experiment_archive(path: Path) -> bool:
 @contextlib.contextmanager
 def unpacked(path: Path, suffixes: Collection[str]) -> Iterator[Path]:
     """A temporary folder with the zip's files. Those of other types are there by name only."""
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch_folder() as folder:
         with _opened(path) as archive:
             members = [member for member in archive.infolist() if not member.is_dir()]
             if ARCHIVE_INDEX in archive.namelist():
@@ -89,9 +89,9 @@ def unpacked(path: Path, suffixes: Collection[str]) -> Iterator[Path]:
                 with archive.open(member) if member in wanted else contextlib.nullcontext() as content:
                     target.write_bytes(content.read(member.file_size) if content else b"")
         try:
-            yield Path(folder)
+            yield folder
         except InputError as error:
-            raise InputError(str(error).replace(folder, str(path))) from None
+            raise InputError(str(error).replace(str(folder), str(path))) from None
 
 
 @contextlib.contextmanager
