@@ -1,7 +1,8 @@
 """The values that release 1 (commit feae975) gave, and how to ask rcc for the same ones.
 
-Each file in `values/` lists cases: what was `given`, and what release 1 `gave`. Stores and published tables hold such
-values, so these files are never recorded again. A test that fails here has found a break, not an outdated number.
+Each file in `values/` lists cases: what was `given`, and what the release `gave`. Stores and published tables hold
+such values, so these files are never recorded again. A test that fails here has found a break, not an outdated number.
+What release 2 added is in `release_2/`.
 """
 
 import hashlib
@@ -26,9 +27,9 @@ def recorded(name):
     return json.loads((VALUES / f"{name}.json").read_text())
 
 
-def each_case(name):
-    """Run a test on the `given` and `gave` of every case in a file."""
-    cases = [pytest.param(case["given"], case["gave"], id=case["name"]) for case in recorded(name)]
+def each_case(*names):
+    """Run a test on the `given` and `gave` of every case in these files."""
+    cases = [pytest.param(case["given"], case["gave"], id=case["name"]) for name in names for case in recorded(name)]
     return pytest.mark.parametrize(("given", "gave"), cases)
 
 

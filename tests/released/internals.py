@@ -1,4 +1,4 @@
-"""All that the tests of release 1 need from inside rcc. When one of these moves, only this file changes."""
+"""All that the tests of the releases need from inside rcc. When one of these moves, only this file changes."""
 
 import pandas as pd
 

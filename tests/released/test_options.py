@@ -1,4 +1,4 @@
-"""Every option of release 1's commands, and every parameter of its entry points, is still taken."""
+"""Every option of a release's commands, and every parameter of its entry points, is still taken."""
 
 import yaml
 
@@ -7,14 +7,14 @@ from tests.released.cases import each_case
 from tests.support import ROOT
 
 
-@each_case("options")
+@each_case("options", "release-2/options")
 def test_a_command_takes_its_options(given, gave):
     command, *arguments = given.split()
     for option in gave:
         internals.parse(command, [*arguments, option])
 
 
-@each_case("entry-points")
+@each_case("entry-points", "release-2/entry-points")
 def test_an_entry_point_keeps_its_parameters_and_their_defaults(given, gave):
     parameters = yaml.safe_load((ROOT / "MLproject").read_text())["entry_points"][given]["parameters"]
     defaults = {name: parameter.get("default") for name, parameter in parameters.items()}

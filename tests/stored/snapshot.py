@@ -5,6 +5,8 @@
 
 import contextlib
 import sqlite3
+import subprocess
+import sys
 import tempfile
 import zipfile
 from pathlib import Path
@@ -13,6 +15,7 @@ from rcc.tracking.schema import SCHEMA_VERSION
 from tests.conftest import Project
 
 SNAPSHOTS = Path(__file__).parents[1] / "data" / "stores"
+RELEASE_2 = SNAPSHOTS / "release-2.zip"
 STUDY = """\
 name: kept
 population: 4
@@ -38,7 +41,7 @@ def record():
         for name in ("designs.csv", "designs.parquet"):
             project.run("export", *kept, "--out", name)
         project.run("import", "designs.csv", "--arm", "nsga2", "--experiment", "imported")
-        _pack(project.folder, SNAPSHOTS / f"schema-{SCHEMA_VERSION}.zip")
+        pack(project.folder, SNAPSHOTS / f"schema-{SCHEMA_VERSION}.zip")
 
 
 def unpack(snapshot, folder):
@@ -49,15 +52,27 @@ def unpack(snapshot, folder):
         database.executescript(script.decode())
 
 
-def _pack(folder, snapshot):
+def upgrade(project):
+    """The step that the manual asks for, under a newer MLflow."""
+    subprocess.run([sys.executable, "-m", "mlflow", "db", "upgrade", project.uri], check=True, capture_output=True)
+
+
+def drop_pictures(folder):
+    """Pictures and pages are most of the bytes, and rcc never reads them back."""
+    for path in list(folder.rglob("*")):
+        if path.suffix in (".png", ".gif", ".html"):
+            path.unlink()
+
+
+def pack(folder, snapshot):
+    drop_pictures(folder)
     with contextlib.closing(sqlite3.connect(folder / "mlflow.db")) as database:
         (folder / "mlflow.sql").write_bytes("\n".join(database.iterdump()).encode().replace(bytes(folder), _MARK))
     snapshot.parent.mkdir(exist_ok=True)
     with zipfile.ZipFile(snapshot, "x", zipfile.ZIP_DEFLATED) as archive:
         for path in sorted(folder.rglob("*")):
             name = str(path.relative_to(folder))
-            # Pictures and pages are most of the bytes, and rcc never reads them back.
-            if path.is_file() and not name.startswith("mlflow.db") and path.suffix not in (".png", ".gif", ".html"):
+            if path.is_file() and not name.startswith("mlflow.db"):
                 archive.write(path, name)
 
 

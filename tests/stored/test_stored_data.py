@@ -1,8 +1,6 @@
 """What each release stored must keep opening."""
 
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import mlflow
@@ -15,7 +13,7 @@ from rcc.io.tables import read_table
 from rcc.tasks.environment import Environment
 from rcc.tasks.episodes import record
 from rcc.tracking.schema import SCHEMA_VERSION
-from tests.stored.snapshot import SNAPSHOTS, unpack
+from tests.stored.snapshot import SNAPSHOTS, unpack, upgrade
 from tests.support import needs_same_bits
 
 pytestmark = pytest.mark.xdist_group("stored")
@@ -27,7 +25,7 @@ KEPT = ("--experiment", "kept")
 def old(request, new_project):
     project = new_project()
     unpack(SNAPSHOTS / f"schema-{request.param}.zip", project.folder)
-    subprocess.run([sys.executable, "-m", "mlflow", "db", "upgrade", project.uri], check=True, capture_output=True)
+    upgrade(project)
     return project
 
 
