@@ -37,6 +37,7 @@ from rcc.tasks.rollout import Rollout
 from rcc.tracking.descriptions import stored_colours
 from rcc.tracking.schema import COMMAND
 from rcc.tracking.searches import search_runs
+from rcc.user_code.consent import NotNamedError
 
 
 @dataclass(frozen=True)
@@ -75,9 +76,14 @@ def analyze(
     # Without a declaration there is no telling which restarts are fresh, or at what budget to run them.
     is_declared = designs.usual_declaration(designs.rows.index, [competence(family)]) is not None
     if is_declared and (measure or retrain):
-        _complete_paired_arms(filler, designs, family, thresholds, retrain)
-        reward_only = with_selection(designs.rows)["selection"] == REWARD_ONLY
-        Screener(designs, procedures, filler, thresholds).measure_picks(designs.rows.index[reward_only])
+        try:
+            _complete_paired_arms(filler, designs, family, thresholds, retrain)
+            reward_only = with_selection(designs.rows)["selection"] == REWARD_ONLY
+            Screener(designs, procedures, filler, thresholds).measure_picks(designs.rows.index[reward_only])
+        except NotNamedError as error:
+            if retrain:
+                raise
+            notes.append(f"No new scores were computed: {error}.")
     elif retrain:
         raise InputError(
             f"{designs.title} declares no {family} scores, so its archive cannot be retrained; export it with them"

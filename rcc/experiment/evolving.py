@@ -53,6 +53,8 @@ def run_searches(dispatcher: Dispatcher, plans: Sequence[Plan], at_once: int | N
     requests = [SearchRequest(plan.identity(), _opening_entry(plan)) for plan in plans]
     try:
         with driving(dispatcher.store, requests) as runs:
+            for plan in plans:
+                dispatcher.keep_task(plan.environment)
             advance = dispatcher.site.bar("Designs", sum(plan.designs for plan in plans))
             drivers = [_Driver(dispatcher, plan, run, advance) for plan, run in zip(plans, runs, strict=True)]
             waiting = [None if at is None else drivers[at] for at in sources]

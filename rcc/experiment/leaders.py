@@ -51,17 +51,20 @@ def stages_of(table: DesignTable, by: list[str], top: int = 1) -> Iterator[Wante
 
 def measure(dispatcher: Dispatcher, table: DesignTable, procedures: Procedures, wanted: Iterable[Wanted]) -> None:
     """Where this installation cannot repeat a measurement, the table does without, and the user is told."""
+    causes: dict[str, None] = {}
     for stage in wanted:
         try:
             declared = {each: procedures.as_declared(each) for each in set(stage.declarations.values())}
         except InputError as cause:
-            log.warning("The chosen designs cannot be measured again: %s.", cause)
+            causes[str(cause)] = None
             continue
         jobs = {index: Job(table.body(index), declared[each]) for index, each in stage.declarations.items()}
         outcomes: dict[Job, Outcome] = {}
         dispatcher.each("Measuring anew", jobs.values(), lambda _: None, outcomes.__setitem__)
         for index, job in jobs.items():
             table.put([index], stage.column, outcomes[job].score)
+    for text in causes:
+        log.warning("The chosen designs cannot be measured again, so their scores are partly luck: %s.", text)
 
 
 def recall(store: Store, table: DesignTable, wanted: Iterable[Wanted]) -> None:

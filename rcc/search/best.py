@@ -37,7 +37,8 @@ class Ranking:
         order = ranked.index.tolist()
         if not isinstance(objective, Competence) or len(ranked) < 2:
             return cls(order, words, objective.columns)
-        leaders, column = ranked.groupby(SEARCH).head(LEADERS), runoff(objective.family)
+        place = ranked.reindex(columns=SEARCH).groupby(SEARCH, dropna=False).cumcount()
+        leaders, column = ranked[place < LEADERS], runoff(objective.family)
         if _count(leaders, column) == len(leaders):
             first = leaders.sort_values(column, ascending=False, kind="stable").index
             order = [*first.tolist(), *ranked.index.drop(first).tolist()]
