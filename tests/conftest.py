@@ -99,6 +99,14 @@ def computed(monkeypatch):
 
 
 @pytest.fixture(scope="session", autouse=True)
+def own_settings_folder(tmp_path_factory):
+    """rcc notes there which task modules the user has named."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("settings")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
 def quick_new_stores(tmp_path_factory):
     """MLflow takes seconds to build an empty store. In this process it does so once, and the rest are copies of it."""
     from rcc.tracking import local_store

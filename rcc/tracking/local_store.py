@@ -120,7 +120,8 @@ def _follow_move(sql: sqlite3.Connection, database: Path) -> None:
         if not old.is_absolute() or old.parent.name.lower() != _FILES or location == _location_of(new):
             continue
         is_ours = old.name in (content_id("e", name), _DEFAULT_EXPERIMENT)
-        if Path(location) == new or (is_ours and not location.startswith("file:") and Path(location) != old):
+        is_misread = not location.startswith("file:") and Path(location) != old
+        if old == local_path(str(new)) or (is_ours and is_misread):
             _fetch_strays(_runs_of(sql, number), old, new)
         elif _is_same(old, new) or not _has_moved(_runs_of(sql, number), old, new, is_ours):
             continue

@@ -65,11 +65,11 @@ def test_a_model_is_registered_and_loads_in_such_a_folder(tmp_path, tmp_path_fac
     assert model.unwrap_python_model().grid.shape == (1, 2)
 
 
-@pytest.mark.parametrize("now_in", ["a%41b", "renamed"])
-def test_the_files_that_an_earlier_release_put_in_another_folder_come_home(tmp_path, now_in):
+@pytest.mark.parametrize(("recorded", "now_in"), [("a%41b", "a%41b"), ("aAb", "a%41b"), ("a%41b", "renamed")])
+def test_the_files_that_an_earlier_release_put_in_another_folder_come_home(tmp_path, recorded, now_in):
     folder, astray = tmp_path / "a%41b", tmp_path / "aAb"
     run_id = Store("named", local_store.uri_of(folder / "mlflow.db")).record("analysis", "one", Entry(files=FILES))
-    spell_locations(folder / "mlflow.db", folder.as_uri(), str(folder))
+    spell_locations(folder / "mlflow.db", folder.as_uri(), str(tmp_path / recorded))
     shutil.move(folder / "mlruns", astray / "mlruns")
     folder = folder.rename(tmp_path / now_in)
     store = Store("named", local_store.uri_of(folder / "mlflow.db"))

@@ -19,8 +19,9 @@ class Experiment(
     run, your logging and your random generators are left alone.
 
     Args:
-        name: The MLflow experiment. By default MLFLOW_EXPERIMENT_NAME, or else "Default" until `study`, `demo` or
-            the `import_` of an archive brings a name of its own.
+        name: The MLflow experiment. By default that of `mlflow.set_experiment`, MLFLOW_EXPERIMENT_ID or
+            MLFLOW_EXPERIMENT_NAME, or else "Default" until `study`, `demo` or the `import_` of an archive brings a
+            name of its own.
         tracking_uri: The store. By default MLflow's current one if you set any, or else mlflow.db in this folder.
         workers: How many local processes compute, up to 512. By default one a core. With 1, this process does.
         scheduler: The address of a Dask cluster to use in place of local workers.

@@ -143,7 +143,7 @@ def load_designs(experiment: str | None = None, *, tracking_uri: str | Path | No
     """An experiment's design table, as `Experiment.designs` gives it.
 
     Args:
-        experiment: Its name. By default that of the `mlflow run` under way, MLFLOW_EXPERIMENT_NAME or "Default".
+        experiment: Its name. By default that of the `mlflow run` under way, or else as for `Experiment`.
         tracking_uri: The store. By default MLflow's current one if you set any, or else mlflow.db in this folder.
 
     Returns:
