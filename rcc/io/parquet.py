@@ -77,7 +77,7 @@ def _require_within_limits(stream: IO[bytes]) -> None:
 
 def _unpacked_size(values: pa.Array) -> int:
     if isinstance(values, pa.DictionaryArray) and not pa.types.is_primitive(values.type.value_type):
-        return pc.sum(pc.binary_length(values.dictionary).take(values.indices)).as_py() or 0
+        return pc.sum(pc.binary_length(values.dictionary).take(values.indices)).as_py() or 0  # type: ignore
     if isinstance(values, pa.StructArray):
         return sum(map(_unpacked_size, values.flatten()))
     return _unpacked_size(values.values) if pa.types.is_nested(values.type) else values.nbytes
