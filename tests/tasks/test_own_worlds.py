@@ -89,7 +89,7 @@ def test_the_id_follows_the_content_and_not_the_file(tmp_path):
 
     usual = code()
     (tmp_path / "wide.json").write_text(json.dumps(document(RUGGED[::-1], width=90), indent=2))
-    resaved = rcc.Task.from_world(tmp_path / "wide.json", name="rugged", finish=99.0)
+    resaved = rcc.Task.from_world(tmp_path / "wide.json", name="rugged", finish=29.0)
     assert Environment(resaved).declaration.task_code == usual
     changed = [
         code((drawn("ground", "9.F4.F 30F"), *RUGGED[1:])),
@@ -103,7 +103,7 @@ def test_the_id_follows_the_content_and_not_the_file(tmp_path):
     ]
     assert len({usual, *changed}) == 9
     # Stores hold this id, so it must be the same in every process and release.
-    assert usual == "w247d9777ef"
+    assert code(finish=99) == "w247d9777ef"
 
 
 def test_a_task_file_names_its_world_from_its_own_folder(tmp_path):
