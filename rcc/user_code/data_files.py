@@ -11,6 +11,7 @@ import os
 import re
 import sys
 import threading
+import time
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from types import FrameType
@@ -24,7 +25,8 @@ _READS = re.compile(r"open|load|read|fromfile|genfromtxt|memmap|connect|File|Dat
 _WRITES = re.compile(r"write|save|dump|to_(csv|json|parquet|pickle)|tofile|touch|FileHandler|basicConfig")
 _WRITING_MODE = re.compile(r"[wax][bt+]*|r[bt]?\+b?")
 _FOLDERS_DEEP = 3
-_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/share/", "/usr/lib/")
+_SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/usr/share", "/usr/lib", f"{sys.prefix}/share")
+_NOT_DATA = tuple(os.path.realpath(folder) + os.sep for folder in (*LIBRARY_FILES, *_SYSTEM))
 _LIBRARY_CACHES = {"__pycache__", ".cache", ".config", ".matplotlib"}
 _READERS_OF_SOURCE = ("importlib", "zipimport", "linecache", "numba")
 
@@ -62,7 +64,7 @@ class Watch:
         """Without `digests`, any file may be read."""
         self._owner, self._digests = owner, digests
         self._checked: set[tuple[Path, int, int]] = set()
-        self._fault = ""
+        self._fault, self._since = "", time.time_ns()
         self.worlds: set[Path] = set()
         """The files that EvoGym read. An id holds a world by its voxels."""
 
@@ -89,8 +91,9 @@ class Watch:
         elif path in self._digests:
             if _digest(path) != self._digests[path]:
                 self._fault = f"{path} changed while {self._owner} was in use; run the command again"
-        # Another machine's worker has the same file in another folder.
-        elif path not in _written and _digest(path) not in self._digests.values():
+        elif path in _written or status.st_mtime_ns > self._since:
+            return  # the code made it, perhaps through another program
+        elif _digest(path) not in self._digests.values():  # on another machine, the file lies in another folder
             self._fault = (
                 f"{self._owner} reads {path}, which its id does not cover; "
                 f"add `data_files = [{str(path)!r}]` to its class"
@@ -136,7 +139,7 @@ def _files_at(texts: set[str], folders: set[Path]) -> set[Path]:
 
 
 def _is_data(path: Path) -> bool:
-    return not (str(path).startswith((*LIBRARY_FILES, *_SYSTEM)) or _LIBRARY_CACHES & set(_outside_the_folder(path)))
+    return not (str(path).startswith(_NOT_DATA) or _LIBRARY_CACHES & set(_outside_the_folder(path)))
 
 
 def _outside_the_folder(path: Path) -> tuple[str, ...]:
