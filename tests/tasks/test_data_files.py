@@ -148,4 +148,6 @@ def test_a_registered_environments_id_follows_its_data_and_not_how_its_world_is_
     first = code(1)
     Path("rugged.json").write_text(json.dumps(document(RUGGED), indent=2))
     assert first == code(1) != code(2)
-    assert rcc.simulate(BODY, "Mine-v0", STILL).total_reward == pytest.approx(10, abs=0.01)
+    dearer = rcc.simulate(BODY, "Mine-v0", STILL).total_reward
+    set_pay(1)
+    assert dearer - rcc.simulate(BODY, "Mine-v0", STILL).total_reward == pytest.approx(5)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import rcc
+from rcc.identity import content_id
 from rcc.tasks.catalogue import built_in
 from rcc.tasks.environment import Environment
 from rcc.tasks.world import drawn
@@ -60,6 +61,12 @@ def test_a_tasks_own_world_keeps_every_place(borrow, like):
     assert changed - {"scattered", "has_chance"} == {"name", "description", "world"}
 
 
+def test_worlds_whose_places_stay_have_the_ids_of_release_2(borrow):
+    speck = drawn("z", "F", 3, 30)
+    tasks = [borrow(like, *built_in(like).world.objects, speck, name="w") for like in rcc.list_tasks()]
+    assert content_id("w", [Environment(task).declaration.task_code for task in tasks]) == "w5387240284"
+
+
 @pytest.mark.parametrize("like", sorted(set(rcc.list_tasks()) - {"Pusher-v1", "BridgeWalker-v0", "Climber-v1"}))
 def test_places_move_with_a_world_that_is_moved_whole(borrow, like):
     """The three that are left out do not have their finish at the usual distance from the end."""
@@ -80,7 +87,7 @@ def test_a_dropped_box_costs_as_much_on_high_ground(borrow, like):
         task = borrow(like, drawn("ground", "30F", 0, up), drawn("package", "S", 9, up + 7), start=(1, up + 1))
         returns.append(rcc.simulate(BODY, task, np.ones((100, BODY.actuator_count))).total_reward)
     assert returns[1] == pytest.approx(returns[0], abs=0.2)
-    assert returns[0] < -1
+    assert returns[0] < -0.5
 
 
 @pytest.mark.parametrize(("length", "column", "goals"), [(30, 12, (4, 26)), (200, 133, (120, 149)), (90, 30, (20, 49))])

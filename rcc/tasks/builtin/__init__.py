@@ -2,4 +2,6 @@
 
 Each module lists its own in `TASKS`, and the catalogue finds every module here. Rewards keep EvoGym's order of
 operations, and where its code and its description disagree, they follow the code.
+
+The names of a class and of its bases are part of the id of every world that borrows from it, so they must stay.
 """

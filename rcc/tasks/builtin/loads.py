@@ -27,6 +27,8 @@ class MoveLoad(SensingTask):
     senses: tuple[str, ...] = ("rescaled velocity", "load offset", "rescaled load velocity", "shape")
     finish: float | None = None
     """The episode ends, with a bonus of 1, once the robot's centre is past this column."""
+    rise: float | None = None
+    """Where sinking under some height costs: how many voxels higher that is than in EvoGym's world."""
 
     def reward(self, before: State, now: State, actions: Floats) -> Floats:
         load = self.load or ""
@@ -41,7 +43,8 @@ class MoveLoad(SensingTask):
         raise NotImplementedError
 
     def _places(self, old: Site, new: Site) -> dict[str, Any]:
-        return {"finish": finish_line(self.finish, old.right, new.right, new.column)}
+        rise = None if self.rise is None else new.ground - old.ground
+        return {"finish": finish_line(self.finish, old.right, new.right, new.column), "rise": rise}
 
     def _check_start(self, body: Body) -> None:
         self._require_before("finish", body, 0)
@@ -50,16 +53,6 @@ class MoveLoad(SensingTask):
         super()._settle()
         self._require_numbers("finish")
         self._require_places("rise", "goal_column", "step_column", "left_end")
-
-
-class HoldUp(MoveLoad):
-    """Sinking under some height costs."""
-
-    rise: float = 0.0
-    """How many voxels higher the ground is than in EvoGym's world, and with it that height."""
-
-    def _places(self, old: Site, new: Site) -> dict[str, Any]:
-        return super()._places(old, new) | {"rise": new.ground - old.ground}
 
 
 class Way:
@@ -82,14 +75,16 @@ class Way:
         return weight * self.up * is_under if np.count_nonzero(is_under) else 0.0
 
 
-class Carry(HoldUp):
+class Carry(MoveLoad):
+    rise: float = 0.0
     has_walker_scale = True
 
     def _earned(self, robot: Way, load: Way) -> Floats:
         return load.right * 0.5 + robot.right * 0.5 + load.sinking(3 + self.rise)
 
 
-class CarryToTable(HoldUp):
+class CarryToTable(MoveLoad):
+    rise: float = 0.0
     goal_column: float = 40.0
     step_column: float = 20.0
     """Past it, the box may be two voxels lower."""
@@ -118,7 +113,8 @@ class Throw(MoveLoad):
         return load.right + robot.right * np.where(robot.x < 0, 0.25, -0.25)
 
 
-class Lift(HoldUp):
+class Lift(MoveLoad):
+    rise: float = 0.0
     senses = ("rescaled velocity", "load offset", "rescaled load velocity", "load orientation", "shape")
     goal_column: float = 5.5
     """Where the load's centre should stay."""
@@ -134,7 +130,8 @@ class Lift(HoldUp):
 _WATCHING_THE_LOAD = ("load offset", "velocity", "load velocity", "load orientation", "shape")
 
 
-class Catch(HoldUp):
+class Catch(MoveLoad):
+    rise: float = 0.0
     senses = _WATCHING_THE_LOAD
     scattered: tuple[str, ...] = ()
     """The objects that chance shifts together: from 6 voxels left to 4 right, and up to 5 up."""
