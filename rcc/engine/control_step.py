@@ -5,19 +5,21 @@ import math
 from rcc.engine.compilation import entry_point, kernel
 from rcc.engine.constants import ACTION_RANGE, POSITION, PREVIOUS, VELOCITY
 from rcc.engine.contact_force import apply_contacts
+from rcc.engine.depth import find_depths
 from rcc.engine.lanes import LANES
 from rcc.engine.proximity import find_contacts, has_drifted, list_candidates, tangled_lanes, update_boxes
 from rcc.engine.records import Record, Work, World
 from rcc.engine.springs import integrate
 from rcc.engine.strain import limit_rigid_strain, limit_strain
 
-_SUBSTEPS = 30
 _LOWEST, _HIGHEST = ACTION_RANGE
 
 
 @entry_point
-def advance(world: World, work: Work, states: Record, placements: Record, actions: Record, unstable: Record) -> None:
-    """Step `states` in place. One that becomes unstable is marked, and left as it was."""
+def advance(
+    world: World, work: Work, states: Record, placements: Record, actions: Record, substeps: int, outcomes: Record
+) -> None:
+    """Step `states` in place, and fill each one's outcome. One that becomes unstable is left as it was."""
     for first in range(0, len(states), LANES):
         count = min(LANES, len(states) - first)
         for lane in range(LANES):
@@ -25,26 +27,31 @@ def advance(world: World, work: Work, states: Record, placements: Record, action
             if work.tally[0].placements[lane] != placements[slot]:
                 _load_terrain(world, work, lane, placements[slot])
             _load_lane(world, work, lane, states[slot], actions[slot])
-        stable = _run_substeps(world, work, (1 << count) - 1)
+        stable = _run_substeps(world, work, (1 << count) - 1, substeps)
         for lane in range(count):
-            unstable[first + lane] = not (stable >> lane & 1 and _is_finite(world, work, lane))
-            if not unstable[first + lane]:
+            outcome = outcomes[first + lane]
+            outcome.unstable = not (stable >> lane & 1 and _is_finite(world, work, lane))
+            outcome.depth = 0.0 if outcome.unstable else work.tally[0].depths[lane]
+            if not outcome.unstable:
                 _save_lane(work, lane, states[first + lane])
 
 
 @kernel
-def _run_substeps(world: World, work: Work, live: int) -> int:
+def _run_substeps(world: World, work: Work, live: int, substeps: int) -> int:
     """Returns those of the `live` lanes that stayed stable."""
-    for substep in range(_SUBSTEPS):
+    for substep in range(substeps + 1):
         update_boxes(world, work)
         if substep == 0 or has_drifted(world, work):
             list_candidates(world, work, live)
+        if substep == substeps:
+            break
         live &= ~tangled_lanes(world, work)
         find_contacts(world, work, live)
         apply_contacts(world, work)
         integrate(world, work)
         limit_strain(world, work)
         limit_rigid_strain(world, work)
+    find_depths(world, work, live)
     return live
 
 

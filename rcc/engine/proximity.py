@@ -47,15 +47,15 @@ def list_candidates(world: World, work: Work, live: int) -> None:
         voxel, box = world.voxels[index], boxes[index]
         low, high = load(box.low) - _MARGIN, load(box.high) + _MARGIN
         for group in range(len(work.groups)):
-            if live & bits(_overlap(load(work.groups[group].low), load(work.groups[group].high), low, high)):
+            if live & bits(overlap(load(work.groups[group].low), load(work.groups[group].high), low, high)):
                 for point in range(group * GROUP, min((group + 1) * GROUP, settings.listed_points)):
                     position = load(points[point].position)
-                    is_near = live & bits(_overlap(position, position, low, high)) != 0
+                    is_near = live & bits(overlap(position, position, low, high)) != 0
                     work.candidates[candidates].first, work.candidates[candidates].second = point, index
                     candidates += is_near & _is_foreign(point, voxel.corners)
         for other in range(index + 1, settings.robot_voxels):
             rows, columns = voxel.row - world.voxels[other].row, voxel.column - world.voxels[other].column
-            is_near = bits(_overlap(load(boxes[other].low), load(boxes[other].high), low, high)) != 0
+            is_near = bits(overlap(load(boxes[other].low), load(boxes[other].high), low, high)) != 0
             work.near_pairs[near_pairs].first, work.near_pairs[near_pairs].second = index, other
             near_pairs += is_near & ((abs(rows) > 1) | (abs(columns) > 1))
         terrain_pairs = _list_terrain(world, work, live, index, terrain_pairs)
@@ -120,16 +120,16 @@ def find_contacts(world: World, work: Work, live: int) -> None:
         point, voxel = work.candidates[index].first, work.candidates[index].second
         position = load(work.points[point].position)
         low, high = load(boxes[voxel].low) - _SLACK, load(boxes[voxel].high) + _SLACK
-        hits = live & bits(_overlap(position, position, low, high))
+        hits = live & bits(overlap(position, position, low, high))
         if hits:
-            hits &= _inside(position, _corner_positions(world.voxels[voxel].corners, work.points))
+            hits &= inside(position, corner_positions(world.voxels[voxel].corners, work.points))
             while hits:
                 meet_voxel(world, work, lowest_bit(hits), point, voxel)
                 hits &= hits - 1
     for index in range(tally.terrain_pairs):
         pair = work.terrain_pairs[index]
         box = boxes[pair.moving]
-        hits = live & bits(_overlap(load(box.low), load(box.high), load(pair.low), load(pair.high)))
+        hits = live & bits(overlap(load(box.low), load(box.high), load(pair.low), load(pair.high)))
         if hits:
             _meet_terrain(world, work, pair, hits)
 
@@ -137,14 +137,13 @@ def find_contacts(world: World, work: Work, live: int) -> None:
 @inlined
 def _meet_terrain(world: World, work: Work, pair: Record, touching: int) -> None:
     """Test the corners of a moving voxel against the still one, and the still one's against it."""
-    low, high = load(pair.low), load(pair.high)
-    still = (planar(low.x, high.y), high, planar(high.x, low.y), low)
-    moving = _corner_positions(world.voxels[pair.moving].corners, work.points)
+    still = still_corners(load(pair.low), load(pair.high))
+    moving = corner_positions(world.voxels[pair.moving].corners, work.points)
     # A bit for each lane and each of the eight corners.
     hits = 0
     for corner in range(4):
-        hits |= (touching & _inside(moving[corner], still)) << (LANES * corner)
-        hits |= (touching & _inside(still[corner], moving)) << (LANES * (4 + corner))
+        hits |= (touching & inside(moving[corner], still)) << (LANES * corner)
+        hits |= (touching & inside(still[corner], moving)) << (LANES * (4 + corner))
     while hits:
         turn, lane = lowest_bit(hits) // LANES, lowest_bit(hits) % LANES
         owner, voxel = (pair.moving, pair.still[lane]) if turn < 4 else (pair.still[lane], pair.moving)
@@ -162,13 +161,13 @@ def tangled_lanes(world: World, work: Work) -> int:
     overlaps = planar(0.0, 0.0).x
     for index in range(tally.near_pairs):
         first, second = work.boxes[work.near_pairs[index].first], work.boxes[work.near_pairs[index].second]
-        touching = _overlap(load(first.low), load(first.high), load(second.low), load(second.high))
+        touching = overlap(load(first.low), load(first.high), load(second.low), load(second.high))
         overlaps = overlaps + select(touching, 2.0, 0.0)
     return bits(overlaps > float(allowed))
 
 
 @inlined
-def _overlap(low: Lanes, high: Lanes, other_low: Lanes, other_high: Lanes) -> Lanes:
+def overlap(low: Lanes, high: Lanes, other_low: Lanes, other_high: Lanes) -> Lanes:
     return (low.x <= other_high.x) & (other_low.x <= high.x) & (low.y <= other_high.y) & (other_low.y <= high.y)
 
 
@@ -178,13 +177,18 @@ def _is_foreign(point: int, corners: Record) -> bool:
 
 
 @inlined
-def _corner_positions(corners: Record, points: Record) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+def corner_positions(corners: Record, points: Record) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     a, b, c, d = points[corners[0]], points[corners[1]], points[corners[2]], points[corners[3]]
     return load(a.position), load(b.position), load(c.position), load(d.position)
 
 
 @inlined
-def _inside(position: Lanes, corners: tuple[Lanes, Lanes, Lanes, Lanes]) -> int:
+def still_corners(low: Lanes, high: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    return planar(low.x, high.y), high, planar(high.x, low.y), low
+
+
+@inlined
+def inside(position: Lanes, corners: tuple[Lanes, Lanes, Lanes, Lanes]) -> int:
     """The lanes in which a position lies inside a voxel with these corners."""
     a, b, c, d = corners[0] - position, corners[1] - position, corners[2] - position, corners[3] - position
     return bits(surround((a.x, a.y), (b.x, b.y), (c.x, c.y), (d.x, d.y)))

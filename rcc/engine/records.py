@@ -122,7 +122,11 @@ TALLY = _record(
     terrain_pairs=int,
     contacts=(int, (LANES,)),
     placements=(int, (LANES,)),
+    depths=(float, (LANES,)),
 )
+
+OUTCOME = _record(depth=float, unstable=bool)
+"""Of one rollout's control step. `depth` is how far any point then lies inside another object."""
 
 GROUP = 16
 """So many points in a row share a box, which spares testing most of them."""

@@ -13,11 +13,13 @@ from rcc.engine.constants import POSITION, PREVIOUS
 from rcc.engine.control_step import advance
 from rcc.engine.layout import Layout
 from rcc.engine.objects import VoxelObject
-from rcc.engine.records import NO_PLACEMENT
+from rcc.engine.records import NO_PLACEMENT, OUTCOME
 from rcc.physics import Physics
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
+
+_SUBSTEPS = 30
 
 
 class Simulation:
@@ -37,10 +39,10 @@ class Simulation:
         numbers = np.split(self._layout.point_numbers, self.assembly.point_counts.cumsum()[:-1])
         self.point_numbers = {part.name: points for part, points in zip(objects, numbers, strict=True)}
         """Each object's points, as numbers in a state or in `starts`. States hold only the moving ones."""
-        self._actuators = int(np.isin(objects[0].grid, ACTUATORS).sum())
+        self._actuators = int(np.isin(self.assembly.kinds, ACTUATORS).sum())
         one = np.zeros(1, np.int64)
         self._advance = without_dispatch(
-            advance, self._world, self._work, self.first_states(one), one, np.ones((1, 1)), np.ones(1, bool)
+            advance, self._world, self._work, self.first_states(one), one, np.ones((1, 1)), 0, np.zeros(1, OUTCOME)
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -73,15 +75,23 @@ class Simulation:
         states[:, POSITION] = states[:, PREVIOUS] = self.starts[placements, :, : self.moving_points]
         return states
 
-    def step(self, states: Floats, placements: Indices, actions: Floats) -> tuple[Floats, NDArray[np.bool_]]:
-        """The states one control step later, and which became unstable. Those stay as they were.
+    def step(self, states: Floats, placements: Indices, actions: Floats) -> tuple[Floats, NDArray[np.bool_], Floats]:
+        """The states one control step later, which became unstable and so stay as they were, and each one's `depth`.
 
         `states` comes from this simulation, and `placements` is a contiguous int64 array.
         """
-        states, unstable = states.copy(), np.empty(len(states), bool)
+        states, outcomes = states.copy(), np.empty(len(states), OUTCOME)
         actions = np.ascontiguousarray(actions, np.float64).reshape(len(states), self._actuators)
-        self._advance(self._world, self._work, states, placements, actions, unstable)
-        return states, unstable
+        self._advance(self._world, self._work, states, placements, actions, _SUBSTEPS, outcomes)
+        return states, outcomes["unstable"], outcomes["depth"]
+
+    def depth(self, points: Floats) -> float:
+        """How far any point lies inside another object, given a whole world as `all_points` has it."""
+        first, outcomes = np.zeros(1, np.int64), np.empty(1, OUTCOME)
+        state = self.first_states(first)
+        state[0, POSITION] = points[:, self._layout.point_numbers.argsort()[: self.moving_points]]
+        self._advance(self._world, self._work, state, first, np.ones((1, self._actuators)), 0, outcomes)
+        return float(outcomes["depth"][0])
 
     def all_points(self, state: Floats, placement: int) -> Floats:
         """(2, points): one rollout's whole world, in the order of `assembly`."""

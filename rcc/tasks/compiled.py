@@ -39,7 +39,7 @@ class CompiledBatch(Batch):
 
     def step(self, which: Indices, actions: Floats) -> Step:
         task, before = self._task, self._state(which)
-        states, unstable = self._simulation.step(before._states, before._placements, actions)
+        states, unstable, self.depths = self._simulation.step(before._states, before._placements, actions)
         now = State(self._index, states, before._placements, before.memory.copy())
         rewards, ended = task._judge(before, now, actions)
         self._latest = now

@@ -1,0 +1,123 @@
+"""How deep do points sink, and from what depth does contact throw a robot? It backs docs/engine.md's threshold.
+
+Each episode gets its greatest depth, and a label that does not use the depth: how high the energy that contact made
+from nothing could lift the robot. Honest contact only gives back or takes away energy.
+
+    python studies/breach_depths.py episodes.csv    # about 10 minutes of one core; run again for the table alone
+"""
+
+import sys
+from pathlib import Path
+
+import numba
+import numpy as np
+import pandas as pd
+
+import rcc
+from rcc.competence.drive import action_field, actuator_positions, draw_params
+from rcc.competence.families import FAMILIES
+from rcc.engine import control_step
+from rcc.engine.contact_force import apply_contacts
+from rcc.engine.lanes import LANES
+from rcc.engine.proximity import find_contacts, has_drifted, list_candidates, update_boxes
+from rcc.engine.springs import integrate
+from rcc.engine.strain import limit_rigid_strain, limit_strain
+from rcc.search.variation import random_body
+from rcc.tasks.environment import Environment
+
+THIN = ["00400/00400/00400/00400/00000", "00000/00300/00100/00000/00000", "00000/00000/00000/00000/33333",
+        "00000/00000/00000/00400/00300", "00300/00300/00300/00300/00300", "00000/00000/40004/40004/43334"]  # fmt: skip
+CLIMBER, WALKER = "33333/40004/40004/40004/33333", "00000/23331/33333/34043/30003"
+TRAINING_STEPS = 80_000
+THROWN = 1.0
+"""A lift of ten voxels."""
+
+
+@numba.njit(error_model="numpy", _nrt=False)
+def contact_work(world, work, states, placements, actions, forces, done):
+    """Add the work that contact forces do in the next control step to `done`. The states stay as they are."""
+    for lane in range(LANES):
+        if work.tally[0].placements[lane] != placements[lane]:
+            control_step._load_terrain(world, work, lane, placements[lane])
+        control_step._load_lane(world, work, lane, states[lane], actions[lane])
+    for substep in range(30):
+        update_boxes(world, work)
+        if substep == 0 or has_drifted(world, work):
+            list_candidates(world, work, 255)
+        find_contacts(world, work, 255)
+        apply_contacts(world, work)
+        for index in range(len(forces)):
+            for axis in range(2):
+                for lane in range(LANES):
+                    forces[index, axis, lane] = work.points[index].contact[axis, lane]
+        integrate(world, work)
+        for index in range(len(forces)):
+            point = work.points[index]
+            for axis in range(2):
+                for lane in range(LANES):
+                    done[lane] += forces[index, axis, lane] * (point.position[axis, lane] - point.previous[axis, lane])
+        limit_strain(world, work)
+        limit_rigid_strain(world, work)
+
+
+def episodes(task, body, controller):
+    """The greatest depth and lift of LANES episodes, each up to the end that EvoGym gives it."""
+    batch, everyone = Environment(task).open_episodes(body, range(LANES)), np.arange(LANES)
+    simulation, alive = batch._simulation, np.ones(LANES, bool)
+    forces, done, history, depths = np.zeros((simulation.free_points, 2, LANES)), np.zeros(LANES), [], np.zeros(LANES)
+    for step in range(batch.horizon):
+        actions, now, more = controller(step, batch.observe(everyone)), batch._state(everyone), np.zeros(LANES)
+        contact_work(simulation._world, simulation._work, now._states, now._placements, actions, forces, more)
+        depth = simulation.step(now._states, now._placements, actions)[2]
+        result = batch.step(everyone, actions)
+        alive &= ~result.unstable
+        done, depths = np.where(alive, done + more, done), np.where(alive, np.maximum(depths, depth), depths)
+        history.append(done)
+        if not (alive := alive & ~result.ended).any():
+            break
+    # An impact is over within 8 steps, so what contact has done since then and not before is new energy.
+    work = np.vstack([np.zeros((16, LANES)), history])
+    before = np.lib.stride_tricks.sliding_window_view(work[:-8], 9, axis=0).max(axis=2)
+    return depths, (work[16:] - before).max(axis=0) / (rcc.Physics().gravity * batch.robot_points)
+
+
+def controllers(task, body, rng, is_trained):
+    horizon, shape = Environment(task).horizon, (LANES, body.actuator_count)
+    if is_trained:
+        policy = rcc.train(body, task, TRAINING_STEPS).policy
+        noise = np.linspace(0, 0.3, LANES)[:, None]
+        yield "policy", lambda _, seen: policy.act(seen) + noise * rng.standard_normal(shape)
+    steps = rng.uniform(0.6, 1.6, (horizon, *shape))
+    held = rng.integers(1, 20, LANES)
+    yield "random steps", lambda step, _: steps[step // held, np.arange(LANES)]
+    family, places = FAMILIES["C2"], actuator_positions(body)
+    gaits = np.stack([action_field(family, draw_params(family, rng), places, horizon) for _ in range(LANES)], axis=1)
+    yield "gait", lambda step, _: gaits[step]
+
+
+def rows():
+    rng = np.random.default_rng(0)
+    for task in rcc.list_tasks():
+        bodies = [("thin", rcc.Body.from_text(text), False) for text in THIN]
+        bodies += [("random", random_body(rng, (5, 5)), False) for _ in range(3)]
+        bodies += [("strong", rcc.Body.from_text(CLIMBER if "Climber" in task else WALKER), True)]
+        for kind, body, is_trained in bodies:
+            for name, controller in controllers(task, body, rng, is_trained):
+                for depth, lift in zip(*episodes(task, body, controller), strict=True):
+                    yield {"task": task, "kind": kind, "body": body.text, "by": name, "depth": depth, "lift": lift}
+        print(task, file=sys.stderr)
+
+
+def main(path):
+    if not path.exists():
+        pd.DataFrame(rows()).to_csv(path, index=False)
+    found = pd.read_csv(path)
+    thrown, honest = found[found["lift"] >= THROWN], found[found["lift"] < THROWN / 10]
+    print(f"{len(found)} episodes: {len(thrown)} thrown, {len(honest)} honest")
+    for depth in (0.015, 0.02, 0.025, 0.03, 0.035, 0.04, 0.045):
+        alarms, misses = (honest["depth"] > depth).sum(), (thrown["depth"] <= depth).sum()
+        print(f"threshold {depth}: {alarms} false alarms, {misses} misses")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
