@@ -32,6 +32,10 @@ class EnvironmentDeclaration:
     """A hash of the world and the code of a user's own task. Empty for EvoGym's tasks."""
     episodes: tuple[int, ...] = ()
     """The seeds of the episodes that a return is the mean of. Empty for a task without chance."""
+    choosing: tuple[int, ...] = ()
+    """The seeds of the episodes on which a gait or a checkpoint is chosen. Empty if they are the same ones."""
+    allow_breaches: bool = False
+    """Whether a breach earns what EvoGym gives for it."""
 
     def content(self) -> dict[str, Any]:
         content = {
@@ -40,7 +44,8 @@ class EnvironmentDeclaration:
             "physics": asdict(self.physics),
             "simulator": self.simulator,
         }
-        return content | _filled(task_code=self.task_code, episodes=list(self.episodes))
+        seeds = _filled(episodes=list(self.episodes), choosing=list(self.choosing))
+        return content | seeds | _filled(task_code=self.task_code, allow_breaches=self.allow_breaches)
 
     @classmethod
     def from_content(cls, content: Mapping[str, Any]) -> "EnvironmentDeclaration":
@@ -51,12 +56,17 @@ class EnvironmentDeclaration:
             content["simulator"],
             content.get("task_code", ""),
             tuple(content.get("episodes", ())),
+            tuple(content.get("choosing", ())),
+            content.get("allow_breaches", False),
         )
 
     def __str__(self) -> str:
         code = f" (world and code {self.task_code})" if self.task_code else ""
         episodes = f", mean of episodes {_listed(self.episodes)}" if self.episodes else ""
-        return f"{self.task}{code}, {self.horizon} steps{episodes}, {self.physics}, {self.simulator}"
+        if self.choosing:
+            episodes = f", mean of {len(self.episodes)} episodes after a choice on {len(self.choosing)} others"
+        breaches = ", breaches allowed" if self.allow_breaches else ""
+        return f"{self.task}{code}, {self.horizon} steps{episodes}{breaches}, {self.physics}, {self.simulator}"
 
 
 @dataclass(frozen=True)

@@ -32,8 +32,20 @@ class Result(Protocol):
         """The competence, the task reward, or a tuned gait's mean return under unseen drivers."""
 
     @property
-    def unstable(self) -> int:
-        """How many of the rollouts behind the score blew up."""
+    def standard_error(self) -> float | None:
+        """Of the score, as a mean over held-out episodes. None without them."""
+
+    @property
+    def unstable_best(self) -> int:
+        """How many of the rollouts that were chosen for the score blew up."""
+
+    @property
+    def breached(self) -> int:
+        """How many of them breached. A result from before breaches were looked for is replayed to tell."""
+
+    @property
+    def breaches(self) -> int | None:
+        """How many of all the rollouts that led to it breached. None if that was not looked for."""
 
     def files(self) -> dict[str, bytes]:
         """All of the result, by file extension."""

@@ -11,13 +11,14 @@ from rcc import defaults
 from rcc.body import Body
 from rcc.competence.custom import FamilyLike
 from rcc.competence.drive import action_field, actuator_positions
-from rcc.competence.measurement import Measurement, Restart, Trial
+from rcc.competence.gait import Gait
+from rcc.competence.measurement import Measurement, Restart, Trial, best_trial
 from rcc.competence.procedure import MeasuringProcedure
 from rcc.errors import InputError, require_type
 from rcc.identity import derived_seed
 from rcc.physics import Physics
 from rcc.tasks.environment import Environment, TaskLike
-from rcc.tasks.episodes import play_declared
+from rcc.tasks.episodes import play_candidates, report_scripts
 
 _ADAPTIVE_BATCH = 8
 
@@ -33,6 +34,7 @@ def measure(
     sampler: str = defaults.SAMPLER,
     physics: Physics | None = None,
     backend: str = defaults.BACKEND,
+    allow_breaches: bool = False,
 ) -> Measurement:
     """Measure a body's restricted-control competence. Nothing is logged.
 
@@ -40,12 +42,14 @@ def measure(
         body: The robot.
         task: A task's name, an `rcc.Task`, a YAML task file or "module:Name".
         family: The controller family to search: a name, an `rcc.Family` or "module:Name".
-        budget: The trials in each restart. On a task with chance, a trial is a mean over the declared episodes.
+        budget: The trials in each restart. On a task with chance, a trial is a mean over four episodes, and the
+            best trial's gait is then scored on 64 others.
         restarts: How many independent searches to run.
         seed: Fixes the searches' draws.
         sampler: "random", "tpe", "cmaes" or "qmc".
         physics: Constants other than EvoGym's.
         backend: "auto", "compiled" or "evogym".
+        allow_breaches: Give EvoGym's raw returns, even where a point sinks into the floor and is thrown out.
 
     Returns:
         The measurement. Its `score` is the mean over restarts of each one's best return.
@@ -60,7 +64,7 @@ def measure(
         [4, 4]
     """
     require_type("body", body, Body)
-    environment = Environment(task, physics, backend)
+    environment = Environment(task, physics, backend, allow_breaches)
     return run_measurement(body, MeasuringProcedure.of(environment, family, budget, restarts, seed, sampler))
 
 
@@ -77,7 +81,15 @@ def run_measurement(body: Body, procedure: MeasuringProcedure) -> Measurement:
             for (number, trial), result in zip(asked, played, strict=True):
                 studies[number].tell(trial, result.total_reward)
                 trials[number].append(result)
-    return Measurement(body, procedure, tuple(Restart(number, tuple(trials[number])) for number in numbers))
+    return Measurement(body, procedure, tuple(_restart(body, procedure, number, trials[number]) for number in numbers))
+
+
+def _restart(body: Body, procedure: MeasuringProcedure, number: int, trials: list[Trial]) -> Restart:
+    environment, best = procedure.environment, trials[best_trial(procedure, trials)]
+    if not environment.has_held_out:
+        return Restart(number, tuple(trials), best)
+    gait = Gait(body, environment, procedure.family, best.params).actions()
+    return Restart(number, tuple(trials), best, tuple(report_scripts(environment, body, [gait]).totals.tolist()))
 
 
 def open_storage(url: str) -> Any:
@@ -105,8 +117,9 @@ def keep_studies(measurement: Measurement, storage: Any) -> None:
 def _play(body: Body, procedure: MeasuringProcedure, candidates: list[dict[str, float]]) -> Iterator[Trial]:
     positions, environment = actuator_positions(body), procedure.environment
     scripts = (action_field(procedure.family, params, positions, environment.horizon) for params in candidates)
-    for params, total, unstable, steps in zip(candidates, *play_declared(environment, body, scripts), strict=True):
-        yield Trial(params, float(total), int(steps), bool(unstable))
+    played = play_candidates(environment, body, scripts)
+    for params, total, unstable, steps, breached in zip(candidates, *played, strict=True):
+        yield Trial(params, float(total), int(steps), bool(unstable), bool(breached))
 
 
 def _space(procedure: MeasuringProcedure) -> dict[str, Any]:

@@ -86,8 +86,9 @@ class MeasuringProcedure(Procedure):
 
     @property
     def simulated_steps(self) -> int:
-        environment = self.declaration.environment
-        return self.budget * len(self.restarts) * environment.horizon * max(1, len(environment.episodes))
+        environment = self.environment
+        episodes = self.budget * len(environment.choosing) + environment.has_held_out * len(environment.episodes)
+        return len(self.restarts) * episodes * environment.horizon
 
     @property
     def user_code(self) -> tuple[type, ...]:

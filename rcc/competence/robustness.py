@@ -8,8 +8,9 @@ from rcc.competence.gait import Gait
 from rcc.competence.measurement import Measurement
 from rcc.faults import CONTROL_NOISE, CRUDE_DRIVER
 from rcc.identity import derived_seed
+from rcc.tasks.batch import Batch, Indices
 from rcc.tasks.compiled import CompiledBatch
-from rcc.tasks.episodes import Returns, play_declared, play_scripts
+from rcc.tasks.episodes import Controller, Returns, play_reported, report_scripts
 from rcc.tasks.rollout import Floats
 
 Outcome = tuple[str, str, float, int]
@@ -42,21 +43,26 @@ def outcomes_of(disturbed: Gait, measurement_id: str) -> list[Outcome]:
         "clock error": np.array([disturbed.actions(1 + sign * driver.clock_error) for sign in (-1, 1)]),
     }
     outcomes = [
-        _outcome("driver", condition, play_declared(environment, body, scripts))
+        _outcome("driver", condition, report_scripts(environment, body, scripts))
         for condition, scripts in driven.items()
     ]
     outcomes.append(("effort", "gait", float(np.abs(gait - 1).mean()), 0))
     if not environment.is_compiled:
         return outcomes
-    batch, rollouts = environment.open_evaluation(body, _REPEATS), _REPEATS * len(environment.episodes)
-    assert isinstance(batch, CompiledBatch)
-    batch.displace(rng.normal(0, _START_NOISE, (rollouts, 2, batch.robot_points)))
-    batch.lift(_START_LIFT)
-    outcomes.append(_outcome("start", "perturbed start", play_scripts(batch, gait[None], repeats=rollouts)))
+
+    def from_disturbed_start(batch: Batch, numbers: Indices) -> Controller:
+        assert isinstance(batch, CompiledBatch)
+        batch.displace(rng.normal(0, _START_NOISE, (len(numbers), 2, batch.robot_points)))
+        batch.lift(_START_LIFT)
+        return lambda step, running: np.tile(gait[step], (len(running), 1))
+
+    outcomes.append(
+        _outcome("start", "perturbed start", play_reported(environment, body, from_disturbed_start, _REPEATS))
+    )
     for name in ("friction", "stiffness", "gravity", "mass"):
         for factor in _PHYSICS_FACTORS:
             physics = replace(environment.physics, **{name: factor * getattr(environment.physics, name)})
-            returns = play_declared(environment.with_physics(physics), body, [gait])
+            returns = report_scripts(environment.with_physics(physics), body, [gait])
             outcomes.append(_outcome("physics", f"{name} x{factor:g}", returns))
     return outcomes
 
@@ -65,7 +71,7 @@ def control_of(gait: Gait, measurement_id: str) -> Outcome:
     """A best trial is the highest of many chaotic returns. This is what its gait earns without that luck."""
     rng, actions = np.random.default_rng(derived_seed("gait control", gait.body.id, measurement_id)), gait.actions()
     scripts = actions + rng.normal(0, CONTROL_NOISE, (_REPEATS, *actions.shape))
-    return _outcome("control", "gait", play_declared(gait.environment, gait.body, scripts))
+    return _outcome("control", "gait", report_scripts(gait.environment, gait.body, scripts))
 
 
 def delayed(gait: Floats, steps: int) -> Floats:

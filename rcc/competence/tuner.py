@@ -5,6 +5,7 @@ more. The first race is among the measurement's best trials and new draws. Each 
 of the leaders so far. Nothing here uses linear algebra, whose last bits vary with the processor.
 """
 
+import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -18,7 +19,7 @@ from rcc.competence.robustness import control_of, delayed, outcomes_of
 from rcc.competence.tuning import UNSEEN_DRIVERS, CheckedGait, Tuning, TuningProcedure
 from rcc.faults import DriverFaults
 from rcc.identity import derived_seed
-from rcc.tasks.episodes import Returns, play_declared
+from rcc.tasks.episodes import Returns, play_candidates, report_scripts
 from rcc.tasks.rollout import Floats
 
 _NEIGHBOURHOODS = (0.08, 0.04)
@@ -64,10 +65,7 @@ def draw_drivers(faults: DriverFaults, actuators: int, count: int, rng: np.rando
 def run_tuning(body: Body, procedure: TuningProcedure) -> Tuning:
     measurement = procedure.start.run(body)
     gaits = measurement.best_gait, search(measurement, procedure)
-    # The check's drivers do not depend on the search's seed or budget, so that any two tunings meet the same ones.
-    rng = np.random.default_rng(derived_seed("unseen drivers", body.id))
-    unseen = draw_drivers(procedure.faults, body.actuator_count, UNSEEN_DRIVERS, rng)
-    before, after = (_checked(gait, unseen, measurement.declaration.id) for gait in gaits)
+    before, after = (_checked(gait, procedure.faults, measurement.declaration.id) for gait in gaits)
     return Tuning(body, procedure, before, after)
 
 
@@ -114,13 +112,21 @@ def _neighbour(gait: Gait, spread: float, rng: np.random.Generator) -> Gait:
 def _driven(gaits: Sequence[Gait], drivers: Sequence[Driver]) -> Returns:
     """Each gait under each driver, gait by gait."""
     scripts: Iterator[Floats] = (driver.play(gait) for gait in gaits for driver in drivers)
-    return play_declared(gaits[0].environment, gaits[0].body, scripts)
+    return play_candidates(gaits[0].environment, gaits[0].body, scripts)
 
 
-def _checked(gait: Gait, drivers: Sequence[Driver], measurement_id: str) -> CheckedGait:
+def _checked(gait: Gait, faults: DriverFaults, measurement_id: str) -> CheckedGait:
     stressed: dict[str, dict[str, float]] = {}
     for group, condition, value, _ in [control_of(gait, measurement_id), *outcomes_of(gait, measurement_id)]:
         stressed.setdefault(group, {})[condition] = value
-    driven = _driven([gait], drivers)
-    undisturbed = float(play_declared(gait.environment, gait.body, [gait.actions()]).totals[0])
-    return CheckedGait(dict(gait.params), undisturbed, driven.totals.tolist(), int(driven.unstable.sum()), stressed)
+    driven, plain = under_unseen_drivers(gait, faults), report_scripts(gait.environment, gait.body, [gait.actions()])
+    unstable, breaches = int(driven.unstable.sum()), int(driven.breached.sum() + plain.breached.sum())
+    undisturbed = statistics.fmean(plain.totals)
+    return CheckedGait(dict(gait.params), undisturbed, driven.totals.tolist(), unstable, stressed, breaches)
+
+
+def under_unseen_drivers(gait: Gait, faults: DriverFaults) -> Returns:
+    """The drivers do not depend on the search's seed or budget, so that any two tunings meet the same ones."""
+    rng = np.random.default_rng(derived_seed("unseen drivers", gait.body.id))
+    drivers = draw_drivers(faults, gait.body.actuator_count, UNSEEN_DRIVERS, rng)
+    return report_scripts(gait.environment, gait.body, [driver.play(gait) for driver in drivers])

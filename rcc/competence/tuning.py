@@ -47,7 +47,7 @@ class TuningProcedure(Procedure):
 
     @property
     def simulated_steps(self) -> int:
-        steps_a_rollout = self.environment.horizon * len(self.environment.episodes)
+        steps_a_rollout = self.environment.horizon * len(self.environment.choosing)
         return self.start.simulated_steps + (self.rollouts + 2 * UNSEEN_DRIVERS) * steps_a_rollout
 
     @property
@@ -79,6 +79,8 @@ class CheckedGait:
     """Under how many of those it blew up."""
     stressed: dict[str, dict[str, float]]
     """The mean return under each of the conditions of `rcc stress`, by group."""
+    breaches: int | None = None
+    """How many of the rollouts behind `undisturbed` and `driven` breached. None if that was not looked for."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,27 @@ class Tuning:
     @property
     def unstable(self) -> int:
         return self.after.unstable
+
+    @property
+    def unstable_best(self) -> int:
+        return self.after.unstable
+
+    @property
+    def breaches(self) -> int | None:
+        return self.after.breaches
+
+    @cached_property
+    def breached(self) -> int:
+        """A breach under one of many drivers is forfeited in the mean, unless breaches paid when it was taken."""
+        from rcc.competence.tuner import under_unseen_drivers  # which imports this module
+
+        if self.breaches is None:
+            return int(under_unseen_drivers(self.best_gait, self.procedure.faults).breached.sum())
+        return self.breaches if self.procedure.environment.allow_breaches else 0
+
+    @property
+    def standard_error(self) -> None:
+        """`rcc tune` gives an interval of its own."""
 
     @property
     def best_gait(self) -> Gait:

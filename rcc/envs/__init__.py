@@ -106,7 +106,7 @@ def make_sb3_vec_env(
         if gymnasium.spec(task).additional_wrappers:
             raise InputError(f"{task} has wrappers, which need single environments; use SB3's own make_vec_env")
         task = gymnasium.spec(task).kwargs["task"]
-    environment = Environment(task, physics)
+    environment = Environment(task, physics, allow_breaches=True)
     return VecMonitor(BatchVecEnv(as_body(body, connections), environment, n_envs, seed=seed, render_mode=render_mode))
 
 

@@ -40,7 +40,7 @@ class TaskEnv(gymnasium.Env):
 
     def step(self, action: ArrayLike) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
         result = self._batch.step(self._only, common.checked_actions(action, self._action_shape))
-        info = {"unstable": True} if result.unstable[0] else {}
+        info = {"breached": bool(result.breached[0])} | ({"unstable": True} if result.unstable[0] else {})
         return self._batch.observe(self._only)[0], float(result.rewards[0]), bool(result.ended[0]), False, info
 
     def render(self) -> Any:

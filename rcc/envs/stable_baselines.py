@@ -29,8 +29,9 @@ class BatchVecEnv(VecEnv):
     ) -> None:
         self.body, self.render_mode = body, common.checked_render_mode(render_mode)
         self._episodes = Episodes(body, environment, size, seed)
+        self.batch = self._episodes.batch
         self._action_shape = (size, body.actuator_count)
-        observation_space, action_space = common.spaces(environment, self._episodes.batch, body)
+        observation_space, action_space = common.spaces(environment, self.batch, body)
         low, high = ACTION_RANGE
         self.action_scale, self.action_offset = ((high - low) / 2, (high + low) / 2) if centred else (1.0, 0.0)
         super().__init__(
@@ -41,7 +42,7 @@ class BatchVecEnv(VecEnv):
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """From the next reset on, the episodes are this seed's."""
         seeds = super().seed(seed)
-        self._episodes.batch.later_seeds = training_seeds(seeds[0])
+        self.batch.later_seeds = training_seeds(seeds[0])
         return seeds
 
     def reset(self) -> Floats:
@@ -53,20 +54,20 @@ class BatchVecEnv(VecEnv):
     def step_wait(self) -> tuple[Floats, Floats, Any, list[dict[str, Any]]]:
         step = self._episodes.step(self._actions)
         done = step.terminated | step.truncated
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        infos: list[dict[str, Any]] = [{"breached": breached} for breached in step.breached.tolist()]
         for index in np.flatnonzero(done):
             infos[index]["terminal_observation"] = step.final_observations[index].copy()
             infos[index]["TimeLimit.truncated"] = not step.terminated[index]
         return step.observations, step.rewards, done, infos
 
     def get_images(self) -> list[Any]:
-        return [common.render(self._episodes.batch, index, self.body) for index in range(self.num_envs)]
+        return [common.render(self.batch, index, self.body) for index in range(self.num_envs)]
 
     def close(self) -> None:
         """Nothing is held but memory."""
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        value = getattr(self if attr_name in vars(self) else self._episodes.batch, attr_name)
+        value = getattr(self if attr_name in vars(self) else self.batch, attr_name)
         return [value for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:

@@ -69,19 +69,24 @@ class TaskVectorEnv(VectorEnv):
 
     def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Any, Any, dict[str, Any]]:
         actions = common.checked_actions(actions, self._action_shape)
-        running = self._everyone[~self._finished]
+        restarted = self._finished.copy()
+        running = self._everyone[~restarted]
         self._restart(self._everyone[self._finished])
         rewards = np.zeros(self.num_envs)
-        terminated, unstable = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
+        terminated, unstable, breached = np.zeros((3, self.num_envs), bool)
+        infos: dict[str, Any] = {}
         if len(running):
-            rewards[running], terminated[running], unstable[running] = self._batch.step(running, actions[running])
+            result = self._batch.step(running, actions[running])
+            rewards[running], terminated[running], unstable[running], breached[running] = result
+            infos = {"breached": breached, "_breached": ~restarted}
             self._ages[running] += 1
         truncated = self._ages >= self._horizon
         self._finished = terminated | truncated
         observations = self._batch.observe(self._everyone)
-        infos: dict[str, Any] = {"unstable": unstable, "_unstable": unstable.copy()} if unstable.any() else {}
+        if unstable.any():
+            infos |= {"unstable": unstable, "_unstable": unstable.copy()}
         if self.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP and self._finished.any():
-            final_infos, infos = infos, {}
+            final_infos, infos = _infos_of(infos, self._finished), _infos_of(infos, ~self._finished)
             finished = self._everyone[self._finished]
             for index in finished:
                 infos = self._add_info(infos, {"final_obs": observations[index].copy(), "final_info": {}}, index)
@@ -110,3 +115,9 @@ class TaskVectorEnv(VectorEnv):
             given = zip(which, seeds or [None] * len(which), strict=True)
             self._batch.reset(which, [common.next_seed(self._generators[i]) if s is None else s for i, s in given])
             self._ages[which], self._finished[which] = 0, False
+
+
+def _infos_of(infos: dict[str, Any], chosen: Any) -> dict[str, Any]:
+    """The flags of some of the environments. Gymnasium keeps a mask beside each, and no flag that none has."""
+    kept = {name: flags & chosen for name, flags in infos.items()}
+    return {name: flags for name, flags in kept.items() if kept["_" + name.removeprefix("_")].any()}

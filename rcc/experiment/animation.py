@@ -13,7 +13,7 @@ from rcc.tasks.rollout import Rollout
 def gait_rollout(result: Measurement | Tuning) -> Rollout:
     gait = result.best_gait
     actions = gait.actions()
-    return record(gait.environment.open(gait.body, 1), lambda step, _: actions[step : step + 1])
+    return record(gait.environment.open_scored(gait.body, [0]), lambda step, _: actions[step : step + 1])
 
 
 def comparison_gif(*designs: tuple[Training | None, Measurement | Tuning]) -> bytes:

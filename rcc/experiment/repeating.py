@@ -15,7 +15,6 @@ from rcc.experiment.procedures import Procedures
 from rcc.experiment.source import ChosenDesigns
 from rcc.identity import derived_seed
 from rcc.table import REWARD, competence, declaration_column
-from rcc.tasks.environment import Environment
 
 _TRAINING_SEEDS = tuple(derived_seed(number, "reward noise") for number in range(3))
 """None is a search's own: the sample is drawn by the recorded reward, which is therefore no fair repeat."""
@@ -112,7 +111,6 @@ def _conditions(declared: MeasuringProcedure) -> dict[str, MeasuringProcedure]:
     for constant, value in asdict(environment.physics).items():
         for factor in _CONSTANT_FACTORS:
             physics = replace(environment.physics, **{constant: factor * value})
-            changed = Environment(environment.definition, physics, environment.backend)
-            conditions[f"{constant} x {factor}"] = replace(declared, environment=changed)
+            conditions[f"{constant} x {factor}"] = replace(declared, environment=environment.with_physics(physics))
     faster = with_dt(declared.family, _DT_FACTOR * declared.family.dt)
     return conditions | {f"dt = {faster.dt:g}": replace(declared, family=faster)}

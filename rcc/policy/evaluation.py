@@ -9,29 +9,30 @@ from rcc.policy.kernels.layers import multiply_each
 from rcc.policy.network import Policy
 from rcc.tasks.batch import Indices
 from rcc.tasks.environment import Environment
-from rcc.tasks.episodes import play
+from rcc.tasks.episodes import Returns, for_each_candidate, play, play_reported
 from rcc.tasks.rollout import Floats
 
 
-def evaluate(body: Body, environment: Environment, checkpoints: Sequence[Policy]) -> list[tuple[float, int]]:
-    """For each checkpoint, its mean return over the declared episodes, and how many of them blew up."""
-    at_once = max(1, environment.rollouts_at_once // len(environment.episodes))
-    outcomes = []
-    for start in range(0, len(checkpoints), at_once):
-        outcomes += _evaluate_together(body, environment, checkpoints[start : start + at_once])
-    return outcomes
+def evaluate(body: Body, environment: Environment, checkpoints: Sequence[Policy]) -> Returns:
+    """For each checkpoint, its mean return over the episodes for choosing."""
+    at_once = max(1, environment.rollouts_at_once // len(environment.choosing))
+    groups = (checkpoints[start : start + at_once] for start in range(0, len(checkpoints), at_once))
+    return Returns.joined(_evaluate_together(body, environment, group) for group in groups)
 
 
-def _evaluate_together(body: Body, environment: Environment, policies: Sequence[Policy]) -> list[tuple[float, int]]:
+def report_policy(body: Body, environment: Environment, policy: Policy) -> Returns:
+    """Its return in each of the episodes that a reward is the mean of."""
+    return play_reported(environment, body, lambda batch, _: lambda _, running: policy.act(batch.observe(running)))
+
+
+def _evaluate_together(body: Body, environment: Environment, policies: Sequence[Policy]) -> Returns:
     batch, together = environment.open_evaluation(body, len(policies)), Checkpoints(policies)
-    episodes = len(environment.episodes)
+    episodes = len(environment.choosing)
 
     def act(_: int, running: Indices) -> Floats:
         return together.act_each(batch.observe(running), running // episodes)
 
-    returns = play(batch, act, len(policies) * episodes)
-    unstable = returns.unstable.reshape(-1, episodes).sum(axis=1)
-    return list(zip(environment.episode_means(returns.totals).tolist(), unstable.tolist(), strict=True))
+    return for_each_candidate(environment, play(batch, act, len(policies) * episodes))
 
 
 class Checkpoints(Policy):

@@ -26,6 +26,10 @@ class Learner(Protocol):
     arithmetic: str
     """The name that its results carry."""
 
+    @property
+    def breaches(self) -> int:
+        """How many of its episodes have breached so far."""
+
     def learn(self, rollouts: int) -> None:
         """Collect and learn from this many rollouts of `recipe.rollout_size` steps."""
 

@@ -66,6 +66,10 @@ class PortablePPO:
             if not self._adam.is_finite() or np.abs(self._log_std.value).max() > EXP_LIMIT:
                 raise diverged(self._recipe)
 
+    @property
+    def breaches(self) -> int:
+        return self._episodes.batch.breaches
+
     def checkpoint(self) -> Policy:
         moments = self._observations
         layers = {"actor": self._actor.layers(), "critic": self._critic.layers()}
@@ -126,7 +130,7 @@ class PortablePPO:
         lengths, inputs = np.empty(seen.actions.shape[1:]), seen.observations[0]
         for step, actions in enumerate(seen.actions):
             objective.add_means(self._actor.forward(inputs), actions, *mapping, lengths)
-            observations, rewards[step], terminated, truncated, final_observations = self._episodes.step(lengths)
+            observations, rewards[step], terminated, truncated, final_observations, _ = self._episodes.step(lengths)
             inputs = seen.observations[step + 1]
             self._observations.absorb(observations)
             self._write_inputs(observations, inputs)

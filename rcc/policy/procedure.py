@@ -64,8 +64,10 @@ class TrainingProcedure(Procedure):
         try:
             stored, policy = json.loads(files[".json"]), Policy.from_bytes(files[".npz"])
             curve = tuple((int(step), float(reward)) for step, reward in stored["curve"])
+            reward, held_out = float(stored["reward"]), tuple(map(float, stored.get("held_out", ())))
         except (KeyError, TypeError, ValueError) as error:
             raise ValueError(f"the policy is incomplete ({error})") from error
         if not curve:
             raise ValueError("the policy is incomplete (its curve is empty)")
-        return Training(body, self, policy, curve, stored.get("arithmetic", RELEASE_1), stored.get("unstable"))
+        fouls = (stored.get(name) for name in ("breaches", "unstable", "breached"))
+        return Training(body, self, policy, curve, reward, held_out, stored.get("arithmetic", RELEASE_1), *fouls)

@@ -9,7 +9,7 @@ from rcc.declarations import TrainingDeclaration
 from rcc.errors import require_at_least
 from rcc.policy.network import Policy
 from rcc.policy.procedure import TrainingProcedure
-from rcc.tasks.episodes import record
+from rcc.tasks.episodes import record, standard_error
 from rcc.tasks.rollout import Rollout
 
 PORTABLE = "portable-1"
@@ -27,12 +27,16 @@ class Training:
     Attributes:
         body: The robot.
         procedure: The environment, recipe, steps and seed that it was trained with.
-        policy: The best checkpoint.
+        policy: The best checkpoint. One that breached or blew up is taken only if all did.
         curve: Each checkpoint's PPO step and deterministic return. On a task with chance, that is a mean over
-            the declared episodes.
+            the four episodes that the checkpoint is chosen on.
+        reward: The task reward: the best checkpoint's return. On a task with chance, the mean of `held_out`.
+        held_out: On a task with chance, the policy's returns in 64 episodes that had no part in choosing it.
         arithmetic: Which arithmetic made it. Only `"portable-1"` repeats on another processor; the others are
             `"stable-baselines3"` and `"release-1"`.
+        breaches: How many episodes of the training breached. None for a stored one from before that was looked for.
         recorded_unstable: What `unstable` gives, or None if that must be found by replaying the policy.
+        recorded_breached: Likewise for `breached`.
 
     Example:
         >>> import rcc
@@ -47,13 +51,17 @@ class Training:
     procedure: TrainingProcedure
     policy: Policy
     curve: tuple[tuple[int, float], ...]
+    reward: float
+    held_out: tuple[float, ...] = ()
     arithmetic: str = PORTABLE
+    breaches: int | None = None
     recorded_unstable: int | None = None
+    recorded_breached: int | None = None
 
     @property
-    def reward(self) -> float:
-        """The task reward: the highest return on the curve."""
-        return max(reward for _, reward in self.curve)
+    def standard_error(self) -> float | None:
+        """Of the reward, from the chance in its episodes. None on a task without chance."""
+        return standard_error(self.held_out)
 
     @property
     def score(self) -> float:
@@ -67,17 +75,29 @@ class Training:
 
     @cached_property
     def unstable(self) -> int:
-        """How many of the rollouts behind the reward blew up. If any did, the reward is not to be trusted."""
+        """Above 0 if the policy blew up when it was chosen. The reward is then not to be trusted."""
         if self.recorded_unstable is not None:
             return self.recorded_unstable
-        return sum(self.rollout(seed).unstable for seed in self.procedure.environment.episodes)
+        return sum(self.rollout(seed).unstable for seed in self.procedure.environment.choosing)
+
+    @property
+    def unstable_best(self) -> int:
+        """`unstable`, under the name that it shares with a measurement's."""
+        return self.unstable
+
+    @cached_property
+    def breached(self) -> int:
+        """Above 0 if the policy sank a point into another object when it was chosen."""
+        if self.recorded_breached is not None:
+            return self.recorded_breached
+        return sum(self.rollout(seed).breached for seed in self.procedure.environment.choosing)
 
     def rollout(self, seed: int = 0) -> Rollout:
         """Replay the policy.
 
         Args:
             seed: On a task with chance, which episode. The reward is the mean over those in
-                `declaration.environment.episodes`, of which 0 is the first.
+                `declaration.environment.episodes`.
 
         Returns:
             The episode: its rewards, actions, observations and positions.
@@ -86,7 +106,7 @@ class Training:
             InputError: The seed is not a whole number of at least 0.
         """
         require_at_least("seed", seed, 0)
-        batch = self.procedure.environment.open_episodes(self.body, [int(seed)])
+        batch = self.procedure.environment.open_scored(self.body, [int(seed)])
         return record(batch, lambda _, which: self.policy.act(batch.observe(which)))
 
     def files(self) -> dict[str, bytes]:
@@ -94,7 +114,10 @@ class Training:
         summary = {
             "reward": self.reward,
             "curve": self.curve,
+            "held_out": self.held_out,
             "unstable": self.unstable,
+            "breached": self.breached,
+            "breaches": self.breaches,
             "arithmetic": self.arithmetic,
             "declaration": self.declaration.to_dict(),
         }

@@ -10,7 +10,7 @@ from rcc.faults import CONTROL_NOISE
 from rcc.identity import derived_seed
 from rcc.policy.result import Training
 from rcc.tasks.batch import Batch, Indices
-from rcc.tasks.episodes import Returns, play
+from rcc.tasks.episodes import Controller, Returns, play_reported
 from rcc.tasks.rollout import Floats
 
 _REPEATS = 8
@@ -47,28 +47,29 @@ def policy_control(training: Training) -> Outcome:
         actions = training.policy.act(batch.observe(running))
         return actions + rng.normal(0, CONTROL_NOISE, actions.shape)
 
-    batches = (environment.open_episodes(body, [seed] * _REPEATS) for seed in environment.episodes)
-    return _outcome("control", "policy", [play(batch, partial(act, batch), _REPEATS) for batch in batches])
+    return _outcome(
+        "control", "policy", play_reported(environment, body, lambda batch, _: partial(act, batch), _REPEATS)
+    )
 
 
 def _disturbed(
     training: Training, condition: str, repeats: int, noise: float = 0, dropout: float = 0, latency: int = 0
 ) -> Outcome:
-    """`repeats` rollouts of each declared episode."""
     body, environment = training.body, training.procedure.environment
     rng = np.random.default_rng(derived_seed("policy", body.id, training.declaration.id))
-    batches = (environment.open_episodes(body, [seed] * repeats) for seed in environment.episodes)
-    return _outcome("policy", condition, [_play(training, batch, rng, noise, dropout, latency) for batch in batches])
+    played = play_reported(
+        environment, body, lambda batch, _: _controller(training, batch, rng, noise, dropout, latency), repeats
+    )
+    return _outcome("policy", condition, played)
 
 
-def _outcome(group: str, condition: str, played: list[Returns]) -> Outcome:
-    totals = np.concatenate([returns.totals for returns in played])
-    return Outcome(group, condition, float(totals.mean()), sum(int(returns.unstable.sum()) for returns in played))
+def _outcome(group: str, condition: str, played: Returns) -> Outcome:
+    return Outcome(group, condition, float(played.totals.mean()), int(played.unstable.sum()))
 
 
-def _play(
+def _controller(
     training: Training, batch: Batch, rng: np.random.Generator, noise: float, dropout: float, latency: int
-) -> Returns:
+) -> Controller:
     policy, shape = training.policy, (len(batch.seeds), training.body.actuator_count)
     spread = np.sqrt(policy.arrays["variance"])
     on_the_way = deque(np.ones((latency, *shape)))
@@ -80,4 +81,4 @@ def _play(
         on_the_way.append(np.where(rng.random(shape) < dropout, 1.0, sent))
         return on_the_way.popleft()[running]
 
-    return play(batch, act, len(batch.seeds))
+    return act

@@ -53,6 +53,7 @@ class StableBaselinesPPO:
     def __init__(self, body: Body, environment: Environment, recipe: Recipe, seed: int) -> None:
         self._recipe, self._generators = recipe, PrivateGenerators()
         env = BatchVecEnv(body, environment, recipe.n_envs, centred=recipe.centred, seed=seed)
+        self._batch = env.batch
         self._normaliser = _WatchfulNormalize(env, recipe)
         with self._generators.in_place(), one_torch_thread():
             self.model = build_model(self._normaliser, recipe, seed)
@@ -66,6 +67,10 @@ class StableBaselinesPPO:
                 if "to satisfy the constraint" in str(error):  # torch's words for a mean or a spread that is NaN
                     raise diverged(self._recipe) from error
                 raise
+
+    @property
+    def breaches(self) -> int:
+        return self._batch.breaches
 
     def checkpoint(self) -> Policy:
         policy, moments = self.model.policy, self._normaliser.obs_rms

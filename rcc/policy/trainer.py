@@ -2,6 +2,7 @@
 
 import logging
 import math
+import statistics
 import time
 from dataclasses import replace
 
@@ -10,13 +11,14 @@ from rcc.body import Body
 from rcc.errors import require_type
 from rcc.identity import derived_seed
 from rcc.physics import Physics
-from rcc.policy.evaluation import evaluate
+from rcc.policy.evaluation import evaluate, report_policy
 from rcc.policy.learner import Learner
 from rcc.policy.ppo import PortablePPO
 from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.recipes import Recipe
 from rcc.policy.result import Training
 from rcc.tasks.environment import Environment, TaskLike
+from rcc.tasks.episodes import best_candidate
 
 _PROBE_STEPS = 2048
 _STOCK_PROBE_STEPS = 128
@@ -31,6 +33,7 @@ def train(
     *,
     physics: Physics | None = None,
     backend: str = defaults.BACKEND,
+    allow_breaches: bool = False,
 ) -> Training:
     """Train a controller for a body with PPO. Nothing is logged, and no global random generator is touched.
 
@@ -42,6 +45,7 @@ def train(
         recipe: PPO's settings: `"tuned"`, `"baseline"` or an `rcc.Recipe`.
         physics: Other constants than EvoGym's.
         backend: `"auto"`, `"compiled"` or `"evogym"`. All give the same result.
+        allow_breaches: Give EvoGym's raw returns, even where a point sinks into the floor and is thrown out.
 
     Returns:
         The task reward, the policy that earns it and the learning curve. They are the same on every x86-64 Linux
@@ -58,7 +62,7 @@ def train(
         [1024, 2048]
     """
     require_type("body", body, Body)
-    environment = Environment(task, physics, backend)
+    environment = Environment(task, physics, backend, allow_breaches)
     procedure = TrainingProcedure.of(environment, recipe, steps, seed)
     if procedure.recipe.caveat:
         logging.getLogger("rcc").warning(procedure.recipe.caveat)
@@ -74,10 +78,24 @@ def run_training(body: Body, procedure: TrainingProcedure) -> Training:
         learner.learn(mark - learned)
         learned = mark
         checkpoints.append(learner.checkpoint())
-    rewards, unstable = zip(*evaluate(body, procedure.environment, checkpoints), strict=True)
+    environment = procedure.environment
+    played = evaluate(body, environment, checkpoints)
+    rewards = played.totals.tolist()
     curve = tuple((mark * recipe.rollout_size, reward) for mark, reward in zip(marks, rewards, strict=True))
-    best = rewards.index(max(rewards))
-    return Training(body, procedure, checkpoints[best], curve, learner.arithmetic, unstable[best])
+    best = best_candidate(environment, rewards, (played.unstable | played.breached).tolist())
+    held_out = report_policy(body, environment, checkpoints[best]).totals.tolist() if environment.has_held_out else []
+    return Training(
+        body,
+        procedure,
+        checkpoints[best],
+        curve,
+        reward=statistics.fmean(held_out or [rewards[best]]),
+        held_out=tuple(held_out),
+        arithmetic=learner.arithmetic,
+        breaches=learner.breaches + int(played.breached.sum()),
+        recorded_unstable=int(played.unstable[best]),
+        recorded_breached=int(played.breached[best]),
+    )
 
 
 def start_learner(body: Body, procedure: TrainingProcedure) -> Learner:

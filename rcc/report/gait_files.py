@@ -20,7 +20,7 @@ from rcc.engine.constants import ACTION_RANGE
 from rcc.physics import Physics
 from rcc.report.sheets import actuator_drawing
 from rcc.report.writing import counted, signed
-from rcc.tasks.episodes import play_declared
+from rcc.tasks.episodes import report_scripts
 
 TUNED = "tuned-"
 """Starts the names of a tuned gait's files."""
@@ -95,10 +95,14 @@ def _description(result: Measurement | Tuning, formula: Formula | None, title: s
 
 def _returns(result: Measurement | Tuning) -> list[str]:
     gait, environment = result.best_gait, result.declaration.environment
-    played = play_declared(gait.environment, gait.body, [gait.actions()])
+    played = report_scripts(gait.environment, gait.body, [gait.actions()])
     episodes = f", as the mean of {len(environment.episodes)} episodes" if environment.episodes else ""
-    said = [f"Undisturbed on {environment.task}, this one gait earns **{float(played.totals[0])!r}**{episodes}."]
-    if played.unstable[0]:
+    said = [
+        f"Undisturbed on {environment.task}, this one gait earns **{sum(played.totals.tolist()) / len(played.totals)!r}**{episodes}."
+    ]
+    if played.breached.any():
+        said.append("**Under this gait a point sinks into another object**, which no real robot can do.")
+    if played.unstable.any():
         said.append("**The simulation blows up under this gait**, and that return holds the penalty. Do not build it.")
     if isinstance(result, Measurement):
         return [

@@ -92,6 +92,10 @@ def _environment(environment: EnvironmentDeclaration) -> str:
     text += physics if "=" not in physics else f"the changed constants {physics}"
     if environment.episodes:
         text += f", and a return is the mean of {counted(len(environment.episodes), 'seeded episode')}"
+    if environment.choosing:
+        text += f", after gaits and checkpoints were chosen on {counted(len(environment.choosing), 'other episode')}"
+    if environment.allow_breaches:
+        text += ", and an episode in which a point sinks into another object earns what EvoGym gives for it"
     return text
 
 

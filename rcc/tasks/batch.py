@@ -6,16 +6,19 @@ The contract:
 - A rollout's results depend on its own seed and actions alone. Once ended, it must be reset before another step.
 - Seed s gives the episode of stock EvoGym's `random.seed(s); env.reset()`. No global generator is disturbed.
 - The arrays that a batch returns are the caller's to keep.
+- Its numbers are EvoGym's, unless it is told to `forfeit_breaches`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rcc.engine.constants import BREACH_DEPTH
 from rcc.tasks.rollout import Floats, Scene
+from rcc.tasks.task import PENALTY
 
 Indices = NDArray[np.int64]
 
@@ -25,6 +28,12 @@ class Step(NamedTuple):
     ended: NDArray[np.bool_]
     """The task ended the episode. Reaching the horizon is the caller's to notice."""
     unstable: NDArray[np.bool_]
+    breached: NDArray[np.bool_]
+    """At this step or an earlier one of the episode, a point lay deep inside another object."""
+
+
+Advance = tuple[Floats, NDArray[np.bool_], NDArray[np.bool_], Floats]
+"""A step as EvoGym has it: the rewards, the ends and the unstable ends. Then how deep any point lies in an object."""
 
 
 class Batch(ABC):
@@ -36,6 +45,20 @@ class Batch(ABC):
         """Of each rollout's present episode."""
         self.later_seeds: Iterator[int] | None = None
         """If set, each reset takes its seed from here."""
+        self.breaches = 0
+        """How many episodes have breached so far."""
+        self._breached, self._earned = np.zeros(len(seeds), bool), np.zeros(len(seeds))
+        self._return_at_rest: Callable[[int], float] | None = None
+
+    def forfeit_breaches(self, return_at_rest: Callable[[int], float]) -> None:
+        """From now on a breach ends its episode, with `forfeit` as the return. The function takes an episode's seed."""
+        self._return_at_rest = return_at_rest
+
+    def forfeit(self, index: int, earned: float) -> float:
+        """Less than lying still earns, so that ending an episode early is no way out of negative rewards."""
+        if self._return_at_rest is None:
+            return earned
+        return min(earned, self._return_at_rest(self.seeds[index])) - PENALTY
 
     def reset(self, which: Indices, seeds: Sequence[int] | None = None) -> None:
         """Start episodes: those given, else the next of `later_seeds`, else the same ones again."""
@@ -44,14 +67,29 @@ class Batch(ABC):
         if seeds is not None:
             for index, seed in zip(which, seeds, strict=True):
                 self.seeds[index] = int(seed)
+        self._breached[which], self._earned[which] = False, 0.0
         self._restart(which)
+
+    def step(self, which: Indices, actions: Floats) -> Step:
+        """`actions` is finite and (len(which), actuators). The backend clips it."""
+        rewards, ended, unstable, depths = self._advance(which, actions)
+        breached = depths > BREACH_DEPTH
+        if np.count_nonzero(breached):
+            self.breaches += int(np.count_nonzero(breached & ~self._breached[which]))
+            self._breached[which] |= breached
+            if self._return_at_rest:
+                rewards, ended = np.array(rewards, np.float64), ended | breached
+                for slot, index in zip(np.flatnonzero(breached), which[breached], strict=True):
+                    rewards[slot] = self.forfeit(index, self._earned[index]) - self._earned[index]
+        if self._return_at_rest:
+            self._earned[which] += rewards
+        return Step(rewards, ended, unstable, self._breached[which] if self.breaches else breached)
 
     @abstractmethod
     def _restart(self, which: Indices) -> None: ...
 
     @abstractmethod
-    def step(self, which: Indices, actions: Floats) -> Step:
-        """`actions` is finite and (len(which), actuators). The backend clips it."""
+    def _advance(self, which: Indices, actions: Floats) -> Advance: ...
 
     @abstractmethod
     def observe(self, which: Indices) -> Floats: ...

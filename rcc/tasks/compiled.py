@@ -11,7 +11,7 @@ from rcc.engine.objects import ROBOT, VoxelObject
 from rcc.engine.simulation import Simulation
 from rcc.errors import InputError
 from rcc.physics import Physics
-from rcc.tasks.batch import Batch, Indices, Step
+from rcc.tasks.batch import Advance, Batch, Indices
 from rcc.tasks.rollout import Floats, Scene
 from rcc.tasks.state import PointIndex, State
 from rcc.tasks.task import PENALTY, Task
@@ -37,15 +37,15 @@ class CompiledBatch(Batch):
         self._restart(np.arange(size, dtype=np.int64))
         self.observation_size = self.observe(np.zeros(1, np.int64)).shape[1]
 
-    def step(self, which: Indices, actions: Floats) -> Step:
+    def _advance(self, which: Indices, actions: Floats) -> Advance:
         task, before = self._task, self._state(which)
-        states, unstable, self.depths = self._simulation.step(before._states, before._placements, actions)
+        states, unstable, depths = self._simulation.step(before._states, before._placements, actions)
         now = State(self._index, states, before._placements, before.memory.copy())
         rewards, ended = task._judge(before, now, actions)
         self._latest = now
         if np.count_nonzero(unstable):
-            return Step(rewards - PENALTY * unstable, ended | unstable, unstable)
-        return Step(rewards, ended, unstable)
+            return rewards - PENALTY * unstable, ended | unstable, unstable, depths
+        return rewards, ended, unstable, depths
 
     def observe(self, which: Indices) -> Floats:
         return self._task.observe(self._state(which))

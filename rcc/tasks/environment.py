@@ -1,6 +1,7 @@
 """A task, its physics and the backend that runs it."""
 
 import copy
+import functools
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -21,12 +22,14 @@ from rcc.tasks.registered import RegisteredTask, warn_of_time
 from rcc.tasks.rollout import Floats
 from rcc.tasks.task import Task
 
-__all__ = ["EPISODES", "SIMULATOR", "Environment", "TaskLike", "training_seeds"]
+__all__ = ["SIMULATOR", "Environment", "TaskLike", "training_seeds"]
 
 SIMULATOR = "EvoGym 2.2.5"
 """Both backends give this simulator's numbers, so the backend is no part of a declaration."""
-EPISODES = (0, 1, 2, 3)
-"""On a task with chance, a score or a task reward is the mean over the episodes with these seeds."""
+CHOOSING = (0, 1, 2, 3)
+"""On a task with chance, a gait or a checkpoint is chosen on the episodes with these seeds."""
+EPISODES = tuple(range(4, 68))
+"""The chosen one's return is then the mean over these, which had no part in the choice."""
 
 _TASK_FILE = "task.json"
 
@@ -34,17 +37,26 @@ _TASK_FILE = "task.json"
 class Environment:
     """Where a body runs. It is cheap to build and to pickle, and two are equal when their declarations are."""
 
-    def __init__(self, task: TaskLike, physics: Physics | None = None, backend: str = defaults.BACKEND) -> None:
+    def __init__(
+        self,
+        task: TaskLike,
+        physics: Physics | None = None,
+        backend: str = defaults.BACKEND,
+        allow_breaches: bool = False,
+    ) -> None:
+        self.allow_breaches = bool(allow_breaches)
         self.physics, self.backend = Physics() if physics is None else physics, backend
         self.definition = own.resolve(task)
         self.task, self.horizon = self.definition.name, self.definition.horizon
-        self.episodes = EPISODES if self.definition.has_chance else EPISODES[:1]
-        """The seeds of the episodes that a return is the mean of."""
+        self.episodes = EPISODES if self.definition.has_chance else (0,)
+        """The seeds of the episodes that a reported return is the mean of."""
+        self.choosing = CHOOSING if self.definition.has_chance else (0,)
+        """Those of the episodes that candidates are compared on."""
         self._data = own.data_files_of(self.definition)
         self._code = own.code_of(self.definition, self._data)
         self._check_backend()
         if isinstance(self.definition, RegisteredTask):
-            warn_of_time(self.definition, len(self.episodes))
+            warn_of_time(self.definition, len(self.choosing))
 
     @classmethod
     def from_declaration(
@@ -66,7 +78,15 @@ class Environment:
     @property
     def declaration(self) -> EnvironmentDeclaration:
         episodes = self.episodes if self.definition.has_chance else ()
-        return EnvironmentDeclaration(self.task, self.horizon, self.physics, SIMULATOR, self._code, episodes)
+        choosing = self.choosing if self.has_held_out else ()
+        return EnvironmentDeclaration(
+            self.task, self.horizon, self.physics, SIMULATOR, self._code, episodes, choosing, self.allow_breaches
+        )
+
+    @property
+    def has_held_out(self) -> bool:
+        """Whether a chosen candidate is played again, on other episodes."""
+        return self.episodes != self.choosing
 
     @property
     def is_compiled(self) -> bool:
@@ -92,6 +112,13 @@ class Environment:
         changed._check_backend()
         return changed
 
+    def with_episodes_of(self, declaration: EnvironmentDeclaration) -> "Environment":
+        """To find or repeat a stored number, which may have been chosen and reported on the same episodes."""
+        changed = copy.copy(self)
+        changed.episodes = declaration.episodes or (0,)
+        changed.choosing = declaration.choosing or changed.episodes
+        return changed
+
     def check_fits(self, body: Body) -> None:
         """Refuse a body whose grid overlaps another object, as EvoGym does, or that starts where episodes end."""
         if isinstance(self.definition, Task):
@@ -102,26 +129,33 @@ class Environment:
             self.open(body, 1)
 
     def open(self, body: Body, size: int) -> Batch:
-        """Start `size` rollouts of the first declared episode."""
-        return self.open_episodes(body, self.episodes[:1] * size)
+        """Start `size` rollouts of episode 0, with EvoGym's own numbers."""
+        return self.open_episodes(body, [0] * size)
+
+    def open_scored(self, body: Body, seeds: Sequence[int]) -> Batch:
+        """Start a rollout for each seed. A breach ends it and does not pay, unless breaches are allowed."""
+        batch = self.open_episodes(body, seeds)
+        if not self.allow_breaches:
+            batch.forfeit_breaches(functools.partial(_return_at_rest, self, body))
+        return batch
 
     def open_evaluation(self, body: Body, count: int) -> Batch:
-        """Start all the declared episodes, `count` times over. `episode_means` takes their returns back to `count`."""
-        return self.open_episodes(body, self.episodes * count)
+        """Start the episodes for choosing, `count` times over. `episode_means` takes their returns back to `count`."""
+        return self.open_scored(body, self.choosing * count)
 
     def episode_means(self, totals: Floats) -> Floats:
         # Summed in order, which NumPy's own sum does not promise.
-        return np.reshape(totals, (-1, len(self.episodes))).cumsum(axis=1)[:, -1] / len(self.episodes)
+        return np.reshape(totals, (-1, len(self.choosing))).cumsum(axis=1)[:, -1] / len(self.choosing)
 
     def open_training(self, body: Body, size: int, seed: int) -> Batch:
         """Start `size` rollouts that get a new episode at each reset, and never a declared one."""
         seeds = training_seeds(seed)
-        batch = self.open_episodes(body, list(itertools.islice(seeds, size)))
+        batch = self.open_scored(body, list(itertools.islice(seeds, size)))
         batch.later_seeds = seeds
         return batch
 
     def open_episodes(self, body: Body, seeds: Sequence[int]) -> Batch:
-        """Start a rollout for each seed."""
+        """Start a rollout for each seed, with EvoGym's own numbers."""
         task = self.definition
         if isinstance(task, RegisteredTask):
             watch = self._data.watch(f"task {self.task}")
@@ -162,4 +196,20 @@ class Environment:
 
 def training_seeds(seed: int) -> Iterator[int]:
     """Seeds of episodes without end, none of which is declared."""
-    return (len(EPISODES) + derived_seed("episode", int(seed), number) for number in itertools.count())
+    seeds = (len(CHOOSING) + derived_seed("episode", int(seed), number) for number in itertools.count())
+    return (each for each in seeds if each > EPISODES[-1])
+
+
+def _return_at_rest(environment: Environment, body: Body, seed: int) -> float:
+    return _lying_still(environment, body, seed if environment.definition.has_chance else 0)
+
+
+@functools.lru_cache(maxsize=256)
+def _lying_still(environment: Environment, body: Body, seed: int) -> float:
+    batch, only, total = environment.open_episodes(body, [seed]), np.zeros(1, np.int64), 0.0
+    for _ in range(batch.horizon):
+        step = batch.step(only, np.ones((1, body.actuator_count)))
+        total += float(step.rewards[0])
+        if step.ended[0]:
+            break
+    return total

@@ -1,7 +1,9 @@
 """Whole episodes: one in full detail, or many for their returns alone."""
 
 import itertools
-from collections.abc import Callable, Iterable
+import math
+import statistics
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +28,11 @@ class Returns(NamedTuple):
     totals: Floats
     unstable: NDArray[np.bool_]
     steps: NDArray[np.int64]
+    breached: NDArray[np.bool_]
+
+    @classmethod
+    def joined(cls, parts: Iterable["Returns"]) -> "Returns":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def simulate(
@@ -48,7 +55,8 @@ def simulate(
         backend: "auto", "compiled" or "evogym".
 
     Returns:
-        The episode: its rewards, actions, observations and positions.
+        The episode, with EvoGym's own numbers: its rewards, actions, observations and positions. `breached` says
+        whether a point sank into another object, which EvoGym may pay for and rcc's scores do not.
 
     Raises:
         InputError: The task is unknown, the body does not fit it, or the actions do not fit the body.
@@ -94,22 +102,26 @@ def record(batch: Batch, controller: Controller, steps: int | None = None) -> Ro
             break
     scene = batch.scene(np.array(points))
     clipped = np.clip(actions, *ACTION_RANGE)
-    return Rollout(np.array(rewards), clipped, np.array(observations), bool(result.unstable[0]), scene)
+    return Rollout(
+        np.array(rewards), clipped, np.array(observations), bool(result.unstable[0]), scene, bool(result.breached[0])
+    )
 
 
 def play(batch: Batch, controller: Controller, count: int) -> Returns:
     """Run the batch's first `count` rollouts, from where they stand, to their ends."""
-    returns = Returns(np.zeros(count), np.zeros(count, bool), np.zeros(count, np.int64))
+    returns = Returns(np.zeros(count), np.zeros(count, bool), np.zeros(count, np.int64), np.zeros(count, bool))
     running = np.arange(count, dtype=np.int64)
     for step in range(batch.horizon):
         result = batch.step(running, controller(step, running))
         returns.totals[running] += result.rewards
         returns.steps[running] += 1
         if result.ended.any():
-            returns.unstable[running] = result.unstable
+            returns.unstable[running], returns.breached[running] = result.unstable, result.breached
             running = running[~result.ended]
             if not len(running):
                 break
+    else:
+        returns.breached[running] = result.breached[~result.ended]
     return returns
 
 
@@ -118,12 +130,12 @@ def play_scripts(batch: Batch, scripts: Floats, repeats: int = 1) -> Returns:
     return play(batch, lambda step, running: scripts[running // repeats, step], len(scripts) * repeats)
 
 
-def play_declared(environment: Environment, body: Body, scripts: Iterable[Floats]) -> Returns:
-    """Play each (horizon, actuators) script in every declared episode.
+def play_candidates(environment: Environment, body: Body, scripts: Iterable[Floats]) -> Returns:
+    """Play each (horizon, actuators) script in every episode for choosing.
 
-    A script's total is its mean over them, its steps are their sum, and it is unstable if any of them is.
+    A script's total is its mean over them, its steps are their sum, and it is unstable or breached if any is.
     """
-    episodes, waiting = len(environment.episodes), iter(scripts)
+    episodes, waiting = len(environment.choosing), iter(scripts)
     fit_in_memory = _MOST_ACTIONS // (environment.horizon * body.actuator_count)
     batch, played = None, []
     while chunk := list(
@@ -134,5 +146,52 @@ def play_declared(environment: Environment, body: Body, scripts: Iterable[Floats
         else:
             batch.reset(np.arange(len(chunk) * episodes))
         played.append(play_scripts(batch, np.array(chunk), repeats=episodes))
-    totals, unstable, steps = (np.concatenate(column).reshape(-1, episodes) for column in zip(*played, strict=True))
-    return Returns(environment.episode_means(totals), unstable.any(axis=1), steps.sum(axis=1))
+    return for_each_candidate(environment, Returns.joined(played))
+
+
+def for_each_candidate(environment: Environment, played: Returns) -> Returns:
+    """Sum up the rollouts that `open_evaluation` started."""
+    totals, unstable, steps, breached = (column.reshape(-1, len(environment.choosing)) for column in played)
+    return Returns(environment.episode_means(totals), unstable.any(axis=1), steps.sum(axis=1), breached.any(axis=1))
+
+
+def best_candidate(environment: Environment, totals: Sequence[float], fouls: Sequence[bool]) -> int:
+    """The first with the highest return. One that breached or blew up wins only if all did."""
+    return max(range(len(totals)), key=lambda at: (environment.allow_breaches or not fouls[at], totals[at]))
+
+
+def play_reported(
+    environment: Environment, body: Body, control: Callable[[Batch, Indices], Controller], repeats: int = 1
+) -> Returns:
+    """Play the episodes that a reported number is the mean of.
+
+    That is each held-out episode once, where the task has them, and otherwise each episode `repeats` times. `control`
+    is given each new batch with the numbers of its rollouts, counted through all batches.
+    """
+    if environment.has_held_out:
+        seeds, size = environment.episodes, environment.rollouts_at_once
+        groups = [seeds[start : start + size] for start in range(0, len(seeds), size)]
+    else:
+        groups = [(seed,) * repeats for seed in environment.episodes]
+    played, numbers = [], itertools.count()
+    for seeds in groups:
+        batch = environment.open_scored(body, seeds)
+        played.append(play(batch, control(batch, np.fromiter(numbers, np.int64, len(seeds))), len(seeds)))
+        if environment.has_held_out:  # here no choice can pass over an episode that blew up
+            for index in np.flatnonzero(played[-1].unstable):
+                played[-1].totals[index] = batch.forfeit(index, played[-1].totals[index])
+    return Returns.joined(played)
+
+
+def report_scripts(environment: Environment, body: Body, scripts: Sequence[Floats] | Floats) -> Returns:
+    """`play_reported` for (horizon, actuators) scripts. Held-out episodes take them in turn."""
+    if not environment.has_held_out:
+        return play_candidates(environment, body, scripts)
+    stacked = np.array(scripts)
+    return play_reported(
+        environment, body, lambda _, numbers: lambda step, running: stacked[numbers[running] % len(stacked), step]
+    )
+
+
+def standard_error(returns: Sequence[float]) -> float | None:
+    return statistics.stdev(returns) / math.sqrt(len(returns)) if len(returns) > 1 else None

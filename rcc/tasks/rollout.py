@@ -33,6 +33,8 @@ class Rollout:
     """(steps + 1, observation size), the start included."""
     unstable: bool
     scene: Scene
+    breached: bool
+    """Whether a point sank deep into another object, which throws a robot much further than its muscles could."""
 
     @property
     def total_reward(self) -> float:

@@ -18,7 +18,8 @@ from rcc.body import ACTUATORS, Body
 from rcc.engine.assembly import assemble
 from rcc.engine.objects import VoxelObject
 from rcc.errors import InputError
-from rcc.tasks.batch import Batch, Indices, Step
+from rcc.physics import Physics
+from rcc.tasks.batch import Advance, Batch, Indices
 from rcc.tasks.rollout import Floats, Scene
 from rcc.user_code import one_line
 from rcc.user_code.data_files import UndeclaredFileError, Watch
@@ -134,12 +135,20 @@ def _swap_generators(states: tuple[Any, Any]) -> tuple[Any, Any]:
     return old
 
 
+def _gauge(objects: tuple[VoxelObject, ...]) -> Any:
+    """rcc's engine, only to tell how deep stock's points lie. Both backends must find the same breaches."""
+    from rcc.engine.simulation import Simulation  # loads Numba
+
+    return Simulation(objects, Physics())
+
+
 class StockBatch(Batch):
     def __init__(
         self, make: Callable[[], Any], task: str, horizon: int, seeds: Sequence[int], watch: Watch | None = None
     ) -> None:
         super().__init__(seeds)
         self.horizon = horizon
+        self._gauges: dict[int, Any] = {}
         try:
             self._rollouts = [StockRollout(make, watch) for _ in seeds]
         except UndeclaredFileError:
@@ -151,14 +160,18 @@ class StockBatch(Batch):
 
     def _restart(self, which: Indices) -> None:
         for index in which:
+            self._gauges.pop(index, None)
             self._observations[index] = self._rollouts[index].reset(self.seeds[index])
 
-    def step(self, which: Indices, actions: Floats) -> Step:
-        result = Step(np.empty(len(which)), np.empty(len(which), bool), np.empty(len(which), bool))
+    def _advance(self, which: Indices, actions: Floats) -> Advance:
+        (rewards, depths), (ended, unstable) = np.empty((2, len(which))), np.empty((2, len(which)), bool)
         for slot, index in enumerate(which):
             outcome = self._rollouts[index].step(actions[slot])
-            self._observations[index], result.rewards[slot], result.ended[slot], result.unstable[slot] = outcome
-        return result
+            self._observations[index], rewards[slot], ended[slot], unstable[slot] = outcome
+            if index not in self._gauges:
+                self._gauges[index] = _gauge(tuple(self._rollouts[index].objects()))
+            depths[slot] = self._gauges[index].depth(self.points(index))
+        return rewards, ended, unstable, depths
 
     def observe(self, which: Indices) -> Floats:
         return self._observations[which]

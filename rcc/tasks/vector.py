@@ -18,6 +18,7 @@ class Transition(NamedTuple):
     """The horizon was reached, whether or not the task ended the episode too."""
     final_observations: Floats
     """What the step itself led to."""
+    breached: np.ndarray
 
 
 class Episodes:
@@ -44,4 +45,4 @@ class Episodes:
             self._ages[finished] = 0
             observations = final.copy()
             observations[finished] = self.batch.observe(finished)
-        return Transition(observations, result.rewards, result.ended, truncated, final)
+        return Transition(observations, result.rewards, result.ended, truncated, final, result.breached)

@@ -74,7 +74,7 @@ def _on_stock(measurement: Measurement, trials: list[Trial]) -> tuple[float, boo
     rollout = StockRollout(lambda: make_stock_env(body, environment.task))
     seconds, totals = 0.0, []
     for script in scripts:
-        rollout.reset(environment.episodes[0])
+        rollout.reset(0)
         with contextlib.redirect_stdout(io.StringIO()):
             taken, total = timed(_stock_return, rollout.env, script)
         seconds += taken
