@@ -6,8 +6,8 @@ one body from a file stays quick.
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from rcc.body import Body
 from rcc.declarations import Declaration, read_declaration
@@ -42,15 +42,22 @@ UNSTABLE = "unstable"
 """How many of all the rollouts that a measurement tried blew up."""
 UNSTABLE_BEST = "unstable_best"
 """How many of the rollouts whose returns make up the score blew up. Blank where none did."""
+BREACHES = "breaches"
+"""How many of all the rollouts that led to the score breached. Blank if it is from before rcc ended those."""
+BREACHED = "breached"
+"""How many of the rollouts that were chosen for the score breached. Blank where that has not been looked for."""
+STANDARD_ERROR = "standard_error"
+"""Of a mean over the held-out episodes of a task with chance."""
 ARITHMETIC = "arithmetic"
 """Which arithmetic made the score. Blank for a training by release 1, and for a competence with EvoGym's own bits."""
 
 Kind = Literal["text", "whole", "number"]
+Table = TypeVar("Table", bound="DesignTable")
 
 _COMPETENCE = "competence."
 _FRESH = "fresh."
 _TUNED = "tuned."
-_DETAILS = (DECLARATION, RESTART_SD, UNSTABLE, UNSTABLE_BEST, ARITHMETIC)
+_DETAILS = (DECLARATION, RESTART_SD, UNSTABLE, UNSTABLE_BEST, BREACHES, BREACHED, STANDARD_ERROR, ARITHMETIC)
 # A name that ends in a dot stands for one column a family or score.
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("design", "task", "arm", "body", "cuts", "search", "parent", "selection", LABEL), "text"),
@@ -152,6 +159,8 @@ class DesignTable:
     rows: "pd.DataFrame"
     declarations: dict[str, Declaration] = field(default_factory=dict)
     """By id. A table from a user may describe none, or only some, of the ids in it."""
+    with_files: set[tuple[str, str]] = field(default_factory=set)
+    """The run and the column of each score whose policy or trials a store holds."""
 
     @classmethod
     def from_frame(cls, frame: "pd.DataFrame") -> "DesignTable":
@@ -197,6 +206,24 @@ class DesignTable:
                     return self.declarations[described.mode().iloc[0]]
         return None
 
+    def fouls(self, score_column: str) -> "pd.Series":
+        """Whether each row's score came from a breach or a blow-up, though its declaration does not allow breaches."""
+        counts = self.rows.reindex(columns=[detail_column(each, score_column) for each in (BREACHED, UNSTABLE_BEST)])
+        raw = [name for name, each in self.declarations.items() if each.environment.allow_breaches]
+        declared = self.rows.reindex(columns=[declaration_column(score_column)]).iloc[:, 0]
+        return (counts > 0).any(axis="columns") & ~declared.isin(raw)
+
+    def without_fouls(self: Table) -> Table:
+        """A copy for ranking and for statistics, in which such scores are blank. Their details stay."""
+        scores = filter(is_score, self.rows.columns)
+        return replace(self, rows=self.rows.assign(**{name: self.rows[name].mask(self.fouls(name)) for name in scores}))
+
+    def unexamined(self, score_column: str) -> "pd.Index":
+        """The rows whose score is declared, but of which nobody knows whether it came from a breach."""
+        cells = self.rows.reindex(columns=[detail_column(each, score_column) for each in (DECLARATION, BREACHED)])
+        is_declared = cells.iloc[:, 0].isin(self.declarations) & self.rows[score_column].notna()
+        return self.rows.index[is_declared & cells.iloc[:, 1].isna()]
+
     def put(self, indices: Sequence[int], score_column: str, score: "Score") -> None:
         """Give these rows a score, in place of any that they had in that column."""
         self.declarations[score.declaration.id] = score.declaration
@@ -224,6 +251,17 @@ class Score:
         columns = detail_columns(score_column)
         details = {detail: cells[name] for detail, name in columns.items() if name in cells and detail != DECLARATION}
         return cls(float(cells[score_column]), declaration, details)
+
+    @property
+    def is_foul(self) -> bool:
+        """As `DesignTable.fouls`."""
+        is_marked = bool(self.details.get(BREACHED) or self.details.get(UNSTABLE_BEST))
+        return is_marked and not self.declaration.environment.allow_breaches
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether it is foul, and from before rcc passed over foul episodes. Today its declaration gives another."""
+        return self.is_foul and BREACHES not in self.details
 
     def cells(self, score_column: str) -> dict[str, float | str]:
         details = {DECLARATION: self.declaration.id} | self.details

@@ -90,6 +90,9 @@ backend = click.option(
     help="Simulator; auto prefers compiled.",
 )
 keys = click.option("--keys", help="Which key or column of PATH holds what, like body=shape,reward=score.")
+allow_breaches = click.option(
+    "--allow-breaches", is_flag=True, help="Give EvoGym's raw returns, even where a point sinks into the floor."
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON alone on stdout.")
 experiment = click.option("--experiment", help="MLflow experiment to read and write.")
 site = together(

@@ -13,6 +13,7 @@ from rcc.cli.terminal import run
 @click.argument("path", type=options.PATH, required=False)
 @options.family(f"Families to measure.  [default: {defaults.FAMILY}]")
 @options.measurement(inherited=True)
+@options.allow_breaches
 @options.source
 @options.keys
 @options.site
@@ -31,6 +32,7 @@ def measure(**given: Any) -> None:
 @click.option("--seed", default=defaults.SEED, help="Seed of the trainings.")
 @options.physics(inherited=False)
 @options.backend
+@options.allow_breaches
 @click.option("--out", type=options.PATH, help="Also write each body and its policy under this folder.")
 @options.keys
 @options.site

@@ -37,6 +37,7 @@ from rcc.search.objectives import OBJECTIVES
 @options.training(inherited=False)
 @options.family("Families to measure; selection uses the first.", (defaults.FAMILY,))
 @options.measurement(inherited=False, seed="--measure-seed")
+@options.allow_breaches
 @options.site
 def codesign(**given: Any) -> None:
     """Evolve bodies; train and measure each. The same command resumes.

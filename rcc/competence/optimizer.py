@@ -19,10 +19,12 @@ from rcc.identity import derived_seed
 from rcc.physics import Physics
 from rcc.tasks.environment import Environment, TaskLike
 from rcc.tasks.episodes import play_candidates, report_scripts
+from rcc.whole_numbers import accepts_whole_floats
 
 _ADAPTIVE_BATCH = 8
 
 
+@accepts_whole_floats
 def measure(
     body: Body,
     task: TaskLike,

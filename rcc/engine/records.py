@@ -24,15 +24,15 @@ SETTINGS = _record(
     drag=float,
     friction=float,
     floor_friction=float,
-    free_points=int,  # each count of points includes the one before; `Layout` explains them
-    moving_points=int,
-    listed_points=int,
-    first_lag=int,
-    second_lag=int,
-    robot_voxels=int,  # like every count of voxels here, of those on the surface
-    moving_voxels=int,
-    objects=int,
-    robot_rigid_limits=int,
+    free_points=np.int64,  # each count of points includes the one before; `Layout` explains them
+    moving_points=np.int64,
+    listed_points=np.int64,
+    first_lag=np.int64,
+    second_lag=np.int64,
+    robot_voxels=np.int64,  # like every count of voxels here, of those on the surface
+    moving_voxels=np.int64,
+    objects=np.int64,
+    robot_rigid_limits=np.int64,
 )
 LIMIT = _record(
     first=_INDEX,
@@ -45,7 +45,9 @@ LIMIT = _record(
     long_squared=float,
 )
 SPRING = _record(first=_INDEX, second=_INDEX, rest=float, on_surface=bool)
-TURN = _record(spring=int, first=int, second=int, stiffness=float, landing_spring=int, landing_point=int)
+TURN = _record(
+    spring=np.int64, first=np.int64, second=np.int64, stiffness=float, landing_spring=np.int64, landing_point=np.int64
+)
 DRIVE = _record(spring=_INDEX, count=_INDEX, actuators=(_INDEX, (2,)))
 VOXEL = _record(corners=(_INDEX, (4,)), sides=(_INDEX, (4,)), row=np.int32, column=np.int32, part=_INDEX, root=_INDEX)
 OWNERS = _record(count=_INDEX, voxels=(_INDEX, (4,)), corners=(_INDEX, (4,)))
@@ -114,14 +116,14 @@ FORCE = _record(
     grip=(float, (2,)),  # the friction is this times the slip
     slip=float,
 )
-AREA = _record(area=float, enough=float, ordering=int)
+AREA = _record(area=float, enough=float, ordering=np.int64)
 TALLY = _record(
-    orderings=int,
-    candidates=int,
-    near_pairs=int,
-    terrain_pairs=int,
-    contacts=(int, (LANES,)),
-    placements=(int, (LANES,)),
+    orderings=np.int64,
+    candidates=np.int64,
+    near_pairs=np.int64,
+    terrain_pairs=np.int64,
+    contacts=(np.int64, (LANES,)),
+    placements=(np.int64, (LANES,)),
     depths=(float, (LANES,)),
 )
 

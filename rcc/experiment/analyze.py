@@ -19,8 +19,9 @@ from rcc.analysis.validity import Validity
 from rcc.errors import InputError
 from rcc.experiment import leaders, stress, validate
 from rcc.experiment.animation import gait_rollout
-from rcc.experiment.completion import ScoreFiller, instability_notes
+from rcc.experiment.completion import ScoreFiller
 from rcc.experiment.dispatcher import Dispatcher, Job
+from rcc.experiment.fouls import foul_notes
 from rcc.experiment.heading import choosing_options, heading_of
 from rcc.experiment.kept_evidence import STRESS, VALIDATION, KeptEvidence
 from rcc.experiment.procedures import Procedures
@@ -98,7 +99,7 @@ def analyze(
     found = findings.analyze(designs, family=family, thresholds=thresholds, gain=gain)
     validity = validate.validity_from(validated, thresholds) if validated else None
     stress_summary = stress.stress_from(stressed, thresholds) if stressed else None
-    notes += filler.notes + instability_notes(designs.rows) + _how_to_extend(dispatcher, designs, found)
+    notes += filler.notes + foul_notes(designs) + _how_to_extend(dispatcher, designs, found)
     heading, caveat = heading_of(dispatcher, designs), unfinished_caveat(found.unfinished) if found.unfinished else ""
     report = build_report(
         designs,

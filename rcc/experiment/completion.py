@@ -9,7 +9,7 @@ from rcc.experiment.dispatcher import Dispatcher, Job
 from rcc.experiment.procedures import Procedures
 from rcc.experiment.source import ChosenDesigns
 from rcc.procedure import Procedure
-from rcc.table import RETRAINED, UNSTABLE_BEST, competence, declaration_column, detail_column, fresh, is_score
+from rcc.table import RETRAINED, competence, declaration_column, fresh
 from rcc.tracking.results import Outcome
 
 
@@ -58,20 +58,3 @@ class ScoreFiller:
             designs.put(lacking[job], column, outcome.score)
 
         self._dispatcher.each(column, lacking, lambda _: None if at_other_settings or designs.file else column, use)
-
-
-def instability_notes(rows: pd.DataFrame) -> list[str]:
-    """A sentence for each score column in which a rollout that blew up decides a number."""
-    notes = []
-    for column in filter(is_score, rows.columns):
-        if count := int(blown_up(rows, column).sum()):
-            notes.append(
-                f"For {count} of {rows[column].count()} designs, {column} is the return of a rollout that blew up, "
-                "penalty included, so it says little about the body."
-            )
-    return notes
-
-
-def blown_up(rows: pd.DataFrame, score_column: str) -> pd.Series:
-    """Whether each row's score rests on a rollout that blew up."""
-    return rows.reindex(columns=[detail_column(UNSTABLE_BEST, score_column)]).iloc[:, 0] > 0

@@ -1,7 +1,7 @@
 """Gets results: from the store where it has them, and from the workers otherwise.
 
 A number in the store is never replaced. If its policy or trials are missing or damaged, they are computed again, and
-put back only if they give that number.
+put back only if they give that number. One from before rcc passed over breaches is reused only if none lies behind it.
 """
 
 import contextlib
@@ -20,10 +20,21 @@ from rcc.experiment.progress import Bar, no_bar
 from rcc.io.writers import npz_bytes
 from rcc.procedure import Procedure, Result
 from rcc.report.pictures import body_picture
+from rcc.table import BREACHED
 from rcc.tasks.environment import Environment
 from rcc.tracking.connection import NoSuchExperiment
 from rcc.tracking.own_tasks import keep_task
-from rcc.tracking.results import Outcome, Record, find_records, keep_outcome, load_result, restore_files, score_of
+from rcc.tracking.results import (
+    Outcome,
+    Record,
+    find_records,
+    fouls_of,
+    keep_outcome,
+    load_result,
+    mark_fouls,
+    restore_files,
+    score_of,
+)
 from rcc.tracking.schema import Entry
 from rcc.tracking.store import Store, StoreError
 from rcc.workers.jobs import Failure
@@ -114,7 +125,7 @@ class Dispatcher:
 
         A `search`, given by its id, needs only the score. Anyone else gets the result too.
         """
-        records = find_records(self.store, job.body, job.procedure.declaration, search)
+        records = self._reusable(job, find_records(self.store, job.body, job.procedure.declaration, search))
         if job in self._pending:
             known = {record.run.info.run_id for record in self._pending[job].records}
             self._pending[job].records += [record for record in records if record.run.info.run_id not in known]
@@ -134,9 +145,9 @@ class Dispatcher:
         self._delegated[key] = on_done
         self._send(key, work, procedure)
 
-    def run(self) -> None:
-        """Deliver outcomes until none is awaited. Callbacks may ask for more."""
-        while self._pending or self._delegated:
+    def run(self, backlog: int = 0) -> None:
+        """Deliver outcomes until no more than `backlog` are awaited. Callbacks may ask for more."""
+        while len(self._pending) + len(self._delegated) > backlog:
             if self._to_load:
                 self.workers.dispatch()
                 self._serve_from_store(self._to_load.popleft())
@@ -202,13 +213,14 @@ class Dispatcher:
         self.run()
         return results
 
-    def records(self, job: Job) -> list[Record]:
+    def records(self, job: Job, even_if_foul: bool = False) -> list[Record]:
         store = self.store_if_any()
-        return find_records(store, job.body, job.procedure.declaration) if store else []
+        found = find_records(store, job.body, job.procedure.declaration) if store else []
+        return found if even_if_foul else self._reusable(job, found)
 
-    def stored(self, job: Job) -> Any:
-        """The result behind the recorded number, if the store can give it. This computes and writes nothing."""
-        records = self.records(job)
+    def stored(self, job: Job, even_if_foul: bool = False) -> Any:
+        """The result behind the recorded number, if the store can give it. It is not computed again."""
+        records = self.records(job, even_if_foul)
         outcome = self._load(job, [each for each in records if each.score.value == records[0].score.value])
         return outcome.result if outcome else None
 
@@ -230,6 +242,12 @@ class Dispatcher:
             return self.store_if_any() or Store("Default", self.site.tracking_uri, create=False)
         except NoSuchExperiment:
             return None
+
+    def _reusable(self, job: Job, records: list[Record]) -> list[Record]:
+        for record in records:
+            if BREACHED not in record.score.details and (outcome := self._load(job, [record])) and outcome.result:
+                mark_fouls(self.store, records, record.score.value, fouls_of(outcome.result))
+        return [record for record in records if not record.score.is_outdated]
 
     def _submit(self, job: Job) -> None:
         self._send(job, partial(_files_of_result, job), job.procedure)

@@ -15,7 +15,7 @@ from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.result import Training
 from rcc.report.display import Block, Displayed, Grid, Line, declaration_lines
 from rcc.table import DesignTable, main_column
-from rcc.tracking.results import Outcome, unstable_best
+from rcc.tracking.results import Outcome
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,10 @@ class MeasuredBody:
     """How many of the restarts' best rollouts did."""
     declaration: CompetenceDeclaration
     restarts: list[RestartSummary]
+    breached: int
+    """How many of the restarts' best rollouts sank a point into another object."""
+    standard_error: float | None
+    """On a task with chance, of the mean over its episodes."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,10 +59,13 @@ class Measurements(Displayed):
         for each in self.measurements:
             restarts = " ".join(f"{restart.score:.2f}" for restart in each.restarts)
             family, declared = each.declaration.family.name, each.declaration.id
-            rows.append([each.design, family, f"{each.score:.3f}", restarts, each.unstable, declared])
+            rows.append(
+                [each.design, family, _with_error(each.score, each.standard_error), restarts, each.unstable, declared]
+            )
         columns = ("design", "family", "mean over restarts", "best gait of each restart", "unstable", "declaration")
         yield Grid("Restricted-control competence: the mean of the returns of each restart's best gait", columns, rows)
         yield from _blown_up_lines([each.design for each in self.measurements if each.unstable_best], "score")
+        yield from _episode_lines(self.measurements, "score")
         yield from declaration_lines({each.declaration.id: each.declaration for each in self.measurements})
         yield from (Line(note, "yellow") for note in self.notes)
 
@@ -76,6 +83,10 @@ class TrainedBody:
     """Each checkpoint's PPO step and return."""
     declaration: TrainingDeclaration
     files: list[str]
+    breached: int
+    """Above 0 if the policy sank a point into another object."""
+    standard_error: float | None
+    """On a task with chance, of the mean over its episodes."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,9 +96,13 @@ class Trainings(Displayed):
     trainings: list[TrainedBody]
 
     def blocks(self) -> Iterator[Block]:
-        rows = [[each.design, f"{each.reward:.3f}", each.arithmetic, each.declaration.id] for each in self.trainings]
+        rows = [
+            [each.design, _with_error(each.reward, each.standard_error), each.arithmetic, each.declaration.id]
+            for each in self.trainings
+        ]
         yield Grid("Task reward: the best checkpoint's return", ("design", "reward", "arithmetic", "declaration"), rows)
         yield from _blown_up_lines([each.design for each in self.trainings if each.unstable], "reward")
+        yield from _episode_lines(self.trainings, "reward")
         yield from (Line(f"Wrote {name}") for each in self.trainings for name in each.files)
         yield from declaration_lines({each.declaration.id: each.declaration for each in self.trainings})
 
@@ -101,9 +116,17 @@ def measure(dispatcher: Dispatcher, jobs: Sequence[Job], designs: DesignTable | 
         body, result = job.body, outcome.result
         assert isinstance(result, Measurement)
         restarts = [RestartSummary(each.number, each.score, each.params) for each in result.restarts]
-        blown_up = unstable_best(result)
         found[job] = MeasuredBody(
-            body.id, body.text, body.cuts, result.score, result.unstable, blown_up, result.declaration, restarts
+            design=body.id,
+            body=body.text,
+            cuts=body.cuts,
+            score=result.score,
+            unstable=result.unstable,
+            unstable_best=result.unstable_best,
+            declaration=result.declaration,
+            restarts=restarts,
+            breached=result.breached,
+            standard_error=result.standard_error,
         )
 
     def column(job: Job) -> str | None:
@@ -133,6 +156,8 @@ def train(dispatcher: Dispatcher, bodies: Sequence[Body], procedure: TrainingPro
             curve=result.curve,
             declaration=result.declaration,
             files=files,
+            breached=result.breached,
+            standard_error=result.standard_error,
         )
 
     dispatcher.each("Training", [Job(body, procedure) for body in bodies], lambda _: None, use)
@@ -147,6 +172,17 @@ def _write_policy(training: Training, folder: Path) -> list[str]:
     for name, content in files.items():
         write_atomically(folder / name, content)
     return [str(folder / name) for name in ("body.npz", *files)]
+
+
+def _with_error(number: float, error: float | None) -> str:
+    return f"{number:.3f}" + ("" if error is None else f" +- {error:.3f}")
+
+
+def _episode_lines(results: Sequence[MeasuredBody | TrainedBody], number: str) -> Iterator[Line]:
+    if any(each.standard_error is not None for each in results):
+        yield Line(f"A {number} is a mean over episodes that had no part in any choice, +- its standard error.")
+    if named := ", ".join(dict.fromkeys(each.design for each in results if each.breached)):
+        yield Line(f"The {number} of {named} is from an episode in which a point sank into another object.", "yellow")
 
 
 def _blown_up_lines(designs: list[str], number: str) -> Iterator[Line]:

@@ -56,6 +56,7 @@ class Settings:
     backend: str = defaults.BACKEND
     algorithm: Any = defaults.ALGORITHM
     axes: str | None = None
+    allow_breaches: bool = False
 
 
 class Plan:
@@ -66,7 +67,10 @@ class Plan:
         require_at_least("the number of PPO steps", settings.ppo_steps, 0)
         self.settings = settings
         self.selection = settings.selection or (defaults.SELECTION if settings.ppo_steps else UNTRAINED_SELECTION)
-        self.environment = environment = Environment(settings.task, Physics.parse(settings.physics), settings.backend)
+        physics = Physics.parse(settings.physics)
+        self.environment = environment = Environment(settings.task, physics, settings.backend, settings.allow_breaches)
+        self.starts_over = False
+        """Whether the store's search with these settings selected on breaches, so that this must be another."""
         self.task: str = environment.task
         recipe = Recipe.of(settings.recipe, settings.ppo)
         steps = settings.ppo_steps
@@ -102,7 +106,9 @@ class Plan:
     @property
     def texts(self) -> dict[str, str]:
         """Each setting as a command line would give it. One that is not set is empty."""
-        texts = {name: "" if value is None else str(value) for name, value in vars(self.settings).items()}
+        texts = {
+            name: "" if value is None or value is False else str(value) for name, value in vars(self.settings).items()
+        }
         texts["task"] = self.settings.task if isinstance(self.settings.task, str) else self.task
         families = [each if isinstance(each, str) else each.name for each in self.settings.family]
         texts["algorithm"] = self.algorithm.reference or self.algorithm.name
@@ -169,6 +175,7 @@ class Plan:
                 "training": replace(self.training, seed=0).declaration.id if self.training else None,
                 "measurements": [each.declaration.id for each in self.measurements],
                 **self.algorithm.identity,
+                **({"starts_over": True} if self.starts_over else {}),
             }
         )
 
@@ -210,7 +217,8 @@ class Plan:
         words, texts = ["rcc", "codesign"], self.texts
         for field in fields(Settings):
             if getattr(self.settings, field.name) != field.default and field.name != "generations":
-                words += [f"--{field.name.replace('_', '-')}", texts[field.name]]
+                value = [] if isinstance(field.default, bool) else [texts[field.name]]
+                words += [f"--{field.name.replace('_', '-')}", *value]
         return shlex.join(words)
 
     def _own_resume_command(self) -> str:

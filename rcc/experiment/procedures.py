@@ -33,10 +33,12 @@ class Overrides:
     ppo_steps: int | None = None
     recipe: str | Recipe | None = None
     ppo: Any = None
+    allow_breaches: bool = False
 
     @property
     def changes_measurement(self) -> bool:
-        return any(each is not None for each in (self.budget, self.restarts, self.seed, self.sampler, self.physics))
+        settings = (self.budget, self.restarts, self.seed, self.sampler, self.physics)
+        return self.allow_breaches or any(each is not None for each in settings)
 
     @property
     def changes_training(self) -> bool:
@@ -44,7 +46,8 @@ class Overrides:
 
     def environment(self, task: TaskLike, inherited: Declaration | None = None) -> Environment:
         usual = inherited.environment.physics if inherited else Physics()
-        return Environment(task, self.physics or usual, self.backend)
+        allow_breaches = self.allow_breaches or bool(inherited and inherited.environment.allow_breaches)
+        return Environment(task, self.physics or usual, self.backend, allow_breaches)
 
     def measuring(
         self, environment: Environment, family: FamilyLike, inherited: CompetenceDeclaration | None = None
@@ -148,17 +151,24 @@ class Procedures:
     def training(self, index: int) -> TrainingProcedure:
         inherited = self._table.declaration(index, REWARD) or self.inherited(index, self.families[0])
         environment = self._environment(self.overrides, index, inherited)
-        return self.overrides.training(environment, int(self._table.rows.at[index, "seed"]), self.own_training(index))
+        own = self.own_training(index)
+        if own and not self.overrides.changes_training:
+            environment = environment.with_episodes_of(own.environment)
+        return self.overrides.training(environment, int(self._table.rows.at[index, "seed"]), own)
 
     def retraining(self, index: int) -> TrainingProcedure:
         """Twice the budget, at a new seed."""
         first = self.training(index)
-        return replace(first, steps=2 * first.steps, seed=derived_seed(first.seed, "retraining"))
+        environment = self.overrides.environment(first.environment.definition, first.declaration)
+        return replace(
+            first, environment=environment, steps=2 * first.steps, seed=derived_seed(first.seed, "retraining")
+        )
 
     def as_declared(self, declaration: Declaration) -> MeasuringProcedure | TrainingProcedure:
         """The procedure that made a score. Raises InputError if this installation cannot repeat it."""
         as_is = Overrides(backend=self.overrides.backend)
         environment = as_is.environment(self._tasks.declared(declaration.environment), declaration)
+        environment = environment.with_episodes_of(declaration.environment)
         procedure: MeasuringProcedure | TrainingProcedure
         match declaration:
             case CompetenceDeclaration():

@@ -15,7 +15,6 @@ from rcc.table import REWARD, declaration_column, family_of, is_score
 from rcc.tracking import registry
 from rcc.tracking.descriptions import VOXEL_KEY
 from rcc.tracking.markdown import code_block, plain
-from rcc.tracking.results import unstable_best
 
 
 @dataclass(frozen=True)
@@ -37,15 +36,17 @@ class Registration:
 def register_pick(
     dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, name: str, index: int, is_confirmed: bool
 ) -> Registration:
-    """A design whose policy or gait blows up is not registered."""
+    """A design whose policy or gait blows up or breaches is not registered."""
     row, body = designs.rows.loc[index], designs.body(index)
     # An imported design brings no policy, so one is trained for it here.
     jobs = [Job(body, procedures.training(index)), Job(body, procedures.measuring(index, procedures.families[0]))]
     results = dispatcher.gather("Controllers", jobs)
     training, measurement = (results[job] for job in jobs)
-    if unstable := [what for what, each in (("policy", training), ("gait", measurement)) if unstable_best(each)]:
-        reason = f"design {row['design']} blows up under its {' and its '.join(unstable)}, so it is no design to build"
-        return Registration(name, None, None, False, reason)
+    for what, each in (("policy", training), ("gait", measurement)):
+        if each.unstable_best or each.breached:
+            foul = "blows up" if each.unstable_best else "sinks into another object"
+            reason = f"design {row['design']} {foul} under its {what}, so it is no design to build"
+            return Registration(name, None, None, False, reason)
     scores = {column: float(row[column]) for column in row.index if is_score(column) and pd.notna(row[column])}
     declarations = {column: designs.declaration(index, column) for column in scores}
     scores |= {"policy_reward": training.reward, "gait_reward": measurement.best_restart.score}

@@ -9,7 +9,7 @@ from rcc.competence.measurement import Measurement
 from rcc.errors import InputError
 from rcc.experiment.dispatcher import Dispatcher, Job, log, portrait
 from rcc.procedure import Procedure
-from rcc.table import SELECTED_SCORE, UNSTABLE_BEST, main_column
+from rcc.table import SELECTED_SCORE, main_column
 from rcc.tracking.designs import StoredRow
 from rcc.tracking.markdown import plain
 from rcc.tracking.results import Outcome, outcomes_entry
@@ -76,7 +76,7 @@ class Scorer:
                 entry.files["error.txt"] = (outcome.details or outcome.error).encode()
                 return self._run.add_design(body, generation, entry, outcome.error)
             scored[main_column(procedure.declaration)] = outcome
-        self._warn_of_instability(body, scored)
+        self._warn_of_fouls(body, scored)
         entry |= outcomes_entry(scored)
         if self._ranked_on:
             first_restart = scored[main_column(self._ranked_on.declaration)].first_restart
@@ -84,12 +84,13 @@ class Scorer:
             entry.metrics.append((SELECTED_SCORE, first_restart, 0))
         return self._run.add_design(body, generation, entry)
 
-    def _warn_of_instability(self, body: Body, scored: Mapping[str, Outcome]) -> None:
-        columns = [column for column, outcome in scored.items() if UNSTABLE_BEST in outcome.score.details]
+    def _warn_of_fouls(self, body: Body, scored: Mapping[str, Outcome]) -> None:
+        columns = [column for column, outcome in scored.items() if outcome.score.is_foul]
         if columns and not self._has_warned:
             self._has_warned = True
             log.warning(
-                "%s: for design %s, %s comes from a rollout that blew up. The columns unstable_best.* mark all such.",
+                "%s: design %s is not ranked on %s, since every try blew up or breached. The columns unstable_best.* "
+                "and breached.* mark all such.",
                 self._run,
                 body.id,
                 " and ".join(columns),

@@ -8,8 +8,9 @@ from rcc import defaults
 from rcc.analysis import screening
 from rcc.analysis.screening import Choice, Screening, band_of, ranked_band
 from rcc.analysis.thresholds import Thresholds
-from rcc.experiment.completion import ScoreFiller, blown_up, instability_notes
+from rcc.experiment.completion import ScoreFiller
 from rcc.experiment.dispatcher import Dispatcher
+from rcc.experiment.fouls import foul_notes
 from rcc.experiment.heading import heading_of
 from rcc.experiment.procedures import Procedures
 from rcc.experiment.publish import Published, Reporting, publish, thresholds_for
@@ -70,7 +71,7 @@ def screen(
         screener.confirm_picks()
     picks = screener.measure_picks(everyone)
     found, retrained, picked = screener.screening(everyone), screener.retrained(), designs.rows.loc[picks]
-    notes += filler.notes + instability_notes(designs.rows) + [str(each) for each in retrained]
+    notes += filler.notes + foul_notes(designs) + [str(each) for each in retrained]
     if untrained := int((designs.rows.groupby(SEARCH)[REWARD].count() == 0).sum()):
         notes.append(
             f"No design has a task reward in {untrained} of the searches. Once they are measured (`rcc measure`), "
@@ -90,11 +91,7 @@ def screen(
         ranked = ranked_band(picked.assign(arm="", seed=0), procedures.families, thresholds)
         registered = Registration(register, None, None, False, "no search has a pick")
         if len(ranked):
-            # A pick that blew up comes last, and is refused if it is all that there is.
-            is_unstable = pd.concat([blown_up(ranked, column) for column in columns], axis="columns").any(
-                axis="columns"
-            )
-            index = is_unstable.sort_values(kind="stable").index[0]
+            index = ranked.index[0]
             is_confirmed = screener.retrained_reward(index) is not None
             registered = register_pick(dispatcher, designs, procedures, register, index, is_confirmed)
         notes.append(str(registered))

@@ -1,8 +1,8 @@
 """Which designs a command works on: those of a file, or else of the experiment, narrowed by task, arm and search."""
 
 import hashlib
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
@@ -11,10 +11,11 @@ from rcc.analysis.declarations import Declarations
 from rcc.analysis.results import Unsupported
 from rcc.errors import InputError
 from rcc.experiment.dispatcher import Dispatcher
+from rcc.experiment.fouls import examine
 from rcc.experiment.study_record import record_beside
 from rcc.io.foreign_tables import read_any_table
 from rcc.io.study_record import StudyRecord
-from rcc.table import DesignTable
+from rcc.table import DesignTable, Score
 from rcc.tasks.environment import TaskLike
 from rcc.tracking.designs import load_table
 from rcc.tracking.schema import EXPERIMENT
@@ -47,6 +48,9 @@ class ChosenDesigns(DesignTable):
         """The same for any two commands that read the same designs."""
         return hashlib.sha256(self.file.read_bytes()).hexdigest() if self.file else EXPERIMENT
 
+    def put(self, indices: Sequence[int], score_column: str, score: Score) -> None:
+        super().put(indices, score_column, replace(score, value=float("nan")) if score.is_foul else score)
+
     def require_one_task(self, subject: str) -> None:
         if len(tasks := sorted(set(self.rows["task"]))) > 1:
             raise InputError(f"{subject} needs one task, and {self.title} has {', '.join(tasks)}; give --task")
@@ -62,6 +66,14 @@ class ChosenDesigns(DesignTable):
 
 
 def choose_designs(dispatcher: Dispatcher, source: Source) -> ChosenDesigns:
+    """For ranking and for statistics: a score that came from a breach or a blow-up is blank."""
+    designs = recorded_designs(dispatcher, source)
+    examine(dispatcher, designs)
+    return designs.without_fouls()
+
+
+def recorded_designs(dispatcher: Dispatcher, source: Source) -> ChosenDesigns:
+    """With every number as it was stored."""
     record = StudyRecord()
     if source.table:
         table, title, record = read_any_table(source.table), source.table.name, record_beside(source.table)
@@ -80,7 +92,13 @@ def choose_designs(dispatcher: Dispatcher, source: Source) -> ChosenDesigns:
                 raise InputError(f"{title} has no {column} {value!r}; it has {listed}")
             rows = rows[rows[column] == value]
     return ChosenDesigns(
-        rows.reset_index(drop=True), table.declarations, title=title, file=source.table, whole=table, record=record
+        rows.reset_index(drop=True),
+        table.declarations,
+        table.with_files,
+        title=title,
+        file=source.table,
+        whole=table,
+        record=record,
     )
 
 

@@ -15,8 +15,9 @@ from rcc.competence.robustness import gait_control, gait_outcomes
 from rcc.declarations import Declaration
 from rcc.errors import InputError, require_at_least
 from rcc.experiment.choosing import row_of
-from rcc.experiment.completion import ScoreFiller, instability_notes
+from rcc.experiment.completion import ScoreFiller
 from rcc.experiment.dispatcher import Dispatcher, Job
+from rcc.experiment.fouls import foul_notes
 from rcc.experiment.kept_evidence import STRESS
 from rcc.experiment.procedures import Procedures
 from rcc.experiment.publish import Published, Reporting, publish, thresholds_for
@@ -65,7 +66,7 @@ def stress(
         notes.append(f"{without} of {len(sample)} designs have no stored policy, so only their gaits were stressed.")
     if retrained:
         test.retrain([index for index in choose(retrained) if procedures.own_training(index)])
-    notes += instability_notes(designs.rows.loc[sample])
+    notes += foul_notes(designs)
     if unfinished := unfinished_names(designs.rows.loc[sample]):
         notes.append(unfinished_caveat(unfinished))
     evidence = test.evidence()

@@ -16,8 +16,8 @@ from rcc.competence.measurement import Measurement
 from rcc.competence.optimizer import keep_studies, open_storage
 from rcc.competence.procedure import MeasuringProcedure
 from rcc.errors import InputError, require_at_least
-from rcc.experiment.completion import instability_notes
 from rcc.experiment.dispatcher import Dispatcher, Job
+from rcc.experiment.fouls import foul_notes
 from rcc.experiment.kept_evidence import VALIDATION
 from rcc.experiment.procedures import Procedures
 from rcc.experiment.publish import Published, Reporting, publish, thresholds_for
@@ -98,7 +98,7 @@ def validate(
         {job.procedure.declaration.id: job.procedure.declaration for job in places} | repeats.declarations,
         {"family": family, "sampler": declared.sampler, "budget": declared.budget},
     )
-    notes += instability_notes(sample)
+    notes += foul_notes(designs)
     result = validity_from(evidence, thresholds)
     report = validity_report(result, f"Validity of {designs.title}", notes)
     return publish(dispatcher, designs, procedures, VALIDATION, result, notes, report, reporting.out, evidence)

@@ -11,6 +11,7 @@ import pandas as pd
 from rcc.declarations import Declaration
 from rcc.errors import InputError, require_at_least
 from rcc.experiment.dispatcher import Dispatcher, Job
+from rcc.experiment.fouls import with_raw_returns
 from rcc.experiment.kept_evidence import VALIDATION, KeptEvidence
 from rcc.experiment.procedures import Procedures
 from rcc.experiment.source import ChosenDesigns
@@ -21,7 +22,7 @@ from rcc.report.display import Block, Displayed, Grid, Line, declaration_lines
 from rcc.table import ARITHMETIC, detail_column, is_score
 from rcc.workers.jobs import Failure
 
-Verdict = Literal["repeats", "differs", "not checked"]
+Verdict = Literal["repeats", "differs", "foul", "not checked"]
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Verification(Displayed):
     checks: list[Check]
     repeated: int
     differed: int
+    """Those that differ, and those that came from a breach or a blow-up."""
     not_checked: int
     summaries: dict[str, str]
     """Of the declarations, by id."""
@@ -59,6 +61,8 @@ class Verification(Displayed):
         yield from declaration_lines(self.summaries)
         computed = self.repeated + self.differed
         rest = f" {self.not_checked} more could not be checked." if self.not_checked else ""
+        if fouls := sum(each.verdict == "foul" for each in self.checks):
+            rest += f" {fouls} came from a breach or a blow-up, and so do not count."
         mark = "failed" if self.differed else "passed" if computed else "none"
         yield Line(
             f"{self.repeated} of the {computed} scores that were computed again repeat to the bit.{rest}", mark=mark
@@ -91,7 +95,11 @@ def verify(
         if isinstance(computed, Failure):
             computed, verdict, remark = None, "differs", f"it failed: {computed.error}"
         elif computed is not None:
-            verdict, remark = ("repeats", "") if computed == score.value else ("differs", remark)
+            computed, foul = computed
+            if computed != score.value:
+                verdict = "differs"
+            else:
+                verdict, remark = "foul" if foul else "repeats", foul
         design, task = designs.rows.loc[score.index, ["design", "task"]]
         declared_as = score.declaration.id if score.declaration else ""
         checks[number] = Check(design, task, score.name, declared_as, score.value, computed, verdict, remark)
@@ -103,12 +111,14 @@ def verify(
         except InputError as reason:
             conclude(number, str(reason), None)
         else:
-            dispatcher.delegate(partial(_score, job), job.procedure, partial(conclude, number, remark))
+            dispatcher.delegate(partial(_score, job, score.value), job.procedure, partial(conclude, number, remark))
     dispatcher.run()
     counts = Counter(check.verdict for check in checks.values())
     summaries = {each.id: str(each) for score in scores if (each := score.declaration)}
     ordered = [checks[number] for number in range(len(scores))]
-    return Verification(ordered, counts["repeats"], counts["differs"], counts["not checked"], summaries)
+    return Verification(
+        ordered, counts["repeats"], counts["differs"] + counts["foul"], counts["not checked"], summaries
+    )
 
 
 def _table_scores(designs: ChosenDesigns, sample: int, seed: int) -> list[_Recorded]:
@@ -165,5 +175,11 @@ def _job_for(designs: ChosenDesigns, procedures: Procedures, score: _Recorded) -
     return job, "its sampler depends on the processor" if declaration.varies_by_processor else ""
 
 
-def _score(job: Job) -> float:
-    return job().score
+def _score(job: Job, recorded: float) -> tuple[float, str]:
+    """The number, and what is foul about it. It may be from before rcc passed over foul episodes."""
+    result: Any = job()
+    if result.score != recorded and (raw := with_raw_returns(job)()).score == recorded:
+        result = raw
+    if job.procedure.environment.allow_breaches or not (result.breached or result.unstable_best):
+        return result.score, ""
+    return result.score, "a point sank into another object" if result.breached else "the simulation blew up"

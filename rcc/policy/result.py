@@ -11,6 +11,7 @@ from rcc.policy.network import Policy
 from rcc.policy.procedure import TrainingProcedure
 from rcc.tasks.episodes import record, standard_error
 from rcc.tasks.rollout import Rollout
+from rcc.whole_numbers import accepts_whole_floats
 
 PORTABLE = "portable-1"
 """The arithmetic of rcc's own loops, which gives the same bits on every processor."""
@@ -92,6 +93,7 @@ class Training:
             return self.recorded_breached
         return sum(self.rollout(seed).breached for seed in self.procedure.environment.choosing)
 
+    @accepts_whole_floats
     def rollout(self, seed: int = 0) -> Rollout:
         """Replay the policy.
 

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from rcc.errors import InputError, nearest, require_whole
+from rcc.whole_numbers import as_whole
 
 MAX_LAYERS = 8
 MAX_LAYER_WIDTH = 1024
@@ -67,8 +68,7 @@ def as_text(value: Any) -> str:
 
 
 def _whole(name: str, value: Any, least: int, most: int) -> int:
-    if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,18}", value):
-        value = int(value)
+    value = as_whole(value)
     require_whole(name, value, least, most)
     return int(value)
 
@@ -128,7 +128,7 @@ def _widths(name: str, value: Any) -> tuple[int, ...]:
     if isinstance(value, str) and value.strip():
         inside = value.strip("[]() ")
         value = [] if inside in ("", "linear") else [width.strip() for width in re.split("[x,]", inside.rstrip(","))]
-    elif isinstance(value, numbers.Integral):
+    elif isinstance(value, numbers.Real):
         value = [value]
     if isinstance(value, str) or not isinstance(value, Sequence):
         raise InputError(f"{name} is {value!r}; give the layers' widths, like (128, 128) or 128x128")

@@ -19,11 +19,13 @@ from rcc.policy.recipes import Recipe
 from rcc.policy.result import Training
 from rcc.tasks.environment import Environment, TaskLike
 from rcc.tasks.episodes import best_candidate
+from rcc.whole_numbers import accepts_whole_floats
 
 _PROBE_STEPS = 2048
 _STOCK_PROBE_STEPS = 128
 
 
+@accepts_whole_floats
 def train(
     body: Body,
     task: TaskLike,

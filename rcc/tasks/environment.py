@@ -112,6 +112,11 @@ class Environment:
         changed._check_backend()
         return changed
 
+    def allowing_breaches(self) -> "Environment":
+        changed = copy.copy(self)
+        changed.allow_breaches = True
+        return changed
+
     def with_episodes_of(self, declaration: EnvironmentDeclaration) -> "Environment":
         """To find or repeat a stored number, which may have been chosen and reported on the same episodes."""
         changed = copy.copy(self)

@@ -17,6 +17,7 @@ from rcc.physics import Physics
 from rcc.tasks.batch import Batch, Indices
 from rcc.tasks.environment import Environment, TaskLike
 from rcc.tasks.rollout import Floats, Rollout
+from rcc.whole_numbers import accepts_whole_floats
 
 _MOST_ACTIONS = 16_000_000  # held at once, at 8 bytes each
 
@@ -35,6 +36,7 @@ class Returns(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
+@accepts_whole_floats
 def simulate(
     body: Body,
     task: TaskLike,

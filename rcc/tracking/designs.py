@@ -24,7 +24,7 @@ from rcc.table import (
     is_score,
     kind_of,
 )
-from rcc.tracking.schema import DECLARATION, FINISHED_AT, FLOOR, KIND, LAST_GENERATION, PARENT, SEARCH_ID
+from rcc.tracking.schema import DECLARATION, FINISHED_AT, FLOOR, KIND, LAST_GENERATION, PARENT, SEARCH_ID, WITHOUT_FILES
 from rcc.tracking.store import Run, Store
 
 OWN_COLUMNS = "own_columns"
@@ -42,6 +42,8 @@ class StoredRow:
     cells: dict[str, Any]
     declarations: Mapping[str, Declaration]
     """By id."""
+    without_files: str = ""
+    """The ids of those declarations whose scores came without their policy or trials."""
 
     @classmethod
     def of(cls, run: Run) -> "StoredRow":
@@ -53,7 +55,11 @@ class StoredRow:
         cells |= {"status": run.info.status.lower(), "run_id": run.info.run_id}
         cells |= _own_cells(data.tags.get(OWN_COLUMNS, "{}"))
         texts = (text for name, text in data.tags.items() if name.startswith(DECLARATION))
-        return cls(cells, {declaration.id: declaration for declaration in map(_parsed, texts)})
+        return cls(
+            cells,
+            {declaration.id: declaration for declaration in map(_parsed, texts)},
+            data.tags.get(WITHOUT_FILES, ""),
+        )
 
     @property
     def failed(self) -> bool:
@@ -132,7 +138,13 @@ def table_of(stored: Iterable[StoredRow]) -> DesignTable:
             rows[column] = rows[column].astype(object).where(rows[column].notna(), "").astype(str)
         else:
             rows[column] = rows[column].astype(float if kind_of(column) == "number" else "int64")
-    return DesignTable(rows, {name: each for row in stored for name, each in row.declarations.items()})
+    with_files = {
+        (row.cells["run_id"], column)
+        for row in stored
+        for column in filter(is_score, row.cells)
+        if row.cells.get(declaration_column(column), "") not in row.without_files
+    }
+    return DesignTable(rows, {name: each for row in stored for name, each in row.declarations.items()}, with_files)
 
 
 def _own_cells(text: str) -> dict[str, Any]:
@@ -151,7 +163,7 @@ def _with_twin(newer: StoredRow, older: StoredRow) -> StoredRow:
     for column, score in older.scores.items():
         if column not in cells:
             cells |= score.cells(column)
-    return StoredRow(cells, {**older.declarations, **newer.declarations})
+    return StoredRow(cells, {**older.declarations, **newer.declarations}, newer.without_files)
 
 
 @lru_cache(maxsize=4096)

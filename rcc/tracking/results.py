@@ -1,8 +1,9 @@
 """Measurements, trainings and tunings in the store: how they are written, and found again for reuse."""
 
+import contextlib
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 
 from rcc.body import Body
 from rcc.competence.measurement import Measurement
@@ -11,18 +12,22 @@ from rcc.policy.result import Training
 from rcc.procedure import Procedure, Result
 from rcc.table import (
     ARITHMETIC,
+    BREACHED,
+    BREACHES,
     RESTART_SD,
     SELECTED_SCORE,
+    STANDARD_ERROR,
     UNSTABLE,
     UNSTABLE_BEST,
     Score,
     competence,
     declaration_column,
+    detail_column,
     main_column,
 )
 from rcc.tracking.designs import StoredRow
 from rcc.tracking.schema import DECLARATION, KIND, LEARNING_CURVE, WITHOUT_FILES, Entry, file_stem
-from rcc.tracking.store import FINISHED, Run, Store
+from rcc.tracking.store import FINISHED, Run, Store, StoreError
 
 
 @dataclass(frozen=True)
@@ -67,18 +72,26 @@ def score_of(result: Result, made_on: str = "") -> Score:
             details[UNSTABLE] = result.unstable
             if result.restart_sd is not None:
                 details[RESTART_SD] = result.restart_sd
-    if blown_up := unstable_best(result):
-        details[UNSTABLE_BEST] = blown_up
+    counts = {BREACHES: result.breaches, STANDARD_ERROR: result.standard_error}
+    details |= fouls_of(result) | {detail: each for detail, each in counts.items() if each is not None}
     if arithmetic or made_on:
         details[ARITHMETIC] = f"{arithmetic} on {made_on}".strip() if made_on else arithmetic
     return Score(result.score, result.declaration, details)
 
 
-def unstable_best(result: Result) -> int:
-    """How many of the rollouts whose returns make up the score blew up."""
-    if isinstance(result, Measurement):
-        return sum(max(each.trials, key=lambda trial: trial.total_reward).unstable for each in result.restarts)
-    return result.unstable
+def fouls_of(result: Result) -> dict[str, float]:
+    """The details that say whether a score came from a breach or a blow-up."""
+    return {BREACHED: result.breached} | ({UNSTABLE_BEST: result.unstable_best} if result.unstable_best else {})
+
+
+def mark_fouls(store: Store, records: Iterable[Record], value: float, fouls: Mapping[str, float]) -> None:
+    """Add these details to the records of that value which lack them. A read-only store is examined anew each time."""
+    for record in records:
+        if record.score.value == value and BREACHED not in record.score.details:
+            record.score = replace(record.score, details=record.score.details | dict(fouls))
+            metrics = [(detail_column(detail, record.column), count, 0) for detail, count in fouls.items()]
+            with contextlib.suppress(StoreError):
+                store.write(record.run, Entry(metrics=metrics))
 
 
 def body_params(body: Body, task: str) -> dict[str, object]:

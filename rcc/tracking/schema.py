@@ -41,6 +41,8 @@ LAST_GENERATION = "rcc.last_generation"
 FINISHED_AT = "generations"
 """The last generation of a search when it last finished."""
 FLOOR = "rcc.floor"
+OUTDATED = "rcc.outdated"
+"""How many of its designs have a score from a breach or a blow-up that today's rules would pass over."""
 
 # Of a user's own task.
 TASK_CODE = "rcc.task_code"

@@ -87,12 +87,14 @@ class ExperimentBase:
         """For the command line: results go into the run that `mlflow run` made."""
         self._dispatcher.site = replace(self._dispatcher.site, project_run=project_run)
 
-    def _choose(self, options: Mapping[str, Any]) -> "tuple[Dispatcher, ChosenDesigns, Procedures]":
+    def _choose(
+        self, options: Mapping[str, Any], as_recorded: bool = False
+    ) -> "tuple[Dispatcher, ChosenDesigns, Procedures]":
         """The designs that a method's arguments choose, and how to give them new scores."""
         from rcc.experiment.procedures import Overrides, Procedures
-        from rcc.experiment.source import Source, choose_designs
+        from rcc.experiment.source import Source, choose_designs, recorded_designs
 
-        designs = choose_designs(self._dispatcher, take(Source, options))
+        designs = (recorded_designs if as_recorded else choose_designs)(self._dispatcher, take(Source, options))
         procedures = Procedures(designs, take(Overrides, options), self._dispatcher.tasks, designs.whole)
         return self._dispatcher, designs, procedures
 

@@ -172,7 +172,7 @@ class BuildCommands(ExperimentBase):
         options = dict(locals())
         from rcc.experiment.controllers import Controllers
         from rcc.experiment.export import export_design, export_experiment, export_table
-        from rcc.experiment.source import Source, choose_designs
+        from rcc.experiment.source import Source, recorded_designs
 
         if design:
             dispatcher, designs, procedures = self._choose(options)
@@ -183,7 +183,7 @@ class BuildCommands(ExperimentBase):
             raise InputError("--family and --declaration choose among one design's gaits; give --design too")
         path, source = Path(out or "designs.csv"), take(Source, options)
         if not is_zip(path):
-            return export_table(self._dispatcher, choose_designs(self._dispatcher, source), path)
+            return export_table(self._dispatcher, recorded_designs(self._dispatcher, source), path)
         if source != Source():
             raise InputError("a .zip holds a whole experiment; leave out --table, --task, --arm and --search")
         return export_experiment(self._dispatcher, path)

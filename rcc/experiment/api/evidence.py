@@ -119,4 +119,4 @@ class EvidenceCommands(ExperimentBase):
         options = dict(locals())
         from rcc.experiment.verify import verify
 
-        return verify(*self._choose(options), sample, sample_seed, validation)
+        return verify(*self._choose(options, as_recorded=True), sample, sample_seed, validation)

@@ -40,6 +40,7 @@ class ScoreCommands(ExperimentBase):
         sampler: str | None = None,
         physics: PhysicsArgument = None,
         backend: str = defaults.BACKEND,
+        allow_breaches: bool = False,
         table: PathArgument = None,
         arm: str | None = None,
         search: str | None = None,
@@ -52,9 +53,10 @@ class ScoreCommands(ExperimentBase):
             task: The task to run the bodies on, by default Walker-v0. Of existing designs, or of a file that
                 names this task among others, only this task's are taken.
             family: One controller family or several; by default C2.
-            budget: As in `codesign`, and so are `restarts`, `sampler`, `physics` and `backend`. For existing designs,
-                one that you leave out is as in the design's own search or, for an import, in the task's other
-                searches. Scores at other settings are kept apart from the designs.
+            budget: As in `codesign`, and so are `restarts`, `sampler`, `physics`, `backend` and
+                `allow_breaches`. For existing designs, one that you leave out is as in the design's own search or,
+                for an import, in the task's other searches.
+                Scores at other settings are kept apart from the designs.
             seed: The seed of the family's draws.
             table: Take the designs from this CSV or Parquet table, and not from the experiment.
             arm: Only this arm's designs.
@@ -80,7 +82,7 @@ class ScoreCommands(ExperimentBase):
         if path is None:
             if keys:
                 raise InputError("--keys names the keys or columns of PATH; give PATH, or leave it out")
-            _, designs, procedures = self._choose(options)
+            _, designs, procedures = self._choose(options, as_recorded=True)
             wanted = [(index, name) for index in designs.rows.index for name in procedures.families]
             jobs = [Job(designs.body(index), procedures.measuring(index, name)) for index, name in wanted]
             return measure(self._dispatcher, jobs, None if designs.file else designs.whole)
@@ -104,6 +106,7 @@ class ScoreCommands(ExperimentBase):
         seed: int = defaults.SEED,
         physics: PhysicsArgument = None,
         backend: str = defaults.BACKEND,
+        allow_breaches: bool = False,
         out: PathArgument = None,
         keys: KeysArgument = None,
     ) -> "Trainings":
@@ -111,7 +114,8 @@ class ScoreCommands(ExperimentBase):
 
         Args:
             path: A file or folder of bodies, or the bodies themselves.
-            task: As in `codesign`, and so are `ppo_steps`, `recipe`, `ppo`, `physics` and `backend`.
+            task: As in `codesign`, and so are `ppo_steps`, `recipe`, `ppo`, `physics`, `backend` and
+                `allow_breaches`.
             seed: The seed of the trainings.
             out: Also write each body and its policy into a folder of its own under this one.
             keys: As in `import_`.

@@ -61,6 +61,7 @@ class SearchCommands(ExperimentBase):
         sampler: str = defaults.SAMPLER,
         physics: PhysicsArgument = None,
         backend: str = defaults.BACKEND,
+        allow_breaches: bool = False,
     ) -> "Searches":
         """Evolve bodies, and train and measure each.
 
@@ -87,6 +88,7 @@ class SearchCommands(ExperimentBase):
             sampler: How Optuna draws: random, tpe, cmaes or qmc.
             physics: An `rcc.Physics`, or changes like "gravity=80".
             backend: auto, compiled or evogym.
+            allow_breaches: Give EvoGym's raw returns, even where a point sinks into the floor and is thrown out.
 
         Returns:
             `.searches`, a summary of each search with its best design, by the search's own selection.
@@ -213,6 +215,7 @@ class SearchCommands(ExperimentBase):
         sampler: str = defaults.SAMPLER,
         physics: PhysicsArgument = None,
         backend: str = defaults.BACKEND,
+        allow_breaches: bool = False,
     ) -> "pd.DataFrame":
         """Train and measure your own bodies, and log them as designs of an arm. Call it once a generation.
 
