@@ -14,6 +14,7 @@ from rcc.competence.families import FAMILIES, Family, is_built_in
 from rcc.errors import InputError
 from rcc.identity import content_id
 from rcc.tasks.rollout import Floats
+from rcc.user_code.data_files import DataFiles
 
 FamilyLike = str | Family | type[Family]
 
@@ -61,9 +62,10 @@ def code_id(family: Family, horizon: int) -> str:
     after = user_code.dependencies(family, _DECLARED)
     caches = _caches.setdefault(type(family), set())
     caches.update(name for name in before | after if before.get(name) != after.get(name))
-    if before or caches:
+    files = DataFiles(family, declared=_DECLARED).identity
+    if before or caches or files:
         settings = {name: value for name, value in before.items() if name not in caches}
-        return content_id("c", [texts, np.round(weighted_means, _PROBE_DECIMALS).tolist(), settings])
+        return content_id("c", [texts, np.round(weighted_means, _PROBE_DECIMALS).tolist(), settings, *files])
     # The text says it all. Stores hold scores under this very id, so its content must stay as it is.
     means = [actions.mean(axis=0) for actions in _probe(family, _PROBE_STEPS)]
     return content_id("c", [texts, np.round(means, _PROBE_DECIMALS).tolist()])

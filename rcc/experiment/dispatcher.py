@@ -23,7 +23,6 @@ from rcc.report.pictures import body_picture
 from rcc.table import BREACHED
 from rcc.tasks.environment import Environment
 from rcc.tracking.connection import NoSuchExperiment
-from rcc.tracking.own_tasks import keep_task
 from rcc.tracking.results import (
     Outcome,
     Record,
@@ -89,7 +88,6 @@ class Dispatcher:
         self._pending: dict[Job, _Pending] = {}
         self._to_load: deque[Job] = deque()
         self._delegated: dict[object, Callable[[Any], None]] = {}
-        self._tasks_kept = {""}
 
     def open_store(self, *, create: bool = True, fallback: str | None = None) -> Store:
         """`fallback` names the experiment from now on, unless the user has named one."""
@@ -100,7 +98,6 @@ class Dispatcher:
             self.opened_store = Store(
                 site.experiment, site.tracking_uri, create=create, fallback=fallback, project_run=site.project_run
             )
-            self._tasks_kept = {""}
         return self.opened_store
 
     @property
@@ -225,9 +222,7 @@ class Dispatcher:
         return outcome.result if outcome else None
 
     def keep_task(self, environment: Environment) -> None:
-        if (code := environment.declaration.task_code) not in self._tasks_kept:
-            keep_task(self.store, environment)
-            self._tasks_kept.add(code)
+        self.tasks.keep(self.store, environment)
 
     def stop_workers(self) -> None:
         """Drop whatever is under way. Later requests start workers anew."""

@@ -192,7 +192,7 @@ class Procedures:
     def _environment(self, overrides: Overrides, index: int, inherited: Declaration | None) -> Environment:
         if inherited:
             return overrides.environment(self._tasks.declared(inherited.environment), inherited)
-        return overrides.environment(self._tasks.resolvable(self._table.rows.at[index, "task"]))
+        return overrides.environment(self._tasks.named(self._table.rows.at[index, "task"]))
 
     def _family(self, name: str) -> FamilyLike:
         if not self.can_measure(name):
