@@ -225,9 +225,9 @@ class DesignTable:
         return self.rows.index[is_declared & cells.iloc[:, 1].isna()]
 
     def put(self, indices: Sequence[int], score_column: str, score: "Score") -> None:
-        """Give these rows a score, in place of any that they had in that column."""
+        """Give these rows a score, in place of any that they had in that column. A foul one is left blank."""
         self.declarations[score.declaration.id] = score.declaration
-        cells = score.cells(score_column)
+        cells = score.cells(score_column) | ({score_column: float("nan")} if score.is_foul else {})
         for column in (score_column, *detail_columns(score_column).values()):
             blank = "" if kind_of(column) == "text" else float("nan")
             if column in cells and column not in self.rows:

@@ -8,6 +8,7 @@ from rcc.body import Body
 from rcc.competence.procedure import MeasuringProcedure
 from rcc.errors import require_whole
 from rcc.experiment.dispatcher import Dispatcher, log
+from rcc.experiment.fouls import examine
 from rcc.experiment.plan import checked_name, distinct_families
 from rcc.experiment.scoring import Scorer, declarations_entry, largest_first
 from rcc.policy.procedure import TrainingProcedure
@@ -66,4 +67,6 @@ def evaluate(
         dispatcher.run()
         run.add_points(generation, best_curves(designs.values(), generation))
         run.close()
-    return table_of(designs[body.id] for body in bodies)
+    table = table_of(designs[body.id] for body in bodies)
+    examine(dispatcher, table)
+    return table.without_fouls()

@@ -12,6 +12,7 @@ from rcc.errors import InputError
 from rcc.experiment import leaders
 from rcc.experiment.animation import comparison_gif
 from rcc.experiment.dispatcher import Dispatcher, Job, log, portrait
+from rcc.experiment.fouls import is_outdated
 from rcc.experiment.plan import Plan, floor_source
 from rcc.experiment.progress import Advance
 from rcc.experiment.scoring import Scorer, declarations_entry, largest_first
@@ -31,10 +32,10 @@ from rcc.table import (
     is_score,
     main_column,
 )
-from rcc.tracking.designs import StoredRow, table_of
+from rcc.tracking.designs import StoredRow, sound_values, table_of
 from rcc.tracking.results import Outcome, keep_outcome
 from rcc.tracking.schema import COMMAND, FLOOR, LAST_GENERATION, RESUME, Entry
-from rcc.tracking.searches import SearchRequest, SearchRun, best_curve, driving, survivor_curve
+from rcc.tracking.searches import SearchRequest, SearchRun, best_curve, driving, search_runs, survivor_curve
 from rcc.workers.jobs import Failure
 
 _BARELY_FEASIBLE = 0.1
@@ -50,6 +51,9 @@ def run_searches(dispatcher: Dispatcher, plans: Sequence[Plan], at_once: int | N
     sources = [floor_source(plan, plans) for plan in plans]
     for caveat in filter(None, dict.fromkeys(plan.training.recipe.caveat for plan in plans if plan.training)):
         log.warning("%s", caveat)
+    stored = search_runs(dispatcher.store)
+    for plan in plans:
+        plan.starts_over = (found := stored.get(plan.identity().id)) is not None and is_outdated(dispatcher, found)
     requests = [SearchRequest(plan.identity(), _opening_entry(plan)) for plan in plans]
     try:
         with driving(dispatcher.store, requests) as runs:
@@ -203,10 +207,10 @@ class _Driver:
     def _select(self) -> None:
         if self._bodies and all(self._designs[name].failed for name in self._bodies):
             raise InputError(f"every design of {self._run} has failed, so it cannot go on; fix their errors first")
-        rows = self._own_scores(table_of(map(self._row, self._asked)).rows)
+        rows = self._own_scores(table_of(map(self._row, self._asked)).without_fouls().rows)
         selected_on = main_column(self._plan.measurements[0].declaration)
         told = SELECTED_SCORE if self._searcher.objective.uses_first_restart else selected_on
-        rows[selected_on] = rows.get(told, float("nan"))
+        rows[selected_on] = rows[selected_on].where(rows[selected_on].isna(), rows.get(told, float("nan")))
         new = rows[rows["generation"] == self._generation].drop_duplicates("design")
         self.rewards_by_generation.append(new[REWARD].dropna().tolist())
         self._searcher.tell(rows)
@@ -233,10 +237,10 @@ class _Driver:
         survivors = [scored[name] for name in self._searcher.survivors() if name in scored]
         curves = self._searcher.curves()
         for column in (main_column(procedure.declaration) for procedure in self._plan.procedures):
-            if scored:
-                curves[best_curve(column)] = max(design.cells[column] for design in scored.values())
-            if survivors:
-                curves[survivor_curve(column)] = statistics.fmean(design.cells[column] for design in survivors)
+            if values := sound_values(scored.values(), column):
+                curves[best_curve(column)] = max(values)
+            if values := sound_values(survivors, column):
+                curves[survivor_curve(column)] = statistics.fmean(values)
         if self._plan.algorithm.is_own:
             curves |= {"invalid_proposals": self._invalid, "repeated_proposals": self._repeated}
         self._run.add_generation(self._generation, curves)
@@ -260,6 +264,9 @@ class _Driver:
             raise InputError(f"searcher {name} proposed no valid body for {self._run}; fix its `ask`")
         # In the design table's order, so that a tie goes the same way as in every other command.
         table = table_of(sorted(scored.values(), key=lambda each: (each.cells["generation"], each.cells["design"])))
+        table = table.without_fouls()
+        if not Ranking.by(self._searcher.objective, table.rows).order:
+            raise InputError(f"every design of {self._run} blew up or breached, so none is best; check the physics")
         self._measure_leaders(table, leaders.stages(table, lambda: Ranking.by(self._searcher.objective, table.rows)))
 
     def _measure_leaders(self, table: DesignTable, stages: Iterator[leaders.Wanted]) -> None:

@@ -6,12 +6,16 @@ from functools import partial
 from typing import Any
 
 from rcc.errors import InputError
-from rcc.experiment.dispatcher import Dispatcher, Job
+from rcc.experiment.dispatcher import Dispatcher, Job, log
 from rcc.experiment.procedures import Overrides, Procedures
 from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.result import PORTABLE
-from rcc.table import ARITHMETIC, SEARCH, DesignTable, detail_column, is_score
+from rcc.table import ARITHMETIC, SEARCH, DesignTable, detail_column, is_main_score, is_score
+from rcc.tracking.designs import table_of
 from rcc.tracking.results import Outcome, fouls_of, mark_fouls
+from rcc.tracking.schema import OUTDATED, Entry
+from rcc.tracking.searches import SearchRun
+from rcc.tracking.store import Run
 from rcc.workers.jobs import Failure
 
 Cell = tuple[int, str]
@@ -31,6 +35,23 @@ def examine(dispatcher: Dispatcher, table: DesignTable) -> None:
         examiner.replay()
         while examiner.repeat_leaders():
             pass
+
+
+def is_outdated(dispatcher: Dispatcher, search: Run) -> bool:
+    """Whether a stored search selected on such numbers, so that it cannot go on."""
+    run = SearchRun(dispatcher.store, search)
+    if OUTDATED not in run.tags:
+        examine(dispatcher, table_of(run.designs().values()))
+        scores = (score for design in run.designs().values() for score in design.scores.items())
+        run.write(Entry(tags={OUTDATED: str(sum(is_main_score(name) and each.is_outdated for name, each in scores))}))
+    if count := int(run.tags[OUTDATED]):
+        log.warning(
+            "In the stored search %s, %d of the scores came from a breach or a blow-up. It stays as it is, and a new "
+            "search takes its place.",
+            run,
+            count,
+        )
+    return bool(count)
 
 
 def with_raw_returns(job: Job) -> Job:

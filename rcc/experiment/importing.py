@@ -344,5 +344,7 @@ def _checked(design: DesignRecord, environment: Environment | None) -> DesignRec
     environment.check_fits(design.body)
     if design.reward is None or REWARD in design.scores:
         return design
-    undeclared = Score(design.reward, ImportedRewardDeclaration(environment.declaration))
+    # How rcc chooses and reports episodes says nothing of someone else's reward, and stays out of its id.
+    task = replace(environment.declaration, episodes=environment.declaration.choosing, choosing=())
+    undeclared = Score(design.reward, ImportedRewardDeclaration(task))
     return replace(design, scores={REWARD: undeclared, **design.scores})

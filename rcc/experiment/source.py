@@ -1,8 +1,8 @@
 """Which designs a command works on: those of a file, or else of the experiment, narrowed by task, arm and search."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -15,7 +15,7 @@ from rcc.experiment.fouls import examine
 from rcc.experiment.study_record import record_beside
 from rcc.io.foreign_tables import read_any_table
 from rcc.io.study_record import StudyRecord
-from rcc.table import DesignTable, Score
+from rcc.table import DesignTable
 from rcc.tasks.environment import TaskLike
 from rcc.tracking.designs import load_table
 from rcc.tracking.schema import EXPERIMENT
@@ -47,9 +47,6 @@ class ChosenDesigns(DesignTable):
     def origin(self) -> str:
         """The same for any two commands that read the same designs."""
         return hashlib.sha256(self.file.read_bytes()).hexdigest() if self.file else EXPERIMENT
-
-    def put(self, indices: Sequence[int], score_column: str, score: Score) -> None:
-        super().put(indices, score_column, replace(score, value=float("nan")) if score.is_foul else score)
 
     def require_one_task(self, subject: str) -> None:
         if len(tasks := sorted(set(self.rows["task"]))) > 1:

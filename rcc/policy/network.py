@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from rcc.errors import InputError
 
+_MAX_BYTES = 500_000_000
+
 _TANH_IS_ONE = 9.0
 _TANH_TERMS = 13
 _ALWAYS_HELD = ("mean", "variance", "epsilon", "clip", "action_scale", "action_offset", "action_range")
@@ -97,9 +99,12 @@ class Policy:
         """
         try:
             with np.load(io.BytesIO(content), allow_pickle=False) as file:
-                arrays = dict(file)
+                size = sum(member.file_size for member in file.zip.infolist())
+                arrays = dict(file) if size <= _MAX_BYTES else None
         except Exception:  # NumPy, zipfile and zlib each have several of their own
             raise InputError("this is not a whole policy; give the bytes of a policy's .npz file") from None
+        if arrays is None:
+            raise InputError(f"the policy unpacks to {size:,} bytes; the limit is {_MAX_BYTES:,}")
         return cls(arrays)
 
     def _array(self, name: str) -> NDArray[np.float32]:

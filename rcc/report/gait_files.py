@@ -97,6 +97,7 @@ def _returns(result: Measurement | Tuning) -> list[str]:
     gait, environment = result.best_gait, result.declaration.environment
     played = report_scripts(gait.environment, gait.body, [gait.actions()])
     episodes = f", as the mean of {len(environment.episodes)} episodes" if environment.episodes else ""
+    earned = sum(played.totals.tolist()) / len(played.totals)
     said = [f"Undisturbed on {environment.task}, this one gait earns **{earned!r}**{episodes}."]
     if played.breached.any():
         said.append("**Under this gait a point sinks into another object**, which no real robot can do.")

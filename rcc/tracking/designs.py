@@ -68,11 +68,17 @@ class StoredRow:
     @property
     def scores(self) -> dict[str, Score]:
         """By column."""
-        return {
-            column: Score.from_cells(self.cells, column, self.declarations[self.cells[declaration_column(column)]])
-            for column in self.cells
-            if is_score(column) and self.cells.get(declaration_column(column)) in self.declarations
-        }
+        return {column: score for column in filter(is_score, self.cells) if (score := self.score(column))}
+
+    def score(self, column: str) -> Score | None:
+        declaration = self.declarations.get(self.cells.get(declaration_column(column), ""))
+        return Score.from_cells(self.cells, column, declaration) if declaration and column in self.cells else None
+
+
+def sound_values(designs: Iterable[StoredRow], column: str) -> list[float]:
+    """Their scores in a column, without those that came from a breach or a blow-up."""
+    scores = (design.score(column) for design in designs)
+    return [score.value for score in scores if score and not score.is_foul]
 
 
 def is_whole(run: Run) -> bool:

@@ -13,7 +13,7 @@ from rcc.interrupts import is_interrupt, uninterrupted
 from rcc.table import REWARD, family_of, is_main_score
 from rcc.tracking.claims import Claims, holder
 from rcc.tracking.descriptions import design_entry, search_entry
-from rcc.tracking.designs import StoredRow, is_whole
+from rcc.tracking.designs import StoredRow, is_whole, sound_values
 from rcc.tracking.overview import describe_experiment
 from rcc.tracking.results import body_params
 from rcc.tracking.schema import ARM, FLOOR, KIND, PARENT, REPLACES, SEARCH_ID, SETTINGS, Entry, best_curve
@@ -136,13 +136,10 @@ class SearchRun:
 
 def best_curves(designs: Iterable[StoredRow], generation: int) -> dict[str, float]:
     """The best of each score up to a generation, where every design with any score has that one."""
-    scored = [each.cells for each in designs if each.cells["generation"] <= generation and each.declarations]
-    columns = {column for cells in scored for column in cells if is_main_score(column)}
-    return {
-        best_curve(column): max(cells[column] for cells in scored if column in cells)
-        for column in sorted(columns)
-        if column == REWARD or all(column in cells for cells in scored)
-    }
+    scored = [each for each in designs if each.cells["generation"] <= generation and each.declarations]
+    columns = {column for each in scored for column in each.cells if is_main_score(column)}
+    complete = [column for column in columns if column == REWARD or all(column in each.cells for each in scored)]
+    return {best_curve(column): max(values) for column in sorted(complete) if (values := sound_values(scored, column))}
 
 
 def survivor_curve(score_column: str) -> str:
