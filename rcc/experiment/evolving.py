@@ -321,7 +321,7 @@ class _Driver:
             best_design=name,
             best_body=body.text,
             best_has=ranked.words,
-            task_reward=best.cells[REWARD] if REWARD in declarations else None,
+            task_reward=float(row[REWARD]) if REWARD in declarations else None,
             competence={family: float(row[shown[competence(family)]]) for family in families_in(shown)},
             declarations=declarations,
             remeasured=ranked.is_remeasured(row),

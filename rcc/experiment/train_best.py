@@ -115,7 +115,7 @@ def _trained(dispatcher: Dispatcher, designs: ChosenDesigns, index: int, rank: i
         best_has=ranked.words,
         design=row["design"],
         body=row["body"],
-        task_reward=float(row[REWARD]),
+        task_reward=float(designs.rows.at[index, REWARD]),
         declaration=declaration,
         is_in_table=stored.get(declaration_column(REWARD), "") == declaration,
         competence={family: float(row[ranked.reported(row, competence(family))]) for family in families_in(row.index)},
