@@ -3,10 +3,12 @@
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from rcc.experiment.dispatcher import Dispatcher, Site
+from rcc.experiment.fouls import examine
 from rcc.experiment.resuming import ResumeCommands, command_on
 from rcc.report.display import Block, Displayed, Grid, Line
 from rcc.search.best import ranking
@@ -89,15 +91,23 @@ class Status(Displayed):
             yield Line("The store holds no search yet; `rcc codesign` or `rcc import` makes one.")
 
 
-def status(experiment: str | None, uri: str | None) -> Status:
-    """Of one experiment, or of all that hold a search. It writes nothing."""
-    names = [experiment] if experiment else experiment_names(uri)
-    found = [_experiment_status(Store(name, uri, create=False)) for name in names]
-    return Status([each for each in found if experiment or each.searches or each.removed])
+def status(site: Site) -> Status:
+    """Of one experiment, or of all that hold a search. It writes only what `examine` finds."""
+    names = [site.experiment] if site.experiment else experiment_names(site.tracking_uri)
+    found = [
+        _experiment_status(Dispatcher(replace(site, experiment=name, workers=1, project_run=None))) for name in names
+    ]
+    return Status([each for each in found if site.experiment or each.searches or each.removed])
 
 
-def _experiment_status(store: Store) -> ExperimentStatus:
-    runs, rows, commands = search_runs(store), load_table(store).rows, ResumeCommands(store)
+def _experiment_status(dispatcher: Dispatcher) -> ExperimentStatus:
+    store = dispatcher.open_store(create=False)
+    table = load_table(store)
+    try:
+        examine(dispatcher, table)
+    finally:
+        dispatcher.stop_workers()
+    runs, rows, commands = search_runs(store), table.without_fouls().rows, ResumeCommands(store)
     searches = [_search_status(store, run, rows[rows["search"] == search], commands) for search, run in runs.items()]
     removed = [
         RemovedSearch(

@@ -26,7 +26,7 @@ __all__ = ["SIMULATOR", "Environment", "TaskLike", "training_seeds"]
 
 SIMULATOR = "EvoGym 2.2.5"
 """Both backends give this simulator's numbers, so the backend is no part of a declaration."""
-CHOOSING = (0, 1, 2, 3)
+CHOOSING: tuple[int, ...] = (0, 1, 2, 3)
 """On a task with chance, a gait or a checkpoint is chosen on the episodes with these seeds."""
 EPISODES = tuple(range(4, 68))
 """The chosen one's return is then the mean over these, which had no part in the choice."""

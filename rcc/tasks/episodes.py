@@ -153,8 +153,10 @@ def play_candidates(environment: Environment, body: Body, scripts: Iterable[Floa
 
 def for_each_candidate(environment: Environment, played: Returns) -> Returns:
     """Sum up the rollouts that `open_evaluation` started."""
-    totals, unstable, steps, breached = (column.reshape(-1, len(environment.choosing)) for column in played)
-    return Returns(environment.episode_means(totals), unstable.any(axis=1), steps.sum(axis=1), breached.any(axis=1))
+    unstable, steps, breached = (column.reshape(-1, len(environment.choosing)) for column in played[1:])
+    return Returns(
+        environment.episode_means(played.totals), unstable.any(axis=1), steps.sum(axis=1), breached.any(axis=1)
+    )
 
 
 def best_candidate(environment: Environment, totals: Sequence[float], fouls: Sequence[bool]) -> int:

@@ -31,7 +31,7 @@ class StoreCommands(ExperimentBase):
         """
         from rcc.experiment.status import status
 
-        return status(self._dispatcher.site.experiment, self._dispatcher.site.tracking_uri)
+        return status(self._dispatcher.site)
 
     @command
     def remove(self, search: str) -> "Moved":

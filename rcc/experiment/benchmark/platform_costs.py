@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -152,12 +152,14 @@ class _Rehearsal(Dispatcher):
         assert isinstance(training, Training) and isinstance(measurement, Measurement)
         if isinstance(job.procedure, MeasuringProcedure):
             stored: dict[str, Any] = measurement.to_dict() | {"body": job.body.text}
-            stored["restarts"][0]["trials"][0]["total_reward"] = rng.uniform(5, 10)
+            first = stored["restarts"][0]
+            first["trials"][0]["total_reward"], first["params"] = rng.uniform(5, 10), first["trials"][0]["params"]
             result: Any = Measurement.from_dict(stored, job.procedure)
         else:
             assert isinstance(job.procedure, TrainingProcedure)
             curve = tuple((step, rng.uniform(0, 10)) for step, _ in training.curve)
-            result = Training(job.body, job.procedure, _blank_policy(job), curve, recorded_unstable=0)
+            made_up = {"policy": _blank_policy(job), "curve": curve, "reward": max(reward for _, reward in curve)}
+            result = replace(training, body=job.body, procedure=job.procedure, **made_up)
         self.workers.submit(job, _Instant(result.files()), job.procedure.simulated_steps)
 
 
