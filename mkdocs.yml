@@ -1,6 +1,6 @@
 # `make docs` builds this site. It loads nothing from other hosts.
 site_name: rcc
-site_description: Measure how much of a soft robot's skill is in its body
+site_description: Measure what a soft robot's body can do under a simple controller
 site_dir: build/site
 # Links then end in .html, so the site also opens from a disk.
 use_directory_urls: false
