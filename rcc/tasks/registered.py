@@ -143,7 +143,7 @@ def find_registered(reference: str) -> RegisteredTask | None:
     if name not in registry:
         return None
     spec = registry[name]
-    if (spec.max_episode_steps or 0) < 1:
+    if spec.max_episode_steps is None or spec.max_episode_steps < 1:
         raise InputError(f"{name} has no horizon; register it with max_episode_steps of 1 or more")
     try:
         stock.stock_tasks()
