@@ -74,7 +74,7 @@ def _reading_store() -> Iterator[None]:
         yield
     except (OSError, *STORE_ERRORS) as error:
         # MLflow gives the system's reason only on a later line.
-        reason = re.search(r"\[Errno \d+\] ([^:\n]+)", str(error))
+        reason = re.search(r"(?:\[Errno \d+\] |Error\(\d+, ')([^:'\n]+)", str(error))
         cause = reason[1] if reason else cause_of(error)
         raise InputError(
             f"nothing was exported, since the store's files cannot be fetched ({cause}); check the store, "
@@ -158,7 +158,7 @@ def _gaits(chosen: Controllers) -> list[Measurement | Tuning]:
     gaits: list[Measurement | Tuning | None] = []
     if _is_at_hand(chosen, "gait", chosen.measuring):
         gaits.append(chosen.measurement())
-    if _is_at_hand(chosen, "tuned gait", chosen.tuning):
+    if _is_at_hand(chosen, "tuned gait", chosen.tuning_procedure):
         gaits.append(chosen.tuning())
     return [result for result in gaits if result]
 

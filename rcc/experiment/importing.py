@@ -148,7 +148,8 @@ def import_designs(
     for (name, _, _), members in groups.items():
         # A table that declares a task of its owner's can be imported without that task at hand.
         if name not in environments and not _is_on_own_task(members, record):
-            environments[name] = dispatcher.tasks.given(name)
+            find = dispatcher.tasks.resolvable if name == task else dispatcher.tasks.named
+            environments[name] = Environment(find(name))
     searches = [_Search(*place, members, environments.get(place[0])) for place, members in groups.items()]
     claimed = Counter(search.original_id for search in searches)
     named = {design.row.get("search") for design in designs}

@@ -1,8 +1,10 @@
 """Finding a task again: by what the user gave, by a name in a table, or by the declaration of a stored score."""
 
+import logging
 import sys
 import unicodedata
 from collections.abc import Callable, Mapping
+from pathlib import Path
 
 from rcc.declarations import EnvironmentDeclaration
 from rcc.errors import InputError
@@ -11,6 +13,7 @@ from rcc.tasks.catalogue import built_in
 from rcc.tasks.environment import Environment, TaskLike
 from rcc.tracking.own_tasks import keep_task, stored_tasks
 from rcc.tracking.store import Store
+from rcc.tracking.studies import task_of_study
 from rcc.user_code import consent
 
 
@@ -30,6 +33,14 @@ class TaskFinder:
         found, code = self._find(task)
         self._newly_given.add(code)
         return found
+
+    def of_study(self, study: str, task: str) -> TaskLike:
+        """As `resolvable`. A task file that is not here stands for the stored task that it was in that study."""
+        store = self._store_if_any() if is_task_file(task) and not Path(task).exists() else None
+        if not (store and (declaration := task_of_study(store, study, task))):
+            return self.resolvable(task)
+        logging.getLogger("rcc").info("%s is not here, so the store's copy of %s is used.", task, declaration.task)
+        return self.declared(declaration)
 
     def given(self, task: TaskLike) -> Environment:
         return Environment(self.resolvable(task))
@@ -96,6 +107,10 @@ class TaskFinder:
             return self.declared(named[0]), named[0].task_code
         self._by_code[environment.declaration.task_code] = environment.definition
         return task, environment.declaration.task_code
+
+
+def is_task_file(task: str) -> bool:
+    return task.lower().endswith((".yaml", ".yml"))
 
 
 def _stored_name(task: TaskLike, error: BaseException) -> str | None:

@@ -8,6 +8,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from rcc.errors import InputError
+from rcc.experiment.own_tasks import is_task_file
 from rcc.experiment.study_file import TEXT_KEYS
 from rcc.text_files import decode_text
 from rcc.tracking.connection import STORE_ERRORS, current_uri, database_of
@@ -131,7 +132,7 @@ def _study_file(study: Run, folder: Path, name: str) -> tuple[str, str]:
 def _task_file(words: list[str]) -> int | None:
     """Its place in `rcc codesign --task FILE`."""
     places = (at for at in range(1, len(words)) if words[at - 1] == "--task")
-    return next((at for at in places if words[at].lower().endswith((".yaml", ".yml"))), None)
+    return next((at for at in places if is_task_file(words[at])), None)
 
 
 def _code_in(value: object) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Which designs a command works on: those of a file, or else of the experiment, narrowed by task, arm and search."""
 
 import hashlib
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +13,7 @@ from rcc.analysis.results import Unsupported
 from rcc.errors import InputError
 from rcc.experiment.dispatcher import Dispatcher
 from rcc.experiment.fouls import examine
-from rcc.experiment.study_record import record_beside
+from rcc.experiment.study_record import record_beside, tasks_in
 from rcc.io.foreign_tables import read_any_table
 from rcc.io.study_record import StudyRecord
 from rcc.table import DesignTable
@@ -74,6 +75,8 @@ def recorded_designs(dispatcher: Dispatcher, source: Source) -> ChosenDesigns:
     record = StudyRecord()
     if source.table:
         table, title, record = read_any_table(source.table), source.table.name, record_beside(source.table)
+        for declaration, kept in tasks_in(record).items():
+            dispatcher.tasks.offer(declaration, kept.files)
     else:
         store = dispatcher.open_store(create=False)
         table, title = load_table(store), store.experiment
@@ -103,5 +106,5 @@ def _task_name(dispatcher: Dispatcher, task: TaskLike | None, rows: pd.DataFrame
     """A plain name needs no task behind it. A file or a class is loaded, and then serves for new scores too."""
     is_name = isinstance(task, str) and (task in set(rows["task"]) or not ({".", ":"} & set(task)))
     if task is None or is_name:
-        return task  # type: ignore[return-value]
+        return unicodedata.normalize("NFC", task) if isinstance(task, str) else None
     return dispatcher.tasks.given(task).task

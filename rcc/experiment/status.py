@@ -9,6 +9,7 @@ import pandas as pd
 
 from rcc.experiment.dispatcher import Dispatcher, Site
 from rcc.experiment.fouls import examine
+from rcc.experiment.leaders import with_recalled_leaders
 from rcc.experiment.resuming import ResumeCommands, command_on
 from rcc.report.display import Block, Displayed, Grid, Line
 from rcc.search.best import ranking
@@ -35,6 +36,8 @@ class BestDesign:
     """By family. Each is a mean over restarts."""
     declarations: dict[str, str]
     """The id behind each score, by its column."""
+    remeasured: bool | None
+    """Whether the competence that it was chosen for is given at fresh restarts. None if it was not chosen for one."""
 
 
 @dataclass(frozen=True)
@@ -107,7 +110,8 @@ def _experiment_status(dispatcher: Dispatcher) -> ExperimentStatus:
         examine(dispatcher, table)
     finally:
         dispatcher.stop_workers()
-    runs, rows, commands = search_runs(store), table.without_fouls().rows, ResumeCommands(store)
+    runs, commands = search_runs(store), ResumeCommands(store)
+    rows = with_recalled_leaders(store, table.without_fouls())
     searches = [_search_status(store, run, rows[rows["search"] == search], commands) for search, run in runs.items()]
     removed = [
         RemovedSearch(
@@ -155,10 +159,11 @@ def _best_design(rows: pd.DataFrame) -> BestDesign | None:
     if not ranked.order:
         return None
     row = rows.loc[ranked.order[0]].dropna()
-    scores = {family: float(row[competence(family)]) for family in families_in(row.index)}
+    scores = {family: float(row[ranked.reported(row, competence(family))]) for family in families_in(row.index)}
     columns = [column for column in (REWARD, *map(competence, scores)) if column in row]
-    declarations = {column: row.get(declaration_column(column), "") for column in columns}
-    return BestDesign(row["design"], ranked.words, float(row[REWARD]) if REWARD in row else None, scores, declarations)
+    declarations = {column: row.get(declaration_column(ranked.reported(row, column)), "") for column in columns}
+    reward, remeasured = float(row[REWARD]) if REWARD in row else None, ranked.is_remeasured(row)
+    return BestDesign(row["design"], ranked.words, reward, scores, declarations, remeasured if ranked.leaders else None)
 
 
 def _experiment_blocks(experiment: ExperimentStatus) -> Iterator[Block]:
@@ -191,6 +196,8 @@ def _cells(search: SearchStatus) -> list[object]:
         return [*cells, "none yet", ""]
     scores = [] if best.task_reward is None else [f"reward {best.task_reward:.2f}"]
     scores += [f"{family} competence {score:.2f}" for family, score in best.competence.items()]
+    if best.remeasured is not None:
+        scores.append("at fresh restarts" if best.remeasured else "too high: it was\nchosen on this score")
     return [*cells, f"{best.design}\n{textwrap.fill(best.chosen_by, _WORDS_WIDTH)}", "\n".join(scores)]
 
 

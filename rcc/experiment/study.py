@@ -9,6 +9,7 @@ import numpy as np
 from rcc.body import Body
 from rcc.experiment.dispatcher import Dispatcher, log
 from rcc.experiment.evolving import run_searches
+from rcc.experiment.own_tasks import is_task_file
 from rcc.experiment.plan import Plan
 from rcc.experiment.study_file import Study
 from rcc.experiment.summaries import Searches
@@ -42,7 +43,14 @@ class Estimate(Displayed):
 
 def run_study(dispatcher: Dispatcher, study: Study, at_once: int | None) -> Searches:
     store = dispatcher.open_store(fallback=study.name)
-    register_study(store, study.name, study.content, study.thresholds, {plan.identity().id for plan in study.plans})
+    files = {
+        text: plan.environment.declaration.task_code
+        for plan in study.plans
+        for text, task in study.tasks.items()
+        if is_task_file(text) and plan.settings.task == task
+    }
+    searches = {plan.identity().id for plan in study.plans}
+    register_study(store, study.name, study.content, study.thresholds, searches, files)
     first, *changes = registered_thresholds(store)[1]
     log.info("%s", first)
     for change in changes:

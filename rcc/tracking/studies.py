@@ -67,6 +67,8 @@ def register_study(
 def add_registrations(store: Store, versions: Sequence[Registration], first_design: datetime | None) -> None:
     """Each keeps its time, so that it neither hides a newer one nor is stored twice."""
     held = {(run.data.tags[FILE_HASH], _time(run.info.start_time)): run for run in store.finished("study")}
+    if first_design and (ours := first_design_time(store)) and ours <= first_design:
+        first_design = None
     for version in versions:
         if run := held.get((version.sha256, version.recorded)):
             _extend(store, run, set(version.searches), version.tasks | _tasks(run), first_design)
@@ -159,11 +161,8 @@ def _extend(
     store: Store, run: Run, searches: Set[str], tasks: Mapping[str, str], first_design: datetime | None = None
 ) -> None:
     """One file stands for other searches once a task or a searcher that it names has been edited."""
-    held = run.data.tags
-    if first_design and FIRST_DESIGN in held:
-        first_design = min(first_design, _time(int(held[FIRST_DESIGN])))
     tags = _growing_tags({*searches_of(run), *searches}, _tasks(run) | dict(tasks), first_design)
-    if not tags.items() <= held.items():
+    if not tags.items() <= run.data.tags.items():
         store.set_tags(run.info.run_id, tags)
 
 

@@ -153,6 +153,7 @@ def test_a_world_travels(project, new_project, name, command):
     words = ("study", "study.yaml") if command == "study" else ("codesign", "--task", "worlds/mine.yaml", *search)
     run_until(author, 1, *words, *TRIP, "--workers", 1)
     hand_over(author, project, name)
+    run_until(project, 1, *shlex.split(searches(project)[0]["resume"])[1:], "--workers", 1)
     assert (outcome := resume(project)).code == 0, outcome.err
     author.run(*words, *TRIP, "--workers", 1)
     pd.testing.assert_frame_equal(table_of(project), table_of(author), check_exact=True)
