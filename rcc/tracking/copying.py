@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from mlflow.utils.file_utils import local_file_uri_to_path
 from mlflow.utils.uri import is_local_uri
 
 from rcc.declarations import read_declaration
@@ -16,6 +15,7 @@ from rcc.table import declaration_column, is_score
 from rcc.tracking import schema
 from rcc.tracking.descriptions import colour_tag
 from rcc.tracking.designs import design_runs, is_whole, last_generation
+from rcc.tracking.local_store import local_path
 from rcc.tracking.schema import ARM, COPY_OF, DECLARATION, KIND, SEARCH_ID, SETTINGS, WITHOUT_FILES, Entry
 from rcc.tracking.searches import SearchIdentity, SearchRequest, SearchRun, arm_is_taken, driving, search_runs
 from rcc.tracking.store import Run, Store
@@ -65,7 +65,7 @@ def top_names(store: Store, run: Run) -> set[str]:
 def local_file(run: Run, name: str) -> Path | None:
     """Where a run's file lies on this machine. None if a server keeps it."""
     place = run.info.artifact_uri
-    return Path(local_file_uri_to_path(place), name) if is_local_uri(place, is_tracking_or_registry_uri=False) else None
+    return local_path(place) / name if is_local_uri(place, is_tracking_or_registry_uri=False) else None
 
 
 def check_archive(archive: ExperimentArchive) -> None:

@@ -21,7 +21,7 @@ def searched(project, monkeypatch):
     return project
 
 
-def no_room(*_):
+def no_room(*_, **__):
     raise OSError(errno.ENOSPC, "No space left on device")
 
 
