@@ -1,7 +1,7 @@
 """How deep do points sink, and from what depth does contact throw a robot? It backs docs/engine.md's threshold.
 
 Each episode gets its greatest depth, and a label that does not use the depth: how high the energy that contact made
-from nothing could lift the robot. Honest contact only gives back or takes away energy.
+from nothing could lift all that moves. Honest contact only gives back or takes away energy.
 
     python studies/breach_depths.py episodes.csv    # about 10 minutes of one core; run again for the table alone
 """
@@ -28,6 +28,11 @@ from rcc.tasks.environment import Environment
 THIN = ["00400/00400/00400/00400/00000", "00000/00300/00100/00000/00000", "00000/00000/00000/00000/33333",
         "00000/00000/00000/00400/00300", "00300/00300/00300/00300/00300", "00000/00000/40004/40004/43334"]  # fmt: skip
 CLIMBER, WALKER = "33333/40004/40004/40004/33333", "00000/23331/33333/34043/30003"
+SPRINGY = ["00000/00400/00200/00000/00000", "00000/00300/00200/00000/00000", "00000/00400/00100/00000/00000",
+           "00000/00200/00400/00200/00000", "00000/00300/00300/00200/00000"]  # fmt: skip
+"""Bodies whose best gait on Jumper-v0 is a launch."""
+ATHLETES = {"Jumper-v0": "04440/44444/44444/44044/44044", "Thrower-v0": "43000/44300/44430/44443/44044",
+            "Flipper-v0": "03330/33433/34443/33433/03330", "GapJumper-v0": "00000/33334/33334/44044/40004"}  # fmt: skip
 TRAINING_STEPS = 80_000
 THROWN = 1.0
 """A lift of ten voxels."""
@@ -68,23 +73,22 @@ def episodes(task, body, controller):
     for step in range(batch.horizon):
         actions, now, more = controller(step, batch.observe(everyone)), batch._state(everyone), np.zeros(LANES)
         contact_work(simulation._world, simulation._work, now._states, now._placements, actions, forces, more)
-        depth = simulation.step(now._states, now._placements, actions)[2]
-        result = batch.step(everyone, actions)
-        alive &= ~result.unstable
+        _, ended, unstable, depth = batch._advance(everyone, actions)
+        alive &= ~unstable
         done, depths = np.where(alive, done + more, done), np.where(alive, np.maximum(depths, depth), depths)
         history.append(done)
-        if not (alive := alive & ~result.ended).any():
+        if not (alive := alive & ~ended).any():
             break
     # An impact is over within 8 steps, so what contact has done since then and not before is new energy.
     work = np.vstack([np.zeros((16, LANES)), history])
     before = np.lib.stride_tricks.sliding_window_view(work[:-8], 9, axis=0).max(axis=2)
-    return depths, (work[16:] - before).max(axis=0) / (rcc.Physics().gravity * batch.robot_points)
+    return depths, (work[16:] - before).max(axis=0) / (rcc.Physics().gravity * simulation.free_points)
 
 
-def controllers(task, body, rng, is_trained):
+def controllers(task, body, rng, training_steps):
     horizon, shape = Environment(task).horizon, (LANES, body.actuator_count)
-    if is_trained:
-        policy = rcc.train(body, task, TRAINING_STEPS).policy
+    if training_steps:
+        policy = rcc.train(body, task, training_steps, allow_breaches=True).policy
         noise = np.linspace(0, 0.3, LANES)[:, None]
         yield "policy", lambda _, seen: policy.act(seen) + noise * rng.standard_normal(shape)
     steps = rng.uniform(0.6, 1.6, (horizon, *shape))
@@ -95,28 +99,40 @@ def controllers(task, body, rng, is_trained):
     yield "gait", lambda step, _: gaits[step]
 
 
-def rows():
-    rng = np.random.default_rng(0)
+def every_task(rng):
     for task in rcc.list_tasks():
-        bodies = [("thin", rcc.Body.from_text(text), False) for text in THIN]
-        bodies += [("random", random_body(rng, (5, 5)), False) for _ in range(3)]
-        bodies += [("strong", rcc.Body.from_text(CLIMBER if "Climber" in task else WALKER), True)]
-        for kind, body, is_trained in bodies:
-            for name, controller in controllers(task, body, rng, is_trained):
-                for depth, lift in zip(*episodes(task, body, controller), strict=True):
-                    yield {"task": task, "kind": kind, "body": body.text, "by": name, "depth": depth, "lift": lift}
-        print(task, file=sys.stderr)
+        drawn = [random_body(rng, (5, 5)).text for _ in range(3)]
+        yield from ((task, "thin", text, 0) for text in THIN)
+        yield from ((task, "random", text, 0) for text in drawn)
+        yield task, "strong", CLIMBER if "Climber" in task else WALKER, TRAINING_STEPS
+
+
+def hard_cases(_):
+    """Many launches, and the hardest honest landings."""
+    for task in ("Jumper-v0", "Climber-v0", "Thrower-v0"):
+        yield from [(task, "thin", text, 0) for text in SPRINGY] * 8
+    yield from ((task, "strong", text, 3 * TRAINING_STEPS) for task, text in ATHLETES.items())
+
+
+def rows(cases):
+    rng = np.random.default_rng(0)
+    for task, kind, text, training_steps in cases(rng):
+        body = rcc.Body.from_text(text)
+        for name, controller in controllers(task, body, rng, training_steps):
+            for depth, lift in zip(*episodes(task, body, controller), strict=True):
+                yield {"task": task, "kind": kind, "body": text, "by": name, "depth": depth, "lift": lift}
 
 
 def main(path):
     if not path.exists():
-        pd.DataFrame(rows()).to_csv(path, index=False)
+        pd.DataFrame([*rows(every_task), *rows(hard_cases)]).to_csv(path, index=False)
     found = pd.read_csv(path)
-    thrown, honest = found[found["lift"] >= THROWN], found[found["lift"] < THROWN / 10]
-    print(f"{len(found)} episodes: {len(thrown)} thrown, {len(honest)} honest")
-    for depth in (0.015, 0.02, 0.025, 0.03, 0.035, 0.04, 0.045):
-        alarms, misses = (honest["depth"] > depth).sum(), (thrown["depth"] <= depth).sum()
-        print(f"threshold {depth}: {alarms} false alarms, {misses} misses")
+    thrown, others = found[found["lift"] >= THROWN], found[found["lift"] < THROWN]
+    print(f"{len(found)} episodes, {len(thrown)} thrown")
+    print(others.groupby("kind")["depth"].agg(["size", "max"]))
+    for depth in (0.015, 0.02, 0.025, 0.03, 0.04):
+        alarms, missed = others[others["depth"] > depth], thrown[thrown["depth"] <= depth]
+        print(f"{depth}: {len(alarms)} false alarms, {len(missed)} misses, lifting {missed['lift'].max():.1f} at most")
 
 
 if __name__ == "__main__":
