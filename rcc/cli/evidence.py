@@ -38,7 +38,7 @@ def validate(**given: Any) -> None:
 def verify(**given: Any) -> None:
     """Compute a sample of scores again, and say which repeat to the bit.
 
-    The exit status is 1 if any differs, or if none could be checked.
+    The exit status is 1 if any differs or came from a breach or a blow-up, or if none could be checked.
     """
     found = run("verify", given)
     if found.differed or not found.repeated:

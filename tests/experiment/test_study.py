@@ -19,7 +19,7 @@ arms:
 
 
 @pytest.mark.parametrize(
-    ("name", "searches", "designs"), [("paper-arms/study", 22, 1320), ("paper-design-experiment", 10, 1680)]
+    ("name", "searches", "designs"), [("paper-arms/study", 22, 1320), ("design-experiment/study", 20, 3360)]
 )
 def test_the_papers_studies_have_its_sizes(name, searches, designs):
     plans = read_study(ROOT / "studies" / f"{name}.yaml").plans
