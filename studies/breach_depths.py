@@ -3,7 +3,7 @@
 Each episode gets its greatest depth, and a label that does not use the depth: how high the energy that contact made
 from nothing could lift all that moves. Honest contact only gives back or takes away energy.
 
-    python studies/breach_depths.py episodes.csv    # about 10 minutes of one core; run again for the table alone
+    python studies/breach_depths.py episodes.csv    # about 15 minutes of one core; run again for the table alone
 """
 
 import sys
@@ -130,7 +130,7 @@ def main(path):
     thrown, others = found[found["lift"] >= THROWN], found[found["lift"] < THROWN]
     print(f"{len(found)} episodes, {len(thrown)} thrown")
     print(others.groupby("kind")["depth"].agg(["size", "max"]))
-    for depth in (0.015, 0.02, 0.025, 0.03, 0.04):
+    for depth in (0.015, 0.02, 0.023, 0.03, 0.04):
         alarms, missed = others[others["depth"] > depth], thrown[thrown["depth"] <= depth]
         print(f"{depth}: {len(alarms)} false alarms, {len(missed)} misses, lifting {missed['lift'].max():.1f} at most")
 

@@ -8,12 +8,12 @@ import rcc
 import rcc.envs
 from rcc.tasks import stock
 from rcc.tasks.environment import Environment
-from rcc.tasks.episodes import play_scripts, record
+from rcc.tasks.episodes import best_candidate, play_scripts, record
+from rcc.tasks.vector import Episodes
 
 # From philippbogdan/evogym-jumper-loophole.
 STICK = rcc.Body.from_text("00000/00300/00100/00000/00000")
 LAUNCH = np.array([[1.6]] * 15 + [[0.9]] * 10 + [[1.1]] * 475)
-POLE = rcc.Body.from_text("00400/00400/00400/00400/00000")
 
 
 class Hurry(rcc.Task):
@@ -82,10 +82,25 @@ def test_standing_beside_the_floor_and_below_its_top_is_no_breach():
     assert rollout.positions[-1, 1].min() < 0.01 and not rollout.breached
 
 
-def test_a_training_does_not_learn_to_be_thrown_unless_that_is_allowed():
-    raw, honest = (rcc.train(POLE, "Jumper-v0", 40_000, allow_breaches=allowed) for allowed in (True, False))
-    assert raw.reward > 20 and raw.breached and raw.rollout().breached
-    assert honest.reward < 10 and honest.breaches and not honest.breached
-    replay = rcc.simulate(POLE, "Jumper-v0", honest.rollout().actions)
-    assert (replay.total_reward, replay.breached) == (honest.reward, False)
-    assert raw.declaration.id != honest.declaration.id
+def test_a_score_passes_over_the_gaits_that_are_thrown_unless_that_is_allowed():
+    springy = rcc.Body.from_text("00000/00400/00200/00000/00000")
+    raw, honest = (rcc.measure(springy, "Jumper-v0", allow_breaches=allowed) for allowed in (True, False))
+    assert raw.score == pytest.approx(182.559, abs=1e-3) and raw.breached == 3
+    assert honest.score < 0 and honest.breaches == raw.breaches and not honest.breached
+    assert raw.declaration.id != honest.declaration.id == "d2629cae278"
+
+
+def test_training_meets_a_breach_as_the_end_of_an_episode_that_has_lost():
+    episodes, total = Episodes(STICK, Environment("Jumper-v0"), 1), 0.0
+    for action in LAUNCH[:22]:
+        step = episodes.step(action[None])
+        total += step.rewards[0]
+    assert step.terminated[0] and total == scored("Jumper-v0").total_reward
+    assert not episodes.step(LAUNCH[:1]).breached[0] and episodes.batch.breaches == 1
+
+
+def test_a_candidate_that_breached_or_blew_up_is_chosen_only_if_all_did():
+    honest, raw = Environment("Catcher-v0"), Environment("Catcher-v0", allow_breaches=True)
+    totals = [-5.0, -3.0, -4.0]
+    assert best_candidate(honest, totals, [False, True, False]) == 2
+    assert best_candidate(honest, totals, [True] * 3) == best_candidate(raw, totals, [False, True, False]) == 1
