@@ -144,7 +144,7 @@ class Plan:
                     if isinstance(each, Invalid):
                         rows.append(StoredRow(place | {"status": "invalid", "error": each.reason}, {}))
                         continue
-                    cells = place | {"design": each.id, "body": each.text, "status": "finished"}
+                    cells = place | {"design": each.id, "body": each.text, "status": "finished", "run_id": ""}
                     cells |= {"parent": searcher.parent_of(each) or ""}
                     for declaration in declarations:
                         cells |= Score(chance.random(), declaration).cells(main_column(declaration))
