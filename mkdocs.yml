@@ -47,6 +47,7 @@ nav:
       - engine.md
       - architecture.md
       - repository/CONTRIBUTING.md
+      - repository/CHANGELOG.md
 
 not_in_nav: |
   /repository/

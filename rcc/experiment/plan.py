@@ -223,7 +223,9 @@ class Plan:
 
     def _own_resume_command(self) -> str:
         settings = self.settings
-        if not all(isinstance(each, str) for each in (settings.task, *settings.family)) or not self.algorithm.reference:
+        # The store finds a world by its name. Code must be named by its module.
+        code = [*settings.family, *([settings.task] if self.environment.user_code else [])]
+        if not all(isinstance(each, str) for each in code) or not self.algorithm.reference:
             return ""
         return f"{self.command} --generations {settings.generations}"
 

@@ -122,7 +122,7 @@ def read_study(path: Path, generations: int | None = None, tasks_known: TaskFind
             with located(f"arm {name}"):
                 values["ppo"] = Recipe.of(values.get("recipe", defaults.RECIPE), values.get("ppo")).own_text
                 found: list[Any] = [_beside(path, task) for task in tasks]
-                found = [tasks_known.resolvable(task) for task in found] if tasks_known else found
+                found = [tasks_known.of_study(parsed.name, task) for task in found] if tasks_known else found
             named |= zip(tasks, found, strict=True)
             searches += [Settings(task, seed, name, **values) for task in found for seed in seeds]
         # Searches of one seed go together, so that the first results to finish are whole pairs.

@@ -131,6 +131,8 @@ class Walk:
         if isinstance(value, bytes | bytearray):
             return hashlib.sha256(value).hexdigest()
         if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
+            if value.dtype == np.dtype(int):  # 32 bits on Windows under NumPy 1
+                value = value.astype(np.int64)
             return [value.dtype.str, value.shape, hashlib.sha256(_without_last_bits(value).tobytes()).hexdigest()]
         if isinstance(value, set | frozenset):
             return sorted(json.dumps(self._describe(item)) for item in value)
