@@ -150,8 +150,9 @@ def test_a_subclass_may_move_objects_by_chance(tmp_path):
             return np.column_stack([now.centre("ledge"), now.ceiling(40)])
 
     task = Scattered.from_world(save(tmp_path / "rugged.json"), start=(1, 3))
-    together = Environment(task).open_evaluation(BODY, 1).observe(np.arange(len(EPISODES)))
-    alone = [rcc.simulate(BODY, task, ACTIONS[:1], seed=seed).observations[0].tolist() for seed in EPISODES]
+    seeds = Environment(task).choosing
+    together = Environment(task).open_evaluation(BODY, 1).observe(np.arange(len(seeds)))
+    alone = [rcc.simulate(BODY, task, ACTIONS[:1], seed=seed).observations[0].tolist() for seed in seeds]
     assert together.tolist() == alone
     assert len(set(together[:, 0])) == len({tuple(row[2:]) for row in alone}) > 2
 
