@@ -26,8 +26,8 @@ def as_text(file):
 def assert_holds_what_was_exported(project, experiment, file):
     project.run("export", "--experiment", experiment, "--out", "now.csv")
     then, now = as_text(file), as_text(project.folder / "now.csv")
-    # A search without training has no recipe, and an import may name one for it.
-    now.loc[then["recipe"] == "", "recipe"] = ""
+    # `train-best` left the recipe blank. An import fills it in from the reward's declaration.
+    now.loc[(then["recipe"] == "") & (then["task_reward"] != ""), "recipe"] = ""
     pd.testing.assert_frame_equal(now[then.columns], then)
     declared = file.with_suffix(".declarations.json"), project.folder / "now.declarations.json"
     assert json.loads(declared[1].read_text()) == json.loads(declared[0].read_text())
