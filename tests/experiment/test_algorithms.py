@@ -74,7 +74,7 @@ def plan_of(tmp_path, monkeypatch):
 def test_invalid_and_repeated_proposals_are_told_and_counted_but_not_stored(lab, computed):
     (search,) = lab.codesign("Carrier-v0", algorithm=Sloppy, **CHEAP).searches
     assert (search.arm, search.designs, search.invalid, search.repeated) == ("Sloppy-competence", 2, 2, 2)
-    assert len(computed) == 2
+    assert sum(not job.procedure.declaration.is_fresh for job in computed) == 2
     assert lab.designs()[["body", "generation", "search_algorithm"]].values.tolist() == [
         ["33", 0, "Sloppy"],
         ["34", 1, "Sloppy"],

@@ -1,6 +1,7 @@
 """From a design in the store to the files of a robot: tune, export, render and stress, on designs with no reward."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,9 @@ import pytest
 from PIL import Image
 
 import rcc
+from rcc.competence.procedure import MeasuringProcedure
 from rcc.experiment import render
+from rcc.tasks.environment import Environment
 from tests.support import ROOT
 from tests.tasks import worlds
 
@@ -25,7 +28,9 @@ def lab(new_project):
         bodies = [[[3, 3]], [[3, 4]], [[4, 3]]]
         experiment.evaluate(bodies, project.task, ppo_steps=0, budget=2, restarts=2, family="C2,C1")
     project.table = project.designs().sort_values("competence.C2", ascending=False)
-    project.best, project.other = project.table["design"].iloc[:2]
+    runoff = replace(MeasuringProcedure.of(Environment(project.task), budget=2), restarts=tuple(range(5, 11)))
+    ranked = sorted(map(rcc.Body, bodies), key=lambda body: -runoff.run(body).score)
+    project.best, project.other = (body.id for body in ranked[:2])
     project.tuned = project.json(*TUNE, "--out", "tuned")
     return project
 
