@@ -10,14 +10,12 @@ from typing import TYPE_CHECKING, Any
 from rcc.version import __version__
 
 if TYPE_CHECKING:
-    from rcc.body import Body
+    from rcc.api import Experiment
+    from rcc.api.files import load_designs
+    from rcc.basics.errors import InputError
     from rcc.competence.families import Family
     from rcc.competence.optimizer import measure
-    from rcc.errors import InputError
-    from rcc.experiment.api import Experiment
-    from rcc.experiment.api.files import load_designs
     from rcc.io.readers import read_bodies
-    from rcc.physics import Physics
     from rcc.policy.network import Policy
     from rcc.policy.recipes import Recipe
     from rcc.policy.trainer import train
@@ -26,23 +24,25 @@ if TYPE_CHECKING:
     from rcc.tasks.episodes import simulate
     from rcc.tasks.state import State
     from rcc.tasks.task import Task
+    from rcc.values.body import Body
+    from rcc.values.physics import Physics
 
 # MLflow reads this at every call, so it holds even where MLflow was imported first.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 
 _HOMES = {
-    "Body": "body",
-    "Experiment": "experiment.api",
+    "Body": "values.body",
+    "Experiment": "api",
     "Family": "competence.families",
-    "InputError": "errors",
-    "Physics": "physics",
+    "InputError": "basics.errors",
+    "Physics": "values.physics",
     "Policy": "policy.network",
     "Recipe": "policy.recipes",
     "Searcher": "search.searcher",
     "State": "tasks.state",
     "Task": "tasks.task",
     "list_tasks": "tasks.catalogue",
-    "load_designs": "experiment.api.files",
+    "load_designs": "api.files",
     "measure": "competence.optimizer",
     "read_bodies": "io.readers",
     "simulate": "tasks.episodes",

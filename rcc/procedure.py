@@ -13,9 +13,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import ClassVar, Protocol
 
-from rcc.body import Body
-from rcc.declarations import Declaration
 from rcc.tasks.environment import Environment
+from rcc.values.body import Body
+from rcc.values.declarations import Declaration
 
 
 class Result(Protocol):

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from rcc.body import Body
+from rcc.values.body import Body
 from rcc.version import __version__
 
 _PROMISED_PLATFORM = "Linux x86_64"

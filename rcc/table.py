@@ -9,9 +9,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal, TypeVar
 
-from rcc.body import Body
-from rcc.declarations import Declaration, read_declaration
-from rcc.errors import located
+from rcc.basics.errors import located
+from rcc.values.body import Body
+from rcc.values.declarations import Declaration, read_declaration
 
 if TYPE_CHECKING:
     import pandas as pd

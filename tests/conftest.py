@@ -91,7 +91,7 @@ def project(new_project):
 @pytest.fixture
 def computed(monkeypatch):
     """The jobs that this process computes from now on, as opposed to finding them in the store."""
-    from rcc.experiment.dispatcher import Job
+    from rcc.lab.dispatcher import Job
 
     jobs, compute = [], Job.__call__
     monkeypatch.setattr(Job, "__call__", lambda job: jobs.append(job) or compute(job))
@@ -134,8 +134,8 @@ def shared_results():
 
     That the same job gives the same result is tested across processes, which share nothing with this one.
     """
-    from rcc.experiment import evolving
-    from rcc.experiment.dispatcher import Job
+    from rcc.lab.dispatcher import Job
+    from rcc.lab.searching import evolving
 
     compute, draw, made = Job.__call__, evolving.comparison_gif, {}
 

@@ -3,11 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from rcc.body import Body
-from rcc.declarations import CompetenceDeclaration, EnvironmentDeclaration, FamilyDeclaration, TrainingDeclaration
-from rcc.geometry import geometry_of
-from rcc.physics import Physics
 from rcc.table import DesignTable
+from rcc.values.body import Body
+from rcc.values.declarations import (
+    CompetenceDeclaration,
+    EnvironmentDeclaration,
+    FamilyDeclaration,
+    TrainingDeclaration,
+)
+from rcc.values.geometry import geometry_of
+from rcc.values.physics import Physics
 
 TASK = "Walker-v0"
 

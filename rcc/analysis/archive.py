@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from rcc.analysis.table import tidy_rows
-from rcc.errors import located
+from rcc.basics.errors import located
 from rcc.search.archive import Axis, Elite, archive_of, parse_axes
 from rcc.search.best import shared_objective
 from rcc.search.objectives import Scalar

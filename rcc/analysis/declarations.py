@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import pandas as pd
 
 from rcc.analysis.results import Unsupported
-from rcc.declarations import CompetenceDeclaration, Declaration, TrainingDeclaration
 from rcc.table import RETRAINED, REWARD, declaration_column, is_score
+from rcc.values.declarations import CompetenceDeclaration, Declaration, TrainingDeclaration
 
 Declared = Mapping[str, Mapping[str, str]]
 """{what was scored: {declaration id: summary}}"""

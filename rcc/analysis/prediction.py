@@ -14,10 +14,10 @@ from sklearn.preprocessing import StandardScaler
 
 from rcc.analysis.results import Unsupported, or_not_computable, require_count
 from rcc.analysis.statistics import SEED, is_constant
-from rcc.body import Body
-from rcc.errors import InputError
-from rcc.geometry import geometry_of
+from rcc.basics.errors import InputError
 from rcc.table import REWARD
+from rcc.values.body import Body
+from rcc.values.geometry import geometry_of
 
 MOST_FOLDS = 5
 LEAST_DESIGNS = 20

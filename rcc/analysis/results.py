@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, ParamSpec, TypeAlias, TypeVar
 
-from rcc.declarations import Declaration
+from rcc.values.declarations import Declaration
 
 T = TypeVar("T")
 P = ParamSpec("P")

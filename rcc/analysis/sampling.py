@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rcc.analysis.table import column_or_nan, tidy_rows
-from rcc.errors import require_at_least
+from rcc.basics.errors import require_at_least
 from rcc.table import REWARD, competence
 
 

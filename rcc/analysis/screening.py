@@ -19,8 +19,8 @@ from rcc.analysis.results import (
 from rcc.analysis.statistics import SignTest, critical_difference, median_over, sign_test
 from rcc.analysis.table import column_or_nan, tidy_rows, with_lineage
 from rcc.analysis.thresholds import Thresholds
-from rcc.defaults import HELD_OUT_FAMILIES
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
+from rcc.options.defaults import HELD_OUT_FAMILIES
 from rcc.table import (
     RESTART_SD,
     REWARD,

@@ -29,8 +29,8 @@ from rcc.analysis.statistics import (
 )
 from rcc.analysis.table import Pairing, as_numbers, checked_copy, column_or_nan, pairings, unshared, with_selection
 from rcc.analysis.thresholds import Thresholds
-from rcc.declarations import Declaration
 from rcc.table import SEARCH
+from rcc.values.declarations import Declaration
 
 GAIT_GROUPS = ("driver", "start", "physics")
 CONTROL = "control"

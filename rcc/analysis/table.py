@@ -9,9 +9,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from rcc.analysis.declarations import Declarations
-from rcc.declarations import IMPORTED
-from rcc.defaults import FAMILIES
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
+from rcc.options.defaults import FAMILIES
 from rcc.search.objectives import OBJECTIVES
 from rcc.table import (
     ALGORITHM,
@@ -25,6 +24,7 @@ from rcc.table import (
     kind_of,
     unfinished_in,
 )
+from rcc.values.declarations import IMPORTED
 
 REWARD_ONLY = "reward"
 

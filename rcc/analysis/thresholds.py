@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from rcc.analysis.results import Unsupported
-from rcc.errors import InputError, require_at_least
+from rcc.basics.errors import InputError, require_at_least
 
 _FLOORS = ("competence_floor", "retention_floor")
 """The thresholds that are returns, and whose defaults therefore suit only the tasks on a walker's scale."""

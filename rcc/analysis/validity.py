@@ -25,9 +25,9 @@ from rcc.analysis.reward_noise import RewardNoise, reward_noise
 from rcc.analysis.statistics import LEAST_DESIGNS, Floats, correlation, is_constant
 from rcc.analysis.table import as_numbers, checked_copy, in_family_order
 from rcc.analysis.thresholds import Thresholds
-from rcc.declarations import Declaration
-from rcc.errors import require_at_least
+from rcc.basics.errors import require_at_least
 from rcc.table import DECLARATION, REWARD, competence
+from rcc.values.declarations import Declaration
 
 LADDER = ("C0", "C1", "C2")
 PREREGISTERED_PAIR = ("C2", "C2x")

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import click
 
+from rcc.basics.errors import InputError
+from rcc.basics.interrupts import terminate_as_interrupt
 from rcc.cli import benchmark, building, evidence, files, options, reporting, scoring, searches
-from rcc.errors import InputError
-from rcc.interrupts import terminate_as_interrupt
 from rcc.version import __version__
 
 _INTERRUPTED = 130

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from rcc import defaults
-from rcc.whole_numbers import as_whole
+from rcc.basics.whole_numbers import as_whole
+from rcc.options import defaults
 
 Decorator = Callable[[Any], Any]
 

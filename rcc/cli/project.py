@@ -10,9 +10,9 @@ from typing import Any
 import click
 import psutil
 
+from rcc.basics.errors import InputError
+from rcc.basics.interrupts import uninterrupted
 from rcc.cli import cli, main
-from rcc.errors import InputError
-from rcc.interrupts import uninterrupted
 
 _TRUE, _FALSE = ("true", "yes", "1"), ("false", "no", "0")
 

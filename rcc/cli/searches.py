@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from rcc import defaults
 from rcc.cli import options
 from rcc.cli.terminal import run
+from rcc.options import defaults
 from rcc.search.objectives import OBJECTIVES
 
 

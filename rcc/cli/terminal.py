@@ -36,7 +36,7 @@ def _messages_on_stderr() -> Iterator[None]:
 
 def run(method: str, given: dict[str, Any]) -> Any:
     """Call the method of `Experiment` with the command's options, and print its result."""
-    from rcc.experiment.api import Experiment
+    from rcc.api import Experiment
     from rcc.report.display import plain_console
     from rcc.tracking.store import PROJECT_RUN
 

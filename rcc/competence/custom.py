@@ -9,10 +9,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from rcc import user_code
+from rcc.basics.errors import InputError
+from rcc.basics.identity import content_id
 from rcc.competence.drive import action_field, draw_params
 from rcc.competence.families import FAMILIES, Family, is_built_in
-from rcc.errors import InputError
-from rcc.identity import content_id
 from rcc.tasks.rollout import Floats
 from rcc.user_code.data_files import DataFiles
 

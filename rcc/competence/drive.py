@@ -4,13 +4,13 @@ from types import MappingProxyType
 
 import numpy as np
 
-from rcc.body import ACTUATORS, Body
+from rcc.basics.errors import InputError
+from rcc.basics.identity import derived_seed
 from rcc.competence.families import Family, Params, is_built_in
 from rcc.engine.constants import ACTION_RANGE
-from rcc.errors import InputError
-from rcc.identity import derived_seed
 from rcc.tasks.rollout import Floats
 from rcc.user_code import one_line
+from rcc.values.body import ACTUATORS, Body
 
 
 def actuator_positions(body: Body) -> Floats:

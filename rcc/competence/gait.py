@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from rcc.body import Body
 from rcc.competence.drive import action_field, actuator_positions
 from rcc.competence.families import Family, Params
 from rcc.tasks.environment import Environment
 from rcc.tasks.rollout import Floats
+from rcc.values.body import Body
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from rcc.body import Body
 from rcc.competence.gait import Gait
 from rcc.competence.procedure import MeasuringProcedure
-from rcc.declarations import CompetenceDeclaration
 from rcc.tasks.episodes import best_candidate, play_candidates, standard_error
 from rcc.tasks.rollout import Floats
+from rcc.values.body import Body
+from rcc.values.declarations import CompetenceDeclaration
 
 
 @dataclass(frozen=True)

@@ -7,19 +7,19 @@ from typing import Any
 
 import optuna
 
-from rcc import defaults
-from rcc.body import Body
+from rcc.basics.errors import InputError, require_type
+from rcc.basics.identity import derived_seed
+from rcc.basics.whole_numbers import accepts_whole_floats
 from rcc.competence.custom import FamilyLike
 from rcc.competence.drive import action_field, actuator_positions
 from rcc.competence.gait import Gait
 from rcc.competence.measurement import Measurement, Restart, Trial, best_trial
 from rcc.competence.procedure import MeasuringProcedure
-from rcc.errors import InputError, require_type
-from rcc.identity import derived_seed
-from rcc.physics import Physics
+from rcc.options import defaults
 from rcc.tasks.environment import Environment, TaskLike
 from rcc.tasks.episodes import play_candidates, report_scripts
-from rcc.whole_numbers import accepts_whole_floats
+from rcc.values.body import Body
+from rcc.values.physics import Physics
 
 _ADAPTIVE_BATCH = 8
 

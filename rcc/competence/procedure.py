@@ -7,14 +7,14 @@ from functools import cache, cached_property
 from importlib import metadata
 from typing import TYPE_CHECKING
 
-from rcc import defaults
-from rcc.body import Body
+from rcc.basics.errors import InputError, require_at_least, require_whole
 from rcc.competence.custom import FamilyLike, code_id, resolve_family
 from rcc.competence.families import Family, is_built_in
-from rcc.declarations import CompetenceDeclaration, FamilyDeclaration
-from rcc.errors import InputError, require_at_least, require_whole
+from rcc.options import defaults
 from rcc.procedure import Procedure
 from rcc.tasks.environment import Environment
+from rcc.values.body import Body
+from rcc.values.declarations import CompetenceDeclaration, FamilyDeclaration
 
 if TYPE_CHECKING:
     from rcc.competence.measurement import Measurement

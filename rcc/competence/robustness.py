@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from rcc.basics.identity import derived_seed
 from rcc.competence.gait import Gait
 from rcc.competence.measurement import Measurement
-from rcc.faults import CONTROL_NOISE, CRUDE_DRIVER
-from rcc.identity import derived_seed
 from rcc.tasks.batch import Batch, Indices
 from rcc.tasks.compiled import CompiledBatch
 from rcc.tasks.episodes import Controller, Returns, play_reported, report_scripts
 from rcc.tasks.rollout import Floats
+from rcc.values.faults import CONTROL_NOISE, CRUDE_DRIVER
 
 Outcome = tuple[str, str, float, int]
 """A group, a condition, the mean return or the effort, and how many of its rollouts blew up."""

@@ -11,16 +11,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rcc.body import Body
+from rcc.basics.identity import derived_seed
 from rcc.competence.drive import draw_params
 from rcc.competence.gait import Gait
 from rcc.competence.measurement import Measurement
 from rcc.competence.robustness import control_of, delayed, outcomes_of
 from rcc.competence.tuning import UNSEEN_DRIVERS, CheckedGait, Tuning, TuningProcedure
-from rcc.faults import DriverFaults
-from rcc.identity import derived_seed
 from rcc.tasks.episodes import Returns, play_candidates, report_scripts
 from rcc.tasks.rollout import Floats
+from rcc.values.body import Body
+from rcc.values.faults import DriverFaults
 
 _NEIGHBOURHOODS = (0.08, 0.04)
 """For each later race, the standard deviation of a step from a leader, as a share of each parameter's range."""

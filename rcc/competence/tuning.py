@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
-from rcc.body import Body
+from rcc.basics.errors import require_at_least, require_whole
 from rcc.competence.gait import Gait
 from rcc.competence.procedure import MAX_ROLLOUTS, MeasuringProcedure
-from rcc.declarations import TuningDeclaration
-from rcc.errors import require_at_least, require_whole
-from rcc.faults import DriverFaults
 from rcc.procedure import Procedure
 from rcc.tasks.environment import Environment
+from rcc.values.body import Body
+from rcc.values.declarations import TuningDeclaration
+from rcc.values.faults import DriverFaults
 
 METHOD = "races-1"
 """Names the search and the check in `tuner.py`. Any change to their draws needs a new name."""

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from rcc.body import ACTUATORS, Voxel
 from rcc.engine import records
 from rcc.engine.assembly import Assembly
 from rcc.engine.mesh import BOTTOM, LEFT, RIGHT, TOP
-from rcc.physics import Physics
+from rcc.values.body import ACTUATORS, Voxel
+from rcc.values.physics import Physics
 
 _STRAIN_LIMIT = 0.25
 _RIGID_STRAIN_LIMIT = 0.03

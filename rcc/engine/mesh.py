@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from rcc.body import Link, Voxel
 from rcc.engine.constants import VOXEL_SIZE
+from rcc.values.body import Link, Voxel
 
 Cell = tuple[int, int]
 """Row and column, or a step between two of them."""

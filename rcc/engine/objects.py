@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from rcc.body import Body, Link, adjacent_links
+from rcc.values.body import Body, Link, adjacent_links
 
 ROBOT = "robot"
 

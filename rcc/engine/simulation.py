@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rcc.body import ACTUATORS
 from rcc.engine.assembly import assemble
 from rcc.engine.compilation import without_dispatch
 from rcc.engine.constants import POSITION, PREVIOUS
@@ -14,7 +13,8 @@ from rcc.engine.control_step import advance
 from rcc.engine.layout import Layout
 from rcc.engine.objects import VoxelObject
 from rcc.engine.records import NO_PLACEMENT, OUTCOME
-from rcc.physics import Physics
+from rcc.values.body import ACTUATORS
+from rcc.values.physics import Physics
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]

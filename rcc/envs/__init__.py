@@ -15,12 +15,12 @@ from typing import TYPE_CHECKING
 import gymnasium
 from numpy.typing import ArrayLike
 
-from rcc.body import Body
-from rcc.errors import InputError, require_at_least, require_whole
-from rcc.physics import Physics
+from rcc.basics.errors import InputError, require_at_least, require_whole
+from rcc.basics.whole_numbers import accepts_whole_floats
 from rcc.tasks.catalogue import list_tasks
 from rcc.tasks.environment import Environment, TaskLike
-from rcc.whole_numbers import accepts_whole_floats
+from rcc.values.body import Body
+from rcc.values.physics import Physics
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv

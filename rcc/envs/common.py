@@ -6,13 +6,13 @@ import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import ArrayLike, NDArray
 
-from rcc.body import Body
+from rcc.basics.errors import InputError
 from rcc.engine.constants import ACTION_RANGE
-from rcc.errors import InputError
 from rcc.tasks import drawing
 from rcc.tasks.batch import Batch
 from rcc.tasks.environment import Environment
 from rcc.tasks.rollout import Floats
+from rcc.values.body import Body
 
 MAX_ENVS = 4096
 # "img" is EvoGym's other name for "rgb_array".

@@ -6,11 +6,11 @@ import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rcc.body import ACTUATORS, Body
 from rcc.envs import common
-from rcc.physics import Physics
 from rcc.tasks.environment import Environment, TaskLike
 from rcc.tasks.rollout import Floats
+from rcc.values.body import ACTUATORS, Body
+from rcc.values.physics import Physics
 
 
 class TaskEnv(gymnasium.Env):

@@ -7,12 +7,12 @@ import numpy as np
 from gymnasium.spaces import Box
 from stable_baselines3.common.vec_env import VecEnv
 
-from rcc.body import Body
 from rcc.engine.constants import ACTION_RANGE
 from rcc.envs import common
 from rcc.tasks.environment import Environment, training_seeds
 from rcc.tasks.rollout import Floats
 from rcc.tasks.vector import Episodes
+from rcc.values.body import Body
 
 
 class BatchVecEnv(VecEnv):

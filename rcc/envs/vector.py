@@ -9,13 +9,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
-from rcc.body import Body
+from rcc.basics.errors import InputError, require_at_least, require_whole
 from rcc.envs import common
-from rcc.errors import InputError, require_at_least, require_whole
-from rcc.physics import Physics
 from rcc.tasks.batch import Indices
 from rcc.tasks.environment import Environment, TaskLike
 from rcc.tasks.rollout import Floats
+from rcc.values.body import Body
+from rcc.values.physics import Physics
 
 _NO_LIMIT = -1
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from rcc.body import MAX_SIDE
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 from rcc.io.numerals import is_number, parse_number
 from rcc.table import REQUIRED, column_name, kind_of
+from rcc.values.body import MAX_SIDE
 
 _BODY = re.compile(r"[0-4]+(/[0-4]+)*")
 _NEVER_BLANK = ("design", "task", "seed", "generation", "body")

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from rcc.errors import InputError, located
-from rcc.identity import content_id
+from rcc.basics.errors import InputError, located
+from rcc.basics.identity import content_id
+from rcc.basics.text_files import parse_json, read_text, require_size
 from rcc.io.files import MAX_TABLE_BYTES, atomic_path
-from rcc.text_files import parse_json, read_text, require_size
 
 _FORMAT = 1
 UNUSABLE = "the file was edited, or is from a newer rcc; export the table again, or remove this file"

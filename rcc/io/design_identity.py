@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from rcc.body import Body, body_id
-from rcc.errors import InputError, located
+from rcc.basics.errors import InputError, located
 from rcc.table import LABEL, SEARCH, detail_columns, is_score, kind_of
+from rcc.values.body import Body, body_id
 
 
 def identified(rows: pd.DataFrame, places: Sequence[str]) -> pd.DataFrame:

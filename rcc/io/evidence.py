@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from rcc.declarations import Declaration, read_declaration
-from rcc.errors import located
+from rcc.basics.errors import located
 from rcc.io.companions import companion_files, companion_of, read_companion, write_together
+from rcc.values.declarations import Declaration, read_declaration
 
 _SUBJECT = "evidence"
 

@@ -12,10 +12,10 @@ from typing import Annotated, Literal
 
 import pydantic
 
-from rcc.errors import InputError, located
+from rcc.basics.errors import InputError, located
+from rcc.basics.text_files import MEGABYTE, require_file, require_size
 from rcc.io.files import atomic_path
 from rcc.io.zips import ARCHIVE_INDEX, ZIP_DAMAGE, Zip
-from rcc.text_files import MEGABYTE, require_file, require_size
 
 FORMAT = 1
 MAX_ARCHIVE_BYTES = 20_000 * MEGABYTE

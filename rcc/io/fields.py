@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from rcc.body import Body
-from rcc.errors import InputError, located
+from rcc.basics.errors import InputError, located
 from rcc.io.numerals import is_number, parse_number
 from rcc.io.reading import NotABody, Reading, listed
 from rcc.io.records import DesignRecord, own_cells
 from rcc.io.shapes import CONNECTION_NAMES, GRID_NAMES, bodies_in, cells_in, is_body, is_flat, plain, resembles_grid
+from rcc.values.body import Body
 
 Row = Mapping[str, Any]
 

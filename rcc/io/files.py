@@ -11,8 +11,8 @@ from pathlib import Path
 
 import psutil
 
-from rcc.errors import InputError, located
-from rcc.text_files import MEGABYTE
+from rcc.basics.errors import InputError, located
+from rcc.basics.text_files import MEGABYTE
 
 MAX_BODY_BYTES = 4 * MEGABYTE
 MAX_TABLE_BYTES = 200 * MEGABYTE

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 from rcc.io.readers import read_records
 from rcc.io.reading import Keys, Reading, listed, notify
 from rcc.io.records import DesignRecord

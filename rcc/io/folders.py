@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from rcc.errors import located
+from rcc.basics.errors import located
 
 
 def entries(folder: Path) -> list[Path]:

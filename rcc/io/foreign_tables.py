@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from rcc import defaults
-from rcc.declarations import IMPORTED
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 from rcc.io.finished_searches import DesignRecord, read_finished_searches
 from rcc.io.tables import read_table
+from rcc.options import defaults
 from rcc.table import REWARD, DesignTable
+from rcc.values.declarations import IMPORTED
 
 
 def read_any_table(path: Path) -> DesignTable:

@@ -2,9 +2,9 @@
 
 import re
 
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
+from rcc.basics.whole_numbers import as_whole
 from rcc.io.numerals import is_number
-from rcc.whole_numbers import as_whole
 
 Rows = dict[int, list[str]]
 """Cells by line number."""

@@ -5,11 +5,11 @@ import itertools
 import re
 from typing import NamedTuple
 
-from rcc.body import MAX_SIDE, Body
-from rcc.errors import InputError, located
+from rcc.basics.errors import InputError, located
 from rcc.io.grid_labels import Rows, without_labels
 from rcc.io.numerals import is_caption, parse_number
 from rcc.io.shapes import bodies_in, cells_in, is_wide_and_flat
+from rcc.values.body import MAX_SIDE, Body
 
 # A spreadsheet's errors, like #N/A and #REF!, are cells and not comments.
 _COMMENT = re.compile(r"(#(?!N/A|[A-Z/0]+[!?])|```).*")

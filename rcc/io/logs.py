@@ -5,13 +5,13 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from rcc.errors import InputError, located
+from rcc.basics.errors import InputError, located
+from rcc.basics.text_files import read_text
 from rcc.io.fields import USUAL_NAMES, spelt
 from rcc.io.files import MAX_TABLE_BYTES
 from rcc.io.reading import Reading, notify
 from rcc.io.records import DesignRecord
 from rcc.io.sheets import Sheet, find_any_header, header_names, parse_sheet
-from rcc.text_files import read_text
 
 _THINGS = ("robot", "body", "design", "structure", "individual", "ind", "genome")
 _ID_NAMES = ("id", *(f"{thing}_id" for thing in _THINGS), "file", "filename", "label", "name", *_THINGS)

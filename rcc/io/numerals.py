@@ -3,7 +3,7 @@
 import math
 import re
 
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 _MISSING = {"", "-", "na", "n/a", "#n/a", "<na>", "nan", "none", "null"}

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
+from rcc.basics.text_files import require_file, require_size
 from rcc.io.files import MAX_TABLE_BYTES, MAX_UNPACKED_TABLE_BYTES
-from rcc.text_files import require_file, require_size
 
 MAX_ROWS = 1_000_000
 MAX_VALUES = 20_000_000

@@ -7,8 +7,8 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from rcc.body import Body
-from rcc.errors import InputError, located
+from rcc.basics.errors import InputError, located
+from rcc.basics.text_files import read_text, require_size
 from rcc.io.arrays import read_arrays
 from rcc.io.files import MAX_BODY_BYTES, MAX_TABLE_BYTES
 from rcc.io.folders import entries
@@ -21,7 +21,7 @@ from rcc.io.shapes import GRID_NAMES
 from rcc.io.sheets import find_any_header, find_header, header_names, is_design_table, parse_sheet
 from rcc.io.worlds import read_json
 from rcc.io.zips import is_zip, unpacked
-from rcc.text_files import read_text, require_size
+from rcc.values.body import Body
 
 # Files that lie beside bodies in a folder and hold none.
 _COMPANION = re.compile(r"(readme|license|metadata|output)\.txt|.*\.(declarations|evidence|study)\.json", re.IGNORECASE)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 
 Keys = str | Mapping[str, str] | None
 ROLES = ("body", "reward", "generation", "task", "arm", "seed")

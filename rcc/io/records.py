@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from rcc.body import Body
 from rcc.table import Score, column_name, kind_of
+from rcc.values.body import Body
 
 
 @dataclass(frozen=True)

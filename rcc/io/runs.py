@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from rcc.errors import InputError, located
+from rcc.basics.errors import InputError, located
+from rcc.basics.text_files import parse_json, read_text
 from rcc.io.arrays import read_arrays
 from rcc.io.files import MAX_BODY_BYTES
 from rcc.io.folders import entries
 from rcc.io.numerals import is_caption, is_number, parse_number
 from rcc.io.reading import Reading
 from rcc.io.records import DesignRecord
-from rcc.text_files import parse_json, read_text
 
 TRAINING_RESULTS = ("ppo_result.json", "output.json")
 _LIST = re.compile(r"\[[^][]*\]|\([^()]*, [^()]*\)")

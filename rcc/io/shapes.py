@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from rcc.body import MAX_SIDE, Body, Voxel
-from rcc.errors import InputError, located
+from rcc.basics.errors import InputError, located
+from rcc.values.body import MAX_SIDE, Body, Voxel
 
 GRID_NAMES = ("arr_0", "body", "structure", "grid")
 CONNECTION_NAMES = ("arr_1", "connections")

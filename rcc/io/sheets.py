@@ -6,7 +6,7 @@ import itertools
 import re
 from dataclasses import dataclass
 
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 from rcc.io.numerals import is_number
 from rcc.table import REQUIRED, column_name
 

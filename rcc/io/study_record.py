@@ -9,10 +9,10 @@ from typing import Annotated, Any
 
 import pydantic
 
-from rcc import defaults
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 from rcc.io.companions import UNUSABLE, companion_files, companion_of, read_companion
 from rcc.io.experiment_archive import FILE_NAME
+from rcc.options import defaults
 
 _SUBJECT = "study"
 

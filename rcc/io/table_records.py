@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rcc.body import Body
-from rcc.errors import InputError, located
+from rcc.basics.errors import InputError, located
 from rcc.io.cells import inferred_column
 from rcc.io.design_identity import identified
 from rcc.io.fields import field_records
@@ -17,6 +16,7 @@ from rcc.io.records import DesignRecord, own_cells
 from rcc.io.sheets import Sheet, is_design_table
 from rcc.io.tables import parquet_table, row_places
 from rcc.table import REWARD, DesignTable, Score, column_name, declaration_column, is_score, kind_of
+from rcc.values.body import Body
 
 
 def parquet_records(path: Path, reading: Reading) -> list[DesignRecord]:

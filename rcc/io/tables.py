@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from rcc.declarations import Declaration, read_declaration
-from rcc.errors import InputError, located
+from rcc.basics.errors import InputError, located
+from rcc.basics.text_files import parse_json, read_text
 from rcc.io.cells import inferred_column, typed_table
 from rcc.io.companions import write_together
 from rcc.io.design_identity import identified, with_repeats_agreed
@@ -14,7 +14,7 @@ from rcc.io.files import MAX_TABLE_BYTES
 from rcc.io.parquet import parquet_bytes, read_parquet
 from rcc.io.sheets import guard, parse_sheet
 from rcc.table import DesignTable, column_name, kind_of
-from rcc.text_files import parse_json, read_text
+from rcc.values.declarations import Declaration, read_declaration
 
 _DECLARATIONS_KEY = b"rcc.declarations"
 

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from rcc.body import ACTUATORS, MAX_SIDE, Body
-from rcc.errors import InputError, located
+from rcc.basics.errors import InputError, located
+from rcc.basics.text_files import parse_json, read_text
 from rcc.io.fields import field_records
 from rcc.io.files import MAX_BODY_BYTES
 from rcc.io.reading import NotABody, Reading
 from rcc.io.records import DesignRecord
 from rcc.io.shapes import bodies_in, resembles_grid
-from rcc.text_files import parse_json, read_text
+from rcc.values.body import ACTUATORS, MAX_SIDE, Body
 
 _MAX_NESTING = 4
 

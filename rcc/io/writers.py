@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from rcc.body import Body
 from rcc.io.files import write_atomically
+from rcc.values.body import Body
 
 
 def npz_bytes(body: Body) -> bytes:

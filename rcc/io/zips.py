@@ -12,9 +12,9 @@ from typing import IO, Any
 
 import inflate64
 
-from rcc.errors import InputError, located
-from rcc.scratch import scratch_folder
-from rcc.text_files import MEGABYTE, require_file, require_size
+from rcc.basics.errors import InputError, located
+from rcc.basics.scratch import scratch_folder
+from rcc.basics.text_files import MEGABYTE, require_file, require_size
 
 ARCHIVE_INDEX = "experiment.json"
 MAX_ZIP_BYTES = 20_000 * MEGABYTE

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rcc.body import Body
 from rcc.policy.kernels.layers import multiply_each
 from rcc.policy.network import Policy
 from rcc.tasks.batch import Indices
 from rcc.tasks.environment import Environment
 from rcc.tasks.episodes import Returns, for_each_candidate, play, play_reported
 from rcc.tasks.rollout import Floats
+from rcc.values.body import Body
 
 
 def evaluate(body: Body, environment: Environment, checkpoints: Sequence[Policy]) -> Returns:

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from rcc.basics.errors import InputError
 from rcc.engine.constants import ACTION_RANGE
-from rcc.errors import InputError
 from rcc.policy.kernels.arrays import Floats, Singles
 from rcc.policy.network import Policy
 from rcc.policy.recipes import Recipe

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 
 _MAX_BYTES = 500_000_000
 

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from rcc.body import Body
 from rcc.policy.kernels import objective
 from rcc.policy.kernels.adam import Adam
 from rcc.policy.kernels.arrays import Floats, Indices, Singles, aligned_zeros
@@ -18,6 +17,7 @@ from rcc.policy.recipes import Recipe
 from rcc.policy.result import PORTABLE
 from rcc.tasks.environment import Environment
 from rcc.tasks.vector import Episodes
+from rcc.values.body import Body
 
 _ACTOR_GAIN = 0.01
 _CRITIC_GAIN = 1.0

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from rcc import defaults
-from rcc.body import Body
-from rcc.declarations import TrainingDeclaration
-from rcc.errors import require_at_least, require_whole
+from rcc.basics.errors import require_at_least, require_whole
+from rcc.options import defaults
 from rcc.policy.network import Policy
 from rcc.policy.recipes import Recipe
 from rcc.procedure import Procedure
 from rcc.tasks.environment import Environment
+from rcc.values.body import Body
+from rcc.values.declarations import TrainingDeclaration
 
 if TYPE_CHECKING:
     from rcc.policy.result import Training

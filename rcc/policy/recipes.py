@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from rcc import defaults
-from rcc.declarations import TrainingDeclaration
-from rcc.errors import InputError, require_type
+from rcc.basics.errors import InputError, require_type
+from rcc.options import defaults
 from rcc.policy.settings import MAX_ROLLOUT_SIZE, Layers, as_json, as_text, read_settings, split_text
+from rcc.values.declarations import TrainingDeclaration
 
 _DEFAULT_LAYERS = Layers(pi=(64, 64), vf=(64, 64))
 _NAMED: dict[str, dict[str, Any]] = {

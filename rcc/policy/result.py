@@ -4,14 +4,14 @@ import json
 from dataclasses import dataclass
 from functools import cached_property
 
-from rcc.body import Body
-from rcc.declarations import TrainingDeclaration
-from rcc.errors import require_at_least
+from rcc.basics.errors import require_at_least
+from rcc.basics.whole_numbers import accepts_whole_floats
 from rcc.policy.network import Policy
 from rcc.policy.procedure import TrainingProcedure
 from rcc.tasks.episodes import record, standard_error
 from rcc.tasks.rollout import Rollout
-from rcc.whole_numbers import accepts_whole_floats
+from rcc.values.body import Body
+from rcc.values.declarations import TrainingDeclaration
 
 PORTABLE = "portable-1"
 """The arithmetic of rcc's own loops, which gives the same bits on every processor."""

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rcc.faults import CONTROL_NOISE
-from rcc.identity import derived_seed
+from rcc.basics.identity import derived_seed
 from rcc.policy.result import Training
 from rcc.tasks.batch import Batch, Indices
 from rcc.tasks.episodes import Controller, Returns, play_reported
 from rcc.tasks.rollout import Floats
+from rcc.values.faults import CONTROL_NOISE
 
 _REPEATS = 8
 _OBSERVATION_NOISE = 0.1  # of each observation's spread in training

@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from rcc.errors import InputError, nearest, require_whole
-from rcc.whole_numbers import as_whole
+from rcc.basics.errors import InputError, nearest, require_whole
+from rcc.basics.whole_numbers import as_whole
 
 MAX_LAYERS = 8
 MAX_LAYER_WIDTH = 1024

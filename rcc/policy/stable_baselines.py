@@ -13,13 +13,13 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
-from rcc.body import Body
 from rcc.envs.stable_baselines import BatchVecEnv
 from rcc.policy.learner import NORMALISER_EPSILON, diverged, make_policy
 from rcc.policy.network import Policy
 from rcc.policy.recipes import Recipe
 from rcc.policy.result import STABLE_BASELINES
 from rcc.tasks.environment import Environment
+from rcc.values.body import Body
 
 _ACTIVATIONS = {"tanh": torch.nn.Tanh, "relu": torch.nn.ReLU}
 

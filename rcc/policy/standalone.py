@@ -7,4 +7,4 @@ from rcc.policy import network
 
 def policy_source() -> str:
     """Python that defines `Policy`, and imports only NumPy and the standard library."""
-    return inspect.getsource(network).replace("from rcc.errors import InputError", "InputError = ValueError")
+    return inspect.getsource(network).replace("from rcc.basics.errors import InputError", "InputError = ValueError")

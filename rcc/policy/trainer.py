@@ -6,11 +6,10 @@ import statistics
 import time
 from dataclasses import replace
 
-from rcc import defaults
-from rcc.body import Body
-from rcc.errors import require_type
-from rcc.identity import derived_seed
-from rcc.physics import Physics
+from rcc.basics.errors import require_type
+from rcc.basics.identity import derived_seed
+from rcc.basics.whole_numbers import accepts_whole_floats
+from rcc.options import defaults
 from rcc.policy.evaluation import evaluate, report_policy
 from rcc.policy.learner import Learner
 from rcc.policy.ppo import PortablePPO
@@ -19,7 +18,8 @@ from rcc.policy.recipes import Recipe
 from rcc.policy.result import Training
 from rcc.tasks.environment import Environment, TaskLike
 from rcc.tasks.episodes import best_candidate
-from rcc.whole_numbers import accepts_whole_floats
+from rcc.values.body import Body
+from rcc.values.physics import Physics
 
 _PROBE_STEPS = 2048
 _STOCK_PROBE_STEPS = 128

@@ -5,11 +5,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from rcc.analysis.archive import SearchArchive
-from rcc.body import Body
 from rcc.report.archive_text import axis_words, cell_count, quality_words
 from rcc.report.canvas import short
 from rcc.report.pictures import body_picture
 from rcc.report.writing import number
+from rcc.values.body import Body
 
 _BODY_SHARE = 0.76
 """Of a cell's side. The rim that is left shows the cell's colour."""

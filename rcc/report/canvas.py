@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rcc.analysis.results import or_not_computable
-from rcc.colours import PALETTE
+from rcc.values.colours import PALETTE
 
 WIDTH = 3.4
 """In inches."""

@@ -8,19 +8,19 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from rcc.analysis.tuning import paired_gain
-from rcc.body import ACTUATORS, Voxel
 from rcc.competence.drive import actuator_positions
 from rcc.competence.families import Family
 from rcc.competence.formulas import Formula, formula_of
 from rcc.competence.gait import Gait
 from rcc.competence.measurement import Measurement
 from rcc.competence.tuning import Tuning
-from rcc.declarations import EnvironmentDeclaration
 from rcc.engine.constants import ACTION_RANGE
-from rcc.physics import Physics
 from rcc.report.sheets import actuator_drawing
 from rcc.report.writing import counted, signed
 from rcc.tasks.episodes import report_scripts
+from rcc.values.body import ACTUATORS, Voxel
+from rcc.values.declarations import EnvironmentDeclaration
+from rcc.values.physics import Physics
 
 TUNED = "tuned-"
 """Starts the names of a tuned gait's files."""

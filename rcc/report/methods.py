@@ -7,10 +7,10 @@ import pandas as pd
 
 from rcc.analysis.findings import Findings
 from rcc.analysis.table import measured_families, tidy_rows
-from rcc.declarations import CompetenceDeclaration, Declaration, EnvironmentDeclaration, TrainingDeclaration
 from rcc.report.writing import counted, designs_and_bodies, exact_percent, listed, span
 from rcc.search.objectives import OBJECTIVES
 from rcc.table import ALGORITHM, AXES, RETRAINED, REWARD, SEARCH, DesignTable, competence, declaration_column, fresh
+from rcc.values.declarations import CompetenceDeclaration, Declaration, EnvironmentDeclaration, TrainingDeclaration
 from rcc.version import __version__
 
 _SAMPLERS = {"random": "random search", "tpe": "TPE", "cmaes": "CMA-ES", "qmc": "quasi-random search"}

@@ -11,7 +11,6 @@ from rcc.analysis.findings import Findings
 from rcc.analysis.screening import Screening
 from rcc.analysis.stress import StressSummary
 from rcc.analysis.validity import Validity
-from rcc.colours import arm_colours
 from rcc.report import arm_headlines, exhibits, headlines, measurement_text
 from rcc.report.archive_text import archive_sections
 from rcc.report.arm_text import arm_sections, seeds_section
@@ -27,6 +26,7 @@ from rcc.report.sections import sections_of
 from rcc.report.terms import glossary
 from rcc.report.writing import Section, counted, designs_and_bodies, listed
 from rcc.table import DesignTable
+from rcc.values.colours import arm_colours
 
 T = TypeVar("T")
 

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from rcc.body import Body, adjacent_links
+from rcc.basics.errors import InputError
 from rcc.engine.constants import VOXEL_SIZE
-from rcc.errors import InputError
 from rcc.tasks.drawing import SEAM, Colour, picture, scene_colours, voxel_colour
 from rcc.tasks.rollout import Floats, Rollout
+from rcc.values.body import Body, adjacent_links
 
 INK: Colour = (20, 20, 20)
 WHITE: Colour = (255, 255, 255)

@@ -17,7 +17,6 @@ from rcc.analysis.prediction import body_of
 from rcc.analysis.results import Unsupported, require_count, value_or_stop
 from rcc.analysis.sampling import evenly_by
 from rcc.analysis.table import REWARD_ONLY
-from rcc.body import Voxel
 from rcc.report.canvas import GREY, INK, colour, competence_label, legend_below, short
 from rcc.report.pictures import body_picture, distances, frame, view_height
 from rcc.report.writing import number
@@ -26,6 +25,7 @@ from rcc.search.objectives import Competence
 from rcc.table import REWARD, competence
 from rcc.tasks.drawing import voxel_colour
 from rcc.tasks.rollout import Rollout
+from rcc.values.body import Voxel
 
 Controller = Literal["policy", "gait"]
 Replay = Callable[[pd.Series, Controller], Rollout | None]

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from rcc.body import ACTUATORS, Body, Voxel
 from rcc.report.pictures import CUT, INK, WHITE, body_picture
 from rcc.tasks.drawing import SEAM, Colour, voxel_colour
 from rcc.tasks.rollout import Floats
+from rcc.values.body import ACTUATORS, Body, Voxel
 
 _MARGIN = 24
 _LINE = 26

@@ -17,7 +17,6 @@ from rcc.analysis.stress import (
     Outcome,
     StressSummary,
 )
-from rcc.faults import CONTROL_NOISE
 from rcc.report.writing import (
     DESIGN_LEVEL,
     Section,
@@ -33,6 +32,7 @@ from rcc.report.writing import (
     whole_percent,
     with_interval,
 )
+from rcc.values.faults import CONTROL_NOISE
 
 _SETTINGS = {
     "driver": ("through a crude driver", GAIT),

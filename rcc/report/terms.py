@@ -9,8 +9,8 @@ import numpy as np
 
 from rcc.analysis.thresholds import Thresholds
 from rcc.competence.families import FAMILIES
-from rcc.declarations import CompetenceDeclaration, Declaration
 from rcc.report.writing import exact_percent
+from rcc.values.declarations import CompetenceDeclaration, Declaration
 
 Snapshots = list[list[list[str]]]
 """A colour for each voxel of a square body, by moment, row and column."""

@@ -1,19 +1,19 @@
 """How bodies are proposed. To add an algorithm, write a `Searcher` here and name it in `ALGORITHMS`, here and in
-`rcc.defaults`.
+`rcc.options.defaults`.
 
 All of these start from the same generation 0, and propose as many bodies, so that their arms pair fairly.
 """
 
 import pandas as pd
 
-from rcc import defaults
-from rcc.body import Body
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
+from rcc.options import defaults
 from rcc.search.archive import Archive, Axis, archive_of, parse_axes
 from rcc.search.breeding import Breeding
 from rcc.search.objectives import OBJECTIVES, Scalar
 from rcc.search.rules import child_count
 from rcc.search.searcher import Searcher
+from rcc.values.body import Body
 
 
 class _Breeder(Searcher):

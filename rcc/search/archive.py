@@ -11,12 +11,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from rcc import defaults
-from rcc.body import Body
-from rcc.errors import InputError, nearest
-from rcc.geometry import Geometry, geometry_of
+from rcc.basics.errors import InputError, nearest
+from rcc.options import defaults
 from rcc.search.objectives import Scalar
 from rcc.table import REWARD, competence, is_main_score
+from rcc.values.body import Body
+from rcc.values.geometry import Geometry, geometry_of
 
 MAX_CELLS = 50
 _FORM = "write each as name, name:cells, name:low:high or name:low:high:cells"

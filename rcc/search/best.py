@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from rcc import defaults
+from rcc.options import defaults
 from rcc.search.objectives import OBJECTIVES, Competence, Objective, Reward
 from rcc.table import REWARD, REWARD_FLOOR, SEARCH, competence, families_in, fresh
 

@@ -12,9 +12,9 @@ from pymoo.core.problem import Problem
 from pymoo.core.sampling import Sampling
 from pymoo.operators.selection.rnd import RandomSelection
 
-from rcc.body import Body
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 from rcc.search.variation import Grid, mutate, random_body
+from rcc.values.body import Body
 
 # Rounds of redrawing duplicates before the bodies count as used up.
 _ROUNDS = 1000

@@ -5,9 +5,10 @@ import sys
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from rcc import defaults, user_code
-from rcc.errors import InputError
-from rcc.identity import content_id
+from rcc import user_code
+from rcc.basics.errors import InputError
+from rcc.basics.identity import content_id
+from rcc.options import defaults
 from rcc.search.algorithms import ALGORITHMS, MapElites
 from rcc.search.archive import axes_text, parse_axes
 from rcc.search.objectives import Objective

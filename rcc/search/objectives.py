@@ -16,8 +16,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
-from rcc import defaults
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
+from rcc.options import defaults
 
 if TYPE_CHECKING:
     import numpy as np

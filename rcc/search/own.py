@@ -13,12 +13,12 @@ from typing import Any
 import pandas as pd
 
 from rcc import user_code
-from rcc.body import Body
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 from rcc.search.rules import MAX_DESIGNS
 from rcc.search.searcher import Searcher
 from rcc.user_code.data_files import UndeclaredFileError, Watch
 from rcc.user_code.members import LIBRARY_FILES
+from rcc.values.body import Body
 
 HOW_TO_REPEAT = "take all chance from self.rng, and keep all state on self"
 

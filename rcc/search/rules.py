@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from rcc.errors import InputError, require_at_least
+from rcc.basics.errors import InputError, require_at_least
 
 MAX_DESIGNS = 100_000
 

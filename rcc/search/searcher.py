@@ -20,11 +20,11 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from rcc import defaults
-from rcc.body import Body
-from rcc.errors import InputError, require_at_least
+from rcc.basics.errors import InputError, require_at_least
+from rcc.options import defaults
 from rcc.search.objectives import Objective, objective_named
 from rcc.search.variation import mutate, random_body, require_shape
+from rcc.values.body import Body
 
 
 class Searcher(ABC):

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from rcc.body import ACTUATORS, MAX_SIDE, Body, Voxel
-from rcc.errors import InputError, require_at_least
+from rcc.basics.errors import InputError, require_at_least
+from rcc.values.body import ACTUATORS, MAX_SIDE, Body, Voxel
 
 Grid = NDArray[np.int64]
 

@@ -5,8 +5,8 @@ import pkgutil
 from functools import cache
 from typing import Any
 
-from rcc import defaults
-from rcc.errors import InputError, nearest
+from rcc.basics.errors import InputError, nearest
+from rcc.options import defaults
 from rcc.tasks import builtin
 from rcc.tasks.task import Task
 

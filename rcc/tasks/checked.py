@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 from rcc.tasks.rollout import Floats
 from rcc.tasks.task import Flags, Task
 from rcc.tasks.world import World

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rcc.body import Body
+from rcc.basics.errors import InputError
 from rcc.engine.constants import POSITION, PREVIOUS
 from rcc.engine.objects import ROBOT, VoxelObject
 from rcc.engine.simulation import Simulation
-from rcc.errors import InputError
-from rcc.physics import Physics
 from rcc.tasks.batch import Advance, Batch, Indices
 from rcc.tasks.rollout import Floats, Scene
 from rcc.tasks.state import PointIndex, State
 from rcc.tasks.task import PENALTY, Task
+from rcc.values.body import Body
+from rcc.values.physics import Physics
 
 _USUAL_WIDTH = 5
 """Of a body, in voxels. What starts above so many columns is meant to rest on the robot."""

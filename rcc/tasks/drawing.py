@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 from PIL import Image, ImageDraw
 
-from rcc.body import Voxel
 from rcc.engine.constants import VOXEL_SIZE
 from rcc.tasks.rollout import Floats, Scene
+from rcc.values.body import Voxel
 
 Colour = tuple[int, int, int]
 

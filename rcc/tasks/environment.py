@@ -7,12 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from rcc import defaults
-from rcc.body import Body
-from rcc.declarations import EnvironmentDeclaration
-from rcc.errors import InputError, require_type
-from rcc.identity import derived_seed
-from rcc.physics import Physics
+from rcc.basics.errors import InputError, require_type
+from rcc.basics.identity import derived_seed
+from rcc.options import defaults
 from rcc.tasks import own, stock
 from rcc.tasks.batch import Batch
 from rcc.tasks.catalogue import built_in
@@ -21,6 +18,9 @@ from rcc.tasks.own import TaskLike
 from rcc.tasks.registered import RegisteredTask, warn_of_time
 from rcc.tasks.rollout import Floats
 from rcc.tasks.task import Task
+from rcc.values.body import Body
+from rcc.values.declarations import EnvironmentDeclaration
+from rcc.values.physics import Physics
 
 __all__ = ["SIMULATOR", "Environment", "TaskLike", "training_seeds"]
 

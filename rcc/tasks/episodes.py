@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rcc import defaults
-from rcc.body import Body
+from rcc.basics.errors import InputError, require_at_least, require_type
+from rcc.basics.whole_numbers import accepts_whole_floats
 from rcc.engine.constants import ACTION_RANGE
-from rcc.errors import InputError, require_at_least, require_type
-from rcc.physics import Physics
+from rcc.options import defaults
 from rcc.tasks.batch import Batch, Indices
 from rcc.tasks.environment import Environment, TaskLike
 from rcc.tasks.rollout import Floats, Rollout
-from rcc.whole_numbers import accepts_whole_floats
+from rcc.values.body import Body
+from rcc.values.physics import Physics
 
 _MOST_ACTIONS = 16_000_000  # held at once, at 8 bytes each
 

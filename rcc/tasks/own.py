@@ -8,13 +8,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-from rcc.errors import InputError, located
-from rcc.identity import content_id
+from rcc.basics.errors import InputError, located
+from rcc.basics.identity import content_id
+from rcc.basics.text_files import read_text
 from rcc.tasks.catalogue import built_in, built_in_tasks, is_built_in
 from rcc.tasks.registered import RegisteredTask, find_registered
 from rcc.tasks.task import Task, name_after
 from rcc.tasks.world import World
-from rcc.text_files import read_text
 from rcc.user_code import fingerprint, load, one_line
 from rcc.user_code.data_files import DataFiles
 from rcc.user_code.members import own_classes
@@ -153,7 +153,7 @@ def _own_copy(given: object, reference: str = "") -> Task:
 
 
 def _read_task_file(path: Path) -> Task:
-    from rcc.yaml_files import MAX_EXPANDED_BYTES, parse_yaml  # loads PyYAML
+    from rcc.basics.yaml_files import MAX_EXPANDED_BYTES, parse_yaml  # loads PyYAML
 
     with located(path):
         settings = parse_yaml(read_text(path, MAX_EXPANDED_BYTES), _TEXT_KEYS)

@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from rcc.body import Voxel
 from rcc.tasks.world import World
+from rcc.values.body import Voxel
 
 USUAL_SIZE = 5
 """Of a body's grid, in voxels."""

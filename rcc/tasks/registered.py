@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from rcc import defaults
-from rcc.body import Body
-from rcc.errors import InputError
-from rcc.identity import content_id
+from rcc.basics.errors import InputError
+from rcc.basics.identity import content_id
+from rcc.options import defaults
 from rcc.tasks import stock
 from rcc.tasks.world import World
 from rcc.user_code import fingerprint, load, one_line
 from rcc.user_code.data_files import DataFiles, Watch
+from rcc.values.body import Body
 
 _PROBE = Body([[3]])
 _PROBE_STEPS = 5

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rcc.basics.errors import InputError, require_whole
+from rcc.basics.whole_numbers import as_whole
 from rcc.engine.objects import VoxelObject
-from rcc.errors import InputError, require_whole
 from rcc.tasks.rollout import Floats
 from rcc.tasks.task import Task
-from rcc.whole_numbers import as_whole
 
 if TYPE_CHECKING:
-    from rcc.body import Body
     from rcc.tasks.state import State
+    from rcc.values.body import Body
 
 _MAX_SIGHT = 100
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from rcc.basics.errors import InputError
 from rcc.engine.constants import POSITION, VELOCITY, VOXEL_SIZE
 from rcc.engine.objects import ROBOT
 from rcc.engine.simulation import Simulation
-from rcc.errors import InputError
 from rcc.tasks import sensors
 from rcc.tasks.batch import Indices
 from rcc.tasks.orientation import bearings, orientations

@@ -14,15 +14,15 @@ from unittest import mock
 
 import numpy as np
 
-from rcc.body import ACTUATORS, Body
+from rcc.basics.errors import InputError
 from rcc.engine.assembly import assemble
 from rcc.engine.objects import VoxelObject
-from rcc.errors import InputError
-from rcc.physics import Physics
 from rcc.tasks.batch import Advance, Batch, Indices
 from rcc.tasks.rollout import Floats, Scene
 from rcc.user_code import one_line
 from rcc.user_code.data_files import UndeclaredFileError, Watch
+from rcc.values.body import ACTUATORS, Body
+from rcc.values.physics import Physics
 
 
 def is_installed() -> bool:

@@ -22,16 +22,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rcc.errors import InputError, nearest, require_whole
+from rcc.basics.errors import InputError, nearest, require_whole
+from rcc.basics.whole_numbers import as_whole
 from rcc.tasks.places import Site
 from rcc.tasks.rollout import Floats
 from rcc.tasks.world import MAX_HEIGHT, MAX_WIDTH, World
 from rcc.tasks.world_file import read_world
-from rcc.whole_numbers import as_whole
 
 if TYPE_CHECKING:
-    from rcc.body import Body
     from rcc.tasks.state import State
+    from rcc.values.body import Body
 
 MAX_HORIZON = 10_000
 PENALTY = 3.0

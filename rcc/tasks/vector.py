@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rcc.body import Body
 from rcc.tasks.environment import Environment
 from rcc.tasks.rollout import Floats
+from rcc.values.body import Body
 
 
 class Transition(NamedTuple):

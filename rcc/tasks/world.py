@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from rcc.body import Body, Link
+from rcc.basics.errors import InputError
 from rcc.engine.objects import VoxelObject
-from rcc.errors import InputError
+from rcc.values.body import Body, Link
 
 MAX_WIDTH = 2000
 MAX_HEIGHT = 200

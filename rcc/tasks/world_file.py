@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from rcc.body import ACTUATORS, Voxel, adjacent_links, is_connected
+from rcc.basics.errors import InputError, located
+from rcc.basics.text_files import parse_json, read_text
 from rcc.engine.objects import ROBOT, VoxelObject
-from rcc.errors import InputError, located
 from rcc.tasks.world import MAX_HEIGHT, MAX_MOVING_VOXELS, MAX_OBJECTS, MAX_VOXELS, MAX_WIDTH, World
-from rcc.text_files import parse_json, read_text
+from rcc.values.body import ACTUATORS, Voxel, adjacent_links, is_connected
 
 MAX_FILE_BYTES = 10_000_000
 _SAVE_AGAIN = "save it again from the design tool"

@@ -5,7 +5,7 @@ from typing import Any
 
 import gymnasium
 
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 
 
 def wrapped(env: Any, wrappers: Iterable[tuple[Any, dict[str, Any]]], horizon: int) -> gymnasium.Env:

@@ -15,8 +15,8 @@ from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from sqlalchemy.exc import SQLAlchemyError
 
-from rcc.errors import InputError, located
-from rcc.identity import content_id
+from rcc.basics.errors import InputError, located
+from rcc.basics.identity import content_id
 from rcc.tracking import local_store
 from rcc.tracking.local_store import SQLITE
 

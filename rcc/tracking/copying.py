@@ -8,8 +8,7 @@ from pathlib import Path
 
 from mlflow.utils.uri import is_local_uri
 
-from rcc.declarations import read_declaration
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 from rcc.io.experiment_archive import FILE_NAME, ArchivedRun, ExperimentArchive
 from rcc.table import declaration_column, is_score
 from rcc.tracking import schema
@@ -20,6 +19,7 @@ from rcc.tracking.schema import ARM, COPY_OF, DECLARATION, KIND, SEARCH_ID, SETT
 from rcc.tracking.searches import SearchIdentity, SearchRequest, SearchRun, arm_is_taken, driving, search_runs
 from rcc.tracking.store import Run, Store
 from rcc.tracking.twins import Files, ids_with_files, joined
+from rcc.values.declarations import read_declaration
 
 _FILE_KINDS = ("study", "task", "validation", "stress", "analysis", "screening")
 """Such a run is little but its files."""

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from rcc import defaults
-from rcc.body import Body
-from rcc.colours import arm_colours
+from rcc.options import defaults
 from rcc.search.objectives import OBJECTIVES
 from rcc.table import family_of, is_main_score, score_name
 from rcc.tracking.markdown import code_block, plain
 from rcc.tracking.schema import ARM, COLOUR, KIND, NOTE, SETTINGS, Entry
 from rcc.tracking.store import Run, Store
+from rcc.values.body import Body
+from rcc.values.colours import arm_colours
 
 VOXEL_KEY = "0 empty, 1 rigid, 2 soft, 3 horizontal actuator, 4 vertical actuator"
 

@@ -9,8 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from rcc import defaults
-from rcc.declarations import Declaration, read_declaration
+from rcc.options import defaults
 from rcc.table import (
     REQUIRED,
     REWARD_FLOOR,
@@ -26,6 +25,7 @@ from rcc.table import (
 )
 from rcc.tracking.schema import DECLARATION, FINISHED_AT, FLOOR, KIND, LAST_GENERATION, PARENT, SEARCH_ID, WITHOUT_FILES
 from rcc.tracking.store import Run, Store
+from rcc.values.declarations import Declaration, read_declaration
 
 OWN_COLUMNS = "own_columns"
 """The tag with the cells of a user's own columns, as a JSON object."""

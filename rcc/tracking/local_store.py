@@ -16,7 +16,7 @@ from urllib.parse import quote, unquote
 from mlflow.utils.file_utils import local_file_uri_to_path
 from sqlalchemy.engine import URL, make_url
 
-from rcc.identity import content_id
+from rcc.basics.identity import content_id
 
 SQLITE = "sqlite:///"
 SERVER_FILES = "mlflow-artifacts:"

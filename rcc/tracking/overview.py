@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timezone
 
-from rcc import defaults
+from rcc.options import defaults
 from rcc.table import REWARD, competence, is_main_score
 from rcc.tracking.connection import cause_of
 from rcc.tracking.descriptions import how_it_searches

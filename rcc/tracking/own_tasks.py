@@ -3,10 +3,10 @@
 import json
 import time
 
-from rcc.declarations import EnvironmentDeclaration
 from rcc.tasks.environment import Environment
 from rcc.tracking.schema import ENVIRONMENT, TASK_CODE, Entry
 from rcc.tracking.store import FINISHED, Run, Store
+from rcc.values.declarations import EnvironmentDeclaration
 
 LAST_USED = "rcc.last_used"
 """When a user last gave this task to a command, in milliseconds since 1970."""

@@ -3,8 +3,8 @@
 import contextlib
 from collections.abc import Iterator
 
-from rcc.errors import InputError
-from rcc.interrupts import is_interrupt, uninterrupted
+from rcc.basics.errors import InputError
+from rcc.basics.interrupts import is_interrupt, uninterrupted
 from rcc.tracking.claims import Claims
 from rcc.tracking.connection import current_uri, database_of
 from rcc.tracking.store import Store, StoreError

@@ -15,13 +15,13 @@ from mlflow.models import ModelSignature
 from mlflow.pyfunc import save_model
 from mlflow.types.schema import AnyType, ColSpec, DataType, ParamSchema, ParamSpec, Schema, TensorSpec
 
+from rcc.basics.errors import InputError
+from rcc.basics.identity import content_id
+from rcc.basics.scratch import scratch_folder
 from rcc.competence.measurement import Measurement
-from rcc.errors import InputError
-from rcc.identity import content_id
 from rcc.io.writers import write_npz
 from rcc.policy.result import Training
 from rcc.policy.standalone import policy_source
-from rcc.scratch import scratch_folder
 from rcc.tracking.schema import CONTENT
 from rcc.tracking.store import Store
 

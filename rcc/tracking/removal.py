@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 from rcc.tracking.claims import holder
 from rcc.tracking.designs import is_whole
 from rcc.tracking.schema import ARM, DELETED_BEFORE, KIND, PARENT, SEARCH_ID

@@ -5,9 +5,7 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from rcc.body import Body
 from rcc.competence.measurement import Measurement
-from rcc.declarations import CompetenceDeclaration, Declaration, TuningDeclaration
 from rcc.policy.result import Training
 from rcc.procedure import Procedure, Result
 from rcc.table import (
@@ -28,6 +26,8 @@ from rcc.table import (
 from rcc.tracking.designs import StoredRow
 from rcc.tracking.schema import DECLARATION, KIND, LEARNING_CURVE, WITHOUT_FILES, Entry, file_stem
 from rcc.tracking.store import FINISHED, Run, Store, StoreError
+from rcc.values.body import Body
+from rcc.values.declarations import CompetenceDeclaration, Declaration, TuningDeclaration
 
 
 @dataclass(frozen=True)

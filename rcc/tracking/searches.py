@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from rcc.body import Body
-from rcc.errors import InputError
-from rcc.identity import content_id
-from rcc.interrupts import is_interrupt, uninterrupted
+from rcc.basics.errors import InputError
+from rcc.basics.identity import content_id
+from rcc.basics.interrupts import is_interrupt, uninterrupted
 from rcc.table import REWARD, family_of, is_main_score
 from rcc.tracking.claims import Claims, holder
 from rcc.tracking.descriptions import design_entry, search_entry
@@ -18,6 +17,7 @@ from rcc.tracking.overview import describe_experiment
 from rcc.tracking.results import body_params
 from rcc.tracking.schema import ARM, FLOOR, KIND, PARENT, REPLACES, SEARCH_ID, SETTINGS, Entry, best_curve
 from rcc.tracking.store import Run, Store, StoreError, version_tags
+from rcc.values.body import Body
 
 _LONGEST_ERROR = 2000
 

@@ -16,9 +16,9 @@ import mlflow
 from mlflow.entities import Metric, Param, RunTag, ViewType
 from mlflow.exceptions import MlflowException
 
-from rcc.errors import InputError
-from rcc.interrupts import uninterrupted
-from rcc.scratch import scratch_folder
+from rcc.basics.errors import InputError
+from rcc.basics.interrupts import uninterrupted
+from rcc.basics.scratch import scratch_folder
 from rcc.tracking import local_store
 from rcc.tracking.connection import STORE_ERRORS, Connection, NoSuchExperiment, current_uri, full_uri
 from rcc.tracking.drivers import Driver, remove_lock, whereabouts

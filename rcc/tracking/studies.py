@@ -9,7 +9,6 @@ from datetime import datetime, timedelta, timezone
 from pathlib import PurePath
 
 from rcc.analysis.thresholds import SETTABLE, Thresholds
-from rcc.declarations import EnvironmentDeclaration
 from rcc.io.study_record import Registration
 from rcc.tracking.own_tasks import stored_tasks
 from rcc.tracking.schema import (
@@ -25,6 +24,7 @@ from rcc.tracking.schema import (
     Entry,
 )
 from rcc.tracking.store import FINISHED, Run, Store
+from rcc.values.declarations import EnvironmentDeclaration
 
 _DESIGNS = f"tags.{KIND} = 'design'"
 _EPOCH = datetime.fromtimestamp(0, timezone.utc)

@@ -14,8 +14,8 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any
 
-from rcc.errors import InputError
-from rcc.identity import content_id
+from rcc.basics.errors import InputError
+from rcc.basics.identity import content_id
 from rcc.user_code.consent import require_named
 from rcc.user_code.functions import text_of
 from rcc.user_code.members import FRAMEWORKS, as_function, class_of, own_classes, package_of

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import click
 
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 
 _allowed: ContextVar[Collection[str] | None] = ContextVar("allowed", default=None)
 

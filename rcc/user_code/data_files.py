@@ -17,7 +17,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 from rcc.user_code.members import LIBRARY_FILES, class_of, file_of, own_classes
 from rcc.user_code.walk import Walk
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 from rcc.user_code.functions import is_mathematics, names_used, outside_values, runs_as_written, text_of, texts_in
 from rcc.user_code.members import (
     INSTALLED,

@@ -9,7 +9,7 @@ from typing import Any
 
 import cloudpickle
 
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 from rcc.proof import Proof, prove
 from rcc.user_code.data_files import UndeclaredFileError
 from rcc.version import __version__

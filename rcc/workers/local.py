@@ -13,8 +13,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from rcc.errors import InputError
-from rcc.interrupts import uninterrupted
+from rcc.basics.errors import InputError
+from rcc.basics.interrupts import uninterrupted
 
 IMPORT_ROOT = Path(__file__).parents[2]
 """Where `python -m` finds this very rcc, even if it is not installed or the user's folder holds another."""

@@ -15,8 +15,8 @@ from typing import Any
 
 import cloudpickle
 
-from rcc.errors import InputError
-from rcc.interrupts import uninterrupted
+from rcc.basics.errors import InputError
+from rcc.basics.interrupts import uninterrupted
 from rcc.proof import unpromised_platform
 from rcc.version import __version__
 from rcc.workers.jobs import Reply, attempt, run_on_worker

@@ -12,7 +12,7 @@ from rcc.analysis.prediction import predict_from_geometry
 from rcc.analysis.results import NotComputable
 from rcc.analysis.table import distinct_designs, tidy_rows
 from rcc.analysis.thresholds import Thresholds
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 from tests import planted
 
 C2 = "competence.C2"

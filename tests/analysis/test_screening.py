@@ -6,7 +6,7 @@ from scipy import stats
 from rcc.analysis.results import NotComputable
 from rcc.analysis.screening import band_of, ranked_band, screen
 from rcc.analysis.thresholds import Thresholds
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 from tests import planted
 
 THRESHOLDS = Thresholds()

@@ -19,7 +19,7 @@ from rcc.analysis.statistics import (
     t_test,
 )
 from rcc.analysis.thresholds import Thresholds
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 
 SHROUT_AND_FLEISS = np.array(
     [[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7]], dtype=float

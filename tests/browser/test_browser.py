@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from rcc.colours import arm_colours
 from rcc.tracking.schema import NOTE
+from rcc.values.colours import arm_colours
 from tests.browser.driver import (
     CHARTS,
     CHROMIUM,

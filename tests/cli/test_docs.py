@@ -9,7 +9,7 @@ import yaml
 
 import rcc
 from rcc.cli import cli
-from rcc.experiment.study_file import read_study
+from rcc.lab.searching.study_file import read_study
 from tests.support import ROOT
 
 DOCS = ROOT / "docs"

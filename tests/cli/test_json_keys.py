@@ -6,21 +6,21 @@ import typing
 from rcc.analysis.results import NotComputable
 from rcc.analysis.stress import StressSummary
 from rcc.analysis.validity import Validity
-from rcc.declarations import Declaration
-from rcc.experiment.analyze import Analysis
-from rcc.experiment.demo import Demo
-from rcc.experiment.importing import Import
-from rcc.experiment.measure import MeasuredBody, TrainedBody
-from rcc.experiment.publish import Published
-from rcc.experiment.removing import Moved
-from rcc.experiment.screen import Screened
-from rcc.experiment.status import Status
-from rcc.experiment.study import Estimate
-from rcc.experiment.summaries import SearchSummary
-from rcc.experiment.task_list import ListedTask
-from rcc.experiment.train_best import TrainedBest
-from rcc.experiment.tune import Tuned
-from rcc.experiment.verify import Verification
+from rcc.commands.analyze import Analysis
+from rcc.commands.demo import Demo
+from rcc.commands.import_ import Import
+from rcc.commands.measure import MeasuredBody, TrainedBody
+from rcc.commands.remove import Moved
+from rcc.commands.screen import Screened
+from rcc.commands.status import Status
+from rcc.commands.study import Estimate
+from rcc.commands.tasks import ListedTask
+from rcc.commands.train_best import TrainedBest
+from rcc.commands.tune import Tuned
+from rcc.commands.verify import Verification
+from rcc.lab.publish import Published
+from rcc.lab.searching.summaries import SearchSummary
+from rcc.values.declarations import Declaration
 from tests.support import ROOT
 
 RECORDED = ROOT / "tests" / "data" / "json-keys.txt"

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import rcc
-from rcc import defaults
 from rcc.competence.drive import action_field, actuator_positions, relabelling_change
 from rcc.competence.families import FAMILIES
+from rcc.options import defaults
 
 BODY = rcc.Body.from_text("00000/03010/04230/03340")
 PARAMS = {"L": 1.3, "f": 1.1, "kx": 2.0, "ky": -3.0, "p": 0.7, "kx2": -1.0, "ky2": 4.0, "p2": 2.0, "m": 0.6}

@@ -5,10 +5,10 @@ import optuna
 import pytest
 
 import rcc
-from rcc import defaults
 from rcc.competence.measurement import Measurement
 from rcc.competence.optimizer import keep_studies, open_storage, run_measurement
 from rcc.competence.robustness import gait_control, gait_outcomes
+from rcc.options import defaults
 from tests.support import needs_evogym, needs_same_bits, stock_return
 
 BODY = rcc.Body.from_text("333/303")

@@ -12,10 +12,10 @@ from rcc.competence import tuner
 from rcc.competence.procedure import MeasuringProcedure
 from rcc.competence.robustness import gait_outcomes
 from rcc.competence.tuning import LEAST_ROLLOUTS, TuningProcedure
-from rcc.declarations import read_declaration
-from rcc.faults import CRUDE_DRIVER, DriverFaults
 from rcc.tasks.environment import Environment
 from rcc.tasks.episodes import Returns
+from rcc.values.declarations import read_declaration
+from rcc.values.faults import CRUDE_DRIVER, DriverFaults
 from tests.support import needs_same_bits
 from tests.tasks import worlds
 

@@ -5,7 +5,7 @@ from rcc.engine.compilation import entry_point
 from rcc.engine.lanes import LANES, load, sixth, store
 from rcc.engine.objects import VoxelObject
 from rcc.engine.simulation import Simulation
-from rcc.physics import Physics
+from rcc.values.physics import Physics
 from tests.support import ROOT
 
 

@@ -7,9 +7,9 @@ from gymnasium.utils.env_checker import check_env
 
 import rcc
 import rcc.envs
-from rcc.body import Voxel
 from rcc.tasks import stock
 from rcc.tasks.drawing import voxel_colour
+from rcc.values.body import Voxel
 from tests.support import needs_evogym, needs_same_bits
 from tests.tasks.worlds import save
 

@@ -10,9 +10,9 @@ import pytest
 
 import rcc
 from rcc.analysis.archive import archives_in
-from rcc.experiment.plan import Plan, Settings, floor_source
-from rcc.experiment.study_file import read_study
 from rcc.io.tables import read_table
+from rcc.lab.searching.plan import Plan, Settings, floor_source
+from rcc.lab.searching.study_file import read_study
 
 pytestmark = pytest.mark.xdist_group("untrained")
 CHEAP = {"population": 2, "ppo_steps": 0, "budget": 2, "restarts": 2}

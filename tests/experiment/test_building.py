@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 import rcc
+from rcc.commands import render
 from rcc.competence.procedure import MeasuringProcedure
-from rcc.experiment import render
 from rcc.tasks.environment import Environment
 from tests.support import ROOT
 from tests.tasks import worlds
@@ -165,7 +165,7 @@ def test_stress_takes_one_design_and_analyze_does_not_take_that_for_the_searchs(
 
 def test_a_sheet_of_several_tasks_shows_the_best_of_each(project, monkeypatch):
     table, drawn = ROOT / "studies" / "paper-arms" / "designs.csv", []
-    monkeypatch.setattr("rcc.experiment.render.design_sheet", lambda *parts: drawn.extend(parts) or b"")
+    monkeypatch.setattr("rcc.commands.render.design_sheet", lambda *parts: drawn.extend(parts) or b"")
     project.run("render", "--table", table, "--top", 1)
     best = pd.read_csv(table).sort_values("task_reward").groupby("task").last()
     assert drawn[0] == "The best on each of 3 tasks"

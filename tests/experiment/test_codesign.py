@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import rcc
-from rcc.experiment.dispatcher import Job
+from rcc.lab.dispatcher import Job
 from rcc.search.rules import percentile_floor
 from rcc.tracking import store
 from tests.support import TINY

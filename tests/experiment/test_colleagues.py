@@ -8,7 +8,7 @@ import sys
 import pandas as pd
 import pytest
 
-from rcc.experiment.dispatcher import Job
+from rcc.lab.dispatcher import Job
 from tests.support import ROOT
 
 STUDY = """\
@@ -38,7 +38,7 @@ BOTH = pytest.mark.parametrize("name", ["trip.zip", "trip.csv"])
 
 @pytest.fixture(autouse=True)
 def no_animations(monkeypatch):
-    monkeypatch.setattr("rcc.experiment.evolving.comparison_gif", lambda design: b"GIF")
+    monkeypatch.setattr("rcc.lab.searching.evolving.comparison_gif", lambda design: b"GIF")
 
 
 def run_study(project, text, *options, stop_after=None):

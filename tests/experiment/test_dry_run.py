@@ -3,7 +3,7 @@
 import pytest
 
 import rcc
-from rcc.experiment.plan import Plan, Settings
+from rcc.lab.searching.plan import Plan, Settings
 
 
 class Shrinking(rcc.Searcher):

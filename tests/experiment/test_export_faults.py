@@ -16,7 +16,7 @@ SEARCH = ("--population", 2, "--shape", "2x2", "--ppo-steps", 0, "--budget", 1, 
 
 @pytest.fixture
 def searched(project, monkeypatch):
-    monkeypatch.setattr("rcc.experiment.evolving.comparison_gif", lambda design: b"GIF")
+    monkeypatch.setattr("rcc.lab.searching.evolving.comparison_gif", lambda design: b"GIF")
     project.run("codesign", *SEARCH, "--workers", 1)
     return project
 

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import rcc
+from rcc.commands import render
 from rcc.competence.procedure import MeasuringProcedure
-from rcc.experiment import render
 from rcc.tasks.environment import Environment
 
 pytestmark = pytest.mark.xdist_group("leaders")

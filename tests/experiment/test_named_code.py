@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from rcc.declarations import read_declaration
+from rcc.values.declarations import read_declaration
 from tests.experiment.test_own_tasks import HERE, SEARCH
 from tests.tasks.worlds import save
 

@@ -1,4 +1,4 @@
-from rcc.experiment.progress import Pace
+from rcc.lab.progress import Pace
 
 
 def test_resumed_work_does_not_shorten_the_time_left():

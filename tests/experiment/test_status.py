@@ -8,7 +8,7 @@ import pytest
 from mlflow import MlflowClient
 
 import rcc
-from rcc.experiment.dispatcher import Job
+from rcc.lab.dispatcher import Job
 from rcc.tracking.schema import NOTE
 from rcc.tracking.searches import SearchIdentity, SearchRequest, SearchRun, driving
 from rcc.tracking.store import Store
@@ -49,7 +49,7 @@ def searches(project):
 
 
 def test_the_printed_commands_resume_a_search_and_a_study(project, monkeypatch):
-    monkeypatch.setattr("rcc.experiment.evolving.comparison_gif", lambda design: b"")  # slow, and not looked at here
+    monkeypatch.setattr("rcc.lab.searching.evolving.comparison_gif", lambda design: b"")  # slow, and not looked at here
     interrupted(project, monkeypatch, "codesign", *UNTRAINED, "--generations", 2, "--experiment", "it's $mine")
     (elsewhere := project.folder / "my files").mkdir()
     (elsewhere / "study.yaml").write_text(STUDY)

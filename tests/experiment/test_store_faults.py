@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 import rcc
-from rcc.experiment.dispatcher import Job
+from rcc.lab.dispatcher import Job
 from tests.conftest import Project
 from tests.support import TINY
 

@@ -2,7 +2,7 @@ import hashlib
 
 import pytest
 
-from rcc.experiment.study_file import read_study
+from rcc.lab.searching.study_file import read_study
 from tests.support import ROOT
 
 SMALL = """\

@@ -3,9 +3,9 @@
 import pytest
 
 from rcc import InputError
-from rcc.experiment.study_file import read_study
-from rcc.whole_numbers import as_whole
-from rcc.yaml_files import parse_yaml
+from rcc.basics.whole_numbers import as_whole
+from rcc.basics.yaml_files import parse_yaml
+from rcc.lab.searching.study_file import read_study
 
 ARM = "arms: {reward: }\n"
 

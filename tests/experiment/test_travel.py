@@ -6,8 +6,8 @@ from collections import Counter
 import pandas as pd
 import pytest
 
-from rcc.experiment.dispatcher import Job
 from rcc.io.tables import read_table
+from rcc.lab.dispatcher import Job
 from rcc.table import DesignTable
 from tests.support import ROOT, needs_same_bits
 

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 import rcc
-from rcc.declarations import CompetenceDeclaration
-from rcc.experiment.study_file import read_study
+from rcc.lab.searching.study_file import read_study
+from rcc.values.declarations import CompetenceDeclaration
 
 pytestmark = pytest.mark.xdist_group("untrained")
 UNTRAINED = ("--ppo-steps", "0")

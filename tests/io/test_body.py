@@ -3,8 +3,8 @@ import pickle
 import numpy as np
 import pytest
 
-from rcc.body import Body
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
+from rcc.values.body import Body
 
 SQUARE = [[3, 1], [2, 4]]
 

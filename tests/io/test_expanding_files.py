@@ -6,8 +6,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from rcc import InputError, read_bodies
+from rcc.basics.yaml_files import parse_yaml
 from rcc.io import parquet
-from rcc.yaml_files import parse_yaml
 
 
 @pytest.mark.parametrize("level", ["a{0}: &a{0} [{1}]", "a{0}: &a{0} {{<<: [{1}]}}"])

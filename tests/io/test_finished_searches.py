@@ -1,11 +1,11 @@
 import pandas as pd
 import pytest
 
-from rcc.body import Body
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 from rcc.io.finished_searches import DesignRecord, read_finished_searches
 from rcc.io.readers import read_bodies
 from rcc.io.writers import write_npz
+from rcc.values.body import Body
 
 
 def write_generation(run, number, texts, output=None):

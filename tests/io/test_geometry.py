@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from rcc.body import Body
-from rcc.geometry import geometry_of
+from rcc.values.body import Body
+from rcc.values.geometry import geometry_of
 
 
 def test_the_nine_features_of_a_two_legged_body():

@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 
 import rcc
-from rcc.body import Body
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 from rcc.io import zips
 from rcc.io.finished_searches import read_finished_searches
 from rcc.io.readers import bodies_to_run, read_bodies
 from rcc.io.writers import write_npz
+from rcc.values.body import Body
 
 A = Body.from_text("03300/13410/22222/10001/40004")
 B = Body.from_text("44444/30003/31113/00200/00200")
@@ -253,7 +253,7 @@ def test_commands_take_a_tasks_bodies_and_keep_own_columns(tmp_path, robots, mon
                 "mine": {"mass": 0.1, "note": "007"},
             }
         # What is under test is which bodies are handed over, so nothing is simulated.
-        monkeypatch.setattr("rcc.experiment.measure.measure", lambda _, jobs: [job.body for job in jobs])
-        monkeypatch.setattr("rcc.experiment.measure.train", lambda _, bodies, *rest: bodies)
+        monkeypatch.setattr("rcc.commands.measure.measure", lambda _, jobs: [job.body for job in jobs])
+        monkeypatch.setattr("rcc.commands.measure.train", lambda _, bodies, *rest: bodies)
         assert lab.measure(robots, "Carrier-v0", keys="body=body") == lab.train(robots, "Carrier-v0") == [B]
         assert lab.measure(robots) == [A, B]

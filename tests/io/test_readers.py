@@ -10,11 +10,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from rcc.body import Body
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 from rcc.io.readers import read_bodies
 from rcc.io.writers import write_npz, write_world_json
 from rcc.search.variation import random_body
+from rcc.values.body import Body
 
 BODY = Body.from_text("033/214")
 CUT = Body.from_text("033/214", "1|2")

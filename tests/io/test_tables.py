@@ -8,8 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
+from rcc.basics.errors import InputError
 from rcc.competence.procedure import MeasuringProcedure
-from rcc.errors import InputError
 from rcc.io import parquet, tables
 from rcc.io.readers import read_bodies
 from rcc.io.tables import csv_text

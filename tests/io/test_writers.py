@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from rcc.body import Body
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 from rcc.io.readers import read_bodies
 from rcc.io.writers import write_npz, write_world_json
+from rcc.values.body import Body
 
 CUT = Body.from_text("033/214", "1|2")
 BORDERED = Body.from_text("0000/0033/0214/0000", "6|7")

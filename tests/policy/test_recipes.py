@@ -8,11 +8,11 @@ import pytest
 import yaml
 
 import rcc
-from rcc import defaults
-from rcc.declarations import read_declaration
+from rcc.options import defaults
 from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.recipes import RECIPES, Recipe
 from rcc.tasks.environment import Environment
+from rcc.values.declarations import read_declaration
 
 CHANGES = {
     "n_envs": 4,

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from rcc.cli import cli
-from rcc.experiment.dispatcher import Job
+from rcc.lab.dispatcher import Job
 from rcc.search.algorithms import ALGORITHMS
 from rcc.search.objectives import objective_named
 

@@ -4,11 +4,11 @@ import pytest
 from matplotlib.figure import Figure
 
 from rcc.analysis.archive import archives_in
-from rcc.body import Body
 from rcc.report.archive_figures import draw_archive
 from rcc.report.archive_text import archive_sections
 from rcc.report.pictures import body_picture
 from rcc.table import DesignTable
+from rcc.values.body import Body
 
 pytestmark = pytest.mark.xdist_group("untrained")  # pyribs takes seconds to load in each process
 

@@ -1,4 +1,4 @@
-from rcc.colours import PALETTE, arm_colours
+from rcc.values.colours import PALETTE, arm_colours
 
 
 def test_eight_arms_get_eight_colours_in_any_order():

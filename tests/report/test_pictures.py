@@ -5,9 +5,9 @@ import pytest
 from PIL import Image
 
 import rcc
-from rcc.body import Body, Voxel
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 from rcc.report.pictures import CUT, WHITE, body_picture, distances, frame, side_by_side_gif, view_height, voxel_colour
+from rcc.values.body import Body, Voxel
 
 BODY = Body.from_text("3412/3003")
 

@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rcc.errors import InputError
-from rcc.geometry import Geometry, geometry_of
+from rcc.basics.errors import InputError
 from rcc.search.archive import archive_of, axes_text, parse_axes
 from rcc.search.objectives import objective_named
 from rcc.search.variation import random_body
+from rcc.values.geometry import Geometry, geometry_of
 
 pytestmark = pytest.mark.xdist_group("untrained")  # pyribs takes seconds to load in each process
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 from rcc.search.objectives import OBJECTIVES, objective_named
 
 SCORES = [(10, 0.0), (9, 0.3), (7, 0.8), (5, 0.9), (1, 1.0), (0, 0.1)]

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 from rcc.search.rules import design_count, percentile_floor
 
 

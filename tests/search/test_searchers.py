@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rcc import defaults
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
+from rcc.options import defaults
 from rcc.search.algorithms import ALGORITHMS, GeneticAlgorithm, MapElites, RandomSearch
 from rcc.search.objectives import OBJECTIVES, Scalar, objective_named
 from rcc.search.rules import design_count

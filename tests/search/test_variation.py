@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage, stats
 
-from rcc.body import Body
 from rcc.search.variation import mutate, random_body
+from rcc.values.body import Body
 
 seeds = st.integers(0, 2**32)
 shapes = st.tuples(st.integers(1, 20), st.integers(1, 20))

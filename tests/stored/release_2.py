@@ -8,7 +8,7 @@ import tempfile
 import pytest
 
 import rcc
-from rcc.experiment.dispatcher import Job
+from rcc.lab.dispatcher import Job
 from tests.conftest import Project
 from tests.released.release_2.cases import OWN, write_inputs
 from tests.stored.snapshot import RELEASE_2, drop_pictures, pack

@@ -8,7 +8,7 @@ import pytest
 
 import rcc
 from rcc.competence.custom import code_id, resolve_family
-from rcc.experiment.plan import Plan, Settings
+from rcc.lab.searching.plan import Plan, Settings
 from rcc.tasks.environment import Environment
 from tests.support import needs_evogym
 from tests.tasks.test_own_code import STOCK, write  # noqa: F401

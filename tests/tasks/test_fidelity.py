@@ -3,10 +3,10 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import rcc
-from rcc.body import adjacent_links, is_connected
 from rcc.search.variation import random_body
 from rcc.tasks.environment import Environment
 from rcc.tasks.episodes import play_scripts
+from rcc.values.body import adjacent_links, is_connected
 from tests.support import needs_evogym, needs_same_bits, stock_return
 from tests.tasks.scenarios import SCENARIOS, TASKS, TRACE_STRIDE, noise, traces, wave
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import rcc
-from rcc.identity import content_id
+from rcc.basics.identity import content_id
 from rcc.tasks.catalogue import built_in
 from rcc.tasks.environment import Environment
 from rcc.tasks.world import drawn

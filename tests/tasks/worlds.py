@@ -4,9 +4,9 @@ import json
 
 import numpy as np
 
-from rcc.body import adjacent_links, is_connected
 from rcc.engine.objects import VoxelObject
 from rcc.tasks.world import drawn
+from rcc.values.body import adjacent_links, is_connected
 
 RUGGED = (drawn("ground", "9.F4.2F 30F"), drawn("crate", "SR*2", 6, 1), drawn("ledge", "2F3S", 2, 7))
 

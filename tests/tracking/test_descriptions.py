@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 import rcc
-from rcc.colours import arm_colours
 from rcc.tracking.markdown import merged, plain
 from rcc.tracking.schema import COLOUR, NOTE
 from rcc.tracking.views import views_of
+from rcc.values.colours import arm_colours
 from tests.support import ROOT
 
 ODD_ARM = "*a* [b](c) <i> www.d.org"

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from rcc.interrupts import terminate_as_interrupt, uninterrupted
-from rcc.scratch import scratch_folder
+from rcc.basics.interrupts import terminate_as_interrupt, uninterrupted
+from rcc.basics.scratch import scratch_folder
 from rcc.tracking.schema import Entry
 from rcc.tracking.store import Store
 
@@ -48,7 +48,7 @@ def test_runs_are_left_alone_while_their_driver_lives_and_ended_once_it_is_kille
     project.run("status")
     assert statuses(project) == ["KILLED"] * 2
     assert len(list((project.folder / "mlflow.db.locks").iterdir())) <= 2  # those of creating and of naming arms
-    subprocess.run([sys.executable, "-c", "from rcc.scratch import *\nwith scratch_folder(): pass"], check=True)
+    subprocess.run([sys.executable, "-c", "from rcc.basics.scratch import *\nwith scratch_folder(): pass"], check=True)
     assert list(tmp_path.glob("rcc-scratch-*")) == []
 
 

@@ -17,8 +17,8 @@ from rcc.tasks.task import Flags
 from rcc.tasks.world import World, drawn
 
 if TYPE_CHECKING:
-    from rcc.body import Body
     from rcc.tasks.state import State
+    from rcc.values.body import Body
 
 
 class Jump(SensingTask):

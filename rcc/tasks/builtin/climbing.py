@@ -13,8 +13,8 @@ from rcc.tasks.task import Flags
 from rcc.tasks.world import World, drawn
 
 if TYPE_CHECKING:
-    from rcc.body import Body
     from rcc.tasks.state import State
+    from rcc.values.body import Body
 
 _UNDER_THE_TOP = 4
 """How far the finish is, as on Climber-v0. A robot needs some pipe above its centre to hold on to."""

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rcc.basics.errors import InputError
 from rcc.engine.constants import VOXEL_SIZE
-from rcc.errors import InputError
 from rcc.tasks.places import USUAL_SIZE, Site
 from rcc.tasks.rollout import Floats
 from rcc.tasks.sensing import SensingTask, approach

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rcc.basics.errors import InputError
 from rcc.engine.constants import VOXEL_SIZE
 from rcc.engine.objects import VoxelObject
-from rcc.errors import InputError
 from rcc.tasks.places import Site, finish_line
 from rcc.tasks.rollout import Floats
 from rcc.tasks.sensing import SensingTask, approach
@@ -18,8 +18,8 @@ from rcc.tasks.task import Flags
 from rcc.tasks.world import World, drawn
 
 if TYPE_CHECKING:
-    from rcc.body import Body
     from rcc.tasks.state import State
+    from rcc.values.body import Body
 
 
 class MoveLoad(SensingTask):

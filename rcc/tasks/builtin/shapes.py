@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from rcc.errors import InputError
+from rcc.basics.errors import InputError
 from rcc.tasks.rollout import Floats
 from rcc.tasks.sensing import SensingTask
 from rcc.tasks.world import World, drawn

@@ -1,0 +1,209 @@
+"""What surrounds the compute: start-up, scheduling, tracking and a large store. Commands run as processes."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+import yaml
+
+from rcc.api.files import load_designs
+from rcc.basics.errors import InputError
+from rcc.basics.identity import derived_seed
+from rcc.basics.scratch import scratch_folder
+from rcc.benchmark.setup import Rows, Sizes, timed
+from rcc.competence.measurement import Measurement
+from rcc.competence.procedure import MeasuringProcedure
+from rcc.io.writers import write_npz
+from rcc.lab.dispatcher import Dispatcher, Job, Site
+from rcc.lab.searching.evolving import run_searches
+from rcc.lab.searching.plan import Plan, Settings
+from rcc.lab.searching.study_file import read_study
+from rcc.options import defaults
+from rcc.policy.procedure import TrainingProcedure
+from rcc.policy.result import Training
+from rcc.search.rules import design_count
+from rcc.tracking.local_store import uri_of
+from rcc.tracking.store import EXPERIMENT_ID, EXPERIMENT_NAME, PROJECT_RUN
+from rcc.workers.local import IMPORT_ROOT
+
+_MEGABYTE = 1e6
+
+
+@dataclass(frozen=True)
+class _Usage:
+    seconds: float
+    driver_megabytes: float
+    worker_megabytes: float
+
+
+def startup(sizes: Sizes) -> Rows:
+    with scratch_folder() as folder:
+        first, second = folder / "first.npz", folder / "second.npz"
+        write_npz(sizes.random_bodies()[0], first)
+        write_npz(sizes.random_bodies()[-1], second)
+        cache = {"NUMBA_CACHE_DIR": str(folder / "cache")}
+        commands = {
+            "rcc --help": (folder, ["--help"]),
+            "rcc measure: compiling, new store": (folder, ["measure", str(first)]),
+            "rcc measure: compiled, new store": (folder / "other", ["measure", str(first)]),
+            "rcc measure: compiled, existing store": (folder, ["measure", str(second), "--seed", "1"]),
+        }
+        return [
+            {"command": name, "seconds": _rcc(place, words, **cache).seconds}
+            for name, (place, words) in commands.items()
+        ]
+
+
+def search(sizes: Sizes) -> Rows:
+    """A default search on two workers, against the same search twice at once in one-worker processes."""
+    command = ["codesign", "--ppo-steps", str(sizes.ppo_steps), "--seed", str(sizes.seed), "--workers"]
+    with scratch_folder() as folder, ThreadPoolExecutor() as pool:
+        shared = _rcc(folder / "shared", [*command, "2"])
+        apart = list(pool.map(lambda name: _rcc(folder / name, [*command, "1"]), ["one", "two"]))
+        with _rehearsal(folder / "rehearsal", workers=2) as dispatcher:
+            plan = Plan(Settings(seed=sizes.seed))
+            overhead = timed(run_searches, dispatcher, [plan])[0]
+    return [
+        {"figure": "seconds on two workers", "value": shared.seconds},
+        {
+            "figure": "seconds of each one-worker process",
+            "value": float(np.mean([each.seconds for each in apart])),
+        },
+        {
+            "figure": "% of their throughput",
+            "value": 100 / shared.seconds / sum(1 / each.seconds for each in apart),
+        },
+        {"figure": "seconds with the compute left out", "value": overhead},
+        {"figure": "% of wall time in tracking and scheduling", "value": 100 * overhead / shared.seconds},
+        {"figure": "a worker's peak MB", "value": shared.worker_megabytes},
+        {"figure": "the driver's peak MB", "value": shared.driver_megabytes},
+    ]
+
+
+def store(sizes: Sizes) -> Rows:
+    """Default searches with made-up scores, written, resumed, loaded and analysed by the real code."""
+    per_search, rows = design_count(defaults.POPULATION, defaults.GENERATIONS), Rows()
+    with scratch_folder() as folder:
+        for searches in (max(1, sizes.designs // per_search // 10), sizes.designs // per_search):
+            study = folder / "study.yaml"
+            study.write_text(
+                yaml.safe_dump({"name": "Default", "seeds": list(range(searches)), "arms": {"reward": None}})
+            )
+            plans, written = read_study(study).plans, sum(row["designs"] for row in rows)
+            with _rehearsal(folder, workers=1) as dispatcher:
+                writing = timed(run_searches, dispatcher, plans[written // per_search :])[0]
+            loading, table = timed(load_designs, "Default", tracking_uri=_uri(folder))
+            resumed = _rcc(folder, ["study", str(study)])
+            rows.append(
+                {
+                    "designs": len(table),
+                    "ms_to_write_one": 1e3 * writing / (len(table) - written),
+                    "seconds_to_load": loading,
+                    "seconds_to_resume": resumed.seconds,
+                    "resuming_MB": resumed.driver_megabytes,
+                    "seconds_to_analyse": _rcc(folder, ["analyze", "--no-measure"]).seconds,
+                }
+            )
+    return rows
+
+
+@dataclass(frozen=True)
+class _Instant:
+    """A job that returns a result of the usual size at once."""
+
+    result: Any
+
+    def __call__(self) -> Any:
+        return self.result
+
+
+@contextmanager
+def _rehearsal(folder: Path, workers: int) -> Iterator[Dispatcher]:
+    dispatcher = _Rehearsal(Site("Default", _uri(folder), workers))
+    dispatcher.open_store()
+    try:
+        yield dispatcher
+    finally:
+        dispatcher.stop_workers()
+
+
+class _Rehearsal(Dispatcher):
+    """Its jobs take no time, which leaves the cost of everything else."""
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        plan = Plan(Settings(ppo_steps=16_384))
+        body = plan.searcher(None).ask()[0]
+        self._training, self._measurement = (Job(body, each)() for each in plan.procedures)
+
+    def _submit(self, job: Job) -> None:
+        rng = np.random.default_rng(derived_seed(job.body.id))
+        training, measurement = self._training, self._measurement
+        assert isinstance(training, Training) and isinstance(measurement, Measurement)
+        if isinstance(job.procedure, MeasuringProcedure):
+            stored: dict[str, Any] = measurement.to_dict() | {"body": job.body.text}
+            first = stored["restarts"][0]
+            first["trials"][0]["total_reward"], first["params"] = rng.uniform(5, 10), first["trials"][0]["params"]
+            result: Any = Measurement.from_dict(stored, job.procedure)
+        else:
+            assert isinstance(job.procedure, TrainingProcedure)
+            curve = tuple((step, rng.uniform(0, 10)) for step, _ in training.curve)
+            made_up = {"policy": _blank_policy(job), "curve": curve, "reward": max(reward for _, reward in curve)}
+            result = replace(training, body=job.body, procedure=job.procedure, **made_up)
+        self.workers.submit(job, _Instant(result.files()), job.procedure.simulated_steps)
+
+
+def _blank_policy(job: Job) -> Any:
+    """Zeros, in the shapes that a trained policy of this body has."""
+    from rcc.policy.network import Policy
+
+    inputs = job.procedure.environment.open(job.body, 1).observation_size
+    arrays: dict[str, Any] = {"mean": np.zeros(inputs), "variance": np.ones(inputs), "epsilon": 0, "clip": 10}
+    arrays |= {"action_scale": 1, "action_offset": 1, "action_range": (0.6, 1.6)}
+    for network, outputs in (("actor", job.body.actuator_count), ("critic", 1)):
+        for index, shape in enumerate([(64, inputs), (64, 64), (outputs, 64)]):
+            arrays[f"{network}.{index}.weight"] = np.zeros(shape, np.float32)
+            arrays[f"{network}.{index}.bias"] = np.zeros(shape[0], np.float32)
+    return Policy(arrays)
+
+
+def _uri(folder: Path) -> str:
+    return uri_of(folder / "mlflow.db")
+
+
+def _rcc(folder: Path, arguments: list[str], **variables: str) -> _Usage:
+    """Run a command on the folder's own store, and watch its memory."""
+    ours = {
+        name: value for name, value in os.environ.items() if name not in (PROJECT_RUN, EXPERIMENT_ID, EXPERIMENT_NAME)
+    }
+    environment = ours | variables | {"MLFLOW_TRACKING_URI": _uri(folder)}
+    driver = worker = 0
+    with tempfile.TemporaryFile("w+") as messages:
+        start = time.perf_counter()
+        command = [sys.executable, "-m", "rcc", *arguments]
+        process = subprocess.Popen(
+            command, cwd=IMPORT_ROOT, env=environment, stdout=subprocess.DEVNULL, stderr=messages
+        )
+        while process.poll() is None:
+            try:
+                watched = psutil.Process(process.pid)
+                driver = max(driver, watched.memory_info().rss)
+                worker = max([worker, *(child.memory_info().rss for child in watched.children())])
+                process.wait(1)
+            except (psutil.NoSuchProcess, subprocess.TimeoutExpired):
+                continue
+        seconds = time.perf_counter() - start
+        if process.returncode:
+            messages.seek(0)
+            raise InputError(f"`rcc {arguments[0]}` failed in the benchmark: {messages.read()[-300:]}")
+    return _Usage(seconds, driver / _MEGABYTE, worker / _MEGABYTE)

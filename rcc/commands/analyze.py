@@ -1,0 +1,191 @@
+"""The whole report: the scores that it still needs, the findings, and the latest validity and stress results."""
+
+import math
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from rcc.analysis import findings
+from rcc.analysis.declarations import Declarations
+from rcc.analysis.design_experiment import archive_rows, band_rows
+from rcc.analysis.matched_pairs import MatchedPair, reported_pair, rows_of_pair
+from rcc.analysis.stress import StressSummary
+from rcc.analysis.table import REWARD_ONLY, tidy_rows, with_selection
+from rcc.analysis.thresholds import Thresholds
+from rcc.analysis.validity import Validity
+from rcc.basics.errors import InputError
+from rcc.commands import stress, validate
+from rcc.commands.screen import Screener
+from rcc.io.files import write_atomically
+from rcc.lab import leaders
+from rcc.lab.animation import gait_rollout
+from rcc.lab.completion import ScoreFiller
+from rcc.lab.designs import ChosenDesigns, Source
+from rcc.lab.dispatcher import Dispatcher, Job
+from rcc.lab.fouls import foul_notes
+from rcc.lab.heading import choosing_options, heading_of
+from rcc.lab.kept_evidence import STRESS, VALIDATION, KeptEvidence
+from rcc.lab.procedures import Procedures
+from rcc.lab.publish import Published, Reporting, publish, thresholds_for
+from rcc.lab.resuming import search_command
+from rcc.options import defaults
+from rcc.report.page import Summary, build_report
+from rcc.report.paper import paper_files
+from rcc.report.writing import unfinished_caveat
+from rcc.table import REWARD, SEARCH, competence, fresh
+from rcc.tasks.rollout import Rollout
+from rcc.tracking.descriptions import stored_colours
+from rcc.tracking.schema import COMMAND
+from rcc.tracking.searches import search_runs
+from rcc.user_code.consent import NotNamedError
+
+
+@dataclass(frozen=True)
+class Analysis:
+    findings: findings.Findings
+    validity: Validity | None
+    stress: StressSummary | None
+    summary: Summary
+    """The report's name, question and opening findings."""
+
+    @property
+    def shown_parts(self) -> list[object]:
+        return [self.validity, self.findings, self.stress]
+
+
+def analyze(
+    dispatcher: Dispatcher,
+    designs: ChosenDesigns,
+    procedures: Procedures,
+    reporting: Reporting,
+    *,
+    measure: bool,
+    retrain: bool,
+    source: Source | None = None,
+    gain: float | None = None,
+    paper: Path | None = None,
+) -> Published[Analysis]:
+    if gain is not None and not 0 < gain < math.inf:
+        raise InputError(f"gain is {gain!r}; give a difference in competence above 0, like 0.5")
+    if paper and (blocker := next((each for each in (paper, *paper.parents) if each.is_file()), None)):
+        raise InputError(f"{blocker} is a file, and --paper writes a folder; choose another place")
+    family, filler = procedures.only_family("analyze"), ScoreFiller(dispatcher, designs, procedures)
+    thresholds, notes = thresholds_for(dispatcher, designs, reporting.thresholds)
+    kept = KeptEvidence(dispatcher, designs)
+    validated, stressed = kept.latest(VALIDATION, family), kept.latest(STRESS, family)
+    # Without a declaration there is no telling which restarts are fresh, or at what budget to run them.
+    is_declared = designs.usual_declaration(designs.rows.index, [competence(family)]) is not None
+    if is_declared and (measure or retrain):
+        try:
+            _complete_paired_arms(filler, designs, family, thresholds, retrain)
+            reward_only = with_selection(designs.rows)["selection"] == REWARD_ONLY
+            Screener(designs, procedures, filler, thresholds).measure_picks(designs.rows.index[reward_only])
+        except NotNamedError as error:
+            if retrain:
+                raise
+            notes.append(f"No new scores were computed: {error}.")
+    elif retrain:
+        raise InputError(
+            f"{designs.title} declares no {family} scores, so its archive cannot be retrained; export it with them"
+        )
+    wanted = _after_the_choices(designs, family, thresholds)
+    if measure:
+        leaders.measure(dispatcher, designs, procedures, wanted)
+    elif store := dispatcher.store_if_any():
+        leaders.recall(store, designs, wanted)
+    if family not in designs.families:
+        notes.append(f"No design is measured under {family} yet: `rcc measure --family {family}` does that.")
+    found = findings.analyze(designs, family=family, thresholds=thresholds, gain=gain)
+    validity = validate.validity_from(validated, thresholds) if validated else None
+    stress_summary = stress.stress_from(stressed, thresholds) if stressed else None
+    notes += filler.notes + foul_notes(designs) + _how_to_extend(dispatcher, designs, found)
+    heading, caveat = heading_of(dispatcher, designs), unfinished_caveat(found.unfinished) if found.unfinished else ""
+    report = build_report(
+        designs,
+        found,
+        title=heading.name,
+        question=heading.question,
+        caveat=caveat,
+        validity=validity,
+        stress=stress_summary,
+        replay=partial(_replay, dispatcher, designs, procedures, measure),
+        notes=notes,
+        colours={} if designs.file else stored_colours(dispatcher.store),
+        options=choosing_options(dispatcher, source or Source(), designs, family),
+    )
+    notes = [caveat, *notes] if caveat else notes
+    if paper:
+        for name, content in paper_files(report).items():
+            write_atomically(paper / name, content)
+        notes = [*notes, f"The figures, tables and methods for a paper are in {paper}; preview.tex shows them all."]
+    result = Analysis(found, validity, stress_summary, report.summary)
+    return publish(dispatcher, designs, procedures, "analysis", result, notes, report, reporting.out)
+
+
+def _complete_paired_arms(
+    filler: ScoreFiller, designs: ChosenDesigns, family: str, thresholds: Thresholds, retrain: bool
+) -> None:
+    """Measure what the design experiment needs, and nothing else."""
+    in_band = band_rows(designs.rows, thresholds).index
+    filler.measure(in_band, family, at_fresh_restarts=True)
+    for held_out in defaults.HELD_OUT_FAMILIES:
+        filler.measure(in_band, held_out)
+    front = archive_rows(designs.rows, family, thresholds).index
+    filler.measure(front, family, at_fresh_restarts=True)
+    if retrain:
+        filler.retrain(front)
+
+
+def _after_the_choices(designs: ChosenDesigns, family: str, thresholds: Thresholds) -> Iterator[leaders.Wanted]:
+    """For the designs that the report singles out: each search's best, and each task's matched pair."""
+    yield from leaders.stages_of(designs, SEARCH)
+    for _, rows in tidy_rows(designs.rows).groupby("task"):
+        if isinstance(pair := reported_pair(rows, family, Declarations(designs.declarations), thresholds), MatchedPair):
+            yield leaders.fresh_scores(designs, designs.rows.index[rows_of_pair(rows, pair)], family)
+
+
+def _replay(
+    dispatcher: Dispatcher,
+    designs: ChosenDesigns,
+    procedures: Procedures,
+    may_measure: bool,
+    index: int,
+    controller: str,
+) -> Rollout | None:
+    """For the report's pictures, which do without whatever is not at hand."""
+    family = procedures.families[0]
+    declaration = designs.declaration(index, REWARD if controller == "policy" else competence(family))
+    if declaration is None:
+        return None
+    if controller == "gait":  # the gait that a design was chosen on is partly luck
+        declaration = designs.declaration(index, fresh(family)) or declaration
+    try:
+        job = Job(designs.body(index), procedures.as_declared(declaration))
+    except InputError:  # an imported reward, or a user's family or task that was not given
+        return None
+    if controller == "policy":
+        training = dispatcher.stored(job)
+        return training.rollout() if training else None
+    measurement = dispatcher.gather("Replaying", [job])[job] if may_measure else dispatcher.stored(job)
+    return gait_rollout(measurement) if measurement else None
+
+
+def _how_to_extend(dispatcher: Dispatcher, designs: ChosenDesigns, found: findings.Findings) -> list[str]:
+    if not found.censored:
+        return []
+    generations = 2 * max(1, *(search.generations for search in found.censored))
+    store, rows = dispatcher.store_if_any(), designs.rows
+    command_of = {}
+    for search, run in search_runs(store).items() if store else ():
+        if store and (words := search_command(run.data.tags.get(COMMAND, ""))):  # an imported search has none
+            command_of[search] = shlex.join([*words, "--experiment", store.experiment])
+    commands: dict[str, None] = {}
+    for censored in found.censored:
+        is_pair = (rows["task"] == censored.task) & (rows["seed"] == censored.seed)
+        is_pair &= rows["arm"].isin([censored.arm, censored.reference])
+        for search in sorted(set(rows.loc[is_pair].get("search", ())) & set(command_of)):
+            commands[f"{command_of[search]} --generations {generations}"] = None
+    how = " && ".join(commands) or f"run their study again with --generations {generations}"
+    return [f"To extend the searches that ended outside the band: {how}"]

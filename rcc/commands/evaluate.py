@@ -1,0 +1,72 @@
+"""A user's own bodies as the designs of an arm, for search loops that run outside rcc."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rcc.basics.errors import require_whole
+from rcc.competence.procedure import MeasuringProcedure
+from rcc.lab.dispatcher import Dispatcher, log
+from rcc.lab.fouls import examine
+from rcc.lab.searching.plan import checked_name, distinct_families
+from rcc.lab.searching.scoring import Scorer, declarations_entry, largest_first
+from rcc.options import defaults
+from rcc.policy.procedure import TrainingProcedure
+from rcc.procedure import Procedure
+from rcc.search.objectives import OBJECTIVES
+from rcc.search.rules import MAX_DESIGNS
+from rcc.table import DesignTable
+from rcc.tracking.designs import StoredRow, table_of
+from rcc.tracking.schema import Entry
+from rcc.tracking.searches import SearchIdentity, SearchRequest, best_curves, driving
+from rcc.values.body import Body
+
+
+def evaluate(
+    dispatcher: Dispatcher,
+    bodies: Sequence[Body],
+    training: TrainingProcedure | None,
+    measurements: list[MeasuringProcedure],
+    *,
+    arm: str,
+    seed: int,
+    generation: int,
+    selection: str,
+) -> DesignTable:
+    """A row for each body, in order. One that the arm already has at this seed keeps its first generation."""
+    require_whole("seed", seed, 0, defaults.MAX_SEED)
+    require_whole("generation", generation, 0, MAX_DESIGNS)
+    measurements = distinct_families(measurements)
+    procedures: list[Procedure] = [training, *measurements] if training else [*measurements]
+    environment = measurements[0].environment
+    settings = {
+        "task": environment.task,
+        "arm": checked_name(arm, "an arm"),
+        "seed": seed,
+        "selection": checked_name(selection, "a selection"),
+        "training": replace(training, seed=0).declaration.id if training else None,
+        "measurements": [each.declaration.id for each in measurements],
+    }
+    params = {"selection": selection, "recipe": training.recipe.name} if training else {"selection": selection}
+    request = SearchRequest(SearchIdentity(settings), Entry(dict(params)) | declarations_entry(procedures))
+    if selection in OBJECTIVES and OBJECTIVES[selection].uses_competence:
+        params["selected_on"] = measurements[0].family.name
+    with driving(dispatcher.store, [request]) as (run,):
+        if run.arm != arm and run.generations_done == 0:
+            log.warning("Arm %s already has other settings in this experiment, so this is %s.", arm, run)
+        designs, scorer = run.resume(), Scorer(dispatcher, run, procedures, params)
+        new = [body for body in dict.fromkeys(bodies) if body.id not in designs]
+        advance = dispatcher.site.bar("Designs", len(new))
+
+        def receive(design: StoredRow) -> None:
+            designs[design.cells["design"]] = design
+            advance()
+
+        run.reopen()
+        for body in largest_first(new):
+            scorer.score(body, generation, None, receive)
+        dispatcher.run()
+        run.add_points(generation, best_curves(designs.values(), generation))
+        run.close()
+    table = table_of(designs[body.id] for body in bodies)
+    examine(dispatcher, table)
+    return table.without_fouls()

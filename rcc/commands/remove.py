@@ -1,0 +1,45 @@
+"""Takes a search out of an experiment, and puts it back."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from rcc.lab.resuming import command_on
+from rcc.report.display import Block, Displayed, Line
+from rcc.tracking.removal import remove_search, restore_search
+from rcc.tracking.schema import ARM, SEARCH_ID
+from rcc.tracking.searches import SearchIdentity
+from rcc.tracking.store import Run, Store
+
+
+@dataclass(frozen=True, repr=False)
+class Moved(Displayed):
+    """What `remove` and `restore` give."""
+
+    search: str
+    name: str
+    designs: int
+    removed: bool
+    """False if it was restored."""
+    undo: str
+    """The command that reverses this one."""
+
+    def blocks(self) -> Iterator[Block]:
+        verb, designs = "Removed" if self.removed else "Restored", "design" if self.designs == 1 else "designs"
+        yield Line(f"{verb} the search {self.search} ({self.name}) with {self.designs:,} {designs}.")
+        if self.removed:
+            yield Line("MLflow keeps them until you run `mlflow gc`. To bring them back:")
+            yield Line(f"  {self.undo}")
+
+
+def remove(store: Store, search: str) -> Moved:
+    return _moved(store, *remove_search(store, search), removed=True)
+
+
+def restore(store: Store, search: str) -> Moved:
+    return _moved(store, *restore_search(store, search), removed=False)
+
+
+def _moved(store: Store, run: Run, designs: int, removed: bool) -> Moved:
+    search = run.data.tags[SEARCH_ID]
+    undo = command_on(store, ["rcc", "restore" if removed else "remove", search])
+    return Moved(search, SearchIdentity.of(run).name(run.data.tags[ARM]), designs, removed, undo)

@@ -1,0 +1,142 @@
+"""Pictures of designs: a GIF of one or two in motion, or a sheet of the best."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from rcc.basics.errors import InputError, require_whole
+from rcc.commands.export import Written, summary_of, written
+from rcc.io.files import write_atomically
+from rcc.lab.animation import comparison_gif
+from rcc.lab.choosing import BEST, PAIR, best_first, matched_pair
+from rcc.lab.controllers import Controllers
+from rcc.lab.designs import ChosenDesigns
+from rcc.lab.dispatcher import Dispatcher, Job, log
+from rcc.lab.procedures import Procedures
+from rcc.lab.publish import thresholds_for
+from rcc.report.sheets import design_sheet
+from rcc.report.writing import counted, number
+from rcc.table import REWARD, competence, family_of
+from rcc.values.declarations import CompetenceDeclaration, TuningDeclaration
+
+MAX_TOP = 100
+_LONGEST_NAME = 28
+_REMEASURED = "Competence was measured again after the ranking, so it need not fall in order."
+
+
+def check_request(design: str, top: int | None, wanted: Sequence[str], out: Path | None) -> None:
+    """Before anything is read or computed."""
+    if top is not None:
+        require_whole("top", top, 1, MAX_TOP)
+        if design != BEST or wanted:
+            raise InputError("--top draws the best designs as they are; leave out --design and --declaration")
+    if design == PAIR and wanted:
+        raise InputError("--declaration chooses among one design's gaits and policies; leave it out for a pair")
+    what, ending = ("render writes a GIF", ".gif") if top is None else ("render --top writes a PNG", ".png")
+    if out and out.suffix.lower() != ending:
+        raise InputError(f"{what}, and {out} is not named like one; end the name in {ending}")
+
+
+def render_gif(
+    dispatcher: Dispatcher,
+    designs: ChosenDesigns,
+    procedures: Procedures,
+    design: str,
+    wanted: Sequence[str],
+    out: Path | None,
+) -> Written:
+    family = procedures.only_family("render")
+    if design == PAIR:
+        indices = matched_pair(designs, family, thresholds_for(dispatcher, designs)[0])
+        chosen = [_after_the_choice(dispatcher, designs, procedures, index, family) for index in indices]
+    else:
+        chosen = [Controllers.of_design(dispatcher, designs, procedures, design, wanted)]
+    gaits = [(each.wanted(TuningDeclaration) and each.tuning()) or each.measurement() for each in chosen]
+    out = out or Path("-".join(each.body.id for each in chosen) + ".gif")
+    write_atomically(out, comparison_gif(*zip([each.training() for each in chosen], gaits, strict=True)))
+    for result in gaits:
+        log.info("%s\n%s: %s", summary_of(result), result.declaration.id, result.declaration)
+    return written(dispatcher, "render", designs.title, [out])
+
+
+def _after_the_choice(
+    dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, index: int, family: str
+) -> Controllers:
+    """The pair is the extreme of many, so its gaits come from restarts that had no part in choosing it."""
+    procedure = procedures.fresh_measuring(index, family)
+    job = Job(designs.body(index), procedure)
+    dispatcher.gather("Measuring anew", [job])
+    log.info("Design %s is shown at fresh restarts, which had no part in choosing the pair.", job.body.id)
+    return Controllers(dispatcher, designs, procedures, index, [procedure.declaration.id])
+
+
+def render_sheet(
+    dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, top: int, out: Path | None
+) -> Written:
+    """The best of each task. A competence that they are ranked on is shown at fresh restarts, if it can be."""
+    tasks = {task: replace(designs, rows=rows.copy()) for task, rows in designs.rows.groupby("task")}
+    ranked = {
+        task: found for task, own in tasks.items() if (found := best_first(dispatcher, own, procedures, top)).order
+    }
+    if not ranked:
+        raise InputError(f"no design of {designs.title} has a score to rank it by; run `rcc measure` first")
+    cells, meanings = [], dict[str, None]()
+    one_origin = len(designs.rows[["arm", "seed"]].drop_duplicates()) == 1
+    for task, ranking in ranked.items():
+        rows = tasks[task].rows.loc[ranking.order[:top]]
+        wanted = dict.fromkeys([*ranking.columns, REWARD, *map(competence, procedures.families)])
+        columns = [name for name in wanted if name in rows and rows[name].count()]
+        designs.require_comparable(rows.index, *columns)
+        if all(ranking.is_remeasured(row) for _, row in rows.iterrows()):
+            columns = [ranking.reported(rows.iloc[0], name) for name in columns]
+            meanings[_REMEASURED] = None
+        for place, (index, row) in enumerate(rows.iterrows(), start=1):
+            name = f"{place}. {row['design']}" if top > 1 else row["design"]
+            born = f"generation {row['generation']}"
+            lines = [name, *_scores(row, columns), born if one_origin else f"{_origin(row)}, {born}"]
+            cells.append((designs.body(index), [_short(task), *lines] if len(tasks) > 1 else lines))
+        meanings |= dict.fromkeys(
+            _meaning(tasks[task], rows, name, len(tasks) == 1) for name in columns if name != REWARD
+        )
+    if len(cells) > MAX_TOP:
+        raise InputError(f"the sheet would hold {len(cells)} designs, and the limit is {MAX_TOP}; give --task")
+    if len(tasks) > 1:
+        title = f"The {_leading(top)} on each of {counted(len(ranked), 'task')}"
+    else:
+        title = f"{task}: the {_leading(len(cells))} of {counted(designs.rows['design'].nunique(), 'body')}"
+    rules = " or the ".join(dict.fromkeys(each.words for each in ranked.values()))
+    source = _short(designs.title) + (f" (arm {_origin(designs.rows.iloc[0])})" if one_origin else "")
+    order = f", in reading order. Number 1 has the {rules}" if top > 1 else f". Best means the {rules}"
+    notes = [f"From {source}{order}.", *meanings]
+    out = out or Path("top.png")
+    write_atomically(out, design_sheet(title, notes, cells))
+    return written(dispatcher, "render", designs.title, [out])
+
+
+def _scores(row: pd.Series, columns: list[str]) -> list[str]:
+    names = ("reward" if column == REWARD else f"{family_of(column)} competence" for column in columns)
+    values = ("not known" if pd.isna(row[column]) else number(row[column]) for column in columns)
+    return [f"{name} {value}" for name, value in zip(names, values, strict=True)]
+
+
+def _origin(row: pd.Series) -> str:
+    return f"{_short(row['arm'])}, seed {row['seed']}"
+
+
+def _leading(count: int) -> str:
+    return f"top {count}" if count > 1 else "best"
+
+
+def _meaning(designs: ChosenDesigns, rows: pd.DataFrame, column: str, with_id: bool) -> str:
+    declaration = designs.usual_declaration(list(rows.index), [column])
+    if not isinstance(declaration, CompetenceDeclaration):
+        return f"{family_of(column)} competence is as the table gave it, with no declaration."
+    restarts = counted(len(declaration.restarts), "restart")
+    which = declaration.id if with_id else f"Q={declaration.budget}"  # each task has an id of its own
+    return f"{family_of(column)} competence is the mean of {restarts}, not the best gait's return ({which})."
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 3] + "..."

@@ -1,0 +1,187 @@
+"""Gathers the downstream correlates: how gaits and policies hold up, and what smaller ones achieve."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from rcc.analysis.sampling import spread_sample
+from rcc.analysis.stress import BUDGET, USUAL_BUDGET, StressSummary, summarize_stress
+from rcc.analysis.table import unfinished_names
+from rcc.analysis.thresholds import Thresholds
+from rcc.basics.errors import InputError, require_at_least
+from rcc.competence.measurement import Measurement
+from rcc.competence.robustness import gait_control, gait_outcomes
+from rcc.io.evidence import Evidence
+from rcc.lab.choosing import row_of
+from rcc.lab.completion import ScoreFiller
+from rcc.lab.designs import ChosenDesigns
+from rcc.lab.dispatcher import Dispatcher, Job
+from rcc.lab.fouls import foul_notes
+from rcc.lab.kept_evidence import STRESS
+from rcc.lab.procedures import Procedures
+from rcc.lab.publish import Published, Reporting, publish, thresholds_for
+from rcc.policy.procedure import TrainingProcedure
+from rcc.policy.result import PORTABLE, RELEASE_1, Training
+from rcc.policy.robustness import policy_control, policy_outcomes
+from rcc.report.page import stress_report
+from rcc.report.writing import unfinished_caveat
+from rcc.table import ARITHMETIC, SEARCH, SEARCH_STATE, competence
+from rcc.tracking.results import Record
+from rcc.values.declarations import Declaration
+from rcc.workers.jobs import Failure
+
+_SMALLER_POLICIES = {"linear": (), "8": (8,), "32": (32,)}
+_BUDGET_FACTORS = (0.5, 1, 2)
+_GAIT, _POLICY, _RETRAINING = range(3)
+
+
+def stress(
+    dispatcher: Dispatcher,
+    designs: ChosenDesigns,
+    procedures: Procedures,
+    reporting: Reporting,
+    *,
+    replayed: int,
+    retrained: int,
+    design: str | None = None,
+) -> Published[StressSummary]:
+    """Of each search, `replayed` designs are disturbed, and `retrained` are trained at other sizes and budgets.
+
+    A `design` takes the place of both samples. Its report says nothing of the searches, so `analyze` passes over it.
+    """
+    require_at_least("designs", replayed, 1)
+    require_at_least("retrained", retrained, 0)
+    thresholds, notes = thresholds_for(dispatcher, designs, reporting.thresholds)
+    test = _StressTest(dispatcher, designs, procedures)
+    named = [row_of(dispatcher, designs, procedures, design)] if design else []
+
+    def choose(count: int) -> list[int]:
+        return named or _sample(designs, count, procedures.families[0])
+
+    if not (sample := choose(replayed)):
+        raise InputError(f"no design of {designs.title} has a score to sample by; run `rcc measure`, or give --design")
+    if without := test.replay(sample):
+        notes.append(f"{without} of {len(sample)} designs have no stored policy, so only their gaits were stressed.")
+    if retrained:
+        test.retrain([index for index in choose(retrained) if procedures.own_training(index)])
+    notes += foul_notes(designs)
+    if unfinished := unfinished_names(designs.rows.loc[sample]):
+        notes.append(unfinished_caveat(unfinished))
+    evidence = test.evidence()
+    result = stress_from(evidence, thresholds)
+    subject = f"design {designs.body(sample[0]).id}" if design else designs.title
+    report = stress_report(result, f"Stress of {subject}", notes)
+    if design:
+        notes.append(f"This is {subject} alone, so `rcc analyze` leaves this report out.")
+    return publish(
+        dispatcher, designs, procedures, STRESS, result, notes, report, reporting.out, evidence, apart=bool(design)
+    )
+
+
+def stress_from(evidence: Evidence, thresholds: Thresholds) -> StressSummary:
+    return summarize_stress(pd.DataFrame(evidence.rows["rows"]), evidence.declarations, thresholds)
+
+
+def _sample(designs: ChosenDesigns, count: int, family: str) -> list[int]:
+    return [index for _, rows in designs.rows.groupby(SEARCH) for index in spread_sample(rows, count, family).index]
+
+
+class _StressTest:
+    def __init__(self, dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures) -> None:
+        self._dispatcher, self._designs, self._procedures = dispatcher, designs, procedures
+        self._family = procedures.only_family("stress")
+        self._rows: dict[tuple[int, int, int], dict[str, Any]] = {}
+        """By stage, condition and design, for an order that does not depend on which job finishes first."""
+        self._declarations: dict[str, Declaration] = {}
+
+    def evidence(self) -> Evidence:
+        return Evidence({"rows": [self._rows[key] for key in sorted(self._rows)]}, self._declarations)
+
+    def replay(self, indices: list[int]) -> int:
+        """Returns how many of the designs have no policy."""
+        dispatcher, procedures, body = self._dispatcher, self._procedures, self._designs.body
+        jobs = {(_GAIT, index): Job(body(index), procedures.measuring(index, self._family)) for index in indices}
+        for index in filter(procedures.own_training, indices):
+            training = Job(body(index), procedures.training(index))
+            # A missing policy is worth training again only if that can give the recorded one.
+            records = dispatcher.records(training)
+            if any(each.has_files or each.score.details.get(ARITHMETIC) == PORTABLE for each in records):
+                jobs[_POLICY, index] = training
+        results = dispatcher.gather("Controllers", jobs.values())
+        advance = dispatcher.site.bar("Replaying", len(jobs))
+
+        def receive(stage: int, index: int, outcomes: Any) -> None:
+            result = results[jobs[stage, index]]
+            if isinstance(outcomes, Failure):
+                raise InputError(f"replaying design {result.body.id} failed: {outcomes.error}")
+            undisturbed = result.best_restart.score if stage == _GAIT else result.reward
+            for place, (group, condition, value, unstable) in enumerate(outcomes):
+                cells = {"group": group, "condition": condition, "value": value, "unstable": unstable}
+                nominal = None if group == "effort" else undisturbed
+                self._add((stage, place, index), result.declaration, cells | {"nominal": nominal})
+            advance()
+
+        for (stage, index), job in jobs.items():
+            dispatcher.delegate(partial(_disturb, results[job]), job.procedure, partial(receive, stage, index))
+        dispatcher.run()
+        return 2 * len(indices) - len(jobs)
+
+    def retrain(self, indices: list[int]) -> None:
+        designs = self._designs
+        ScoreFiller(self._dispatcher, designs, self._procedures).measure(indices, self._family)
+        variants = {index: _variants(self._procedures.training(index)) for index in indices}
+        jobs = {index: [Job(designs.body(index), each) for each in variants[index].values()] for index in indices}
+        trainings = self._train_alike(list(jobs.values()))
+        for index in indices:
+            # Not the row's reward, which may be from release 1's arithmetic while these are not.
+            usual = trainings[Job(designs.body(index), variants[index][BUDGET, USUAL_BUDGET])].reward
+            for place, ((group, condition), procedure) in enumerate(variants[index].items()):
+                training = trainings[Job(designs.body(index), procedure)]
+                nominal = usual if group == "capacity" else designs.rows.at[index, competence(self._family)]
+                cells = {
+                    "group": group,
+                    "condition": condition,
+                    "value": training.reward,
+                    "unstable": training.unstable,
+                }
+                self._add((_RETRAINING, place, index), training.declaration, cells | {"nominal": float(nominal)})
+
+    def _train_alike(self, sets: list[list[Job]]) -> dict[Job, Training]:
+        """Where the store gives a set some trainings of release 1 among newer ones, those are trained again."""
+        trainings = self._dispatcher.gather("Retraining", [job for jobs in sets for job in jobs])
+        outdated = []
+        for jobs in sets:
+            of_release_1 = [job for job in jobs if trainings[job].arithmetic == RELEASE_1]
+            outdated += of_release_1 if len(of_release_1) < len(jobs) else []
+        return trainings | self._dispatcher.gather_anew("Training as of today", outdated, _is_of_release_1)
+
+    def _add(self, key: tuple[int, int, int], declaration: Declaration, cells: dict[str, Any]) -> None:
+        row = self._designs.rows.loc[key[2]]
+        place = {name: row.get(name, "") for name in ("task", "arm", "selection", "design")}
+        if SEARCH_STATE in row:
+            place[SEARCH_STATE] = row[SEARCH_STATE]
+        self._declarations[declaration.id] = declaration
+        self._rows[key] = place | {"seed": int(row["seed"]), "declaration": declaration.id} | cells
+
+
+def _disturb(result: Measurement | Training) -> list[tuple[str, str, float, int]]:
+    if isinstance(result, Measurement):
+        return [*gait_outcomes(result), gait_control(result)]
+    return [*policy_outcomes(result), policy_control(result)]
+
+
+def _is_of_release_1(record: Record) -> bool:
+    return str(record.score.details.get(ARITHMETIC, RELEASE_1)).startswith(RELEASE_1)
+
+
+def _variants(own: TrainingProcedure) -> dict[tuple[str, str], TrainingProcedure]:
+    """By group and condition."""
+    usual = own.recipe.policy_layers
+    variants = {}
+    for name, layers in (_SMALLER_POLICIES | {"x".join(map(str, usual)) or "linear": usual}).items():
+        variants["capacity", name] = replace(own, recipe=own.recipe.with_policy_layers(layers))
+    for factor in _BUDGET_FACTORS:
+        variants[BUDGET, f"x{factor:g}"] = replace(own, steps=max(1, round(factor * own.steps)))
+    return variants

@@ -1,0 +1,123 @@
+"""Trains the best few designs of each search, for searches that ran without training."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from rcc.basics.errors import InputError, require_at_least
+from rcc.lab import leaders
+from rcc.lab.designs import ChosenDesigns
+from rcc.lab.dispatcher import Dispatcher, Job
+from rcc.lab.procedures import Procedures
+from rcc.lab.searching.summaries import COMPETENCE_HEADING, REMEASURED, REWARD_HEADING
+from rcc.report.display import Block, Displayed, Grid, Line, declaration_lines
+from rcc.search.best import Ranking, ranking
+from rcc.table import REWARD, SEARCH, competence, declaration_column, families_in
+from rcc.tracking.designs import StoredRow
+from rcc.tracking.results import Outcome
+from rcc.values.declarations import Declaration
+
+
+@dataclass(frozen=True)
+class TrainedDesign:
+    task: str
+    arm: str
+    seed: int
+    rank: int
+    """In its search, from 1."""
+    best_has: str
+    """What its search ranks on, like "highest C2 competence"."""
+    design: str
+    body: str
+    task_reward: float
+    declaration: str
+    """The id of the reward's. Empty for a reward that was imported without one."""
+    is_in_table: bool
+    """False if the design already had another reward, which stands."""
+    competence: dict[str, float]
+    """By family."""
+    remeasured: bool
+    """Whether the competence that it was chosen for is given at fresh restarts, and not as the table has it."""
+
+
+@dataclass(frozen=True, repr=False)
+class TrainedBest(Displayed):
+    """What `train_best` gives."""
+
+    designs: list[TrainedDesign]
+    declarations: dict[str, Declaration]
+    """By id."""
+
+    def blocks(self) -> Iterator[Block]:
+        columns = ("search", "rank", "design", "body", REWARD_HEADING, COMPETENCE_HEADING)
+        for words in dict.fromkeys(each.best_has for each in self.designs):
+            alike = [_cells(each) for each in self.designs if each.best_has == words]
+            yield Grid(f"Best designs of each search: the {words}", columns, alike)
+        yield from declaration_lines(self.declarations)
+        if any(each.remeasured for each in self.designs):
+            yield Line(REMEASURED, "dim")
+        if apart := sum(not each.is_in_table for each in self.designs):
+            yield Line(
+                f"{apart} of these designs already had a reward at other settings. That one stays in the design "
+                "table, and the new training has a run of its own.",
+                "yellow",
+            )
+
+
+def _cells(design: TrainedDesign) -> list[object]:
+    return [
+        f"{design.task}\n{design.arm} seed {design.seed}",
+        design.rank,
+        design.design,
+        design.body.replace("/", "\n"),
+        f"{design.task_reward:.2f}\n{design.declaration}",
+        "\n".join(f"{family} {score:.2f}" for family, score in design.competence.items()),
+    ]
+
+
+def train_best(dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, top: int) -> TrainedBest:
+    """A design that has a reward is trained again only if the options ask for other settings."""
+    require_at_least("top", top, 1)
+    leaders.measure(dispatcher, designs, procedures, leaders.stages_of(designs, SEARCH, top))
+    rows = designs.rows
+    places: dict[int, tuple[int, Ranking]] = {}
+    for _, search in rows.groupby(SEARCH):
+        ranked = ranking(search)
+        designs.require_comparable(search.index, *ranked.columns)
+        places |= {index: (rank, ranked) for rank, index in enumerate(ranked.order[:top], start=1)}
+    if not places:
+        raise InputError(f"no design of {designs.title} has a score to rank it on; run `rcc measure` first")
+    jobs = {
+        index: Job(designs.body(index), procedures.training(index))
+        for index in places
+        if procedures.overrides.changes_training or pd.isna(rows.at[index, REWARD])
+    }
+
+    def use(job: Job, outcome: Outcome) -> None:
+        designs.put([index for index in jobs if jobs[index] == job], REWARD, outcome.score)
+
+    dispatcher.each("Training", jobs.values(), lambda _: REWARD, use)
+    trained = [_trained(dispatcher, designs, index, *place) for index, place in places.items()]
+    used = {each.declaration for each in trained}
+    return TrainedBest(trained, {name: each for name, each in designs.declarations.items() if name in used})
+
+
+def _trained(dispatcher: Dispatcher, designs: ChosenDesigns, index: int, rank: int, ranked: Ranking) -> TrainedDesign:
+    row = designs.rows.loc[index].dropna()
+    declaration = row.get(declaration_column(REWARD), "")
+    stored = StoredRow.of(dispatcher.store.run(row["run_id"])).cells
+    return TrainedDesign(
+        task=row["task"],
+        arm=row["arm"],
+        seed=int(row["seed"]),
+        rank=rank,
+        best_has=ranked.words,
+        design=row["design"],
+        body=row["body"],
+        task_reward=float(designs.rows.at[index, REWARD]),
+        declaration=declaration,
+        is_in_table=stored.get(declaration_column(REWARD), "") == declaration,
+        competence={family: float(row[ranked.reported(row, competence(family))]) for family in families_in(row.index)},
+        remeasured=ranked.is_remeasured(row),
+    )

@@ -1,1 +1,0 @@
-"""What the commands do. Only here do compute, workers and tracking meet."""

@@ -1,0 +1,114 @@
+"""Finds the latest validation and stress results for some designs, and moves them with a table."""
+
+import contextlib
+import json
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import pandas as pd
+
+from rcc.analysis.results import to_json
+from rcc.io.evidence import Evidence, Scope, ScopedEvidence, read_evidence
+from rcc.lab.designs import ChosenDesigns
+from rcc.lab.dispatcher import Dispatcher, log
+from rcc.tracking.copying import top_names
+from rcc.tracking.designs import load_table
+from rcc.tracking.schema import ARMS, AT_OTHER_SETTINGS, EXPERIMENT, FAMILY, NOTE, ORIGIN, Entry
+from rcc.tracking.store import Run, Store
+
+VALIDATION, STRESS = KINDS = ("validation", "stress")
+_FILE = "inputs.json"
+
+_Candidate = tuple[Scope, Callable[[], Evidence | None]]
+"""A run's rows are large, so they are read only if they are wanted."""
+
+
+def evidence_files(evidence: Evidence) -> dict[str, bytes]:
+    return {_FILE: json.dumps(to_json(evidence.to_dict())).encode()}
+
+
+def arms_by_task(rows: pd.DataFrame) -> dict[str, list[str]]:
+    return {task: sorted(set(on_task["arm"])) for task, on_task in rows.groupby("task")}
+
+
+class KeptEvidence:
+    """For each of the designs' tasks, that of the latest command on a family and on some of their arms."""
+
+    def __init__(self, dispatcher: Dispatcher, designs: ChosenDesigns) -> None:
+        self._designs, store = designs, dispatcher.store_if_any()
+        candidates = [*(_in_store(store, designs.origin) if store else ()), *_beside_table(designs)]
+        self._candidates = sorted(candidates, key=lambda each: -each[0].started)
+
+    def latest(self, kind: str, family: str) -> Evidence | None:
+        parts = [each.evidence for each in self._parts(kind, family)]
+        if not parts:
+            return None
+        joined = Evidence({}, {}, parts[0].settings)
+        for part in parts:
+            joined.declarations.update(part.declarations)
+            for name, rows in part.rows.items():
+                joined.rows.setdefault(name, []).extend(rows)
+        return joined
+
+    def for_export(self) -> list[ScopedEvidence]:
+        subjects = sorted({(scope.kind, scope.family) for scope, _ in self._candidates})
+        parts = (part.about(_pairs(self._designs.rows)) for each in subjects for part in self._parts(*each))
+        return [part for part in parts if part.scope.arms]
+
+    def _parts(self, kind: str, family: str) -> list[ScopedEvidence]:
+        wanted, known = arms_by_task(self._designs.rows), _pairs((self._designs.whole or self._designs).rows)
+        parts: list[ScopedEvidence] = []
+        for scope, read in self._candidates:
+            tasks = scope.tasks_within(wanted) if (scope.kind, scope.family) == (kind, family) else []
+            if tasks and (found := read()) and (not parts or found.settings == parts[0].evidence.settings):
+                part = ScopedEvidence(scope, found).on_tasks(tasks).about(known)
+                if gone := ", ".join(task for task in tasks if task not in part.scope.arms):
+                    log.warning("The %s results for %s are left out, since some of their designs are gone.", kind, gone)
+                if part.scope.arms:
+                    parts.append(part)
+                    wanted = {task: arms for task, arms in wanted.items() if task not in part.scope.arms}
+        return parts
+
+
+def import_evidence(store: Store, entries: list[ScopedEvidence], source: str) -> None:
+    """Each entry keeps its time, so that it neither hides newer evidence nor is stored twice."""
+    if not entries:
+        return
+    rows, stored = load_table(store).rows, [scope for scope, _ in _in_store(store, EXPERIMENT)]
+    for entry in entries:
+        kind, started = entry.scope.kind, entry.scope.started
+        held = {task for each in stored if (each.kind, each.started) == (kind, started) for task in each.arms}
+        new = entry.about(_pairs(rows)).on_tasks(set(entry.scope.tasks_within(arms_by_task(rows))) - held)
+        if new.scope.arms:
+            tags = {ORIGIN: EXPERIMENT, FAMILY: new.scope.family, ARMS: json.dumps(new.scope.arms)}
+            tags[NOTE] = "These results came with an imported table. `rcc analyze` takes them into its report."
+            store.record(
+                kind, f"{kind} of {source}", Entry({}, tags, files=evidence_files(new.evidence)), started=started
+            )
+            log.info("Imported the %s results for %s.", kind, ", ".join(new.scope.arms))
+
+
+def _in_store(store: Store, origin: str) -> Iterator[_Candidate]:
+    for kind in KINDS:
+        for run in store.finished(kind, f"tags.{ORIGIN} = '{origin}'"):
+            if AT_OTHER_SETTINGS not in (tags := run.data.tags):
+                scope = Scope(kind, tags[FAMILY], json.loads(tags[ARMS]), run.info.start_time)
+                yield scope, partial(_read, store, run, kind)
+
+
+def _read(store: Store, run: Run, kind: str) -> Evidence | None:
+    """Only a file that is lost or damaged is left out. A failure to fetch one is raised."""
+    with contextlib.suppress(ValueError):
+        if _FILE in top_names(store, run):
+            return Evidence.from_dict(json.loads(store.read(run, _FILE)))
+    log.warning("The %s run %s cannot be read, so it is left out; run it again.", kind, run.info.run_id)
+    return None
+
+
+def _beside_table(designs: ChosenDesigns) -> Iterator[_Candidate]:
+    for entry in read_evidence(designs.file) if designs.file else ():
+        yield entry.scope, partial(getattr, entry, "evidence")
+
+
+def _pairs(rows: pd.DataFrame) -> set[tuple[str, str]]:
+    return set(zip(rows["task"], rows["design"], strict=True))

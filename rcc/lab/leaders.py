@@ -1,0 +1,109 @@
+"""Scores measured after a choice, since the highest of many noisy scores is partly luck.
+
+The leaders of a ranking on competence meet in a runoff at new restarts, and the winner is reported at yet others. These
+scores go into the table at hand, and into runs of their own: a search's designs stay as they were, however often it
+was extended.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from rcc.basics.errors import InputError
+from rcc.competence.procedure import FRESH_RESTARTS, MAX_ROLLOUTS
+from rcc.lab.dispatcher import Dispatcher, Job, log
+from rcc.lab.procedures import Procedures
+from rcc.search.best import Ranking, ranking, runoff
+from rcc.table import SEARCH, DesignTable, competence, fresh
+from rcc.tracking.results import Outcome, find_records
+from rcc.tracking.store import Store
+from rcc.values.declarations import CompetenceDeclaration
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """Scores that a table lacks in one column."""
+
+    column: str
+    declarations: dict[int, CompetenceDeclaration]
+    """By row."""
+
+
+def fresh_scores(table: DesignTable, indices: Iterable[int], family: str) -> Wanted:
+    """At the same fresh restarts as everywhere else. No choice is ever made on them."""
+    return _wanted(table, indices, family, fresh(family), _fresh)
+
+
+def stages(table: DesignTable, rank: Callable[[], Ranking], top: int = 1) -> Iterator[Wanted]:
+    """What naming the `top` designs takes. Put each stage's scores into the table before asking for the next."""
+    ranked = rank()
+    if ranked.family and ranked.leaders:
+        yield _wanted(table, ranked.leaders, ranked.family, runoff(ranked.family), _runoff)
+        yield fresh_scores(table, rank().order[:top], ranked.family)
+
+
+def stages_of(table: DesignTable, by: list[str], top: int = 1) -> Iterator[Wanted]:
+    """For each group of rows that agree in the columns `by`."""
+    for indices in table.rows.groupby(by).groups.values():
+        yield from stages(table, lambda indices=indices: ranking(table.rows.loc[indices]), top)  # type: ignore[misc]
+
+
+def measure(dispatcher: Dispatcher, table: DesignTable, procedures: Procedures, wanted: Iterable[Wanted]) -> None:
+    """Where this installation cannot repeat a measurement, the table does without, and the user is told."""
+    causes: dict[str, None] = {}
+    for stage in wanted:
+        try:
+            declared = {each: procedures.as_declared(each) for each in set(stage.declarations.values())}
+        except InputError as cause:
+            causes[str(cause)] = None
+            continue
+        jobs = {index: Job(table.body(index), declared[each]) for index, each in stage.declarations.items()}
+        outcomes: dict[Job, Outcome] = {}
+        dispatcher.each("Measuring anew", jobs.values(), lambda _: None, outcomes.__setitem__)
+        for index, job in jobs.items():
+            table.put([index], stage.column, outcomes[job].score)
+    for text in causes:
+        log.warning("The chosen designs cannot be measured again, so their scores are partly luck: %s.", text)
+
+
+def recall(store: Store, table: DesignTable, wanted: Iterable[Wanted]) -> None:
+    """Take what the store already holds. This computes and writes nothing."""
+    for stage in wanted:
+        for index, declaration in stage.declarations.items():
+            if records := find_records(store, table.body(index), declaration):
+                table.put([index], stage.column, records[0].score)
+
+
+def with_recalled_leaders(store: Store, table: DesignTable) -> pd.DataFrame:
+    """The table's rows, with all that the store holds to name the best design of each search."""
+    recall(store, table, stages_of(table, SEARCH))
+    return table.rows
+
+
+def _wanted(
+    table: DesignTable,
+    indices: Iterable[int],
+    family: str,
+    column: str,
+    later: Callable[[CompetenceDeclaration], CompetenceDeclaration],
+) -> Wanted:
+    """Without a declaration there is no telling which restarts are new, so such a row is passed over."""
+    own = {index: table.declaration(index, competence(family)) for index in indices}
+    wanted = {index: later(each) for index, each in own.items() if isinstance(each, CompetenceDeclaration)}
+    return Wanted(column, {index: each for index, each in wanted.items() if table.declaration(index, column) != each})
+
+
+def _fresh(own: CompetenceDeclaration) -> CompetenceDeclaration:
+    return _following(own, FRESH_RESTARTS)
+
+
+def _runoff(own: CompetenceDeclaration) -> CompetenceDeclaration:
+    """Twice the search's restarts, so that it is a better judge than the search was."""
+    count = 2 * max(len(own.restarts), FRESH_RESTARTS)
+    return _following(_fresh(own), min(count, MAX_ROLLOUTS // own.budget))
+
+
+def _following(declaration: CompetenceDeclaration, count: int) -> CompetenceDeclaration:
+    first = max(declaration.restarts) + 1
+    return replace(declaration, restarts=tuple(range(first, first + count)))

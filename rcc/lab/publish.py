@@ -1,0 +1,113 @@
+"""Logs a report, with the data behind it, as a run."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar
+
+from rcc.analysis.results import to_json
+from rcc.analysis.thresholds import SETTABLE, Thresholds
+from rcc.basics.assignments import parse_assignments
+from rcc.basics.errors import InputError
+from rcc.io.evidence import Evidence
+from rcc.io.files import write_atomically
+from rcc.io.tables import csv_text
+from rcc.lab.designs import ChosenDesigns
+from rcc.lab.dispatcher import Dispatcher, log
+from rcc.lab.kept_evidence import arms_by_task, evidence_files
+from rcc.lab.procedures import Procedures
+from rcc.report.display import Block, Displayed, Line, finding_blocks
+from rcc.report.page import Report
+from rcc.tracking.connection import STORE_ERRORS, cause_of
+from rcc.tracking.overview import findings_tag
+from rcc.tracking.schema import ARMS, AT_OTHER_SETTINGS, FAMILY, ORIGIN, Entry
+from rcc.tracking.store import version_tags
+from rcc.tracking.studies import registrations, thresholds_of
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, repr=False)
+class Published(Displayed, Generic[T]):
+    """What `validate`, `stress`, `analyze` and `screen` give."""
+
+    result: T
+    notes: list[str]
+    run_id: str | None
+    """The run that holds the report. None if the store could not be written to."""
+    report: str | None = None
+    """The file that `out` named."""
+
+    file_to_open: ClassVar[str] = "report.html"
+    """Among the run's files, the one that the printed link leads to."""
+
+    def blocks(self) -> Iterator[Block]:
+        parts = getattr(self.result, "shown_parts", [self.result])
+        yield from finding_blocks(parts, self.notes, tables=len(parts) == 1)
+        place = self.report or "in MLflow, at the link below (--out writes a copy)"
+        yield Line(f"The report, with every table and figure, is {place}.")
+
+    def to_dict(self) -> dict[str, Any]:
+        return to_json(self.result) | {"notes": self.notes, "run_id": self.run_id}
+
+
+@dataclass(frozen=True)
+class Reporting:
+    """What every command that writes a report is told."""
+
+    thresholds: str | Mapping[str, float] = ""
+    """Changes, such as 'band=0.1'."""
+    out: Path | None = None
+
+
+def thresholds_for(
+    dispatcher: Dispatcher, designs: ChosenDesigns, changes: str | Mapping[str, float] = ""
+) -> tuple[Thresholds, list[str]]:
+    """The study's thresholds with any changes, and sentences that own up to each change."""
+    before, notes = thresholds_of(designs.record.registrations if designs.file else registrations(dispatcher.store))
+    values = parse_assignments(changes, SETTABLE, "threshold", "band=0.1")
+    for name, value in values.items():
+        if value != getattr(before, name):
+            notes.append(
+                f"Threshold {name} was changed from {getattr(before, name):g} to {value:g} after designs existed."
+            )
+    return before.changed(values), notes
+
+
+def publish(
+    dispatcher: Dispatcher,
+    designs: ChosenDesigns,
+    procedures: Procedures,
+    kind: str,
+    result: T,
+    notes: list[str],
+    report: Report,
+    out: Path | None,
+    evidence: Evidence | None = None,
+    *,
+    apart: bool = False,
+) -> Published[T]:
+    """With `out`, a store that cannot be written to costs only the run. `analyze` passes over a report kept `apart`."""
+    files = {"report.html": report.html.encode(), "results.json": json.dumps(to_json(result), indent=1).encode()}
+    files |= {f"figures/{name}.png": picture for name, picture in report.figures.items()}
+    files |= {f"tables/{name}.csv": csv_text(table).encode() for name, table in report.tables.items()}
+    if evidence:
+        files |= evidence_files(evidence)
+    family = procedures.families[0]
+    tags = {ORIGIN: designs.origin, FAMILY: family, ARMS: json.dumps(arms_by_task(designs.rows))} | version_tags()
+    if apart or procedures.departs_from_searches(designs.rows.index, family):
+        tags[AT_OTHER_SETTINGS] = "true"
+    if kind == "analysis":
+        summary, searches = report.summary, set(designs.rows.get("search", ()))
+        tags |= findings_tag(summary.question, summary.findings, len(designs.rows), searches)
+    run_id = None
+    try:
+        run_id = dispatcher.store.record(kind, f"{kind} of {designs.title}", Entry(tags=tags, files=files), main=True)
+    except (InputError, OSError, *STORE_ERRORS) as error:
+        if out is None:
+            raise
+        log.warning("The store cannot be written to (%s), so the report is only in %s.", cause_of(error), out)
+    if out:
+        write_atomically(out, files["report.html"])
+    return Published(result, notes, run_id, str(out) if out else None)

@@ -1,0 +1,1 @@
+"""Running a search: its plan, its generations and its summary."""

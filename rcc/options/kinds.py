@@ -1,0 +1,83 @@
+"""The kinds of value that options take. Each brings what a user gives, as text or as an object, into one form."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, PlainValidator
+
+from rcc.basics.errors import InputError, unknown
+from rcc.values.physics import Physics
+
+
+@dataclass(frozen=True)
+class Typed:
+    """How a command line shows an option. Of several on one option, each gives what it sets."""
+
+    metavar: str = ""
+    several: bool = False
+    """The option may be repeated."""
+    is_argument: bool = False
+    """It is given by its place, without a name."""
+
+
+def one_of(noun: str, choices: tuple[str, ...]) -> AfterValidator:
+    def chosen(word: str) -> str:
+        if word not in choices:
+            raise unknown(noun, word, choices)
+        return word
+
+    return AfterValidator(chosen)
+
+
+def _as_tuple(value: Any) -> tuple[Any, ...]:
+    items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    listed: list[Any] = []
+    for item in items:
+        listed += [part.strip() for part in item.split(",")] if isinstance(item, str) else [item]
+    return tuple(item for item in listed if item not in (None, "", "none"))
+
+
+def _as_physics(value: Any) -> Physics:
+    if not isinstance(value, Physics | str | Mapping):
+        raise InputError(f"physics is {value!r}; give an rcc.Physics, or changes like 'gravity=80'")
+    return value if isinstance(value, Physics) else Physics.parse(value)  # type: ignore[arg-type]
+
+
+def _as_shape(value: Any) -> str:
+    text = "x".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    if not (match := re.fullmatch(r"\s*(\d+)\s*[xX,\N{MULTIPLICATION SIGN}]\s*(\d+)\s*", text)):
+        raise InputError(f"the shape is {text!r}; give rows and columns, like 5x5")
+    return f"{int(match[1])}x{int(match[2])}"
+
+
+def _drawn_out(bodies: Any) -> Any:
+    """A generator runs now, since a command puts back the random state that it may draw from."""
+    return list(bodies) if isinstance(bodies, Iterator) else bodies
+
+
+def _as_path(value: Any) -> Path:
+    if not isinstance(value, str | os.PathLike):
+        raise InputError(f"{value!r:.60} is no path; give a file's or a folder's")
+    return Path(value)
+
+
+def _as_file(value: Any) -> Path:
+    if (path := _as_path(value)).is_dir():
+        raise InputError(f"{path} is a folder; give a file")
+    return path
+
+
+Several = Annotated[Any, PlainValidator(_as_tuple), Typed(several=True)]
+"""One item, several, or names between commas, as a tuple. "none" gives no item."""
+Text = Annotated[Any, PlainValidator(str)]
+Changes = Annotated[str | Mapping[str, Any], Typed("NAME=VALUE,...")]
+PhysicsChanges = Annotated[Any, PlainValidator(_as_physics), Typed("NAME=VALUE,...")]
+Shape = Annotated[Any, PlainValidator(_as_shape)]
+Bodies = Annotated[Any, PlainValidator(_drawn_out), Typed("PATH")]
+Place = Annotated[Any, PlainValidator(_as_path), Typed("PATH")]
+"""A file or a folder, as a `Path`."""
+File = Annotated[Any, PlainValidator(_as_file), Typed("FILE")]

@@ -1,0 +1,1 @@
+"""Plain, frozen values: bodies, physics and declarations."""

@@ -1,0 +1,316 @@
+"""Declarations: everything that a number depends on, apart from the body.
+
+A declaration is plain, frozen data. It has the same type whether it was just made or was read from a store or a
+table, and its `id` is a hash of its content. A field that was added after the first release enters the content only
+when it is not at its default, so that older ids stay as they are.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any, ClassVar
+
+from rcc.basics.errors import InputError
+from rcc.basics.identity import content_id
+from rcc.values.faults import DriverFaults
+from rcc.values.physics import Physics
+
+IMPORTED = "imported"
+"""The arm, selection rule or recipe of an imported design whose file does not name it."""
+
+
+@dataclass(frozen=True)
+class EnvironmentDeclaration:
+    """The task and the physics in which a body ran."""
+
+    task: str
+    horizon: int
+    physics: Physics
+    simulator: str
+    task_code: str = ""
+    """A hash of the world and the code of a user's own task. Empty for EvoGym's tasks."""
+    episodes: tuple[int, ...] = ()
+    """The seeds of the episodes that a return is the mean of. Empty for a task without chance."""
+    choosing: tuple[int, ...] = ()
+    """The seeds of the episodes on which a gait or a checkpoint is chosen. Empty if they are the same ones."""
+    allow_breaches: bool = False
+    """Whether a breach earns what EvoGym gives for it."""
+
+    def content(self) -> dict[str, Any]:
+        content = {
+            "task": self.task,
+            "horizon": self.horizon,
+            "physics": asdict(self.physics),
+            "simulator": self.simulator,
+        }
+        seeds = _filled(episodes=list(self.episodes), choosing=list(self.choosing))
+        return content | seeds | _filled(task_code=self.task_code, allow_breaches=self.allow_breaches)
+
+    @classmethod
+    def from_content(cls, content: Mapping[str, Any]) -> "EnvironmentDeclaration":
+        return cls(
+            content["task"],
+            content["horizon"],
+            Physics(**content["physics"]),
+            content["simulator"],
+            content.get("task_code", ""),
+            tuple(content.get("episodes", ())),
+            tuple(content.get("choosing", ())),
+            content.get("allow_breaches", False),
+        )
+
+    def __str__(self) -> str:
+        code = f" (world and code {self.task_code})" if self.task_code else ""
+        episodes = f", mean of episodes {_listed(self.episodes)}" if self.episodes else ""
+        if self.choosing:
+            episodes = f", mean of {len(self.episodes)} episodes after a choice on {len(self.choosing)} others"
+        breaches = ", breaches allowed" if self.allow_breaches else ""
+        return f"{self.task}{code}, {self.horizon} steps{episodes}{breaches}, {self.physics}, {self.simulator}"
+
+
+@dataclass(frozen=True)
+class FamilyDeclaration:
+    """A controller family, without its code."""
+
+    name: str
+    bounds: tuple[tuple[str, float, float], ...]
+    """Each parameter's name, lowest value and highest value."""
+    centre: float
+    amplitude: float
+    dt: float
+    code: str
+    """A hash of the code of a user's own family. Empty for a built-in family."""
+
+    def __str__(self) -> str:
+        code = f", code {self.code}" if self.code else ""
+        return f"{self.name} (c={self.centre:g}, alpha={self.amplitude:g}, dt={self.dt:g}{code})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Declaration(ABC):
+    """What the declarations of a competence score and of a task reward share. Equal ids mean equal declarations."""
+
+    letter: ClassVar[str]
+    """The first character of the id."""
+    kind: ClassVar[str]
+    """What it declares: a measurement, a training or a tuning."""
+
+    environment: EnvironmentDeclaration
+    _stored_summary: str = field(default="", init=False)
+
+    @abstractmethod
+    def content(self) -> dict[str, Any]:
+        """All that the id is a hash of."""
+
+    @abstractmethod
+    def _describe(self) -> str: ...
+
+    @property
+    def family_name(self) -> str | None:
+        """The family that was searched; None for a task reward."""
+        return None
+
+    @property
+    def varies_by_processor(self) -> bool:
+        """Whether its sampler's draws may differ from one processor to another."""
+        return False
+
+    @property
+    def comparison_key(self) -> str:
+        """Numbers may be ranked and pooled when their declarations have the same key."""
+        return self.id
+
+    @cached_property
+    def id(self) -> str:
+        return content_id(self.letter, self.content())
+
+    def to_dict(self) -> dict[str, Any]:
+        """The form in which stores, tables and `--json` hold it. `read_declaration` reverses this."""
+        return {"id": self.id, "summary": str(self), **self.content()}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Declaration) and self.id == other.id
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    def __str__(self) -> str:
+        return self._stored_summary or self._describe()
+
+    def __repr__(self) -> str:
+        return f"<Declaration {self.id}: {self}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CompetenceDeclaration(Declaration):
+    """Which family was searched, and how hard."""
+
+    letter = "d"
+    kind = "measurement"
+
+    family: FamilyDeclaration
+    sampler: str
+    budget: int
+    restarts: tuple[int, ...]
+    """The restarts' numbers. Each fixes its own draws."""
+    seed: int
+    optuna: str = ""
+    """Optuna's release, under the samplers whose choices change with it."""
+
+    @property
+    def family_name(self) -> str:
+        return self.family.name
+
+    @property
+    def varies_by_processor(self) -> bool:
+        return self.sampler in ("tpe", "cmaes")
+
+    @property
+    def is_fresh(self) -> bool:
+        """Whether its restarts come after those of a search, so that selection never saw them."""
+        return self.restarts[0] > 0
+
+    def content(self) -> dict[str, Any]:
+        family = self.family
+        return {
+            "family": family.name,
+            "bounds": [list(bound) for bound in family.bounds],
+            "c": family.centre,
+            "alpha": family.amplitude,
+            "dt": family.dt,
+            "code": family.code,
+            **self.environment.content(),
+            "sampler": self.sampler,
+            "budget": self.budget,
+            "restarts": list(self.restarts),
+            "seed": self.seed,
+            **_filled(optuna=self.optuna),
+        }
+
+    def _describe(self) -> str:
+        search = f"{self.sampler} search, Q={self.budget}, restarts {_listed(self.restarts)}, seed {self.seed}"
+        caveat = " (its draws may depend on the processor)" if self.varies_by_processor else ""
+        return f"{self.family} on {self.environment}; {search}{caveat}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TrainingDeclaration(Declaration):
+    """How the controller behind a task reward was trained."""
+
+    letter = "t"
+    kind = "training"
+
+    recipe: str
+    ppo: Mapping[str, Any]
+    """PPO's settings, as JSON values."""
+    steps: int
+    seed: int
+
+    @cached_property
+    def comparison_key(self) -> str:  # type: ignore[override]
+        """Each search trains at its own seed, so that is left out."""
+        return replace(self, seed=0).id
+
+    def content(self) -> dict[str, Any]:
+        training = {"recipe": self.recipe, "ppo": dict(self.ppo), "steps": self.steps, "seed": self.seed}
+        return training | self.environment.content()
+
+    def _describe(self) -> str:
+        layers = "x".join(map(str, self.ppo["hidden"])) or "linear"
+        own = ", ".join(f"{name}={value}" for name, value in self.ppo.get("own", {}).items())
+        recipe = f"{self.recipe} recipe ({layers})" + (f" with {own}" if own else "")
+        return f"PPO, {recipe}, {self.steps:,} steps, seed {self.seed}, on {self.environment}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ImportedRewardDeclaration(Declaration):
+    """A reward from someone else's training, of which only the task is known."""
+
+    letter = "t"
+    kind = "training"
+
+    def content(self) -> dict[str, Any]:
+        return {"recipe": IMPORTED, **self.environment.content()}
+
+    def _describe(self) -> str:
+        return f"imported reward on {self.environment.task}, from a training that was not declared"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TuningDeclaration(Declaration):
+    """How one body's gait was fitted to a crude driver. Its number is never a competence score."""
+
+    letter = "g"
+    kind = "tuning"
+
+    start: CompetenceDeclaration
+    faults: DriverFaults
+    rollouts: int
+    seed: int
+    method: str
+
+    @property
+    def family_name(self) -> str:
+        return self.start.family_name
+
+    @property
+    def varies_by_processor(self) -> bool:
+        return self.start.varies_by_processor
+
+    def content(self) -> dict[str, Any]:
+        tuning = {"faults": asdict(self.faults), "rollouts": self.rollouts, "seed": self.seed, "method": self.method}
+        return {"start": self.start.content(), **tuning, **self.environment.content()}
+
+    def _describe(self) -> str:
+        search = f"{self.rollouts:,} rollouts ({self.method}), seed {self.seed}, from {self.start.id}"
+        return f"{self.start.family} on {self.environment}; tuned for {self.faults} in {search}"
+
+
+def read_declaration(stored: Mapping[str, Any]) -> Declaration:
+    """The declaration that `to_dict` wrote. One whose content no longer matches its id is refused."""
+    try:
+        declaration = _from_content(stored)
+        object.__setattr__(declaration, "_stored_summary", str(stored["summary"]))
+        is_intact = declaration.to_dict() == stored
+    except (InputError, KeyError, TypeError, ValueError):
+        is_intact = False
+    if not is_intact:
+        raise InputError(
+            f"declaration {stored.get('id')!r} was edited, or is from a newer rcc; export the table again, or upgrade"
+        )
+    return declaration
+
+
+def _from_content(content: Mapping[str, Any]) -> Declaration:
+    environment = EnvironmentDeclaration.from_content(content)
+    if "start" in content:
+        start, faults = _from_content(content["start"]), DriverFaults(**content["faults"])
+        if not isinstance(start, CompetenceDeclaration):
+            raise TypeError("a tuning starts from a measurement")
+        return TuningDeclaration(environment, start, faults, content["rollouts"], content["seed"], content["method"])
+    if "family" in content:
+        bounds = tuple((name, low, high) for name, low, high in content["bounds"])
+        family = FamilyDeclaration(
+            content["family"], bounds, content["c"], content["alpha"], content["dt"], content["code"]
+        )
+        return CompetenceDeclaration(
+            environment,
+            family,
+            content["sampler"],
+            content["budget"],
+            tuple(content["restarts"]),
+            content["seed"],
+            content.get("optuna", ""),
+        )
+    if content["recipe"] == IMPORTED:
+        return ImportedRewardDeclaration(environment)
+    return TrainingDeclaration(environment, content["recipe"], content["ppo"], content["steps"], content["seed"])
+
+
+def _filled(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value}
+
+
+def _listed(numbers: tuple[int, ...]) -> str:
+    return ",".join(map(str, numbers))
