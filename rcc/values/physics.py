@@ -49,7 +49,13 @@ class Physics:
         """Read changes such as 'gravity=80,mass=2'."""
         return cls(**parse_assignments(text, asdict(cls()), "physical constant", "gravity=80"))
 
+    @property
+    def text(self) -> str:
+        """The changes as `--physics` takes them, with no digit lost. Empty for stock physics."""
+        return ",".join(f"{name}={repr(value).removesuffix('.0')}" for name, value in self._changes().items())
+
+    def _changes(self) -> dict[str, float]:
+        return {name: value for name, value in asdict(self).items() if value != getattr(Physics, name)}
+
     def __str__(self) -> str:
-        stock = asdict(Physics())
-        changes = [f"{name}={value:g}" for name, value in asdict(self).items() if value != stock[name]]
-        return ",".join(changes) or "stock physics"
+        return ",".join(f"{name}={value:g}" for name, value in self._changes().items()) or "stock physics"
