@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import rcc
-from rcc.report.pictures import side_by_side_gif
+from rcc.report.pictures.robots import side_by_side_gif
 
 TASK = "Walker-v0"
 BODIES = {"A": "00110/10340/14443/43440/30440", "B": "33232/02033/41440/40343/00003"}

@@ -12,7 +12,8 @@ from rcc.basics.errors import InputError
 from rcc.benchmark import compute, platform_costs, tasks
 from rcc.benchmark.setup import Rows, Sizes
 from rcc.lab.dispatcher import Dispatcher, log
-from rcc.report.display import Block, Displayed, Grid, Line
+from rcc.report.display import Displayed
+from rcc.report.document import Block, Grid, Line
 from rcc.tracking.schema import Entry
 from rcc.tracking.store import version_tags
 from rcc.workers.pool import core_count

@@ -37,7 +37,7 @@ def _messages_on_stderr() -> Iterator[None]:
 def run(method: str, given: dict[str, Any]) -> Any:
     """Call the method of `Experiment` with the command's options, and print its result."""
     from rcc.api import Experiment
-    from rcc.report.display import plain_console
+    from rcc.report.formats.terminal import plain_console, show
     from rcc.tracking.store import PROJECT_RUN
 
     options = dict(given)
@@ -51,7 +51,7 @@ def run(method: str, given: dict[str, Any]) -> Any:
     else:
         console = plain_console()
         for block in result.blocks():
-            block.print(console)
+            show(block, console)
     run_id = getattr(result, "run_id", None)
     if link := experiment.link(run_id, getattr(result, "file_to_open", None) if run_id else None):
         click.echo(f"MLflow UI: {link}", err=as_json)

@@ -31,8 +31,8 @@ from rcc.lab.procedures import Procedures
 from rcc.lab.publish import Published, Reporting, publish, thresholds_for
 from rcc.lab.resuming import search_command
 from rcc.options import defaults
-from rcc.report.page import Summary, build_report
 from rcc.report.paper import paper_files
+from rcc.report.reports import Summary, build_report
 from rcc.report.writing import unfinished_caveat
 from rcc.table import REWARD, SEARCH, competence, fresh
 from rcc.tasks.rollout import Rollout

@@ -12,7 +12,9 @@ from rcc.lab.publish import Published, Reporting
 from rcc.lab.searching.evolving import run_searches
 from rcc.lab.searching.plan import Plan, Settings
 from rcc.lab.searching.summaries import Searches, SearchSummary
-from rcc.report.display import Block, Displayed, Line, finding_blocks
+from rcc.report.display import Displayed
+from rcc.report.document import Block, Line
+from rcc.report.reports import finding_blocks
 
 _MODEL = "demo-walker"
 _SETTINGS = Settings(population=8, generations=2)

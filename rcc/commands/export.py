@@ -25,7 +25,8 @@ from rcc.lab.kept_evidence import KeptEvidence
 from rcc.lab.study_record import record_in
 from rcc.policy.result import Training
 from rcc.report import gait_files
-from rcc.report.display import Block, Displayed, Line
+from rcc.report.display import Displayed
+from rcc.report.document import Block, Line
 from rcc.report.writing import counted
 from rcc.table import DesignTable
 from rcc.tracking.connection import STORE_ERRORS, cause_of

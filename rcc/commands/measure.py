@@ -11,7 +11,8 @@ from rcc.lab.dispatcher import Dispatcher, Job, log
 from rcc.lab.placing import place
 from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.result import Training
-from rcc.report.display import Block, Displayed, Grid, Line, declaration_lines
+from rcc.report.display import Displayed
+from rcc.report.document import Block, Grid, Line, declaration_lines
 from rcc.table import DesignTable, main_column
 from rcc.tracking.results import Outcome
 from rcc.values.body import Body

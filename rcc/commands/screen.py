@@ -16,7 +16,7 @@ from rcc.lab.procedures import Procedures
 from rcc.lab.publish import Published, Reporting, publish, thresholds_for
 from rcc.lab.register import Registration, register_pick
 from rcc.options import defaults
-from rcc.report.page import screening_report
+from rcc.report.reports import screening_report
 from rcc.table import RETRAINED, REWARD, SEARCH, competence, declaration_column
 from rcc.tracking import registry
 

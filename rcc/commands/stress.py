@@ -25,7 +25,7 @@ from rcc.lab.publish import Published, Reporting, publish, thresholds_for
 from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.result import PORTABLE, RELEASE_1, Training
 from rcc.policy.robustness import policy_control, policy_outcomes
-from rcc.report.page import stress_report
+from rcc.report.reports import stress_report
 from rcc.report.writing import unfinished_caveat
 from rcc.table import ARITHMETIC, SEARCH, SEARCH_STATE, competence
 from rcc.tracking.results import Record

@@ -12,7 +12,9 @@ from rcc.lab.searching.evolving import run_searches
 from rcc.lab.searching.plan import Plan
 from rcc.lab.searching.study_file import Study
 from rcc.lab.searching.summaries import Searches
-from rcc.report.display import Block, Displayed, Line, duration
+from rcc.report.display import Displayed
+from rcc.report.document import Block, Line
+from rcc.report.writing import duration
 from rcc.tracking.studies import register_study, registered_thresholds
 from rcc.values.body import Body
 from rcc.workers.pool import core_count

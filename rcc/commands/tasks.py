@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rcc.report.display import Block, Displayed, Grid
+from rcc.report.display import Displayed
+from rcc.report.document import Block, Grid
 from rcc.tasks.catalogue import describe_tasks
 
 

@@ -11,7 +11,8 @@ from rcc.lab.designs import ChosenDesigns
 from rcc.lab.dispatcher import Dispatcher, Job
 from rcc.lab.procedures import Procedures
 from rcc.lab.searching.summaries import COMPETENCE_HEADING, REMEASURED, REWARD_HEADING
-from rcc.report.display import Block, Displayed, Grid, Line, declaration_lines
+from rcc.report.display import Displayed
+from rcc.report.document import Block, Grid, Line, declaration_lines
 from rcc.search.best import Ranking, ranking
 from rcc.table import REWARD, SEARCH, competence, declaration_column, families_in
 from rcc.tracking.designs import StoredRow

@@ -10,7 +10,8 @@ from rcc.commands.export import require_folder_for, write_tuning
 from rcc.competence.tuning import Tuning, TuningProcedure
 from rcc.lab.controllers import Controllers
 from rcc.lab.dispatcher import Dispatcher, Job
-from rcc.report.display import Block, Displayed, Grid, Line, declaration_lines
+from rcc.report.display import Displayed
+from rcc.report.document import Block, Grid, Line, declaration_lines
 from rcc.report.writing import number, signed
 from rcc.values.declarations import Declaration, TrainingDeclaration, TuningDeclaration
 from rcc.values.faults import CONTROL_NOISE, DriverFaults

@@ -23,7 +23,7 @@ from rcc.lab.kept_evidence import VALIDATION
 from rcc.lab.procedures import Procedures
 from rcc.lab.publish import Published, Reporting, publish, thresholds_for
 from rcc.lab.repeating import Repeats
-from rcc.report.page import validity_report
+from rcc.report.reports import validity_report
 from rcc.table import REWARD, competence, main_column
 from rcc.tracking.results import Outcome
 from rcc.values.body import Body

@@ -17,7 +17,8 @@ from rcc.lab.kept_evidence import VALIDATION, KeptEvidence
 from rcc.lab.procedures import Procedures
 from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.result import PORTABLE, STABLE_BASELINES
-from rcc.report.display import Block, Displayed, Grid, Line, declaration_lines
+from rcc.report.display import Displayed
+from rcc.report.document import Block, Grid, Line, declaration_lines
 from rcc.table import ARITHMETIC, detail_column, is_score
 from rcc.values.declarations import Declaration
 from rcc.workers.jobs import Failure

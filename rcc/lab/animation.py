@@ -5,7 +5,7 @@ import string
 from rcc.competence.measurement import Measurement
 from rcc.competence.tuning import Tuning
 from rcc.policy.result import Training
-from rcc.report.pictures import side_by_side_gif
+from rcc.report.pictures.robots import side_by_side_gif
 from rcc.tasks.episodes import record
 from rcc.tasks.rollout import Rollout
 

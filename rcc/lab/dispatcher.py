@@ -18,7 +18,7 @@ from rcc.io.writers import npz_bytes
 from rcc.lab.own_tasks import TaskFinder
 from rcc.lab.progress import Bar, no_bar
 from rcc.procedure import Procedure, Result
-from rcc.report.pictures import body_picture
+from rcc.report.pictures.robots import body_picture
 from rcc.table import BREACHED
 from rcc.tasks.environment import Environment
 from rcc.tracking.connection import NoSuchExperiment

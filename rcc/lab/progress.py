@@ -6,7 +6,8 @@ from typing import Protocol
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
-from rcc.report.display import duration, plain_console
+from rcc.report.formats.terminal import plain_console
+from rcc.report.writing import duration
 
 _ENOUGH_TO_JUDGE = 5
 _SECONDS_A_LINE = 20

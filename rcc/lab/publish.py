@@ -17,8 +17,9 @@ from rcc.lab.designs import ChosenDesigns
 from rcc.lab.dispatcher import Dispatcher, log
 from rcc.lab.kept_evidence import arms_by_task, evidence_files
 from rcc.lab.procedures import Procedures
-from rcc.report.display import Block, Displayed, Line, finding_blocks
-from rcc.report.page import Report
+from rcc.report.display import Displayed
+from rcc.report.document import Block, Line
+from rcc.report.reports import Report, finding_blocks
 from rcc.tracking.connection import STORE_ERRORS, cause_of
 from rcc.tracking.overview import findings_tag
 from rcc.tracking.schema import ARMS, AT_OTHER_SETTINGS, FAMILY, ORIGIN, Entry

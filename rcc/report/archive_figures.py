@@ -6,8 +6,8 @@ from matplotlib.ticker import MaxNLocator
 
 from rcc.analysis.archive import SearchArchive
 from rcc.report.archive_text import axis_words, cell_count, quality_words
-from rcc.report.canvas import short
-from rcc.report.pictures import body_picture
+from rcc.report.pictures.canvas import short
+from rcc.report.pictures.robots import body_picture
 from rcc.report.writing import number
 from rcc.values.body import Body
 

@@ -13,7 +13,7 @@ from rcc.analysis.endpoints import Contest
 from rcc.analysis.power import MOST_SEEDS, POWER, Pilot, seeds_for
 from rcc.analysis.results import Maybe, require_count, value_or_stop
 from rcc.analysis.screening import Choice, Screening
-from rcc.report.canvas import GREY, INK, competence_label, legend_below, short
+from rcc.report.pictures.canvas import GREY, INK, competence_label, legend_below, short
 from rcc.report.writing import counted, exact_percent
 from rcc.table import REWARD, fresh
 from rcc.values.colours import GREEN

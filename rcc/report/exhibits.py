@@ -13,7 +13,7 @@ from rcc.analysis.table import distinct_designs, is_trained_afterwards, tidy_row
 from rcc.analysis.validity import Validity
 from rcc.report import arm_figures, robot_figures, score_figures, study_figures
 from rcc.report.archive_figures import draw_archive
-from rcc.report.canvas import Plate, plate
+from rcc.report.pictures.canvas import Plate, plate
 from rcc.report.robot_figures import Controller
 from rcc.table import DesignTable
 from rcc.tasks.rollout import Rollout

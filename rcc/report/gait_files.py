@@ -15,7 +15,7 @@ from rcc.competence.gait import Gait
 from rcc.competence.measurement import Measurement
 from rcc.competence.tuning import Tuning
 from rcc.engine.constants import ACTION_RANGE
-from rcc.report.sheets import actuator_drawing
+from rcc.report.pictures.sheets import actuator_drawing
 from rcc.report.writing import counted, signed
 from rcc.tasks.episodes import report_scripts
 from rcc.values.body import ACTUATORS, Voxel

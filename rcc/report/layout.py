@@ -11,9 +11,9 @@ import jinja2
 from plotly.offline import get_plotlyjs
 
 from rcc.analysis.results import NotComputable
-from rcc.report.canvas import Plate
 from rcc.report.exhibits import Exhibits, drawn, label
 from rcc.report.headlines import Headline
+from rcc.report.pictures.canvas import Plate
 from rcc.report.terms import Term, terms_in
 from rcc.report.writing import Section
 from rcc.version import __version__

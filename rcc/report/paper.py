@@ -1,7 +1,7 @@
 """What `--paper` writes: a report's figures, tables and methods, ready for a manuscript."""
 
-from rcc.report.latex import escaped, figure_source, table_source
-from rcc.report.page import METHODS, Report, named_figures, named_tables
+from rcc.report.formats.latex import escaped, figure_source, table_source
+from rcc.report.reports import METHODS, Report, named_figures, named_tables
 
 _FLOATS_AT_ONCE = 6
 """LaTeX gives up when too many floats wait for a place."""

@@ -17,8 +17,8 @@ from rcc.analysis.prediction import body_of
 from rcc.analysis.results import Unsupported, require_count, value_or_stop
 from rcc.analysis.sampling import evenly_by
 from rcc.analysis.table import REWARD_ONLY
-from rcc.report.canvas import GREY, INK, colour, competence_label, legend_below, short
-from rcc.report.pictures import body_picture, distances, frame, view_height
+from rcc.report.pictures.canvas import GREY, INK, colour, competence_label, legend_below, short
+from rcc.report.pictures.robots import body_picture, distances, frame, view_height
 from rcc.report.writing import number
 from rcc.search.best import Ranking
 from rcc.search.objectives import Competence

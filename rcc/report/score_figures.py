@@ -12,7 +12,7 @@ from rcc.analysis.against_reward import MiddleDecile
 from rcc.analysis.findings import FamilyPair, Findings, TaskFindings
 from rcc.analysis.matched_pairs import Reversals
 from rcc.analysis.results import Estimate, Unsupported, value_or_stop
-from rcc.report.canvas import GREY, INK, MARKERS, competence_label, legend_below, short
+from rcc.report.pictures.canvas import GREY, INK, MARKERS, competence_label, legend_below, short
 from rcc.report.writing import counted, exact_percent, number, whole_percent
 from rcc.table import REWARD, competence
 

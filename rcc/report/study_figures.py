@@ -11,7 +11,7 @@ from rcc.analysis.reliability import Reliability
 from rcc.analysis.results import Estimate, Interval, Unsupported, require_count, value_or_stop
 from rcc.analysis.stress import Outcome, StressSummary
 from rcc.analysis.validity import Discrimination, TaskValidity, Validity
-from rcc.report.canvas import GREY, INK, colour, competence_label, legend_below, short
+from rcc.report.pictures.canvas import GREY, INK, colour, competence_label, legend_below, short
 from rcc.report.writing import number
 
 _THRESHOLD = {"color": GREY, "ls": "--", "lw": 1}

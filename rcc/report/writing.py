@@ -240,3 +240,9 @@ def has_interval(estimate: Maybe[Estimate]) -> bool:
     """Whether it has one over searches, without which there is no verdict."""
     interval = estimate.interval if isinstance(estimate, Estimate) else None
     return isinstance(interval, Interval) and interval.unit == "search"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from rcc.analysis.archive import archives_in
 from rcc.report.archive_figures import draw_archive
 from rcc.report.archive_text import archive_sections
-from rcc.report.pictures import body_picture
+from rcc.report.pictures.robots import body_picture
 from rcc.table import DesignTable
 from rcc.values.body import Body
 

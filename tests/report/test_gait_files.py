@@ -12,7 +12,7 @@ from rcc.competence.drive import actuator_positions
 from rcc.competence.families import C2, FAMILIES
 from rcc.io.writers import write_npz
 from rcc.report.gait_files import gait_files
-from rcc.report.sheets import actuator_drawing
+from rcc.report.pictures.sheets import actuator_drawing
 from rcc.tasks import stock
 from tests.support import needs_evogym, needs_same_bits
 

@@ -22,11 +22,11 @@ from rcc.analysis.thresholds import Thresholds
 from rcc.analysis.validity import validate
 from rcc.cli import cli
 from rcc.io.files import write_atomically
-from rcc.report.canvas import DPI, WIDTH, legend
-from rcc.report.latex import escaped, table_source
+from rcc.report.formats.latex import escaped, table_source
 from rcc.report.missing import Missing, command_line
-from rcc.report.page import build_report, stress_report, validity_report
 from rcc.report.paper import paper_files
+from rcc.report.pictures.canvas import DPI, WIDTH, legend
+from rcc.report.reports import build_report, stress_report, validity_report
 from tests import planted
 
 AWKWARD = r"_$\oops$ <script>"

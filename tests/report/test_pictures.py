@@ -6,7 +6,16 @@ from PIL import Image
 
 import rcc
 from rcc.basics.errors import InputError
-from rcc.report.pictures import CUT, WHITE, body_picture, distances, frame, side_by_side_gif, view_height, voxel_colour
+from rcc.report.pictures.robots import (
+    CUT,
+    WHITE,
+    body_picture,
+    distances,
+    frame,
+    side_by_side_gif,
+    view_height,
+    voxel_colour,
+)
 from rcc.values.body import Body, Voxel
 
 BODY = Body.from_text("3412/3003")
@@ -76,6 +85,6 @@ def test_the_camera_keeps_up_with_a_fall_and_draws_the_other_objects():
 
 def test_a_gifs_label_stands_out_from_dark_terrain(monkeypatch):
     dark = voxel_colour(Voxel.RIGID)
-    monkeypatch.setattr("rcc.report.pictures.frame", lambda _, state, size, height: Image.new("RGB", size, dark))
+    monkeypatch.setattr("rcc.report.pictures.robots.frame", lambda _, state, size, height: Image.new("RGB", size, dark))
     gif = Image.open(io.BytesIO(side_by_side_gif([("caption", rollout(3))])))
     assert WHITE in colours(gif.crop((0, 30, 150, 50)))

@@ -150,7 +150,7 @@ def test_an_interval_under_95_percent_says_so():
 
 
 def test_sections_and_pictures_do_not_load_matplotlib():
-    code = "import sys, rcc.report.sections, rcc.report.pictures; sys.exit('matplotlib' in sys.modules)"
+    code = "import sys, rcc.report.sections, rcc.report.pictures.robots; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rcc.report.display import Block, Displayed, Grid, Line, declaration_lines
+from rcc.report.display import Displayed
+from rcc.report.document import Block, Grid, Line, declaration_lines
 from rcc.table import REWARD, competence
 from rcc.values.declarations import Declaration
 

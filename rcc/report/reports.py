@@ -1,9 +1,9 @@
 """The reports: what each opens with, and which chapters it has."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -14,17 +14,18 @@ from rcc.analysis.validity import Validity
 from rcc.report import arm_headlines, exhibits, headlines, measurement_text
 from rcc.report.archive_text import archive_sections
 from rcc.report.arm_text import arm_sections, seeds_section
-from rcc.report.canvas import Plate
+from rcc.report.document import Block, Grid, Line, declaration_lines
 from rcc.report.exhibits import Exhibits, ReplayByIndex
-from rcc.report.explorer import explorer_data
 from rcc.report.headlines import EXPLORER, Headline
 from rcc.report.layout import Chapter, Opening, page_html
 from rcc.report.methods import methods_paragraph
 from rcc.report.missing import command_line, missing_from
+from rcc.report.pictures.canvas import Plate
+from rcc.report.pictures.explorer import explorer_data
 from rcc.report.screening_text import SCREENED_IN_A_STUDY, screening_section
 from rcc.report.sections import sections_of
 from rcc.report.terms import glossary
-from rcc.report.writing import Section, counted, designs_and_bodies, listed
+from rcc.report.writing import DESIGN_LEVEL, Section, counted, designs_and_bodies, listed
 from rcc.table import DesignTable
 from rcc.values.colours import arm_colours
 
@@ -221,3 +222,25 @@ def _by_file_name(items: Iterable[tuple[str, T]]) -> dict[str, T]:
             name += "_"
         named[name] = item
     return named
+
+
+def finding_blocks(results: Iterable[Any], notes: Iterable[str], *, tables: bool = True) -> Iterator[Block]:
+    """The verdicts of some analyses, with their tables if wanted, and then their declarations and the notes."""
+    declarations: dict[str, str] = {}
+    said: set[str] = set()
+    for section in (section for result in results if result for section in sections_of(result)):
+        yield Line(f"\n{section.title}", "bold underline")
+        yield from (Line(verdict.text, mark=verdict.mark) for verdict in section.verdicts)
+        if tables:
+            yield Line("")
+            for title, table in section.tables.items():
+                yield Grid(title, list(table.columns), list(table.itertuples(index=False)))
+        is_marked = any(DESIGN_LEVEL in verdict.text for verdict in section.verdicts)
+        for note in (*section.notes, *section.left_out):
+            if (tables or (is_marked and note.startswith(DESIGN_LEVEL))) and note not in said:
+                said.add(note)
+                yield Line(note, "dim")
+        declarations |= section.declarations
+    yield Line("")
+    yield from declaration_lines(declarations)
+    yield from (Line(note, "bold") for note in notes)

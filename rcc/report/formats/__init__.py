@@ -1,0 +1,1 @@
+"""A document as it is shown: in a terminal, as HTML and as LaTeX."""

@@ -1,0 +1,1 @@
+"""Bodies and rollouts as pictures, and the parts that figures are made of."""
