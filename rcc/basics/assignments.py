@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from rcc.basics.errors import InputError
+from rcc.basics.errors import InputError, unknown
 
 
 def parse_assignments(
@@ -14,7 +14,7 @@ def parse_assignments(
     for item in filter(None, map(str.strip, items)):
         name, _, number = map(str.strip, item.partition("="))
         if name not in names:
-            raise InputError(f"unknown {noun} {name!r}; choose from {', '.join(names)}")
+            raise unknown(noun, name, names)
         try:
             value = float(number)
         except ValueError:

@@ -1,5 +1,6 @@
 """Checks a value against an annotation with pydantic, and says in one line what is wrong."""
 
+import dataclasses
 import operator
 from collections.abc import Iterable
 from functools import cache
@@ -32,6 +33,12 @@ def validated(name: str, value: Any, annotation: Any) -> Any:
         raise input_error(error, name) from None
 
 
+def check_fields(value: Any) -> None:
+    """Bring each field of a frozen dataclass into its one form, by its annotation. Call it in `__post_init__`."""
+    for field in dataclasses.fields(value):
+        object.__setattr__(value, field.name, validated(field.name, getattr(value, field.name), field.type))
+
+
 def input_error(error: pydantic.ValidationError, name: str = "", known: Iterable[str] = ()) -> InputError:
     """The first fault. It is called `name`, or else by its place. `known` are the keys that a slip may stand for."""
     first = error.errors()[0]
@@ -53,6 +60,8 @@ def input_error(error: pydantic.ValidationError, name: str = "", known: Iterable
         fix = f"give a {'number' if isinstance(limits.get('ge', limits.get('gt')), float) else 'whole number'}{least}"
     elif kind.startswith(("int_", "float_", "finite_")):
         fix = "give a whole number" if kind.startswith("int_") else "give a finite number"
+    elif kind.startswith("bool_"):
+        fix = "give true or false"
     else:
         fix = first["msg"].replace("Input should be", "give").replace("Input is not", "give").partition(",")[0]
     return InputError(f"{place} is {_shown(given)}; {fix}")

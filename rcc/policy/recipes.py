@@ -2,11 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import Annotated, Any
 
-from rcc.basics.errors import InputError, require_type
+from pydantic import Field
+
+from rcc.basics.errors import InputError, require_type, unknown
+from rcc.basics.validation import Whole, validated
 from rcc.options import defaults
-from rcc.policy.settings import MAX_ROLLOUT_SIZE, Layers, as_json, as_text, read_settings, split_text
+from rcc.policy.settings import (
+    MAX_ROLLOUT_SIZE,
+    Activation,
+    Architecture,
+    Layers,
+    Limit,
+    OptionalLimit,
+    Real,
+    as_json,
+    as_text,
+    split_text,
+)
 from rcc.values.declarations import TrainingDeclaration
 
 _DEFAULT_LAYERS = Layers(pi=(64, 64), vf=(64, 64))
@@ -53,40 +67,40 @@ class Recipe:
     """
 
     name: str
-    n_envs: int = 16
-    n_steps: int = 128
-    batch_size: int = 256
-    n_epochs: int = 10
-    learning_rate: float = 3e-4
-    gamma: float = 0.99
-    gae_lambda: float = 0.95
-    clip_range: float = 0.2
-    clip_range_vf: float | None = None
+    n_envs: Annotated[Whole, Field(ge=1, le=256)] = 16
+    n_steps: Annotated[Whole, Field(ge=2, le=MAX_ROLLOUT_SIZE)] = 128
+    batch_size: Annotated[Whole, Field(ge=2, le=16_384)] = 256
+    n_epochs: Annotated[Whole, Field(ge=1, le=1000)] = 10
+    learning_rate: Annotated[Real, Field(ge=1e-9, le=1.0)] = 3e-4
+    gamma: Annotated[Real, Field(ge=0.0, le=1.0)] = 0.99
+    gae_lambda: Annotated[Real, Field(ge=0.0, le=1.0)] = 0.95
+    clip_range: Limit = 0.2
+    clip_range_vf: OptionalLimit = None
     normalize_advantage: bool = True
-    ent_coef: float = 0.0
-    vf_coef: float = 0.5
-    max_grad_norm: float = 0.5
-    target_kl: float | None = None
-    net_arch: Layers = _DEFAULT_LAYERS
-    log_std_init: float = 0.0
+    ent_coef: Annotated[Real, Field(ge=0.0, le=100.0)] = 0.0
+    vf_coef: Annotated[Real, Field(ge=0.0, le=100.0)] = 0.5
+    max_grad_norm: Limit = 0.5
+    target_kl: OptionalLimit = None
+    net_arch: Architecture = _DEFAULT_LAYERS
+    log_std_init: Annotated[Real, Field(ge=-10.0, le=10.0)] = 0.0
     norm_obs: bool = True
     norm_reward: bool = True
-    clip_obs: float = 10.0
-    clip_reward: float = 10.0
+    clip_obs: Limit = 10.0
+    clip_reward: Limit = 10.0
     centred: bool = False
     """The network's -1 to 1 maps onto the simulator's range, so an untrained policy starts mid-range."""
-    checkpoints: int = 16
+    checkpoints: Annotated[Whole, Field(ge=1, le=64)] = 16
     """How many evenly spaced policies are kept. The reward is that of the best."""
-    activation_fn: str = "tanh"
+    activation_fn: Activation = "tanh"
     ortho_init: bool = True
     use_sde: bool = False
-    sde_sample_freq: int = -1
+    sde_sample_freq: Annotated[Whole, Field(ge=-1, le=MAX_ROLLOUT_SIZE)] = -1
 
     def __init__(self, name: str = defaults.RECIPE, **settings: Any) -> None:
         if not isinstance(name, str) or name not in _NAMED:
-            raise InputError(f"unknown recipe {name!r}; choose from {', '.join(_NAMED)}")
+            raise unknown("recipe", name, _NAMED)
         object.__setattr__(self, "name", name)
-        for setting, value in (_NAMED[name] | read_settings(settings)).items():
+        for setting, value in (_NAMED[name] | _checked(settings)).items():
             object.__setattr__(self, setting, value)
         if self.rollout_size > MAX_ROLLOUT_SIZE:
             raise InputError(f"n_envs times n_steps is {self.rollout_size:,}; the limit is {MAX_ROLLOUT_SIZE:,}")
@@ -117,7 +131,7 @@ class Recipe:
             return start
         if not isinstance(ppo, str | Mapping):
             raise InputError(f"the PPO settings are {ppo!r}; give names with values, like ent_coef=0.01")
-        return replace(start, **read_settings(split_text(ppo) if isinstance(ppo, str) else ppo))
+        return replace(start, **_checked(split_text(ppo) if isinstance(ppo, str) else ppo))
 
     @classmethod
     def from_declaration(cls, declaration: TrainingDeclaration) -> "Recipe":
@@ -213,6 +227,22 @@ class Recipe:
     def __repr__(self) -> str:
         changes = "".join(f", {setting}={value!r}" for setting, value in self.own_settings.items())
         return f"Recipe({self.name!r}{changes})"
+
+
+def _checked(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Each value in its one form, so that equal settings give equal ids however they were written."""
+    kinds = {field.name: field.type for field in fields(Recipe) if field.name != "name"}
+    settings = {}
+    for name, value in given.items():
+        if name == "policy_kwargs" and isinstance(value, Mapping):
+            settings |= _checked(value)
+        elif name not in kinds:
+            raise unknown("PPO setting", name, kinds)
+        elif callable(value) and not isinstance(value, type):
+            raise InputError(f"{name} is a schedule; give one value for the whole training")
+        else:
+            settings[name] = validated(name, value, kinds[name])
+    return settings
 
 
 RECIPES = {name: Recipe(name) for name in _NAMED}

@@ -1,11 +1,16 @@
 """The physical constants that a user may vary."""
 
-import math
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from numbers import Real
+from typing import Annotated
+
+from pydantic import Field
 
 from rcc.basics.assignments import parse_assignments
-from rcc.basics.errors import InputError
+from rcc.basics.validation import Number, check_fields
+
+NotNegative = Annotated[Number, Field(strict=True, ge=0.0)]
+Positive = Annotated[Number, Field(strict=True, gt=0.0)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,24 +33,17 @@ class Physics:
         gravity=80,mass=2
     """
 
-    gravity: float = 110.0
-    stiffness: float = 3e8
-    friction: float = 1200.0
-    mass: float = 1.0
-    drag: float = 0.1
+    gravity: NotNegative = 110.0
+    stiffness: Positive = 3e8
+    friction: NotNegative = 1200.0
+    mass: Positive = 1.0
+    drag: NotNegative = 0.1
 
     def __post_init__(self) -> None:
-        for name, value in asdict(self).items():
-            must_be_positive = name in ("stiffness", "mass")
-            is_number = isinstance(value, Real) and math.isfinite(value)
-            if not is_number or value < 0 or (must_be_positive and value == 0):
-                least = "above 0" if must_be_positive else "of 0 or more"
-                raise InputError(f"{name} is {value!r}; give a finite number {least}")
-            # 80 and 80.0 must make the same declaration.
-            object.__setattr__(self, name, float(value))
+        check_fields(self)
 
     @classmethod
-    def parse(cls, text: str) -> "Physics":
+    def parse(cls, text: str | Mapping[str, float]) -> "Physics":
         """Read changes such as 'gravity=80,mass=2'."""
         return cls(**parse_assignments(text, asdict(cls()), "physical constant", "gravity=80"))
 
