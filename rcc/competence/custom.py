@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from rcc import user_code
-from rcc.basics.errors import InputError
+from rcc.basics.errors import InputError, unknown
 from rcc.basics.identity import content_id
 from rcc.competence.drive import action_field, draw_params
 from rcc.competence.families import FAMILIES, Family, is_built_in
@@ -33,7 +33,7 @@ def resolve_family(family: FamilyLike) -> Family:
     if isinstance(family, str) and family in FAMILIES:
         return FAMILIES[family]
     if isinstance(family, str) and ":" not in family:
-        raise InputError(f"unknown family {family!r}; choose from {', '.join(FAMILIES)}, or give module:Name")
+        raise unknown("family", family, FAMILIES, f"choose from {', '.join(FAMILIES)}, or give module:Name")
     found = user_code.load(family, "family") if isinstance(family, str) else family
     if isinstance(found, type) and issubclass(found, Family):
         found = _built(found)

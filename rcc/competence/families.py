@@ -1,9 +1,13 @@
-"""Restricted controller families: a few bounded parameters, and no feedback."""
+"""Restricted controller families: a few bounded parameters, and no feedback.
+
+To add one, write a `BuiltIn` here, and list it in `FAMILIES`, here and in `rcc.options.groups`.
+"""
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import ClassVar, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -86,18 +90,45 @@ class Family(ABC):
         return values.reshape(np.shape(angles))
 
 
-class C0(Family):
-    """A held length."""
+@dataclass(frozen=True, eq=False)
+class Sine:
+    frequency: float
+    """In cycles for each unit of drive time."""
+    amplitude: float
+    phases: Floats
+    """(actuators,), in radians."""
 
+
+class BuiltIn(Family):
+    """One of rcc's own. A subclass that a user writes need not follow what it inherits here: ask `is_built_in`."""
+
+    meaning: ClassVar[str]
+    """To follow "the family in which"."""
+    formula: ClassVar[str]
+    """An actuator's length in Python's notation, from c, alpha, the parameters, t, x, y and its number i."""
+
+    @abstractmethod
+    def sines(self, params: Params, x: Floats, y: Floats) -> tuple[float, list[Sine]]:
+        """The same length as a centre and the sine waves that add to it, which is how a driver is programmed."""
+
+
+class C0(BuiltIn):
+    meaning = "every actuator holds one length"
+    formula = "L"
     bounds: ClassVar[Bounds] = {"L": (0.6, 1.6)}
 
     def actions(self, params: Params, x: Floats, y: Floats, t: Floats) -> ArrayLike:
         return params["L"]
 
+    def sines(self, params: Params, x: Floats, y: Floats) -> tuple[float, list[Sine]]:
+        return params["L"], [Sine(0.0, 0.0, np.zeros(len(x)))]
 
-class C2(Family):
-    """A wave that travels across the body: the paper's declared family."""
 
+class C2(BuiltIn):
+    """The paper's declared family."""
+
+    meaning = "a wave travels across the body, in any direction"
+    formula = "c + alpha * sin(2*pi*f*t + kx*x + ky*y + p)"
     bounds: ClassVar[Bounds] = {"f": _FREQUENCY, "kx": _WAVE_NUMBER, "ky": _WAVE_NUMBER, "p": _PHASE}
 
     def actions(self, params: Params, x: Floats, y: Floats, t: Floats) -> ArrayLike:
@@ -106,10 +137,14 @@ class C2(Family):
     def wave(self, params: Params, x: Floats, y: Floats, w: Floats) -> Floats:
         return self.sin(w + params["kx"] * x + params["ky"] * y + params["p"])
 
+    def sines(self, params: Params, x: Floats, y: Floats) -> tuple[float, list[Sine]]:
+        phases = params.get("kx", 0.0) * x + params.get("ky", 0.0) * y + params["p"]
+        return self.centre, [Sine(params["f"], self.amplitude, phases)]
+
 
 class C1(C2):
-    """One oscillator for every actuator."""
-
+    meaning = "all the actuators pulse together"
+    formula = "c + alpha * sin(2*pi*f*t + p)"
     bounds: ClassVar[Bounds] = {"f": _FREQUENCY, "p": _PHASE}
 
     def wave(self, params: Params, x: Floats, y: Floats, w: Floats) -> Floats:
@@ -117,8 +152,8 @@ class C1(C2):
 
 
 class C2x(C2):
-    """A wave that travels horizontally."""
-
+    meaning = "a wave travels across the body horizontally"
+    formula = "c + alpha * sin(2*pi*f*t + kx*x + p)"
     bounds: ClassVar[Bounds] = {"f": _FREQUENCY, "kx": _WAVE_NUMBER, "p": _PHASE}
 
     def wave(self, params: Params, x: Floats, y: Floats, w: Floats) -> Floats:
@@ -126,17 +161,20 @@ class C2x(C2):
 
 
 class ID(C1):
-    """A wave phased by each actuator's number."""
-
+    meaning = "each actuator lags behind the one numbered before it"
+    formula = "c + alpha * sin(2*pi*f*t + i*p)"
     positional = False
 
     def wave(self, params: Params, x: Floats, y: Floats, w: Floats) -> Floats:
         return self.sin(w + np.arange(len(x)) * params["p"])
 
+    def sines(self, params: Params, x: Floats, y: Floats) -> tuple[float, list[Sine]]:
+        return self.centre, [Sine(params["f"], self.amplitude, np.arange(len(x)) * params["p"])]
+
 
 class C3(C2):
-    """A mix of two travelling waves, the second at twice the rate."""
-
+    meaning = "two travelling waves are mixed, one twice as fast"
+    formula = "c + alpha * ((1 - m) * sin(2*pi*f*t + kx*x + ky*y + p) + m * sin(4*pi*f*t + kx2*x + ky2*y + p2))"
     bounds: ClassVar[Bounds] = {
         **C2.bounds,
         "kx2": _WAVE_NUMBER,
@@ -149,15 +187,22 @@ class C3(C2):
         second = self.sin(2 * w + params["kx2"] * x + params["ky2"] * y + params["p2"])
         return (1 - params["m"]) * super().wave(params, x, y, w) + params["m"] * second
 
+    def sines(self, params: Params, x: Floats, y: Floats) -> tuple[float, list[Sine]]:
+        centre, (first,) = super().sines(params, x, y)
+        phases = params["kx2"] * x + params["ky2"] * y + params["p2"]
+        second = Sine(2 * params["f"], self.amplitude * params["m"], phases)
+        return centre, [replace(first, amplitude=self.amplitude * (1 - params["m"])), second]
+
 
 class C3p(C3):
-    """C3 with the second wave at least half of the mix, so that it cannot reduce to C2."""
+    """Unlike C3, it cannot reduce to C2."""
 
+    meaning = "two travelling waves are mixed, and the faster is at least half"
     bounds: ClassVar[Bounds] = {**C3.bounds, "m": (0.5, 1.0)}
 
 
-FAMILIES: dict[str, Family] = {family.name: family() for family in (C0, C1, C2, C2x, ID, C3, C3p)}
+FAMILIES: dict[str, BuiltIn] = {family.name: family for family in (C0(), C1(), C2(), C2x(), ID(), C3(), C3p())}
 
 
-def is_built_in(family: Family) -> bool:
+def is_built_in(family: Family) -> TypeGuard[BuiltIn]:
     return type(family) is type(FAMILIES.get(str(family.name))) and not vars(family)

@@ -8,8 +8,8 @@ import pandas as pd
 
 from rcc.basics.errors import InputError
 from rcc.options import defaults
-from rcc.search.archive import Archive, Axis, archive_of, parse_axes
 from rcc.search.breeding import Breeding
+from rcc.search.elite_map import Axis, EliteMap, elite_map_of, parse_axes
 from rcc.search.objectives import OBJECTIVES, Scalar
 from rcc.search.rules import child_count
 from rcc.search.searcher import Searcher
@@ -87,21 +87,21 @@ class MapElites(_Breeder):
         self._quality = self.objective
         self.axes = parse_axes(defaults.AXES, self.objective.family, self.shape)
         self._history: pd.DataFrame | None = None
-        self._archive: Archive | None = None
+        self._map: EliteMap | None = None
 
     def tell(self, designs: pd.DataFrame) -> None:
         # Built anew, since a score's axis and the weight of a weighted sum both move with the designs.
         self._history = pd.concat([self._history, designs])
-        self._archive = archive_of(self._history, self.axes, self._quality)
+        self._map = elite_map_of(self._history, self.axes, self._quality)
 
     def survivors(self) -> list[str]:
-        return [elite.design for elite in self._archive.elites] if self._archive else []
+        return [elite.design for elite in self._map.elites] if self._map else []
 
     def curves(self) -> dict[str, float]:
-        if not self._archive:
+        if not self._map:
             return {}
         curves = self.objective.curves(self.objective.scored(self._history))
-        return curves | {"coverage": self._archive.coverage, "qd_score": self._archive.qd_score}
+        return curves | {"coverage": self._map.coverage, "qd_score": self._map.qd_score}
 
 
 ALGORITHMS: dict[str, type[Searcher]] = {"ga": GeneticAlgorithm, "map-elites": MapElites, "random": RandomSearch}

@@ -10,7 +10,7 @@ from rcc.basics.errors import InputError
 from rcc.basics.identity import content_id
 from rcc.options import defaults
 from rcc.search.algorithms import ALGORITHMS, MapElites
-from rcc.search.archive import axes_text, parse_axes
+from rcc.search.elite_map import axes_text, parse_axes
 from rcc.search.objectives import Objective
 from rcc.search.own import OwnSearcher, blamed_on
 from rcc.search.searcher import Searcher

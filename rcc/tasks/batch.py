@@ -17,8 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rcc.engine.constants import BREACH_DEPTH
-from rcc.tasks.rollout import Floats, Scene
-from rcc.tasks.task import PENALTY
+from rcc.tasks.rollout import PENALTY, Floats, Scene
 
 Indices = NDArray[np.int64]
 

@@ -10,14 +10,12 @@ from rcc.engine.constants import POSITION, PREVIOUS
 from rcc.engine.objects import ROBOT, VoxelObject
 from rcc.engine.simulation import Simulation
 from rcc.tasks.batch import Advance, Batch, Indices
-from rcc.tasks.rollout import Floats, Scene
+from rcc.tasks.places import USUAL_SIZE
+from rcc.tasks.rollout import PENALTY, Floats, Scene
 from rcc.tasks.state import PointIndex, State
-from rcc.tasks.task import PENALTY, Task
+from rcc.tasks.task import Task
 from rcc.values.body import Body
 from rcc.values.physics import Physics
-
-_USUAL_WIDTH = 5
-"""Of a body, in voxels. What starts above so many columns is meant to rest on the robot."""
 
 
 class CompiledBatch(Batch):
@@ -69,7 +67,8 @@ class CompiledBatch(Batch):
         """Open a gap under the robots, and as much again under any loose object that starts above them."""
         self._put_back()
         left, bottom = self._task.start
-        right = left + max(self._body.grid.shape[1], _USUAL_WIDTH)
+        # What starts above the columns of a usual body is meant to rest on the robot.
+        right = left + max(self._body.grid.shape[1], USUAL_SIZE)
         self._states[:, [POSITION, PREVIOUS], 1, : self.robot_points] += gap
         for part in self._task.world.objects:
             is_above = part.corner[1] > bottom and left - part.grid.shape[1] < part.corner[0] < right

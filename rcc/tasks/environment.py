@@ -12,12 +12,11 @@ from rcc.basics.identity import derived_seed
 from rcc.options import defaults
 from rcc.tasks import own, stock
 from rcc.tasks.batch import Batch
-from rcc.tasks.catalogue import built_in
 from rcc.tasks.checked import CheckedTask
 from rcc.tasks.own import TaskLike
 from rcc.tasks.registered import RegisteredTask, warn_of_time
 from rcc.tasks.rollout import Floats
-from rcc.tasks.task import Task
+from rcc.tasks.task import Task, built_in
 from rcc.values.body import Body
 from rcc.values.declarations import EnvironmentDeclaration
 from rcc.values.physics import Physics

@@ -11,9 +11,9 @@ from typing import Any
 from rcc.basics.errors import InputError, located
 from rcc.basics.identity import content_id
 from rcc.basics.text_files import read_text
-from rcc.tasks.catalogue import built_in, built_in_tasks, is_built_in
+from rcc.tasks.catalogue import is_built_in
 from rcc.tasks.registered import RegisteredTask, find_registered
-from rcc.tasks.task import Task, name_after
+from rcc.tasks.task import Task, built_in, built_in_tasks, name_after
 from rcc.tasks.world import World
 from rcc.user_code import fingerprint, load, one_line
 from rcc.user_code.data_files import DataFiles

@@ -7,6 +7,9 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
+PENALTY = 3.0
+"""What EvoGym takes off for blowing up, tipping over or falling."""
+
 
 @dataclass(frozen=True, eq=False)
 class Scene:

@@ -10,32 +10,34 @@ The contract, on which reuse and the sharing of a batch rest:
 
 from __future__ import annotations
 
+import importlib
 import inspect
 import os
+import pkgutil
 import random
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rcc.basics.errors import InputError, nearest, require_whole
+from rcc.basics.errors import InputError, require_whole, unknown
 from rcc.basics.whole_numbers import as_whole
+from rcc.tasks import builtin
 from rcc.tasks.places import Site
 from rcc.tasks.rollout import Floats
 from rcc.tasks.world import MAX_HEIGHT, MAX_WIDTH, World
 from rcc.tasks.world_file import read_world
+from rcc.values.body import Body
 
 if TYPE_CHECKING:
     from rcc.tasks.state import State
-    from rcc.values.body import Body
 
 MAX_HORIZON = 10_000
-PENALTY = 3.0
-"""What EvoGym takes off for blowing up, tipping over or falling."""
 
 Flags = NDArray[np.bool_]
 
@@ -85,9 +87,7 @@ class Task:
         known = [name for name in dir(self) if not name.startswith("_") and not callable(getattr(self, name))]
         for name, value in settings.items():
             if name not in known:
-                guess = nearest(name, known)
-                fix = f"did you mean {guess}?" if guess else f"choose from {', '.join(known)}"
-                raise InputError(f"the task has no setting {name!r}; {fix}")
+                raise unknown("setting", name, known)
             setattr(self, name, tuple(value) if isinstance(value, list) else value)
         self._settle()
 
@@ -124,8 +124,6 @@ class Task:
             >>> rcc.Task.from_world("slab.json", start=(0, 1), horizon=100, like="UpStepper-v0")
             <Task slab: 100 steps from (0, 1), among ground>
         """
-        from rcc.tasks.catalogue import built_in  # which imports this module
-
         if not isinstance(world, str | os.PathLike):
             raise InputError(f"world is of type {type(world).__name__}; give the path of a design-tool JSON file")
         if cls is not Task and like is not None:
@@ -221,3 +219,18 @@ class Task:
 def name_after(file: Path) -> str:
     # macOS writes an accent as a character of its own, which is no letter.
     return re.sub(r"[^\w.-]", "_", unicodedata.normalize("NFC", file.stem))
+
+
+@cache
+def built_in_tasks() -> dict[str, Task]:
+    """By name. Each module of `builtin` lists its own in `TASKS`, so a new one is named nowhere else."""
+    modules = [module.name for module in pkgutil.iter_modules(builtin.__path__, f"{builtin.__name__}.")]
+    tasks = [task for module in modules for task in importlib.import_module(module).TASKS]
+    return {task.name: task for task in sorted(tasks, key=lambda task: task.name)}
+
+
+def built_in(name: object) -> Task:
+    tasks = built_in_tasks()
+    if isinstance(name, str) and name in tasks:
+        return tasks[name]
+    raise unknown("task", name, tasks, "give one like Walker-v0; `rcc tasks` lists them")

@@ -162,7 +162,7 @@ def test_random_search_proposes_the_same_bodies_whatever_it_is_told():
     assert run(start(RandomSearch), 3) == run(start(RandomSearch), 3, lambda body: FAILED)
 
 
-def test_map_elites_breeds_from_its_elites_and_ends_with_a_better_archive_than_chance():
+def test_map_elites_breeds_from_its_elites_and_ends_with_a_better_map_than_chance():
     searcher, drawn = start(MapElites, population=40), start(MapElites, population=40)
     elites = {None}
     for bodies, survivors in run(searcher, 20):

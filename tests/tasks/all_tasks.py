@@ -17,9 +17,9 @@ import numpy as np
 import rcc
 from rcc.engine.objects import VoxelObject
 from rcc.tasks import stock
-from rcc.tasks.catalogue import built_in
 from rcc.tasks.environment import Environment
 from rcc.tasks.episodes import record
+from rcc.tasks.task import built_in
 from rcc.tasks.world import World, drawn
 from tests.tasks.scenarios import MIXED, noise, wave
 

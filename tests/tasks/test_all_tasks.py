@@ -8,8 +8,9 @@ import pytest
 import rcc
 from rcc.competence.robustness import gait_outcomes
 from rcc.tasks import stock
-from rcc.tasks.catalogue import built_in, describe_tasks, has_walker_scale
+from rcc.tasks.catalogue import describe_tasks, has_walker_scale
 from rcc.tasks.environment import Environment
+from rcc.tasks.task import built_in
 from tests.support import ROOT, needs_evogym, needs_same_bits
 from tests.tasks.all_tasks import CASES, RARE_PATHS, assert_same, digest, recorded_digests
 

@@ -12,8 +12,8 @@ import pytest
 
 import rcc
 from rcc.tasks import stock
-from rcc.tasks.catalogue import built_in
 from rcc.tasks.environment import EPISODES, Environment, training_seeds
+from rcc.tasks.task import built_in
 from tests.support import needs_evogym, needs_same_bits
 
 BODY = rcc.Body([[3, 4]])

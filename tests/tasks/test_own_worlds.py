@@ -181,7 +181,7 @@ def test_a_bad_setting_names_its_cause(tmp_path, settings, cause):
         ("world: gone.json", "gone.json: No such file"),
         ("world: !!python/object/apply:os.getcwd []", "not valid YAML"),
         ("world: rugged.json\nclass: json:loads", "not a subclass"),
-        ("world: rugged.json\nself: 1\ncls: 2", "no setting"),
+        ("world: rugged.json\nself: 1\ncls: 2", "unknown setting '(self|cls)'"),
     ],
 )
 def test_a_bad_task_file_names_its_cause(tmp_path, text, cause):

@@ -7,8 +7,8 @@ import pytest
 
 import rcc
 from rcc.basics.identity import content_id
-from rcc.tasks.catalogue import built_in
 from rcc.tasks.environment import Environment
+from rcc.tasks.task import built_in
 from rcc.tasks.world import drawn
 from tests.tasks.scenarios import wave
 from tests.tasks.worlds import save

@@ -9,9 +9,9 @@ import numpy as np
 
 from rcc.engine.constants import VOXEL_SIZE
 from rcc.tasks.places import Site, finish_line
-from rcc.tasks.rollout import Floats
+from rcc.tasks.rollout import PENALTY, Floats
 from rcc.tasks.sensing import SensingTask
-from rcc.tasks.task import PENALTY, Flags
+from rcc.tasks.task import Flags
 from rcc.tasks.world import World, drawn
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from rcc.basics.errors import InputError
-from rcc.search.archive import archive_of, axes_text, parse_axes
+from rcc.search.elite_map import axes_text, elite_map_of, parse_axes
 from rcc.search.objectives import objective_named
 from rcc.search.variation import random_body
 from rcc.values.geometry import Geometry, geometry_of
@@ -17,8 +17,8 @@ ROWS = pd.DataFrame(
 )
 
 
-def archive(axes, selection="reward", rows=ROWS):
-    return archive_of(rows, parse_axes(axes), objective_named(selection))
+def elite_map(axes, selection="reward", rows=ROWS):
+    return elite_map_of(rows, parse_axes(axes), objective_named(selection))
 
 
 def cells(found):
@@ -26,22 +26,22 @@ def cells(found):
 
 
 def test_each_cell_holds_its_best_design_and_one_beyond_the_span_goes_to_the_edge():
-    found = archive("compactness:5,competence:0:4:2")
+    found = elite_map("compactness:5,competence:0:4:2")
     assert list(cells(found).items()) == [("b", (4, 0)), ("c", (3, 0)), ("d", (3, 1))]
     assert (found.coverage, found.qd_score) == (0.3, 3 + 2 - 4)
 
 
 def test_a_score_without_a_span_spans_the_designs():
-    found = archive("reward:2,competence:2", "competence")
+    found = elite_map("reward:2,competence:2", "competence")
     assert [axis.span for axis in found.axes] == [(-4, 3), (0.5, 9)]
     assert (cells(found), found.qd_score) == ({"d": (0, 1), "b": (1, 0)}, 10.5)
-    assert cells(archive("reward:3,competence:3", rows=ROWS[:1])) == {"a": (1, 1)}
-    assert archive("reward,competence", rows=ROWS[4:]) is None
+    assert cells(elite_map("reward:3,competence:3", rows=ROWS[:1])) == {"a": (1, 1)}
+    assert elite_map("reward,competence", rows=ROWS[4:]) is None
 
 
 def test_the_order_of_the_rows_does_not_settle_a_tie():
     tied = ROWS.assign(task_reward=1)
-    assert archive("compactness,mass_x:1", rows=tied) == archive("compactness,mass_x:1", rows=tied[::-1])
+    assert elite_map("compactness,mass_x:1", rows=tied) == elite_map("compactness,mass_x:1", rows=tied[::-1])
 
 
 @pytest.mark.parametrize("shape", [(5, 5), (2, 7)])
