@@ -31,7 +31,7 @@ from rcc.lab.procedures import Procedures
 from rcc.lab.publish import Published, Reporting, publish, thresholds_for
 from rcc.lab.resuming import search_command
 from rcc.options import defaults
-from rcc.report.paper import paper_files
+from rcc.report.formats.latex import paper_files
 from rcc.report.reports import Summary, build_report
 from rcc.report.writing import unfinished_caveat
 from rcc.table import REWARD, SEARCH, competence, fresh
@@ -117,7 +117,7 @@ def analyze(
     )
     notes = [caveat, *notes] if caveat else notes
     if paper:
-        for name, content in paper_files(report).items():
+        for name, content in paper_files(report.document).items():
             write_atomically(paper / name, content)
         notes = [*notes, f"The figures, tables and methods for a paper are in {paper}; preview.tex shows them all."]
     result = Analysis(found, validity, stress_summary, report.summary)

@@ -1,29 +1,17 @@
-"""The report's terms, each explained where it first appears."""
+"""The terms that the whole report uses. The page explains each where it first appears."""
 
 import math
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 
 import numpy as np
 
 from rcc.analysis.thresholds import Thresholds
 from rcc.competence.families import FAMILIES
+from rcc.report.document import Snapshots, Term
+from rcc.report.topics import all_topics
 from rcc.report.writing import exact_percent
 from rcc.values.declarations import CompetenceDeclaration, Declaration
-
-Snapshots = list[list[list[str]]]
-"""A colour for each voxel of a square body, by moment, row and column."""
-
-
-@dataclass(frozen=True)
-class Term:
-    name: str
-    pattern: str
-    """A regular expression for its uses."""
-    meaning: str
-    picture: Snapshots | None = None
-
 
 _FAMILY_MEANINGS = {
     "C0": "every actuator holds one length",
@@ -40,106 +28,74 @@ _SIDE, _MOMENTS = 4, 3
 
 
 def glossary(thresholds: Thresholds, declarations: Mapping[str, Declaration] | None = None) -> list[Term]:
-    """A meaning may use the terms above it, which are then explained too."""
+    """With every topic's own terms. A meaning may use the terms above it, which are then explained too."""
     band, matched = exact_percent(thresholds.band), exact_percent(thresholds.matched_reward)
-    general = [
-        ("task reward", r"rewards?", "What a body earns on its task under a controller that was trained for it."),
-        (
+    return [
+        Term("task reward", r"rewards?", "What a body earns on its task under a controller that was trained for it."),
+        Term(
             "competence",
             r"competen(ce|t)|restarts?",
             "What it earns under a simple gait that senses nothing. The hunt for a good gait is made several times, in "
             "restarts, and competence is the mean of their best results.",
         ),
-        ("family", r"famil(y|ies)", "A kind of gait, with a few numbers to tune, such as its speed."),
-    ]
-    special = [
-        ("search", r"search(es)?|seeds?", "One run of evolution, on one task, from one random seed."),
-        ("design", r"designs?", "A body as one search found it. Two searches may find the same body."),
-        ("arm", r"arms?|paired", "One way of searching. Arms that run from the same seed make a pair."),
-        (
+        Term("family", r"famil(y|ies)", "A kind of gait, with a few numbers to tune, such as its speed."),
+        *_family_terms(declarations or {}),
+        Term("search", r"search(es)?|seeds?", "One run of evolution, on one task, from one random seed."),
+        Term("design", r"designs?", "A body as one search found it. Two searches may find the same body."),
+        Term("arm", r"arms?|paired", "One way of searching. Arms that run from the same seed make a pair."),
+        Term(
             "band",
             r"bands?",
             f"The designs whose reward is within {band} of a search's best; in a pair, of the reward-only search's.",
         ),
-        (
+        Term(
             "screening",
             r"screening|picks?",
             "Picking the band's most competent design, in place of the one with the highest reward.",
         ),
-        ("generation", r"generations?", "One round of a search, in which new bodies are proposed and scored."),
-        ("policy", r"polic(y|ies)", "The trained controller: a neural network that senses the body and the world."),
-        ("best gait", r"best gait", "The one gait that earned most in any restart. It earns more than the mean."),
-        (
-            "trial",
-            r"trials?|rollouts?",
-            "One simulated episode, or rollout, under one gait.",
+        Term("generation", r"generations?", "One round of a search, in which new bodies are proposed and scored."),
+        Term("policy", r"polic(y|ies)", "The trained controller: a neural network that senses the body and the world."),
+        Term("best gait", r"best gait", "The one gait that earned most in any restart. It earns more than the mean."),
+        Term("trial", r"trials?|rollouts?", "One simulated episode, or rollout, under one gait."),
+        Term("budget", r"budgets?", "The effort that is allowed: trials in a restart, or steps of training."),
+        Term("sampler", r"samplers?", "The rule that chooses which gait to try next."),
+        Term(
+            "fresh restarts", r"fresh", "Restarts that played no part in a choice, so that its luck cannot carry over."
         ),
-        ("budget", r"budgets?", "The effort that is allowed: trials in a restart, or steps of training."),
-        ("sampler", r"samplers?", "The rule that chooses which gait to try next."),
-        ("fresh restarts", r"fresh", "Restarts that played no part in a choice, so that its luck cannot carry over."),
-        ("held-out family", r"held-out", "A family that played no part in a choice, and so can check it."),
-        ("matching rewards", r"reward-matched|matching rewards", f"Rewards within {matched} of each other."),
-        (
-            "variance explained",
-            r"variance",
-            "The share of the differences in competence that a prediction accounts for.",
+        Term("held-out family", r"held-out", "A family that played no part in a choice, and so can check it."),
+        Term("matching rewards", r"reward-matched|matching rewards", f"Rewards within {matched} of each other."),
+        Term("floor", r"at the floor", f"A competence under {thresholds.competence_floor:g}: the body hardly moves."),
+        Term(
+            "rho", r"rho|Pearson", "A correlation: 1 if two scores agree fully, 0 if unrelated. Rho compares rankings."
         ),
-        ("middle decile", r"middle decile", "The tenth of the bodies whose rewards are nearest to the middle."),
-        ("ceiling", r"ceiling", "The most that a task pays. Reward cannot tell apart the bodies that earn it."),
-        ("floor", r"at the floor", f"A competence under {thresholds.competence_floor:g}: the body hardly moves."),
-        ("rho", r"rho|Pearson", "A correlation: 1 if two scores agree fully, 0 if unrelated. Rho compares rankings."),
-        ("ICC", r"ICC", "How well a score repeats: 1 if exactly, 0 if not at all. ICC(2,k) is for a mean of k."),
-        (
+        Term(
             "interval",
             r"intervals?|\[[-+]?\d\S*",
             "A range, often in brackets, that holds the true value in 95% of studies.",
         ),
-        ("p", r"p [=<]|p-values?|Holm", "The chance of such a result if nothing differed. Holm allows for many tests."),
-        ("sd", r"sd", "The standard deviation: how far values typically lie from their mean."),
-        ("non-inferiority", r"non-inferiority", "Evidence that an arm loses no more reward than a set margin."),
-        ("non-dominated", r"non-dominated", "Not beaten by any other design on both reward and competence."),
-        ("archive", r"archives?", "A search's best designs. MAP-Elites keeps one in each cell of its map."),
-        ("compactness", r"compactness", "The share of the box around a body that is filled."),
-        ("actuator x, height", r"actuator (x|height)", "Where the actuators' centre lies in the body, from 0 to 1."),
-        ("actuator spread", r"actuator spread", "How far the actuators lie from their centre."),
-        ("mass x, y", r"mass [xy]", "Where the voxels' centre lies in the body, from 0 to 1."),
-        ("contact width, gaps", r"contact (width|gaps)", "The filled share of a body's bottom row, and its gaps."),
-        ("aspect ratio", r"aspect ratio", "A body's width over its height."),
-        ("censored", r"censored|hitting", "Ended before it reached the band, so the time that takes is unknown."),
-        ("lineage", r"lineages?", "Searches on one task and at one seed that share a body. They count as one."),
-        ("unstable", r"unstable|blew up", "The simulation blew up, and the episode was scored up to that point."),
-        ("declaration", r"declar(ations?|ed)", "The record of all that a score depends on, named by a short id."),
+        Term(
+            "p",
+            r"p [=<]|p-values?|Holm",
+            "The chance of such a result if nothing differed. Holm allows for many tests.",
+        ),
+        Term("sd", r"sd", "The standard deviation: how far values typically lie from their mean."),
+        Term("unstable", r"unstable|blew up", "The simulation blew up, and the episode was scored up to that point."),
+        Term("declaration", r"declar(ations?|ed)", "The record of all that a score depends on, named by a short id."),
+        *(term for topic in all_topics() for term in topic.terms),
     ]
-    return [
-        *(Term(name, _as_word(pattern), meaning) for name, pattern, meaning in general),
-        *_family_terms(declarations or {}),
-        *(Term(name, _as_word(pattern), meaning) for name, pattern, meaning in special),
-    ]
-
-
-def terms_in(texts: Iterable[str], candidates: Iterable[Term]) -> list[Term]:
-    """Those that the texts use, and those that their meanings use in turn, in the glossary's order."""
-    text, found = "\n".join(texts), []
-    for term in reversed(list(candidates)):
-        if re.search(term.pattern, text):
-            found.append(term)
-            text += "\n" + term.meaning
-    return found[::-1]
-
-
-def _as_word(pattern: str) -> str:
-    return rf"(?i)(?<![a-z])(?:{pattern})(?![a-z])"
 
 
 def _family_terms(declarations: Mapping[str, Declaration]) -> list[Term]:
     terms = {
-        name: Term(name, rf"(?<![A-Za-z]){name}\b", f"The family in which {meaning}.", _snapshots(name))
+        name: Term(name, rf"(?<![A-Za-z]){name}\b", f"The family in which {meaning}.", _snapshots(name), is_word=False)
         for name, meaning in _FAMILY_MEANINGS.items()
     }
     for each in declarations.values():
         if isinstance(each, CompetenceDeclaration) and (name := each.family.name) not in terms:
             parameters = ", ".join(parameter for parameter, *_ in each.family.bounds)
-            terms[name] = Term(name, re.escape(name), f"This study's own family, which tunes {parameters}.")
+            terms[name] = Term(
+                name, re.escape(name), f"This study's own family, which tunes {parameters}.", is_word=False
+            )
     return list(terms.values())
 
 

@@ -1,13 +1,11 @@
-"""A section of a report, and the means to write one: numbers as text, gaps with their reasons."""
+"""The means to write a section of a report: numbers as text, and gaps with their reasons."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal, TypeVar
-
-import pandas as pd
+from typing import TypeVar
 
 from rcc.analysis.declarations import Declared
 from rcc.analysis.results import LEVEL, Estimate, Interval, Maybe, NotComputable
+from rcc.report.document import Grid, Line, Section
 
 T = TypeVar("T")
 Cell = Maybe[str] | int
@@ -22,48 +20,19 @@ _REASONS_SHOWN = 8
 _TASKS_NAMED = _SEARCHES_NAMED = 4
 
 
-@dataclass(frozen=True)
-class Verdict:
-    text: str
-    mark: Literal["passed", "failed", "none"] = "none"
-    """Only a comparison with a threshold that was fixed beforehand passes or fails."""
-    is_gap: bool = False
-    """Whether it only says that something is not computable. The page gathers these in one place."""
-
-
-@dataclass(frozen=True, eq=False)
-class Section:
-    title: str
-    verdicts: tuple[Verdict, ...]
-    tables: dict[str, pd.DataFrame]
-    """By caption. Every cell is text, ready to print."""
-    notes: tuple[str, ...]
-    """What the tables' marks mean, and why their gaps are there. Print them under the tables."""
-    declarations: dict[str, str]
-    """{id: summary}"""
-    explanation: str = ""
-    """What the section asks, for a reader who is new to the method."""
-    left_out: tuple[str, ...] = ()
-    """Why each column that would hold nothing but gaps is not in its table."""
-
-
 class SectionWriter:
     """Collects a section's sentences, table rows and notes; `finish` gives the Section."""
 
-    def __init__(self, title: str) -> None:
-        self._title = title
-        self._verdicts: list[Verdict] = []
+    def __init__(self, title: str, explanation: str = "") -> None:
+        self._title, self._explanation = title, explanation
+        self._verdicts: list[Line] = []
         self._gaps: dict[str, tuple[int, list[str]]] = {}
         """For each sentence on a gap: its place among the verdicts, and the tasks that it holds on."""
         self._rows: dict[str, list[Mapping[str, Cell]]] = {}
         self._notes: list[str] = []
-        self._explanation = ""
-
-    def explain(self, text: str) -> None:
-        self._explanation = text
 
     def say(self, text: str, passed: bool | None = None) -> None:
-        self._verdicts.append(Verdict(text) if passed is None else Verdict(text, "passed" if passed else "failed"))
+        self._verdicts.append(Line(text, mark="none" if passed is None else "passed" if passed else "failed"))
 
     def say_not_computable(self, subject: str, gap: NotComputable, on: str | None = None) -> None:
         """`on` is a task. Tasks that lack the same thing for the same reason share one sentence."""
@@ -71,7 +40,8 @@ class SectionWriter:
         place, tasks = self._gaps.setdefault(text, (len(self._verdicts), []))
         if on is not None and on not in tasks:
             tasks.append(on)
-        self._verdicts[place : place + 1] = [Verdict(f"{_named(tasks)}: {text}" if tasks else text, is_gap=True)]
+        said = f"{_named(tasks)}: {text}" if tasks else text
+        self._verdicts[place : place + 1] = [Line(said, mark="none", is_gap=True)]
 
     def note(self, text: str) -> None:
         self._notes.append(text)
@@ -82,9 +52,9 @@ class SectionWriter:
     def finish(self, declared: Declared, subjects: Iterable[str] | None = None) -> Section:
         """`subjects` names the entries of `declared` that the numbers rest on; by default, all."""
         kept, left_out = self._without_empty_columns()
-        tables = {name: pd.DataFrame(columns, dtype=object).map(_text) for name, columns in kept.items()}
+        tables = tuple(_grid(caption, columns) for caption, columns in kept.items())
         notes = list(self._notes) if tables else []
-        texts = [text for table in tables.values() for text in (*table.columns, *table.to_numpy().ravel())]
+        texts = [text for table in tables for row in (table.columns, *table.rows) for text in row]
         if any(DESIGN_LEVEL in text for text in [*texts, *(verdict.text for verdict in self._verdicts)]):
             notes.append(
                 f"{DESIGN_LEVEL} Design-level: it treats related designs as independent, and so overstates "
@@ -121,8 +91,9 @@ def _named(tasks: list[str]) -> str:
     return listed([*tasks[: _TASKS_NAMED - 1], f"{len(tasks) - _TASKS_NAMED + 1} more tasks"])
 
 
-def _text(cell: Cell) -> str:
-    return GAP if isinstance(cell, NotComputable) else str(cell)
+def _grid(caption: str, columns: Mapping[str, list[Cell]]) -> Grid:
+    texts = [[GAP if isinstance(cell, NotComputable) else str(cell) for cell in cells] for cells in columns.values()]
+    return Grid(caption, list(columns), list(zip(*texts, strict=True)))
 
 
 def _reasons(cells: Iterable[Cell]) -> list[str]:

@@ -9,7 +9,8 @@ from rcc.analysis.matched_reward import at_matched_reward
 from rcc.analysis.results import NotComputable
 from rcc.analysis.table import pairings, tidy_rows, trained_pairings
 from rcc.analysis.thresholds import Thresholds
-from rcc.report.arm_headlines import baseline_headline, experiment_headline
+from rcc.report.topics.best_of_search import baseline_headline
+from rcc.report.topics.design_experiment import experiment_headline
 from rcc.table import ALGORITHM
 from tests import planted
 

@@ -13,7 +13,7 @@ from rcc.analysis.power import seeds_for
 from rcc.analysis.statistics import student_interval, welch
 from rcc.analysis.stress import summarize_stress
 from rcc.analysis.thresholds import Thresholds
-from rcc.report.measurement_text import designs_section
+from rcc.report.reports import sections_of
 from rcc.table import SEARCH_STATE, UNFINISHED
 from tests import planted
 
@@ -102,7 +102,7 @@ def test_an_unfinished_search_changes_no_comparison_and_is_named():
 def test_only_the_tasks_own_limit_is_called_a_ceiling(task, best, is_limit):
     rows = planted.designs(seeds=1, size=9, arms=("reward",)).assign(task=task, task_reward=best)
     assert at_ceiling(rows, Thresholds()).is_task_limit == is_limit
-    assert ("ceiling" in designs_section(findings_of(rows)).verdicts[0].text) == is_limit
+    assert ("ceiling" in sections_of(findings_of(rows))[0].verdicts[0].text) == is_limit
 
 
 @pytest.mark.parametrize(("effect", "level"), [(3, 0.001), (5, 0.0001), (2, 0.01), (8, 1e-6)])

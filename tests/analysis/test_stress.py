@@ -7,7 +7,7 @@ import pytest
 from rcc.analysis.results import NotComputable
 from rcc.analysis.stress import summarize_stress
 from rcc.analysis.thresholds import Thresholds
-from rcc.report.stress_text import stress_sections
+from rcc.report.reports import sections_of
 from tests import planted
 
 
@@ -90,7 +90,7 @@ def test_a_loss_that_the_control_shares_is_not_read_as_fragility(level):
     assert latency.share.value == pytest.approx(2 * latency.retained.value, abs=0.01)
     assert latency.share.value == pytest.approx(1, abs=0.04)
     assert outcome(summary, "observation noise").of_control is None
-    said = " ".join(verdict.text for verdict in stress_sections(summary)[0].verdicts)
+    said = " ".join(verdict.text for verdict in sections_of(summary)[0].verdicts)
     assert "the median gait keeps 50.0% of the return of its best trial" in said
     assert f"keeps {latency.share.value:.1%} (latency)" in said
 

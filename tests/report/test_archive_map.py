@@ -4,9 +4,11 @@ import pytest
 from matplotlib.figure import Figure
 
 from rcc.analysis.archive import archives_in
-from rcc.report.archive_figures import draw_archive
-from rcc.report.archive_text import archive_sections
+from rcc.analysis.findings import analyze
+from rcc.analysis.thresholds import Thresholds
 from rcc.report.pictures.robots import body_picture
+from rcc.report.reports import sections_of
+from rcc.report.topics.elite_maps import draw_archive
 from rcc.table import DesignTable
 from rcc.values.body import Body
 
@@ -20,21 +22,18 @@ def table(axes="task_reward:0:10:5,competence.C2:0:4:4"):
     return DesignTable(pd.concat([rows.assign(arm="map", archive_axes=axes), rows.assign(arm="ga", archive_axes="")]))
 
 
+def sections_on_maps(table):
+    sections = sections_of(analyze(table, family="C2", thresholds=Thresholds()))
+    return [section for section in sections if section.title.startswith("MAP-Elites")]
+
+
 def test_only_map_elites_searches_have_archives():
     (archive,) = archives_in(table())
-    (section,) = archive_sections([archive])
+    (section,) = sections_on_maps(table())
     assert [(elite.design, elite.cell) for elite in archive.elites] == [("c", (4, 2)), ("b", (1, 0))]
-    assert list(next(iter(section.tables.values())).iloc[0])[1:] == [
-        "map",
-        "0",
-        "4",
-        "2 of 20",
-        "10.0%",
-        "12.50",
-        "9.00",
-    ]
+    assert list(section.tables[0].rows[0])[1:] == ["map", "0", "4", "2 of 20", "10.0%", "12.50", "9.00"]
     assert archives_in(table("")) == ()
-    assert archive_sections(()) == []
+    assert sections_on_maps(table("")) == []
 
 
 def test_the_map_shows_each_elites_body_at_its_own_scores():

@@ -2,6 +2,7 @@ import base64
 import html
 import io
 import json
+import os
 import re
 import shlex
 import shutil
@@ -9,7 +10,6 @@ import string
 import subprocess
 
 import numpy as np
-import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -22,11 +22,11 @@ from rcc.analysis.thresholds import Thresholds
 from rcc.analysis.validity import validate
 from rcc.cli import cli
 from rcc.io.files import write_atomically
-from rcc.report.formats.latex import escaped, table_source
+from rcc.report.document import Grid
+from rcc.report.formats.latex import escaped, paper_files, table_source
 from rcc.report.missing import Missing, command_line
-from rcc.report.paper import paper_files
 from rcc.report.pictures.canvas import DPI, WIDTH, legend
-from rcc.report.reports import build_report, stress_report, validity_report
+from rcc.report.reports import build_report, sections_of, stress_report, validity_report
 from tests import planted
 
 AWKWARD = r"_$\oops$ <script>"
@@ -68,7 +68,7 @@ def report(replayed):
 
 @pytest.fixture(scope="module")
 def paper(report):
-    return paper_files(report)
+    return paper_files(report.document)
 
 
 def opening_of(report):
@@ -85,8 +85,8 @@ def plotted(report):
 
 
 def test_every_figure_is_drawn_at_column_width(report):
-    titles = {title for chapter in report.chapters for title in chapter.exhibits}
-    assert titles - {title for chapter in report.chapters for title in chapter.figures} == {"Archive"}
+    titles = {title for chapter in report.document.chapters for title in chapter.exhibits}
+    assert titles - {title for chapter in report.document.chapters for title in chapter.figures} == set()
     for png in report.figures.values():
         picture = Image.open(io.BytesIO(png))
         assert picture.width == round(WIDTH * DPI)
@@ -107,6 +107,16 @@ def test_the_page_opens_with_five_findings_and_their_figures_and_folds_the_rest(
     assert all(f'id="{target}"' in page for target in re.findall(r'href="#([^"]+)"', page))
     assert page.count("<tr>") == sum(len(table) + 1 for table in report.tables.values())
     assert "Q=48, restarts 0,1,2" in page
+
+
+def test_the_terminal_has_the_sections_of_the_page_in_their_order():
+    table = planted.designs(seeds=1, size=8).drop(columns="competence.C2")
+    findings = analyze(planted.table(table), family="C2", thresholds=Thresholds())
+    stress = summary_of(planted.stress(seeds=1))
+    printed = [section.title for section in sections_of(stress, findings)]
+    chapters = report_of(table, stress=stress).document.chapters
+    assert printed == [each.title for chapter in chapters for each in chapter.sections if each.verdicts or each.tables]
+    assert printed.index("Screening") < printed.index("Geometry") < printed.index("Gaits under stress")
 
 
 def test_a_term_is_explained_once_where_it_first_appears(report):
@@ -147,10 +157,10 @@ def test_a_paper_gets_vector_figures_at_column_width_and_its_methods(paper, repo
     assert "92 designs (87 distinct bodies) from 10 searches" in methods
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+@pytest.mark.skipif(not (shutil.which("pdflatex") or os.environ.get("CI")), reason="pdflatex is not installed")
 def test_a_papers_latex_compiles_whatever_the_names(paper, tmp_path):
     names = [*(f"{symbol}a{symbol}" for symbol in string.punctuation), "a--b", "Ångström ß 中 😀 Δ±²†", "x\n\ny"]
-    odd = table_source(pd.DataFrame(dict.fromkeys(names[:3], names)), " ".join(names), "", "odd")
+    odd = table_source(Grid(" ".join(names), names[:3], [[name] * 3 for name in names]), "", "odd")
     assert odd.count(r"\begin{table}") == 1
     preview = paper["preview.tex"].replace(rb"\end{document}", odd.encode() + rb"\end{document}")
     for name, content in (paper | {"preview.tex": preview}).items():
@@ -163,7 +173,7 @@ def test_a_papers_latex_compiles_whatever_the_names(paper, tmp_path):
 
 def test_latex_keeps_text_as_text_and_every_row():
     assert escaped(r"a_b \input{x} 5% é 中") == r"a\_b \textbackslash{}input\{x\} 5\% \'{e} {[}U+4E2D{]}"
-    long = table_source(pd.DataFrame({"gain": [f"-{row}" for row in range(90)]}), "Long", "", "long")
+    long = table_source(Grid("Long", ["gain"], [[f"-{row}"] for row in range(90)]), "", "long")
     assert long.count(r"\begin{table}") == 3
     assert re.findall(r"\$-\$(\d+)", long) == list(map(str, range(90)))
 

@@ -14,7 +14,7 @@ from rcc.analysis.screening import screen
 from rcc.analysis.stress import summarize_stress
 from rcc.analysis.thresholds import Thresholds
 from rcc.analysis.validity import validate
-from rcc.report.sections import sections_of
+from rcc.report.reports import sections_of
 from tests import planted
 
 THRESHOLDS = Thresholds()
@@ -47,9 +47,13 @@ def verdicts(result):
     return [verdict for section in sections_of(result) for verdict in section.verdicts]
 
 
+def text_of(table):
+    return pd.DataFrame(table.rows, columns=table.columns).to_string(index=False)
+
+
 def words(result):
     sections = sections_of(result)
-    tables = [table.to_string() for section in sections for table in section.tables.values()]
+    tables = [text_of(table) for section in sections for table in section.tables]
     notes = [note for section in sections for note in section.notes]
     return "\n".join([*(verdict.text for verdict in verdicts(result)), *tables, *notes])
 
@@ -101,9 +105,9 @@ def test_declarations_stand_beside_the_numbers_and_tables_fit_a_terminal():
     for result in (findings, validity, summary_of(planted.stress())):
         for section in sections_of(result):
             assert section.declarations
-            for table in section.tables.values():
-                assert len(table.to_string(index=False).splitlines()[0]) + table.shape[1] <= 110
-                if any("†" in name for name in table):
+            for table in section.tables:
+                assert len(text_of(table).splitlines()[0]) + len(table.columns) <= 110
+                if any("†" in name for name in table.columns):
                     assert any(note.startswith("† Design-level") for note in section.notes)
 
 
@@ -149,8 +153,9 @@ def test_an_interval_under_95_percent_says_so():
     assert "+1.36 [+0.65, +2.23] (a 94% interval)" in words(screen(table, families=["C2"], thresholds=THRESHOLDS))
 
 
-def test_sections_and_pictures_do_not_load_matplotlib():
-    code = "import sys, rcc.report.sections, rcc.report.pictures.robots; sys.exit('matplotlib' in sys.modules)"
+def test_a_commands_result_and_pictures_of_robots_do_not_load_matplotlib():
+    light = "rcc.report.display, rcc.report.writing, rcc.report.pictures.robots"
+    code = f"import sys, {light}; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

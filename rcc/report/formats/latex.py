@@ -1,13 +1,24 @@
-"""Plain text and tables as LaTeX that pdflatex compiles, with booktabs and graphicx alone."""
+"""What `--paper` writes: a report's figures, tables and methods, for pdflatex with booktabs and graphicx alone."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
 
-import pandas as pd
+from rcc.report.document import METHODS, Document, Grid
 
 ROWS_IN_A_TABLE = 40
 _COLUMNS_IN_A_COLUMN = 4
+_NUMBER = re.compile(r"[-+<\d]|n/c")
+_FLOATS_AT_ONCE = 6
+"""LaTeX gives up when too many floats wait for a place."""
+_PREAMBLE = r"""% Shows all that is in this folder. Compile it with: pdflatex preview.tex
+\documentclass[twocolumn]{article}
+\usepackage[paperwidth=8.5in,paperheight=11in,textwidth=7.1in,textheight=9in,columnsep=0.3in]{geometry}
+\usepackage{booktabs}
+\usepackage{graphicx}
+\begin{document}
+\sloppy
+"""
 
 _SYMBOLS = {
     **{symbol: "\\" + symbol for symbol in "#$%&_{}"},
@@ -40,6 +51,23 @@ _SYMBOLS = {
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
 
 
+def paper_files(document: Document) -> dict[str, bytes]:
+    """By their paths within the folder."""
+    (methods,) = next(chapter.paragraphs for chapter in document.chapters if chapter.title == METHODS)
+    texts = {"methods.txt": methods + "\n", "methods.tex": escaped(methods) + "\n"}
+    files: dict[str, bytes] = {}
+    for name, (title, plate) in document.named_figures().items():
+        files |= {f"figures/{name}.{extension}": plate.saved_as(extension) for extension in ("pdf", "svg")}
+        texts[f"figures/{name}.tex"] = _figure_source(f"figures/{name}.pdf", f"{title}. {plate.caption}", name)
+    for name, (section, table) in document.named_tables().items():
+        texts[f"tables/{name}.tex"] = table_source(table, " ".join(section.notes), name)
+    lines = [rf"\section*{{{escaped(document.name)}}}"]
+    for place, path in enumerate((path for path in texts if path.endswith(".tex")), start=1):
+        lines += [rf"\input{{{path}}}", *([] if place % _FLOATS_AT_ONCE else [r"\clearpage"])]
+    texts["preview.tex"] = _PREAMBLE + "\n".join([*lines, r"\end{document}", ""])
+    return files | {path: text.encode() for path, text in texts.items()}
+
+
 def escaped(text: str) -> str:
     """A character that pdflatex's standard fonts lack is given by its code, like [U+4E2D]."""
     line = " ".join(unicodedata.normalize("NFC", text).split())
@@ -58,13 +86,12 @@ def _character(character: str) -> str:
     return f"{{[}}U+{ord(character):04X}{{]}}"
 
 
-def table_source(table: pd.DataFrame, caption: str, notes: str, label: str) -> str:
+def table_source(table: Grid, notes: str, label: str) -> str:
     """A float for every `ROWS_IN_A_TABLE` rows, so that none runs off the page. One that is too wide is scaled down."""
-    kind = "table" if table.shape[1] <= _COLUMNS_IN_A_COLUMN else "table*"
-    alignment = "".join("r" if table[name].str.match(r"[-+<\d]|n/c").all() else "l" for name in table)
-    lines = []
-    for start in range(0, len(table), ROWS_IN_A_TABLE):
-        rows = table.iloc[start : start + ROWS_IN_A_TABLE].itertuples(index=False)
+    kind = "table" if len(table.columns) <= _COLUMNS_IN_A_COLUMN else "table*"
+    alignment = "".join("r" if all(map(_NUMBER.match, cells)) else "l" for cells in zip(*table.rows, strict=True))
+    caption, lines = table.title, []
+    for start in range(0, len(table.rows), ROWS_IN_A_TABLE):
         lines += [
             rf"\begin{{{kind}}}",
             r"\centering\small",
@@ -75,7 +102,7 @@ def table_source(table: pd.DataFrame, caption: str, notes: str, label: str) -> s
             r"\toprule",
             _row(table.columns),
             r"\midrule",
-            *map(_row, rows),
+            *map(_row, table.rows[start : start + ROWS_IN_A_TABLE]),
             r"\bottomrule",
             r"\end{tabular}}",
             rf"\end{{{kind}}}",
@@ -88,7 +115,7 @@ def _row(cells: Iterable[str]) -> str:
     return " & ".join(re.sub(r"(?<![\w}-])-(?=\d)", "$-$", escaped(cell)) for cell in cells) + r" \\"
 
 
-def figure_source(file: str, caption: str, label: str) -> str:
+def _figure_source(file: str, caption: str, label: str) -> str:
     lines = [
         r"\begin{figure}",
         r"\centering",

@@ -6,7 +6,7 @@ may change the figure's height but not its width, which is that of a paper's col
 
 import io
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import matplotlib
@@ -14,6 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rcc.analysis.results import or_not_computable
+from rcc.report.document import Plate
 from rcc.values.colours import PALETTE
 
 WIDTH = 3.4
@@ -47,23 +48,12 @@ _STYLE = {
 _WITHOUT_DATES = {"png": {"Software": None}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
-@dataclass(frozen=True, eq=False)
-class Plate:
-    figure: Figure
-    png: bytes
-    caption: str
-
-    def saved_as(self, extension: str) -> bytes:
-        """As a 'pdf' or an 'svg' file."""
-        return _saved(self.figure, extension)
-
-
 @or_not_computable
 def plate(draw: Callable[..., str], *arguments: object) -> Plate:
     with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=(WIDTH, HEIGHT), dpi=DPI)
         caption = draw(figure, *arguments)
-    return Plate(figure, _saved(figure, "png"), caption)
+    return Plate(_saved(figure, "png"), caption, partial(_saved, figure))
 
 
 def _saved(figure: Figure, extension: str) -> bytes:

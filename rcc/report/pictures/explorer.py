@@ -1,21 +1,21 @@
 """The data of the interactive plot. `explorer.js` draws it with Plotly."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
 from rcc.analysis.declarations import Declarations
 from rcc.analysis.results import Unsupported
-from rcc.analysis.table import column_or_nan, measured_families, tidy_rows
-from rcc.report.robot_figures import VOXEL_NAMES
-from rcc.table import REWARD, DesignTable, competence
+from rcc.analysis.table import column_or_nan, measured_families
+from rcc.report.pictures.film import VOXEL_NAMES
+from rcc.report.topic import Material
+from rcc.table import REWARD, competence
 from rcc.tasks.drawing import voxel_colour
 
 
-def explorer_data(table: DesignTable, family: str, colours: Mapping[str, str], first_task: str) -> dict[str, Any]:
+def explorer_data(material: Material, family: str, first_task: str) -> dict[str, Any]:
     """Column by column, which keeps 15,000 designs small. A task is left out if its scores cannot share an axis."""
-    rows, declarations = tidy_rows(table.rows), Declarations(table.declarations)
+    rows, declarations, colours = material.rows, material.declarations, material.colours
     families = [family, *(other for other in measured_families(rows) if other != family)]
     tasks = []
     for task, ours in rows.groupby("task"):

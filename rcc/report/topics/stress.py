@@ -1,8 +1,10 @@
-"""The stress results in sentences and tables."""
+"""What gaits and policies keep of their return when they are disturbed."""
 
 from collections.abc import Callable, Mapping
 
-from rcc.analysis.results import Estimate, NotComputable
+from matplotlib.figure import Figure
+
+from rcc.analysis.results import Estimate, NotComputable, Unsupported
 from rcc.analysis.stress import (
     BUDGET,
     CONTROL,
@@ -17,9 +19,12 @@ from rcc.analysis.stress import (
     Outcome,
     StressSummary,
 )
+from rcc.report.document import Exhibits, Headline, Section
+from rcc.report.pictures.canvas import GREY, plate, short
+from rcc.report.pictures.charts import draw_estimate, named_rows
+from rcc.report.topic import Material, Topic
 from rcc.report.writing import (
     DESIGN_LEVEL,
-    Section,
     SectionWriter,
     cell,
     counted,
@@ -28,12 +33,14 @@ from rcc.report.writing import (
     p_value,
     percent,
     signed,
+    span,
     three_places,
     whole_percent,
     with_interval,
 )
 from rcc.values.faults import CONTROL_NOISE
 
+RETAINED = "Return retained"
 _SETTINGS = {
     "driver": ("through a crude driver", GAIT),
     "start": ("from a perturbed start", GAIT),
@@ -44,7 +51,7 @@ _SETTINGS = {
 _LUCKY_DRAWS = {GAIT: "best trial", POLICY: "best checkpoint"}
 
 
-def stress_sections(summary: StressSummary) -> list[Section]:
+def _sections(summary: StressSummary) -> list[Section]:
     gaits = [found for found in summary.conditions if _is_of_gait(found)]
     policies = [found for found in summary.conditions if not _is_of_gait(found)]
     has_policy = any((found.group, found.condition) != (EFFORT, GAIT) for found in policies)
@@ -239,3 +246,58 @@ def _say_comparison(writer: SectionWriter, comparison: ArmComparison, significan
         f"{comparison.task}: after Holm's correction, {arms} differ detectably in {len(differing)} of "
         f"{counted(len(tested), 'comparison')}" + (f": {listed(differing)}." if differing else ".")
     )
+
+
+def _headline(stress: StressSummary) -> Headline | None:
+    shares = [
+        (found.outcome.share.value, found, found.outcome)
+        for found in stress.conditions
+        if found.group != CONTROL and isinstance(found.outcome, Outcome) and isinstance(found.outcome.share, Estimate)
+    ]
+    gaits = [each for each in shares if each[1].group in GAIT_GROUPS]
+    if not (shares := gaits or shares):
+        return None
+    _, worst, outcome = min(shares, key=lambda each: each[0])
+    subject, kept = "best gait" if gaits else "policy", span((share for share, *_ in shares), whole_percent)
+    evidence = f"It keeps least on {worst.task}, under {worst.condition}, over {counted(outcome.designs, 'design')}."
+    if outcome.of_control is not None:
+        evidence += (
+            " The shares are of a control with negligible noise, so that a lucky episode is not read as frailty."
+        )
+    claim = f"When disturbed, the median {subject} keeps {kept} of its return."
+    return Headline(claim, evidence, RETAINED, worst.task)
+
+
+def _exhibits(stress: StressSummary, _: Material) -> Exhibits:
+    tasks = dict.fromkeys(found.task for found in stress.conditions)
+    return {RETAINED: {task: plate(_figure, stress, task) for task in tasks}}
+
+
+def _figure(figure: Figure, summary: StressSummary, task: str) -> str:
+    shares = {
+        f"{found.group}: {found.condition}": found.outcome.share
+        for found in summary.conditions
+        if found.task == task and isinstance(found.outcome, Outcome) and isinstance(found.outcome.share, Estimate)
+    }
+    if not shares:
+        raise Unsupported("no share retained is computable")
+    axes = named_rows(figure, list(shares), pitch=0.16, most=26)
+    for place, share in enumerate(shares.values()):
+        draw_estimate(axes, share, place, scale=100)
+    axes.axvline(100, color=GREY, lw=0.8)
+    axes.update_datalim([(0, 0)])
+    axes.set(xlabel="return retained (%)", title=short(task, 22))
+    return (
+        "The median share of its return that a design's best gait, or its policy, keeps under each disturbance, with "
+        "design-level 95% intervals. Where a control was run, the other shares are of the control's return."
+    )
+
+
+TOPIC = Topic(
+    about=StressSummary,
+    chapter="What survives a disturbance?",
+    place=100,
+    sections=_sections,
+    exhibits=_exhibits,
+    headlines={80: _headline},
+)

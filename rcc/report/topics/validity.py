@@ -1,15 +1,25 @@
-"""The validity checks in sentences and tables."""
+"""The checks of the competence score."""
 
-from rcc.analysis.results import Estimate, NotComputable
-from rcc.analysis.validity import POLICY, PREREGISTERED_PAIR, Validity
-from rcc.report.repeats_text import repeat_sections
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from rcc.analysis.against_reward import MiddleDecile
+from rcc.analysis.convergence import Convergence, SamplerComparison
+from rcc.analysis.reliability import Reliability
+from rcc.analysis.results import Estimate, NotComputable, require_count, value_or_stop
+from rcc.analysis.validity import POLICY, PREREGISTERED_PAIR, Discrimination, TaskValidity, Validity
+from rcc.report.document import Exhibits, Headline, Section, Term
+from rcc.report.pictures.canvas import GREY, INK, colour, competence_label, legend_below, plate, short
+from rcc.report.pictures.charts import draw_estimate, named_rows
+from rcc.report.topic import Material, Topic
 from rcc.report.writing import (
     DESIGN_LEVEL,
-    Section,
     SectionWriter,
     cell,
     counted,
     exact_percent,
+    listed,
     number,
     p_value,
     percent,
@@ -18,11 +28,15 @@ from rcc.report.writing import (
     with_interval,
 )
 
+QUESTION = "Can the score be trusted?"
+RELIABILITY = "Reliability"
+_THRESHOLD = {"color": GREY, "ls": "--", "lw": 1}
+_BUDGET_LABEL = "budget (trials in a restart)"
 
-def validity_sections(validity: Validity) -> list[Section]:
+
+def _sections(validity: Validity) -> list[Section]:
     parts = (_invariance, _reliability, _convergence, _discrimination, _agreement, _ladder)
-    sections = [part(validity) for part in parts] if validity.tasks or validity.invariance else []
-    return sections + repeat_sections(validity)
+    return [part(validity) for part in parts] if validity.tasks or validity.invariance else []
 
 
 def _invariance(validity: Validity) -> Section:
@@ -220,3 +234,123 @@ def _ladder(validity: Validity) -> Section:
             cells = {"family": each.family, "sampler": each.sampler, "rollouts": f"{each.count:,}"}
             writer.row("Unstable rollouts", {"task": task.task, **cells, "unstable": each.unstable})
     return writer.finish(validity.declarations)
+
+
+def _headline(validity: Validity) -> Headline | None:
+    marks = [(section.title.lower(), each.mark) for section in _sections(validity) for each in section.verdicts]
+    checks = [(title, mark) for title, mark in marks if mark != "none"]
+    if not checks:
+        return None
+    failed = [title for title, mark in checks if mark == "failed"]
+    evidence = f"They cover {listed(dict.fromkeys(title for title, _ in checks))}, on a sample of the bodies."
+    if failed:
+        evidence += f" It fails {listed(f'{failed.count(title)} on {title}' for title in dict.fromkeys(failed))}."
+    claim = f"The competence score passes {len(checks) - len(failed)} of {counted(len(checks), 'check')}."
+    return Headline(claim, evidence, RELIABILITY)
+
+
+def _exhibits(validity: Validity, _: Material) -> Exhibits:
+    return {
+        "Invariance": {"": plate(_draw_invariance, validity)},
+        RELIABILITY: {"": plate(_draw_reliability, validity)},
+        "Convergence": {"": plate(_draw_convergence, validity)},
+        "Discrimination": {"": plate(_draw_discrimination, validity)},
+        "Budget curve": {task.task: plate(_draw_budget_curve, task, validity) for task in validity.tasks},
+    }
+
+
+def _draw_invariance(figure: Figure, validity: Validity) -> str:
+    changes = [found.largest_change for found in validity.invariance]
+    require_count(len(changes), 1, "relabelled body")
+    axes = named_rows(figure, [found.family for found in validity.invariance])
+    bars = axes.barh(range(len(changes)), changes, 0.6, color=GREY)
+    axes.bar_label(bars, [f"{change:.2g}" for change in changes], padding=2)
+    axes.set(xlabel="largest change of an action", xlim=(0, 1.15 * max([*changes, 1])))
+    return "How far a commanded action changes when a body's actuators are numbered in another order."
+
+
+def _draw_reliability(figure: Figure, validity: Validity) -> str:
+    shown = {task.task: task.reliability for task in validity.tasks if isinstance(task.reliability, Reliability)}
+    require_count(len(shown), 1, "task with a reliability")
+    axes = named_rows(figure, list(shown), pitch=0.4)
+    for place, found in enumerate(shown.values()):
+        draw_estimate(axes, found.single, place - 0.15, fill="white")
+        draw_estimate(axes, found.mean, place + 0.15)
+    axes.axvline(validity.thresholds.icc_floor, **_THRESHOLD)
+    axes.set(xlabel="agreement between restarts (ICC)", xlim=(None, 1.005))
+    keys = (("white", "one restart"), (INK, "mean of restarts"))
+    legend_below(figure, [(Line2D([], [], ls="", marker="o", mec=INK, mfc=fill), name) for fill, name in keys])
+    return (
+        f"How well {validity.family} competence repeats from one restart to another, with design-level 95% intervals. "
+        "The mean of restarts must be to the right of the dashed line."
+    )
+
+
+def _draw_convergence(figure: Figure, validity: Validity) -> str:
+    axes, entries = figure.add_subplot(), []
+    for place, task in enumerate(validity.tasks):
+        if isinstance(found := task.convergence, Convergence):
+            gaps = 100 * np.array(found.gaps)
+            (line,) = axes.plot(range(1, len(gaps) + 1), gaps, color=colour(place))
+            axes.plot(validity.budget, gaps[validity.budget - 1], "o", color=colour(place))
+            entries.append((line, f"{short(task.task)}: {gaps[validity.budget - 1]:.1f}% at {validity.budget}"))
+    require_count(len(entries), 1, "task with a convergence check")
+    axes.axhline(100 * validity.thresholds.convergence_gain, **_THRESHOLD)
+    axes.set(xlabel=_BUDGET_LABEL, ylabel="shortfall (% of score range)")
+    legend_below(figure, entries)
+    return (
+        f"How far the median body's competence is under its value at {2 * validity.budget} trials. At the declared "
+        "budget, marked by a dot, it must be under the dashed line."
+    )
+
+
+def _draw_discrimination(figure: Figure, validity: Validity) -> str:
+    middles = {
+        task.task: task.discrimination.middle_decile
+        for task in validity.tasks
+        if isinstance(task.discrimination, Discrimination)
+        and isinstance(task.discrimination.middle_decile, MiddleDecile)
+    }
+    require_count(len(middles), 1, "task with a middle decile of reward")
+    axes = named_rows(figure, list(middles), pitch=0.45)
+    for place, middle in enumerate(middles.values()):
+        spans = (middle.reward_span, middle.competence_span)
+        bars = axes.barh([place - 0.19, place + 0.19], spans, 0.36, color=["0.75", colour(2)])
+        axes.bar_label(bars, list(map(number, spans)), padding=2)
+    axes.margins(x=0.18)
+    axes.set_xlabel("highest minus lowest")
+    legend_below(figure, [(bars[0], "task reward"), (bars[1], competence_label(validity.family))])
+    return "How widely reward and competence range, in the same units, in the middle decile of reward."
+
+
+def _draw_budget_curve(figure: Figure, task: TaskValidity, validity: Validity) -> str:
+    found = value_or_stop(task.convergence)
+    curves = {validity.sampler: found.median_scores} | {
+        name: other.median_scores for name, other in task.samplers.items() if isinstance(other, SamplerComparison)
+    }
+    axes, entries = figure.add_subplot(), []
+    for place, (name, curve) in enumerate(curves.items()):
+        entries.append((axes.plot(range(1, len(curve) + 1), curve, color=colour(place))[0], name))
+    axes.axvline(validity.budget, **_THRESHOLD)
+    if isinstance(smallest := found.smallest_budget, int):
+        axes.plot(smallest, found.median_scores[smallest - 1], "o", color=colour(0))
+    axes.set_title(f"{short(task.task)}, median of {found.at_budget.rho.count} bodies")
+    axes.set(xlabel=_BUDGET_LABEL, ylabel=competence_label(validity.family))
+    legend_below(figure, entries)
+    return (
+        "How competence rises with the number of trials, for each sampler. The dashed line is the declared budget; "
+        "a dot marks the smallest budget that passes the convergence check, where one does."
+    )
+
+
+TOPIC = Topic(
+    about=Validity,
+    chapter=QUESTION,
+    place=90,
+    sections=_sections,
+    exhibits=_exhibits,
+    headlines={70: _headline},
+    terms=[
+        Term("ICC", r"ICC", "How well a score repeats: 1 if exactly, 0 if not at all. ICC(2,k) is for a mean of k.")
+    ],
+)

@@ -1,17 +1,24 @@
-"""The design experiment in sentences and tables."""
+"""The design experiment: does an arm find more competent bodies than selection on reward alone, at no cost?"""
 
 from collections import Counter
 
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
 from rcc.analysis.design_experiment import DesignExperiment, HeldOut, Retraining
-from rcc.analysis.endpoints import Endpoint
+from rcc.analysis.endpoints import Contest, Endpoint, NonInferiority
 from rcc.analysis.findings import Findings
 from rcc.analysis.hitting import Hit, Hitting
-from rcc.analysis.results import Estimate, NotComputable
+from rcc.analysis.results import Estimate, Interval, NotComputable, require_count, value_or_stop
 from rcc.analysis.statistics import TTest
+from rcc.report.document import Exhibits, Headline, Section, Term, label
+from rcc.report.pictures.canvas import competence_label, legend_below, plate, short
+from rcc.report.pictures.charts import dumbbells
+from rcc.report.topic import Colours, Material, Topic
 from rcc.report.writing import (
     TOO_SMALL,
     Cell,
-    Section,
     SectionWriter,
     cell,
     counted,
@@ -28,16 +35,20 @@ from rcc.report.writing import (
 )
 from rcc.table import RETRAINED, REWARD, competence, fresh
 
+ARMS = "Arm against arm"
+"""The chapter of every topic that compares arms."""
+IN_BAND, HITTING = "Best in the band", "Time to reach the band"
 
-def experiment_sections(findings: Findings) -> list[Section]:
+
+def _sections(findings: Findings) -> list[Section]:
     return [_section(experiment, findings) for experiment in findings.experiments]
 
 
 def _section(experiment: DesignExperiment, findings: Findings) -> Section:
-    writer = SectionWriter(f"Design experiment on {experiment.task}: {experiment.arm} against {experiment.reference}")
-    writer.explain(
+    writer = SectionWriter(
+        f"Design experiment on {experiment.task}: {experiment.arm} against {experiment.reference}",
         f"Does {experiment.arm} find a more competent body than {experiment.reference} among those that earn nearly "
-        "the best reward, and does it give up no reward for that? Each seed gives one pair of searches."
+        "the best reward, and does it give up no reward for that? Each seed gives one pair of searches.",
     )
     for part in (_primary, _non_inferiority, _hitting, _union, _retraining, _held_out):
         part(writer, experiment, findings)
@@ -237,3 +248,107 @@ def _held_out(writer: SectionWriter, experiment: DesignExperiment, findings: Fin
         for seed in experiment.endpoint.contests:
             gains = {f"gain in {family}": _gain(found, seed) for family, found in endpoints.items()}
             writer.row("The endpoint under held-out families", {"seed": seed, **gains})
+
+
+def experiment_headline(findings: Findings) -> Headline | None:
+    """Tells of the design experiment with the most pairs, and counts the others."""
+    if not (experiments := on_selection(findings)):
+        return None
+    experiment, found = max(experiments, key=lambda each: each[0].pairs)
+    arm, reference, gain = experiment.arm, experiment.reference, found.median_gain
+    subject = f"the arm '{arm}' finds more competent bodies than '{reference}' on {experiment.task}"
+    if not (isinstance(gain, Estimate) and isinstance(gain.interval, Interval)):
+        claim = f"The study is {TOO_SMALL} whether {subject}."
+    elif gain.interval.low > 0 and found.passed is True:
+        claim = f"Across searches, {subject}."
+    else:
+        claim = f"The study does not show that {subject}."
+    evidence = f"'{arm}' has the band's most competent design in {found.wins} of {counted(experiment.pairs, 'pair')}"
+    if isinstance(found.passed, bool):
+        evidence += f", and so {'meets' if found.passed else 'misses'} the bar of {found.wins_needed} wins"
+        evidence += " and a median gain above zero"
+    evidence += "."
+    if isinstance(gain, Estimate):
+        evidence += f" Its median gain is {signed_interval(gain)}"
+        if found.empty_bands:
+            evidence += f", leaving out {counted(found.empty_bands, 'pair')} where it never reached the band"
+        evidence += "."
+    kept = experiment.non_inferiority
+    if isinstance(kept, NonInferiority) and isinstance(change := kept.typical_change, Estimate):
+        typical = with_interval(change, lambda share: signed_percent(share, 0))
+        evidence += f" Its best reward typically differs by {typical}."
+    if others := [endpoint for each, endpoint in experiments if each is not experiment]:
+        judged = [each for each in others if has_interval(each.median_gain)]
+        evidence += (
+            f" Of {counted(len(others), 'other comparison')}, {sum(each.passed is True for each in judged)} met the "
+            f"bar with an interval behind it; {TOO_SMALL}: {len(others) - len(judged)}."
+        )
+    return Headline(claim, evidence, IN_BAND, label(experiment.task, arm, reference))
+
+
+def on_selection(findings: Findings) -> list[tuple[DesignExperiment, Endpoint]]:
+    """The design experiments that have an endpoint, and whose arms differ in what they rank on."""
+    alike = {(each.task, each.arm) for each in findings.comparisons if each.same_selection}
+    return [
+        (each, each.endpoint)
+        for each in findings.experiments
+        if isinstance(each.endpoint, Endpoint) and (each.task, each.arm) not in alike
+    ]
+
+
+def _exhibits(findings: Findings, material: Material) -> Exhibits:
+    panels, colours = (
+        {label(each.task, each.arm, each.reference): each for each in findings.experiments},
+        material.colours,
+    )
+    return {
+        IN_BAND: {name: plate(_best_in_band, each, findings.family, colours) for name, each in panels.items()},
+        HITTING: {name: plate(_hitting_times, each, colours) for name, each in panels.items()},
+    }
+
+
+def _best_in_band(figure: Figure, experiment: DesignExperiment, family: str, colours: Colours) -> str:
+    found = value_or_stop(experiment.endpoint)
+    contests = {seed: each for seed, each in found.contests.items() if isinstance(each, Contest)}
+    require_count(len(contests), 1, "decided pair of searches")
+    pairs = {
+        f"seed {seed}" + ("\n(band empty)" if each.arm_best is None else ""): (each.arm_best, each.reference_best)
+        for seed, each in contests.items()
+    }
+    arms = [(arm, colours[arm]) for arm in (experiment.arm, experiment.reference)]
+    dumbbells(figure, pairs, arms, f"{short(experiment.task, 20)}: best in the band", competence_label(family))
+    restarts = "fresh restarts" if found.column == fresh(family) else "the search's own restarts"
+    return f"The most competent design in the band of each search, by its mean over {restarts}."
+
+
+def _hitting_times(figure: Figure, experiment: DesignExperiment, colours: Colours) -> str:
+    race = value_or_stop(value_or_stop(experiment.hitting).race)
+    axes, entries = figure.add_subplot(), []
+    for arm, dashes, curve in zip((experiment.arm, experiment.reference), ("-", "--"), race.curves, strict=True):
+        reached = 100 * (1 - np.array([1, *curve.waiting]))
+        entries.append((axes.step([0, *curve.generations], reached, dashes, where="post", color=colours[arm])[0], arm))
+        levels = reached[np.searchsorted(curve.generations, curve.censored_at, side="right")]
+        axes.plot(curve.censored_at, levels, "+", color=colours[arm], ms=9, mew=1.5)
+    axes.set(xlabel="generation", ylabel="searches in the band (%)", ylim=(-4, 104))
+    axes.set_title(f"{short(experiment.task)}, {counted(race.pairs, 'pair')}")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    legend_below(figure, entries)
+    return (
+        "How soon the searches that started outside the band reached it (a Kaplan-Meier estimate). A cross marks "
+        "searches that ended without reaching it. The reward-only search sets the band, so it always arrives."
+    )
+
+
+TOPIC = Topic(
+    about=Findings,
+    chapter=ARMS,
+    place=36,
+    sections=_sections,
+    exhibits=_exhibits,
+    headlines={10: experiment_headline},
+    terms=[
+        Term("non-inferiority", r"non-inferiority", "Evidence that an arm loses no more reward than a set margin."),
+        Term("non-dominated", r"non-dominated", "Not beaten by any other design on both reward and competence."),
+        Term("censored", r"censored|hitting", "Ended before it reached the band, so the time that takes is unknown."),
+    ],
+)

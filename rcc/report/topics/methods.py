@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable
 import pandas as pd
 
 from rcc.analysis.findings import Findings
-from rcc.analysis.table import measured_families, tidy_rows
+from rcc.analysis.table import measured_families
+from rcc.report.document import METHODS
+from rcc.report.topic import Material, Topic
 from rcc.report.writing import counted, designs_and_bodies, exact_percent, listed, span
 from rcc.search.objectives import OBJECTIVES
 from rcc.table import ALGORITHM, AXES, RETRAINED, REWARD, SEARCH, DesignTable, competence, declaration_column, fresh
@@ -18,9 +20,9 @@ _GRIDS_NAMED = 3
 _ALGORITHMS = {"": "a genetic algorithm", "random": "random search", "map-elites": "MAP-Elites"}
 
 
-def methods_paragraph(table: DesignTable, findings: Findings) -> str:
+def _paragraphs(findings: Findings, material: Material) -> list[str]:
     """Plain text. Where a score is not declared, a sentence in square brackets asks the author to describe it."""
-    rows, family = tidy_rows(table.rows), findings.family
+    table, rows, family = material.table, material.rows, findings.family
 
     def sentences(column: str, subject: str, describe: Callable[[Declaration], str]) -> list[str]:
         return _sentences(rows, table, column, subject, describe)
@@ -45,7 +47,7 @@ def methods_paragraph(table: DesignTable, findings: Findings) -> str:
         f"Tests are at the {findings.thresholds.significance:g} level and take the search as the unit, "
         "except where they are marked as design-level."
     )
-    return " ".join(text)
+    return [" ".join(text)]
 
 
 def _arm_sentence(arm: str, rows: pd.DataFrame) -> str:
@@ -159,3 +161,6 @@ def _measurement(declaration: Declaration) -> str:
         f"{_trials(declaration)}; the family has {listed(bounds) if bounds else 'no parameters'}, and drives lengths "
         f"around {family.centre:g} with amplitude {family.amplitude:g}, at {family.dt:g} of drive time a step"
     )
+
+
+TOPIC = Topic(about=Findings, chapter=METHODS, place=1000, paragraphs=_paragraphs)

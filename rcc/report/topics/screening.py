@@ -1,15 +1,21 @@
-"""Screening in sentences and tables."""
+"""Screening: the most competent design of a search's band, against its highest-reward design."""
 
 from collections.abc import Callable, Sequence
 from statistics import median
 
-from rcc.analysis.results import Maybe, NotComputable
+from matplotlib.figure import Figure
+
+from rcc.analysis.findings import Findings
+from rcc.analysis.results import Maybe, NotComputable, require_count, value_or_stop
 from rcc.analysis.screening import Choice, GainSummary, Noise, ScreenedSearch, Screening
+from rcc.report.document import Exhibits, Headline, Section, Term
+from rcc.report.pictures.canvas import GREY, competence_label, plate, short
+from rcc.report.pictures.charts import dumbbells
+from rcc.report.topic import Material, Topic
 from rcc.report.writing import (
     MEAN_OF_RESTARTS,
     TOO_SMALL,
     Cell,
-    Section,
     SectionWriter,
     cell,
     counted,
@@ -24,18 +30,20 @@ from rcc.report.writing import (
     three_places,
 )
 from rcc.table import REWARD, competence, fresh
+from rcc.values.colours import GREEN
 
+PICKS = "Picks"
 # With more searches than this, the tables speak for each and the sentences for all.
 _SEARCHES_TOLD = 4
 # What a study's analysis screens. `rcc screen` takes every search, so the two can give different counts.
-SCREENED_IN_A_STUDY = "reward-only search"
+_SCREENED_IN_A_STUDY = "reward-only search"
 
 
-def screening_section(screening: Maybe[Screening], noun: str = "search") -> Section:
-    writer = SectionWriter("Screening")
-    writer.explain(
+def _section(screening: Maybe[Screening], noun: str) -> Section:
+    writer = SectionWriter(
+        "Screening",
         "A search usually ends by taking its highest-reward design. Screening takes the most competent design in the "
-        "band instead. How often is that another body, and what does the change gain and cost?"
+        "band instead. How often is that another body, and what does the change gain and cost?",
     )
     if isinstance(screening, NotComputable):
         writer.say_not_computable("Screening", screening)
@@ -129,7 +137,7 @@ def _summary(writer: SectionWriter, screening: Screening, noun: str) -> None:
         return
     writer.say(
         f"Screening changes the pick in {screening.changed} of {counted(screening.offering_choice, 'search')} "
-        f"with a choice. {costs_sentence(screening)}"
+        f"with a choice. {_costs_sentence(screening)}"
     )
     for family, gain in screening.gains.items():
         setting = f"under held-out {family}" if family in screening.held_out else f"under {family}"
@@ -142,20 +150,20 @@ def _summary(writer: SectionWriter, screening: Screening, noun: str) -> None:
         writer.say(f"The gain is within restart noise for {sum(judged)} of {counted(len(judged), 'changed pick')}.")
 
 
-def changed_choices(screening: Screening) -> list[Choice]:
+def _changed_choices(screening: Screening) -> list[Choice]:
     return [each.choice for each in screening.searches if isinstance(each.choice, Choice) and each.choice.changed]
 
 
-def costs_sentence(screening: Screening) -> str:
+def _costs_sentence(screening: Screening) -> str:
     """Of the changed picks alone: a median over all the picks is zero as soon as most stay as they were."""
-    costs = [choice.reward_given_up for choice in changed_choices(screening)]
+    costs = [choice.reward_given_up for choice in _changed_choices(screening)]
     if not costs:
         return "Wherever there is a choice, the highest-reward design is also the pick."
     subject = "That change costs" if len(costs) == 1 else "Those changes cost"
-    return f"{subject} {each_or_span(costs, three_places)} in reward."
+    return f"{subject} {_each_or_span(costs, three_places)} in reward."
 
 
-def each_or_span(values: Sequence[float], write: Callable[[float], str]) -> str:
+def _each_or_span(values: Sequence[float], write: Callable[[float], str]) -> str:
     if len(values) <= _SEARCHES_TOLD:
         return listed(map(write, values))
     return f"{span(values, write)} (median {write(median(values))})"
@@ -221,3 +229,74 @@ def _rows(writer: SectionWriter, search: ScreenedSearch, screening: Screening) -
 
 def _noise(noise: Noise) -> str:
     return f"{'within' if noise.within else 'beyond'} ±{number(noise.margin)}"
+
+
+def _headline(screening: Maybe[Screening], noun: str) -> Headline | None:
+    if not isinstance(screening, Screening) or not screening.offering_choice:
+        return None
+    evidence = _costs_sentence(screening)
+    family, changed = screening.families[0], _changed_choices(screening)
+    fresh = [choice.fresh_gain for choice in changed if isinstance(choice.fresh_gain, float)]
+    seen = [gain for choice in changed if isinstance(gain := choice.gains[family], float)]
+    if changed and len(fresh) == len(changed):
+        evidence += f" At fresh restarts, the gain in competence is {_each_or_span(fresh, signed)}."
+    elif seen:
+        evidence += f" The gain in competence is {_each_or_span(seen, signed)}, by the scores that made the choice."
+    if others := len(screening.searches) - screening.offering_choice:
+        evidence += f" In {others} of the searches, the band offers no choice."
+    summary = screening.fresh_gain
+    if changed and isinstance(summary, GainSummary) and summary.signs and has_interval(summary.median):
+        holds = isinstance(summary.signs.p, float) and summary.signs.p < screening.thresholds.significance
+        evidence += f" Across searches, the gain {'holds' if holds else 'cannot be told from zero'}."
+    elif fresh:
+        evidence += f" The study is {TOO_SMALL} whether screening pays."
+    claim = f"Screening changes which body to build in {len(changed)} of {counted(len(screening.searches), noun)}."
+    return Headline(claim, evidence, PICKS)
+
+
+def _no_choice_headline(screening: Screening) -> Headline:
+    picks = [search.choice.pick.design for search in screening.searches if isinstance(search.choice, Choice)]
+    reasons = {each.choice.reason for each in screening.searches if isinstance(each.choice, NotComputable)}
+    sentences = (
+        [f"The band holds one design in {counted(len(picks), 'search')}, which is then the pick."] if picks else []
+    )
+    sentences += [f"A search has no pick where {reason}." for reason in sorted(reasons)]
+    return Headline("No search offers a choice.", " ".join(sentences), PICKS)
+
+
+def _exhibits(screening: Maybe[Screening], _: Material) -> Exhibits:
+    return {PICKS: {"": plate(_picks, screening)}}
+
+
+def _picks(figure: Figure, screening: Maybe[Screening]) -> str:
+    found, pairs = value_or_stop(screening), {}
+    family, has_several_arms = found.families[0], len({search.arm for search in found.searches}) > 1
+    for search in found.searches:
+        if isinstance(choice := search.choice, Choice) and family in choice.highest_reward.profile:
+            arm = f" {short(search.arm, 10)}," if has_several_arms else ""
+            name = f"{short(search.task.removesuffix('-v0'), 14)},{arm} seed {search.seed}"
+            while name in pairs:  # long names can shorten to the same
+                name += " "
+            pairs[name] = (choice.pick.profile[family], choice.highest_reward.profile[family])
+    require_count(len(pairs), 1, "search with a pick")
+    dumbbells(figure, pairs, [("the pick", GREEN), ("highest reward", GREY)], "", competence_label(family))
+    return "Each search's pick and its highest-reward design. Where the marks coincide, they are the same body."
+
+
+TOPIC = Topic(
+    about=Findings,
+    chapter="Which body to build?",
+    place=50,
+    sections=lambda findings: [_section(findings.screening, _SCREENED_IN_A_STUDY)],
+    exhibits=lambda findings, material: _exhibits(findings.screening, material),
+    headlines={60: lambda findings: _headline(findings.screening, _SCREENED_IN_A_STUDY)},
+    terms=[Term("lineage", r"lineages?", "Searches on one task and at one seed that share a body. They count as one.")],
+)
+ON_ITS_OWN = Topic(
+    about=Screening,
+    chapter="Which body of each search is worth building?",
+    place=TOPIC.place,
+    sections=lambda screening: [_section(screening, "search")] if screening.searches else [],
+    exhibits=_exhibits,
+    headlines={60: lambda screening: _headline(screening, "search") or _no_choice_headline(screening)},
+)

@@ -1,0 +1,63 @@
+"""Whether a body's shape predicts its competence."""
+
+from rcc.analysis.findings import Findings
+from rcc.analysis.results import NotComputable
+from rcc.report.document import Section, Term
+from rcc.report.topic import Topic
+from rcc.report.writing import SectionWriter, percent, signed
+from rcc.table import REWARD, competence
+
+
+def _sections(findings: Findings) -> list[Section]:
+    writer = SectionWriter(
+        "Geometry",
+        "Could competence be read off a body's shape, with no simulation? Two models, ridge regression and a random "
+        "forest, try to predict it from features such as size and symmetry. R² is the share of variance that they "
+        "predict.",
+    )
+    for task in findings.tasks:
+        found = task.geometry
+        if isinstance(found, NotComputable):
+            writer.say_not_computable("prediction from geometry", found, on=task.task)
+            continue
+        best = max(found.ridge, found.forest)
+        subject = f"{findings.family} no better than the mean does"
+        if best > 0:
+            subject = f"at best {percent(best)} of the variance of {findings.family}"
+        writer.say(
+            f"{task.task}: in searches that the model has not seen, "
+            f"nine geometric features predict {subject} "
+            f"(R² = {signed(found.ridge)} by ridge, {signed(found.forest)} by random forest)."
+        )
+        writer.row(
+            "Cross-validated R²",
+            {
+                "task": task.task,
+                "bodies": found.designs,
+                "folds": found.folds,
+                "ridge": signed(found.ridge),
+                "forest": signed(found.forest),
+                "ridge with reward": signed(found.ridge_with_reward),
+                "forest with reward": signed(found.forest_with_reward),
+            },
+        )
+    writer.note("Folds hold whole searches, and paired searches stay together. Below zero is worse than the mean.")
+    return [writer.finish(findings.declarations, [REWARD, competence(findings.family)])]
+
+
+TOPIC = Topic(
+    about=Findings,
+    chapter="Does shape predict competence?",
+    place=80,
+    sections=_sections,
+    terms=[
+        Term("compactness", r"compactness", "The share of the box around a body that is filled."),
+        Term(
+            "actuator x, height", r"actuator (x|height)", "Where the actuators' centre lies in the body, from 0 to 1."
+        ),
+        Term("actuator spread", r"actuator spread", "How far the actuators lie from their centre."),
+        Term("mass x, y", r"mass [xy]", "Where the voxels' centre lies in the body, from 0 to 1."),
+        Term("contact width, gaps", r"contact (width|gaps)", "The filled share of a body's bottom row, and its gaps."),
+        Term("aspect ratio", r"aspect ratio", "A body's width over its height."),
+    ],
+)

@@ -1,0 +1,54 @@
+"""Whether bodies keep their order under other physics."""
+
+from rcc.analysis.other_physics import OtherPhysics
+from rcc.analysis.results import Estimate, NotComputable
+from rcc.analysis.validity import OTHER_PHYSICS, Validity
+from rcc.report.document import Section
+from rcc.report.topic import Topic
+from rcc.report.topics.validity import QUESTION
+from rcc.report.writing import SectionWriter, cell, counted, number, with_interval
+
+
+def _sections(validity: Validity) -> list[Section]:
+    writer = SectionWriter("The order of bodies under other physics")
+    for found in validity.other_physics:
+        _say_largest_reordering(writer, found)
+        for each in (found.control, *found.changes):
+            writer.row(
+                "Scores with the gaits searched anew",
+                {
+                    "task": found.task,
+                    "change": each.condition,
+                    "rho with the declared score [95%]": cell(each.rho, with_interval),
+                    "median score": number(each.median),
+                    "median as declared": number(found.median),
+                    "unstable rollouts": f"{each.unstable:,} of {each.rollouts:,}",
+                },
+            )
+    writer.note("Every score is a mean over restarts. A rho of 1 means that the bodies keep their order exactly.")
+    return [writer.finish(validity.declarations, [validity.family, OTHER_PHYSICS])]
+
+
+def _say_largest_reordering(writer: SectionWriter, found: OtherPhysics) -> None:
+    control = found.control.rho
+    ranked = {each.condition: each.rho for each in found.changes if isinstance(each.rho, Estimate)}
+    if isinstance(control, NotComputable):
+        writer.say_not_computable("the order under other physics", control, on=found.task)
+    elif ranked:
+        worst = min(ranked, key=lambda condition: ranked[condition].value)
+        writer.say(
+            f"{found.task}: of {counted(len(found.changes), 'change')}, {worst} reorders the "
+            f"{counted(found.designs, 'design')} most, to rho = {with_interval(ranked[worst])}. "
+            f"A new search with nothing changed gives {with_interval(control)}."
+        )
+    if unranked := [each.condition for each in found.changes if each.condition not in ranked and ranked]:
+        writer.say(f"{found.task}: under {', '.join(unranked)}, the scores no longer tell the designs apart.")
+
+
+TOPIC = Topic(
+    about=Validity,
+    applies=lambda validity: bool(validity.other_physics),
+    chapter=QUESTION,
+    place=96,
+    sections=_sections,
+)

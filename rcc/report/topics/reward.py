@@ -1,0 +1,157 @@
+"""How much of competence task reward explains."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from rcc.analysis.against_reward import Explained, MiddleDecile
+from rcc.analysis.findings import Findings, TaskFindings
+from rcc.analysis.results import Interval, NotComputable, value_or_stop
+from rcc.analysis.table import is_trained_afterwards
+from rcc.report.document import EXPLORER, Exhibits, Headline, Section, Term
+from rcc.report.pictures.canvas import GREY, MARKERS, competence_label, legend_below, plate, short
+from rcc.report.pictures.charts import dots
+from rcc.report.topic import Colours, Material, Topic
+from rcc.report.writing import (
+    TOO_SMALL,
+    SectionWriter,
+    cell,
+    counted,
+    has_interval,
+    number,
+    percent,
+    span,
+    whole_percent,
+    with_interval,
+)
+from rcc.table import REWARD, competence
+
+TITLE = "Reward against competence"
+_SHARED = "in several arms"
+
+
+def _sections(findings: Findings) -> list[Section]:
+    writer = SectionWriter(
+        TITLE,
+        "If reward said all there is to say about a body, it would explain nearly all the variance of competence, "
+        "and bodies with like rewards would have like competence.",
+    )
+    for task in findings.tasks:
+        explained, middle, retention = task.explained, task.middle_decile, task.retention
+        if isinstance(explained, NotComputable):
+            writer.say_not_computable("the variance that reward explains", explained, on=task.task)
+        else:
+            writer.say(
+                f"{task.task}: task reward explains {percent(explained.variance)} of the variance of "
+                f"{findings.family} competence over {counted(explained.pearson.count, 'body')}." + _spans(task)
+            )
+        writer.row(
+            "Variance explained by reward",
+            {
+                "task": task.task,
+                "bodies": cell(explained, lambda each: each.pearson.count),
+                "Pearson r [95%]": cell(explained, lambda each: with_interval(each.pearson)),
+                "explained": cell(explained, lambda each: percent(each.variance)),
+                "middle decile": cell(middle, lambda each: len(each.scores)),
+                "reward span": cell(middle, lambda each: number(each.reward_span)),
+                f"{findings.family} span": cell(middle, lambda each: number(each.competence_span)),
+            },
+        )
+        writer.row(
+            "Retention ratio",
+            {
+                "task": task.task,
+                "median": cell(retention, lambda each: number(each.median)),
+                "quartiles": cell(retention, lambda each: " to ".join(map(number, each.quartiles))),
+                "defined for": cell(retention, lambda each: each.defined),
+                "undefined for": cell(retention, lambda each: each.undefined),
+            },
+        )
+    writer.note(
+        "The retention ratio is competence over task reward. Better training lowers it, so nothing is "
+        f"compared on it; it is undefined where |reward| < {findings.thresholds.retention_floor:g}."
+    )
+    return [writer.finish(findings.declarations, [REWARD, competence(findings.family)])]
+
+
+def _spans(task: TaskFindings) -> str:
+    middle = task.middle_decile
+    if isinstance(middle, NotComputable):
+        return ""
+    return (
+        f" In the middle decile of reward, reward spans {number(middle.reward_span)} "
+        f"and competence {number(middle.competence_span)}."
+    )
+
+
+def _headline(findings: Findings) -> Headline | None:
+    explained = {task.task: task.explained for task in findings.tasks if isinstance(task.explained, Explained)}
+    if not explained:
+        return None
+    shares = span((each.variance for each in explained.values()), whole_percent)
+    where = f"on {next(iter(explained))}" if len(explained) == 1 else f"on each of {len(explained)} tasks"
+    claim = f"Task reward explains {shares} of the variance of competence {where}."
+    task = max((task for task in findings.tasks if task.task in explained), key=lambda task: task.designs)
+    pearson, evidence = explained[task.task].pearson, ""
+    there = f" on {task.task}" if len(explained) > 1 else ""
+    if isinstance(middle := task.middle_decile, MiddleDecile):
+        evidence = (
+            f"{counted(len(middle.scores), 'body')}{there} with middling rewards of {span(middle.rewards)} "
+            f"have a competence of {span(middle.scores)}. "
+        )
+    if isinstance(bounds := pearson.interval, Interval) and has_interval(pearson):
+        ends = [bounds.low**2, bounds.high**2, *([0.0] if bounds.low < 0 < bounds.high else [])]
+        evidence += f"The share{there} has an interval over searches of {span(ends, whole_percent)}."
+    else:
+        evidence += f"The study is {TOO_SMALL} whether other searches would give the same share."
+    return Headline(claim, evidence, EXPLORER, task.task)
+
+
+def _exhibits(findings: Findings, material: Material) -> Exhibits:
+    sampled = material.rows[~is_trained_afterwards(material.rows, material.declarations)]
+    return {
+        TITLE: {
+            task.task: plate(_scatter, sampled[sampled["task"] == task.task], task, findings.family, material.colours)
+            for task in findings.tasks
+        }
+    }
+
+
+def _scatter(figure: Figure, rows: pd.DataFrame, task: TaskFindings, family: str, colours: Colours) -> str:
+    explained, column = value_or_stop(task.explained), competence(family)
+    scored = rows.dropna(subset=[REWARD, column])
+    labels = scored["arm"].mask(scored.groupby("design")["arm"].transform("nunique") > 1, _SHARED)
+    # Shapes differ too, for print without colour.
+    styles = {arm: (tone, MARKERS[place % len(MARKERS)]) for place, (arm, tone) in enumerate(colours.items())}
+    styles = {label: style for label, style in (styles | {_SHARED: (GREY, ".")}).items() if (labels == label).any()}
+    bodies, axes = scored.assign(label=labels).drop_duplicates("design"), figure.add_subplot()
+    for label, (tone, marker) in styles.items():
+        points = bodies[bodies["label"] == label]
+        axes.scatter(points[REWARD], points[column], c=tone, marker=marker, **dots(len(bodies)))
+    if isinstance(task.middle_decile, MiddleDecile):
+        axes.axvspan(min(task.middle_decile.rewards), max(task.middle_decile.rewards), color="0.88", zorder=0)
+    count = counted(explained.pearson.count, "body")
+    axes.set_title(f"{short(task.task)}\nreward explains {whole_percent(explained.variance)} of variance, {count}")
+    axes.set(xlabel="task reward", ylabel=competence_label(family))
+    figure.set_figheight(2.9)
+    entries = [(Line2D([], [], color=tone, marker=marker, ls=""), label) for label, (tone, marker) in styles.items()]
+    legend_below(figure, entries)
+    return "Each point is a distinct body. The grey strip is the middle decile of task reward."
+
+
+TOPIC = Topic(
+    about=Findings,
+    chapter=TITLE,
+    place=20,
+    sections=_sections,
+    exhibits=_exhibits,
+    headlines={30: _headline},
+    terms=[
+        Term(
+            "variance explained",
+            r"variance",
+            "The share of the differences in competence that a prediction accounts for.",
+        ),
+        Term("middle decile", r"middle decile", "The tenth of the bodies whose rewards are nearest to the middle."),
+    ],
+)

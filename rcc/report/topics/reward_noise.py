@@ -1,0 +1,48 @@
+"""The noise in task reward, and what it hides of the link with competence."""
+
+from functools import partial
+
+from rcc.analysis.results import NotComputable
+from rcc.analysis.validity import RETRAININGS, Validity
+from rcc.report.document import Section
+from rcc.report.topic import Topic
+from rcc.report.topics.validity import QUESTION
+from rcc.report.writing import SectionWriter, cell, counted, number, percent, with_interval
+
+_share = partial(with_interval, write=percent)
+
+
+def _sections(validity: Validity) -> list[Section]:
+    writer = SectionWriter("Noise in task reward")
+    for found in validity.reward_noise:
+        writer.say(
+            f"{found.task}: over {found.seeds} training seeds, a body's reward has a standard deviation of "
+            f"{number(found.spread)} ({counted(found.designs, 'design')})."
+        )
+        if isinstance(found.corrected, NotComputable):
+            writer.say_not_computable("the share of variance without noise", found.corrected, on=found.task)
+        else:
+            writer.say(
+                f"{found.task}: reward explains {cell(found.observed, _share)} of the variance of competence. "
+                f"If neither were noisy, it would explain {_share(found.corrected)}."
+            )
+        writer.row(
+            "The share of variance, before and after correcting for noise",
+            {
+                "task": found.task,
+                "reliability of one training [95%]": cell(found.reward_reliability, with_interval),
+                "reliability of a score [95%]": cell(found.competence_reliability, with_interval),
+                "as measured [95%]": cell(found.observed, _share),
+                "corrected [95%]": cell(found.corrected, _share),
+            },
+        )
+    writer.note(
+        "A reliability is the share of a number's variance that lies between bodies, and not between repeats. "
+        "The corrected share is the measured one divided by both reliabilities."
+    )
+    return [writer.finish(validity.declarations, [validity.family, RETRAININGS])]
+
+
+TOPIC = Topic(
+    about=Validity, applies=lambda validity: bool(validity.reward_noise), chapter=QUESTION, place=93, sections=_sections
+)

@@ -1,0 +1,130 @@
+"""How many seeds a later study needs, with this one as its pilot."""
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter, StrMethodFormatter
+
+from rcc.analysis.findings import Findings
+from rcc.analysis.power import MOST_SEEDS, POWER, USUAL_GAIN, Pilot, SeedsNeeded, seeds_for
+from rcc.analysis.results import NotComputable, value_or_stop
+from rcc.report.document import Exhibits, Headline, Section, label
+from rcc.report.pictures.canvas import INK, plate, short
+from rcc.report.topic import Material, Topic
+from rcc.report.writing import SectionWriter, counted, exact_percent, number, span
+from rcc.table import competence
+
+SEEDS = "Seeds needed"
+
+
+def _sections(findings: Findings) -> list[Section]:
+    significance = findings.thresholds.significance
+    writer = SectionWriter(
+        "How many seeds?",
+        "Searches differ from seed to seed, and a gain must stand out from that. Taking this study as a pilot, how "
+        f"many seeds, each run under both arms, give an {exact_percent(POWER)} chance of a significant result?",
+    )
+    for pilot in findings.pilots:
+        needed = pilot.needed
+        if isinstance(needed, NotComputable):
+            subject = f"the number of seeds for {pilot.arm}'s best competence {pilot.place}"
+            writer.say_not_computable(subject, needed, on=pilot.task)
+            continue
+        writer.say(f"{pilot.task}: {_sentence(pilot, needed, findings.family)}")
+        writer.row(
+            f"Paired seeds needed, for the best competence {pilot.place}",
+            {
+                "task": pilot.task,
+                "arm": pilot.arm,
+                "against": pilot.baseline or "a new arm",
+                "pilot": needed.pilot,
+                "sd": number(needed.sd),
+                "gain": f"{needed.gain:g}",
+                "seeds [95%]": f"{_seed_count(needed.seeds)} [{', '.join(map(_seed_count, needed.seeds_interval))}]",
+            },
+        )
+    if any(isinstance(pilot.needed, SeedsNeeded) and not pilot.needed.gain_is_stated for pilot in findings.pilots):
+        writer.say(f"Each gain is {exact_percent(USUAL_GAIN)} of the rival's score. State your own with --gain.")
+    writer.note(
+        f"For a two-sided paired t-test at {significance:g}, and never under five seeds. The sd is that of the "
+        "difference at one seed, and the interval takes such differences to be normal. A pair with an empty band gives "
+        "no difference, so run more to allow for those. A new arm is taken to vary as much as the old one, and to "
+        "gain nothing from pairing."
+    )
+    return [writer.finish(findings.declarations, [competence(findings.family)])]
+
+
+def _sentence(pilot: Pilot, needed: SeedsNeeded, family: str) -> str:
+    rival = f"of {pilot.arm} over {pilot.baseline}" if pilot.baseline else f"of another arm over {pilot.arm}"
+    return (
+        f"To show a gain of {needed.gain:g} {rival} in the best {family} competence {pilot.place} "
+        f"would take about {_seed_count(needed.seeds)} paired seeds. {_doubt(pilot, needed)}"
+    )
+
+
+def _doubt(pilot: Pilot, needed: SeedsNeeded) -> str:
+    source = counted(needed.pilot, "pair" if pilot.baseline else "search")
+    return (
+        f"With only {source} to judge the spread from, the number could be {span(needed.seeds_interval, _seed_count)}."
+    )
+
+
+def _seed_count(seeds: float) -> str:
+    return f"{seeds:,}" + (" or more" if seeds >= MOST_SEEDS else "")
+
+
+def _headline(findings: Findings) -> Headline | None:
+    known = [(pilot, pilot.needed) for pilot in findings.pilots if isinstance(pilot.needed, SeedsNeeded)]
+    if not known:
+        return None
+    pilot, needed = max(known, key=lambda each: (each[0].score == "best in the band", each[1].pilot, each[1].seeds))
+    claim = (
+        f"To show a gain of {needed.gain:g} on {pilot.task} would take about {_seed_count(needed.seeds)} paired seeds."
+    )
+    evidence = (
+        f"The gain is in the best competence {pilot.score.removeprefix('best ')}, over that of the arm "
+        f"'{pilot.baseline or pilot.arm}'. {_doubt(pilot, needed)}"
+    )
+    if not needed.gain_is_stated:
+        evidence += " State a gain of your own with --gain."
+    return Headline(claim, evidence, SEEDS, _panel(pilot))
+
+
+def _exhibits(findings: Findings, _: Material) -> Exhibits:
+    significance = findings.thresholds.significance
+    return {SEEDS: {_panel(pilot): plate(_figure, pilot, significance) for pilot in findings.pilots}}
+
+
+def _panel(pilot: Pilot) -> str:
+    return label(pilot.task, pilot.arm, pilot.baseline, pilot.score)
+
+
+def _figure(figure: Figure, pilot: Pilot, significance: float) -> str:
+    needed = value_or_stop(pilot.needed)
+    gains = np.geomspace(needed.gain / 2, max(3 * needed.gain, 1.5 * needed.sd), 12)
+    spreads = sorted([needed.sd, *needed.sd_interval])
+    fewest, likely, most = np.reshape(seeds_for(np.concatenate([gains / sd for sd in spreads]), significance), (3, -1))
+    axes = figure.add_subplot()
+    axes.fill_between(gains, fewest, most, color="0.88", lw=0)
+    axes.plot(gains, likely, color=INK)
+    axes.plot(needed.gain, needed.seeds, "o", color=INK)
+    axes.annotate(f"{needed.seeds:,}", (needed.gain, needed.seeds), xytext=(5, 4), textcoords="offset points")
+    rival = f" against {short(pilot.baseline, 14)}" if pilot.baseline else ""
+    axes.set(xlabel=f"gain in competence, {pilot.score}", ylabel="paired seeds needed", yscale="log")
+    axes.set_title(f"{short(pilot.task)}\n{short(pilot.arm, 18)}{rival}")
+    axes.set_ylim(4, min(1.5 * max(most), MOST_SEEDS))
+    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.yaxis.set_minor_formatter(NullFormatter())
+    return (
+        f"The seeds that give an {exact_percent(POWER)} chance of showing a gain of each size. The grey area is the "
+        "95% interval that the pilot's few searches leave."
+    )
+
+
+TOPIC = Topic(
+    about=Findings,
+    chapter="How many seeds?",
+    place=60,
+    sections=_sections,
+    exhibits=_exhibits,
+    headlines={100: _headline},
+)
