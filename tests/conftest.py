@@ -1,4 +1,5 @@
 import contextlib
+import inspect
 import io
 import json
 import os
@@ -6,6 +7,7 @@ import shutil
 import sqlite3
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -19,8 +21,16 @@ for variable in ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_ID", "MLFLOW_EXPERIME
     os.environ.pop(variable, None)
 
 
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers",
+        "shares_results: the test only needs some scores, so it may get those that another test computed. "
+        "Never mark one that compares two computations, as by resuming, repeating or verifying.",
+    )
+
+
 @dataclass
-class Outcome:
+class Printed:
     code: int
     out: str
     err: str
@@ -42,7 +52,7 @@ class Project:
                 main([str(argument) for argument in arguments])
             except SystemExit as stop:
                 code = stop.code
-        return Outcome(code, out.getvalue(), err.getvalue())
+        return Printed(code, out.getvalue(), err.getvalue())
 
     def run(self, *arguments):
         outcome = self.attempt(*arguments)
@@ -93,6 +103,7 @@ def computed(monkeypatch):
     """The jobs that this process computes from now on, as opposed to finding them in the store."""
     from rcc.lab.dispatcher import Job
 
+    monkeypatch.setattr("rcc.workers.pool.core_count", lambda: 1)  # or long jobs would go to workers, uncounted
     jobs, compute = [], Job.__call__
     monkeypatch.setattr(Job, "__call__", lambda job: jobs.append(job) or compute(job))
     return jobs
@@ -129,28 +140,37 @@ def quick_new_stores(tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def shared_results():
-    """Many tests run the same tiny search, each in a store of its own. In this process a job or a GIF is made once.
-
-    That the same job gives the same result is tested across processes, which share nothing with this one.
-    """
-    from rcc.lab.dispatcher import Job
+def short_animations():
+    """The GIF that ends a search takes as long as a tiny search does. Here it has an eighth of its frames."""
+    from rcc.lab import animation
     from rcc.lab.searching import evolving
 
-    compute, draw, made = Job.__call__, evolving.comparison_gif, {}
+    def draw(design):
+        with mock.patch.object(inspect.getmodule(animation.side_by_side_gif), "_STEPS_PER_FRAME", 24):
+            return animation.comparison_gif(design)
 
-    def once(key, make):
-        if key not in made:
-            made[key] = make()
-        return made[key]
-
-    def result(job):
-        return once((job, job.procedure.environment.backend), lambda: compute(job))
-
-    def gif(design):
-        return once(tuple((each.body, each.declaration, each.score) for each in design if each), lambda: draw(design))
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Job, "__call__", result)
-        patch.setattr(evolving, "comparison_gif", gif)
+    with mock.patch.object(evolving, "comparison_gif", draw):
         yield
+
+
+@pytest.fixture(scope="session")
+def earlier_results():
+    return {}
+
+
+@pytest.fixture(autouse=True)
+def shared_results(request, earlier_results, monkeypatch):
+    """Tests marked `shares_results` compute each job once between them. Every other test computes its own."""
+    if not request.node.get_closest_marker("shares_results"):
+        return
+    from rcc.lab.dispatcher import Job
+
+    compute = Job.__call__
+
+    def compute_once(job):
+        key = job, job.procedure.environment.backend
+        if key not in earlier_results:
+            earlier_results[key] = compute(job)
+        return earlier_results[key]
+
+    monkeypatch.setattr(Job, "__call__", compute_once)

@@ -128,6 +128,7 @@ def test_a_floor_that_nothing_reaches_is_warned_of(searched):
     assert "0% of its designs reach the floor" in searched.run("codesign", *TINY, *arguments).err
 
 
+@pytest.mark.shares_results
 def test_a_failed_design_keeps_its_error_and_has_no_reward(project, searched):
     victim = rcc.Body.from_text(searched.designs().query("generation == 0")["body"].iloc[0])
     (project.folder / "fussy_one.py").write_text(textwrap.dedent(FUSSY % [victim.actuator_count]))
@@ -172,6 +173,7 @@ def test_bad_input_gets_one_line_and_leaves_nothing(project, arguments, cause):
     assert list(project.folder.iterdir()) == []
 
 
+@pytest.mark.shares_results
 def test_an_interrupt_keeps_every_design_that_was_finished(project, monkeypatch):
     compute, started = Job.__call__, []
 

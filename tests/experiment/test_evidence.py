@@ -193,6 +193,7 @@ def test_render_draws_policy_and_gait_side_by_side(demo):
     assert "match 'zzz'" in demo.refusal("render", "--experiment", "demo", "--design", "zzz")
 
 
+@pytest.mark.shares_results
 def test_render_draws_the_matched_pair_with_the_more_competent_on_top(project):
     project.codesign("--generations", "0")
     assert "has no pair" in project.refusal("render", "--design", "pair")
@@ -204,6 +205,7 @@ def test_render_draws_the_matched_pair_with_the_more_competent_on_top(project):
     assert Image.open(project.folder / name).size == (646, 452)
 
 
+@pytest.mark.shares_results
 def test_a_censored_search_comes_with_the_command_that_extends_it(project):
     for selection in ("reward", "competence"):
         project.codesign("--selection", selection, "--arm", f"it's {selection}")

@@ -95,6 +95,7 @@ def exported(project):
     return project.folder / "designs.csv"
 
 
+@pytest.mark.shares_results
 def test_an_exported_table_comes_back_whole_in_another_store(project, exported, new_project, computed):
     other, own_ids = new_project(), ["search", "run_id"]
     for _ in range(2):
@@ -113,12 +114,14 @@ def test_an_exported_table_comes_back_whole_in_another_store(project, exported, 
     pd.testing.assert_frame_equal(other.designs(), copy, check_exact=True)
 
 
+@pytest.mark.shares_results
 def test_part_of_a_table_can_be_imported(project, exported):
     (found,) = project.json("import", exported, "--seed", 1, "--experiment", "part")["searches"]
     assert (found["arm"], found["designs"]) == ("nsga2", 6)
     assert "it holds light, nsga2" in project.refusal("import", exported, "--arm", "reward")
 
 
+@pytest.mark.shares_results
 def test_a_score_is_imported_only_under_its_own_declaration(project, exported):
     sidecar = exported.with_suffix(".declarations.json")
     sidecar.write_text(sidecar.read_text().replace('"budget": 2', '"budget": 48'))

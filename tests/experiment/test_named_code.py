@@ -62,10 +62,13 @@ def test_an_imported_task_runs_once_the_user_has_named_its_module(user, task, na
     assert "runs only code that you name" in " ".join(colleague.run("analyze", *HERE).out.split())
     for command in (MORE, (*MORE, "--task", name), ("codesign", "--task", name, *SEARCH, *HERE)):
         assert f"give theirs:{name} with --task" in colleague.refusal(*command)
-    for command in ("verify", "screen", "stress", "validate", "tune", "render", "train-best"):
-        colleague.attempt(command, *HERE)
+    with_workers = [(command, *HERE) for command in ("verify", "screen", "stress", "validate")]
+    for command in (*with_workers, ("train-best", "--ppo-steps", 2048, *HERE), ("tune",), ("render",)):
+        outcome = colleague.attempt(*command)
+        assert "runs only code that you name" in " ".join((outcome.out + outcome.err).split()), command
     assert not has_run(colleague)
     colleague.run(*MORE, "--task", f"theirs:{name}")
+    assert has_run(colleague)
     user(colleague).run(*MORE, "--family", "C1")
     user(author).run(*MORE)
     assert colleague.designs()["competence.C3"].tolist() == author.designs()["competence.C3"].tolist()

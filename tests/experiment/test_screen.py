@@ -145,6 +145,7 @@ def test_undeclared_scores_are_never_compared_with_new_ones_in_silence(project):
     assert found["screening"]["searches"][0]["choice"]["highest_reward"]["profile"]["C2"] < 11
 
 
+@pytest.mark.shares_results
 def test_a_trial_at_other_settings_settles_nothing_for_later(project):
     project.codesign("--generations", "0")
     before = project.designs()
@@ -158,6 +159,7 @@ def test_a_trial_at_other_settings_settles_nothing_for_later(project):
         assert "mixes 2 declarations" in project.refusal(*command)
 
 
+@pytest.mark.shares_results
 def test_fresh_restarts_are_none_of_those_that_the_search_used(project, computed):
     project.codesign("--generations", "0", "--restarts", "4")
     for run_id in project.designs()["run_id"]:
@@ -167,6 +169,7 @@ def test_fresh_restarts_are_none_of_those_that_the_search_used(project, computed
     assert {job.procedure.declaration.restarts for job in computed} == {(0,), (4, 5, 6)}
 
 
+@pytest.mark.shares_results
 def test_tasks_measured_at_different_budgets_are_not_validated_together(project):
     project.codesign("--generations", "0")
     project.codesign("--generations", "0", "--task", "Carrier-v0", "--budget", "3")

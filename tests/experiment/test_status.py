@@ -77,12 +77,17 @@ def test_the_printed_commands_resume_a_search_and_a_study(project, monkeypatch):
     assert len(searches(project)["my study"]) == 1
 
 
-@pytest.mark.parametrize("stored", ["echo hello", "rcc", "rcc study", "rcc remove s1", "rcc codesign 'open"])
-def test_only_a_command_that_runs_a_search_is_offered_to_resume_one(project, stored):
+def test_only_a_command_that_runs_a_search_is_offered_to_resume_one(project):
     rcc.Experiment("theirs", project.uri, workers=1).evaluate([[3, 3]], ppo_steps=0, budget=1)
     (run,) = project.runs("search", "theirs")
-    MlflowClient(project.uri).set_tag(run.info.run_id, "rcc.resume", stored)
-    assert searches(project)["theirs"][0]["resume"] is None
+
+    def offered(stored):
+        MlflowClient(project.uri).set_tag(run.info.run_id, "rcc.resume", stored)
+        return searches(project)["theirs"][0]["resume"]
+
+    assert "rcc codesign --seed 3" in offered("rcc codesign --seed 3")
+    for stored in ("echo hello", "rcc", "rcc study", "rcc remove s1", "rcc codesign 'open"):
+        assert offered(stored) is None, stored
 
 
 def test_the_best_design_is_the_best_by_its_searchs_objective_and_failures_are_named(project, monkeypatch):

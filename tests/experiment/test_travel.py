@@ -117,6 +117,7 @@ def test_a_cut_or_damaged_archive_is_refused_before_anything_is_written(project,
     assert [path.name for path in project.folder.iterdir()] == ["study.zip"]
 
 
+@pytest.mark.shares_results
 def test_an_archive_that_contradicts_the_experiment_is_refused(project, whole):
     project.codesign(*TRIP, "--generations", 0, "--population", 2)
     before = everything_in(project)
@@ -134,7 +135,7 @@ def test_tables_of_different_seeds_merge_into_one_study(project, whole, new_proj
     run_study(project, "--generations", 0, seeds=[0, 1, 2])
     sizes = table_of(project).groupby(["arm", "seed"]).size()
     assert sizes.to_dict() == {(arm, seed): 4 if seed else 8 for arm in ("nsga2", "reward") for seed in range(3)}
-    assert {job.body.id for job in computed} <= set(table_of(project).query("seed == 2")["design"])
+    assert {job.body.id for job in computed} == set(table_of(project).query("seed == 2")["design"])
 
 
 def test_a_table_without_the_first_restart_still_resumes_nsga2(project, whole, computed):
@@ -201,6 +202,7 @@ def test_a_table_without_its_declarations_or_a_score_is_not_taken_for_the_search
     pd.testing.assert_frame_equal(table_of(project), table_of(whole), check_exact=True)
 
 
+@pytest.mark.shares_results
 def test_a_floor_from_a_percentile_travels_with_the_table(project, new_project):
     search = ("--selection", "constrained", "--floor", "p40", "--shape", "2x3")
     project.codesign(*search, "--generations", 0)
@@ -214,6 +216,7 @@ def test_a_floor_from_a_percentile_travels_with_the_table(project, new_project):
     assert floors[0] == floors[1] != floors[2]
 
 
+@pytest.mark.shares_results
 def test_a_metric_that_is_not_a_number_travels(project, new_project):
     search = project.codesign("--generations", 0)
     project.client.log_metric(search["run_id"], "mine", float("nan"))
