@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rcc.basics.errors import located
-from rcc.io.companions import companion_files, companion_of, read_companion, write_together
+from rcc.io.companions import companion_files, companion_of, read_companion
 from rcc.values.declarations import Declaration, read_declaration
 
 _SUBJECT = "evidence"
@@ -70,10 +70,6 @@ def evidence_beside(entries: Sequence[ScopedEvidence], table: Path) -> dict[Path
     """The file to write beside a table, if one is needed."""
     listed = [vars(each.scope) | {"evidence": each.evidence.to_dict()} for each in entries]
     return companion_files(companion_of(table, _SUBJECT), listed)
-
-
-def write_evidence(entries: Sequence[ScopedEvidence], table: Path) -> None:
-    write_together(evidence_beside(entries, table))
 
 
 def read_evidence(table: Path) -> list[ScopedEvidence]:

@@ -12,18 +12,16 @@ from typing import Annotated, Literal
 
 import pydantic
 
-from rcc.basics.errors import InputError, located
-from rcc.basics.text_files import MEGABYTE, require_file, require_size
+from rcc.basics.errors import InputError
+from rcc.basics.text_files import MEGABYTE, require_size
 from rcc.io.files import atomic_path
-from rcc.io.zips import ARCHIVE_INDEX, ZIP_DAMAGE, Zip
+from rcc.io.zips import ARCHIVE_INDEX, MAX_ZIP_BYTES, Zip, damage_refused
 
 FORMAT = 1
-MAX_ARCHIVE_BYTES = 20_000 * MEGABYTE
 MAX_MEMBER_BYTES = 500 * MEGABYTE
 FILE_NAME = r"^(\w[\w-]*/)*\w[\w.-]*\.(json|npz|png|gif|html|csv|txt|yaml)$"
 """What a run's files may be called. None can lead out of its folder."""
 
-_INDEX = ARCHIVE_INDEX
 _KEEPING_NAN = pydantic.ConfigDict(ser_json_inf_nan="constants")
 
 
@@ -67,37 +65,33 @@ def write_archive(path: Path, experiment: str, runs: Iterable[tuple[ArchivedRun,
             index.runs.append(run)
             for name, content in files.items():
                 archive.writestr(_member(run, name), content)
-        archive.writestr(_INDEX, index.model_dump_json())
+        archive.writestr(ARCHIVE_INDEX, index.model_dump_json())
 
 
 @contextlib.contextmanager
 def open_archive(path: Path) -> Iterator[ExperimentArchive]:
     """The archive, after every byte of it has been checked against its checksums."""
     with contextlib.ExitStack() as stack:
-        with located(path):
-            require_file(path, MAX_ARCHIVE_BYTES)
-            try:
-                archive = stack.enter_context(Zip(path))
-                index = _checked_index(archive)
-            except ZIP_DAMAGE as error:
-                raise InputError(f"the archive is cut short or damaged ({error}); copy or export it again") from None
+        with damage_refused(path):
+            archive = stack.enter_context(Zip(path))
+            index = _checked_index(archive)
         yield ExperimentArchive(index.experiment, index.runs, archive)
 
 
 def _checked_index(archive: zipfile.ZipFile) -> _Index:
     sizes = {member.filename: member.file_size for member in archive.infolist()}
-    if _INDEX not in sizes:
-        raise InputError(f"it has no {_INDEX}, so `rcc export` did not write it; unpack it, and give the folder")
-    require_size(sum(sizes.values()), MAX_ARCHIVE_BYTES, "the unpacked archive")
+    if ARCHIVE_INDEX not in sizes:
+        raise InputError(f"it has no {ARCHIVE_INDEX}, so `rcc export` did not write it; unpack it, and give the folder")
+    require_size(sum(sizes.values()), MAX_ZIP_BYTES, "the unpacked archive")
     require_size(max(sizes.values()), MAX_MEMBER_BYTES, "its largest file")
     if damaged := archive.testzip():
         raise zipfile.BadZipFile(f"{damaged} fails its checksum")
     try:
-        index = _Index.model_validate_json(archive.read(_INDEX))
+        index = _Index.model_validate_json(archive.read(ARCHIVE_INDEX))
     except pydantic.ValidationError as error:
         first = error.errors(include_input=False)[0]
         place = ".".join(map(str, first["loc"]))
-        raise InputError(f"its {_INDEX} is not valid ({place}: {first['msg']}); export it again") from None
+        raise InputError(f"its {ARCHIVE_INDEX} is not valid ({place}: {first['msg']}); export it again") from None
     if index.format > FORMAT:
         raise InputError("it was written by a newer rcc; upgrade this one")
     for member in (_member(run, name) for run in index.runs for name in run.files):

@@ -1,4 +1,4 @@
-"""What every format shares: size limits and atomic writes."""
+"""What every format shares: size limits, atomic writes and the order of a folder's files."""
 
 import os
 import platform
@@ -68,3 +68,14 @@ def _remove_abandoned_drafts(folder: Path) -> None:
         if writer and not psutil.pid_exists(int(writer[0])):
             with suppress(OSError):  # it may be another user's
                 draft.unlink()
+
+
+def entries(folder: Path) -> list[Path]:
+    """What a folder holds, hidden files aside, with 2.npz before 10.npz."""
+    with located(folder):
+        return sorted((path for path in folder.iterdir() if not path.name.startswith(".")), key=_natural)
+
+
+def _natural(path: Path) -> tuple[list[str | int], str]:
+    parts = re.split(r"([0-9]+)", path.name.casefold())
+    return [int(part) if at % 2 else part for at, part in enumerate(parts)], path.name

@@ -9,8 +9,6 @@ from rcc.io.readers import read_records
 from rcc.io.reading import Keys, Reading, listed, notify
 from rcc.io.records import DesignRecord
 
-__all__ = ["DesignRecord", "read_finished_searches"]
-
 
 def read_finished_searches(path: str | Path, keys: Keys = None, arm: str | None = None) -> list[DesignRecord]:
     """The designs in anything that `read_bodies` takes: one for each body and search, in file order.

@@ -5,7 +5,9 @@ from pathlib import Path
 import pandas as pd
 
 from rcc.basics.errors import InputError
-from rcc.io.finished_searches import DesignRecord, read_finished_searches
+from rcc.io.finished_searches import read_finished_searches
+from rcc.io.formats.text import TEXT_SUFFIXES
+from rcc.io.records import DesignRecord
 from rcc.io.tables import read_table
 from rcc.options import defaults
 from rcc.table import REWARD, DesignTable
@@ -17,7 +19,7 @@ def read_any_table(path: Path) -> DesignTable:
     try:
         return read_table(path)
     except InputError:
-        if path.suffix.lower() not in (".csv", ".tsv", ".txt", ".parquet"):
+        if path.suffix.lower() not in (*TEXT_SUFFIXES, ".parquet"):
             raise
         records = read_finished_searches(path)
         if any(record.row or record.task is None for record in records):

@@ -7,25 +7,17 @@ from pathlib import Path
 
 from rcc.basics.errors import InputError, located
 from rcc.basics.text_files import read_text
-from rcc.io.fields import USUAL_NAMES, spelt
 from rcc.io.files import MAX_TABLE_BYTES
+from rcc.io.formats.fields import sheet_records, spelt
+from rcc.io.formats.splitter import Sheet, find_header, split_table
+from rcc.io.formats.text import TEXT_SUFFIXES
 from rcc.io.reading import Reading, notify
 from rcc.io.records import DesignRecord
-from rcc.io.sheets import Sheet, find_any_header, header_names, parse_sheet
 
 _THINGS = ("robot", "body", "design", "structure", "individual", "ind", "genome")
 _ID_NAMES = ("id", *(f"{thing}_id" for thing in _THINGS), "file", "filename", "label", "name", *_THINGS)
-_LOG_NAMES = {"id", "step", "epoch", "episode", "iteration", "score", "loss", *sum(USUAL_NAMES.values(), ())}
 _NUMBERED = re.compile(rf"(?:(?:{'|'.join(_THINGS)}|id)[_-]?)?0*([0-9]+)(?:[.,]0+)?")
 _LOG_FOLDERS = ("log", "logs")
-
-
-def is_log(text: str, header: tuple[int, str]) -> bool:
-    """Whether the header heads every column, and names what no grid's column is. A title does not."""
-    names = [spelt(name) for name in header_names(text, header) if name]
-    below = next((line for line in text[:100_000].splitlines()[header[0] + 1 :] if re.search(r"\w", line)), "")
-    cells = [cell for cell in below.split(header[1]) if cell.strip()]
-    return not _LOG_NAMES.isdisjoint(names) and len(cells) - len(names) in (0, 1)
 
 
 def with_logged_rewards(
@@ -68,12 +60,9 @@ def _logged(
         if shared := next((each for each in ids if len({records[at].body for at in files.get(each, ())}) > 1), None):
             notify(f"No reward was read from {path.name}, as its id {shared[:40]} fits several bodies; keep one.")
             return []
-        from rcc.io.table_records import sheet_records  # only tables pay for loading pandas
-
-        known = [(row, files[each][0]) for row, each in enumerate(ids) if each in files]
+        known = {line: files[each][0] for line, each in zip(sheet.rows, ids, strict=True) if each in files}
         # With a stand-in for the body, under a heading that no log has, its columns are read as any table's are.
-        cells = [[*sheet.rows[row], "3/3"] for row, _ in known]
-        joined = Sheet([*sheet.names, " "], cells, [sheet.lines[row] for row, _ in known])
+        joined = Sheet([*sheet.names, " "], {line: [*sheet.rows[line], "3/3"] for line in known})
         lines = sheet_records(joined, path, replace(reading, keys={**reading.keys, "body": " "}))
     if all(line.reward is None for line in lines):
         return []
@@ -82,24 +71,24 @@ def _logged(
     run = str(path.parent.resolve()) if any(line.generation for line in lines) else ""
     return [
         (at, replace(line, body=records[at].body, task=line.task or records[at].task, run=run))
-        for (_, at), line in zip(known, lines, strict=True)
+        for at, line in zip(known.values(), lines, strict=True)
     ]
 
 
 def _sheet_with_ids(path: Path, files: dict[str, list[int]]) -> tuple[Sheet, list[str]] | None:
-    if path.suffix.lower() not in (".csv", ".tsv", ".txt") or not path.stat().st_size:
+    if path.suffix.lower() not in TEXT_SUFFIXES or not path.stat().st_size:
         return None
     text = read_text(path, MAX_TABLE_BYTES)
-    if not (header := find_any_header(text)) or set(_ID_NAMES).isdisjoint(map(spelt, header_names(text, header))):
+    if not (header := find_header(text)) or set(_ID_NAMES).isdisjoint(map(spelt, header.names)):
         return None
     try:
-        sheet = parse_sheet(text, header)
+        sheet = split_table(text, header)
     except InputError as error:
         notify(f"No reward was read from {path.name}: {error}.")
         return None
     names = list(map(spelt, sheet.names))
     for column in (names.index(name) for name in _ID_NAMES if name in names):
-        ids = [_id(row[column]) for row in sheet.rows]
+        ids = [_id(row[column]) for row in sheet.rows.values()]
         if any(each in files for each in ids):
             return sheet, ids
     return None

@@ -19,6 +19,10 @@ class NotABody(InputError):
 class Reading:
     keys: Mapping[str, str] = field(default_factory=dict)
     """By role, the key or column that the user named."""
+    root: Path = Path()
+    """What the user gave, or the folder into which that was unpacked."""
+    stacked: int = 0
+    """The grids so far in files that hold several."""
     passed_over: list[Path] = field(default_factory=list)
     controllers: int = 0
     without_file: int = 0

@@ -12,13 +12,13 @@ from rcc.values.body import Body
 @dataclass(frozen=True)
 class DesignRecord:
     body: Body
-    generation: int
-    """The generation in which the body was first seen; 0 where the file has none."""
-    reward: float | None
-    task: str | None
-    """None where the file does not name it, as with the arm and the seed."""
     source: str
     """The file that holds the body."""
+    generation: int = 0
+    """The generation in which the body was first seen; 0 where the file has none."""
+    reward: float | None = None
+    task: str | None = None
+    """None where the file does not name it, as with the arm and the seed."""
     arm: str | None = None
     seed: int | None = None
     row: Mapping[str, Any] = field(default_factory=dict)
@@ -31,6 +31,10 @@ class DesignRecord:
     """The cells in the user's own columns."""
     run: str = ""
     """The folder of the search that it is from, if that has generations."""
+
+
+Found = list[Body] | list[DesignRecord]
+"""What a reader gives: bare bodies, if the file says nothing else about them."""
 
 
 def own_cells(row: Mapping[str, Any]) -> dict[str, Any]:

@@ -20,7 +20,7 @@ ARCHIVE_INDEX = "experiment.json"
 MAX_ZIP_BYTES = 20_000 * MEGABYTE
 MAX_UNPACKED_BYTES = 1000 * MEGABYTE
 MAX_MEMBERS = 100_000
-ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, UnicodeDecodeError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, UnicodeDecodeError)
 
 _DEFLATE64 = 9
 _ENCRYPTED = 1
@@ -65,17 +65,17 @@ def is_experiment_archive(path: Path) -> bool:
     """Whether `rcc export` wrote it. A zip that cannot be opened is refused."""
     if not is_zip(path):
         return False
-    with _opened(path) as archive:
-        return ARCHIVE_INDEX in archive.namelist()
+    with damage_refused(path), Zip(path) as packed:
+        return ARCHIVE_INDEX in packed.namelist()
 
 
 @contextlib.contextmanager
 def unpacked(path: Path, suffixes: Collection[str]) -> Iterator[Path]:
     """A temporary folder with the zip's files. Those of other types are there by name only."""
     with scratch_folder() as folder:
-        with _opened(path) as archive:
-            members = [member for member in archive.infolist() if not member.is_dir()]
-            if ARCHIVE_INDEX in archive.namelist():
+        with damage_refused(path), Zip(path) as packed:
+            members = [member for member in packed.infolist() if not member.is_dir()]
+            if ARCHIVE_INDEX in packed.namelist():
                 raise InputError("this is a whole experiment; bring it in with `rcc import`, then use its designs")
             if len(members) > MAX_MEMBERS:
                 raise InputError(f"it holds {len(members):,} files and the limit is {MAX_MEMBERS:,}; split it up")
@@ -86,7 +86,7 @@ def unpacked(path: Path, suffixes: Collection[str]) -> Iterator[Path]:
                 if name.is_absolute() or ".." in name.parts:
                     raise InputError(f"{member.filename[:60]!r} leads out of the zip; pack the folder again")
                 (target := folder / name).parent.mkdir(parents=True, exist_ok=True)
-                with archive.open(member) if member in wanted else contextlib.nullcontext() as content:
+                with packed.open(member) if member in wanted else contextlib.nullcontext() as content:
                     target.write_bytes(content.read(member.file_size) if content else b"")
         try:
             yield folder
@@ -95,11 +95,11 @@ def unpacked(path: Path, suffixes: Collection[str]) -> Iterator[Path]:
 
 
 @contextlib.contextmanager
-def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
+def damage_refused(path: Path) -> Iterator[None]:
+    """For the code that opens and reads a zip."""
     with located(path):
         require_file(path, MAX_ZIP_BYTES)
         try:
-            with Zip(path) as archive:
-                yield archive
-        except ZIP_DAMAGE as error:
-            raise InputError(f"the archive is cut short or damaged ({error}); copy or export it again") from None
+            yield
+        except _DAMAGE as error:
+            raise InputError(f"the zip is cut short or damaged ({error}); copy or export it again") from None

@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
 
-from rcc.io.evidence import Evidence, Scope, ScopedEvidence, read_evidence, write_evidence
+from rcc.io.companions import write_together
+from rcc.io.evidence import Evidence, Scope, ScopedEvidence, evidence_beside, read_evidence
 
 SEARCH = ("--population", 2, "--shape", "2x2", "--ppo-steps", 0, "--budget", 1, "--restarts", 2, "--generations", 0)
 
@@ -39,7 +40,7 @@ def test_a_full_temporary_folder_stops_an_export_and_the_old_one_stays(searched,
     row = table_of(searched).iloc[0]
     rows = {"rows": [{"task": row["task"], "design": row["design"]}]}
     scope = Scope("validation", "C2", {row["task"]: [row["arm"]]}, 1)
-    write_evidence([ScopedEvidence(scope, Evidence(rows, {}))], searched.folder / "own.csv")
+    write_together(evidence_beside([ScopedEvidence(scope, Evidence(rows, {}))], searched.folder / "own.csv"))
     searched.run("import", "own.csv")
     for each in ("out/all.zip", "out/all.csv"):
         searched.run("export", "--out", each)

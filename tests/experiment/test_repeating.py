@@ -5,7 +5,8 @@ import pytest
 
 import rcc
 from rcc.analysis.statistics import correlation
-from rcc.io.evidence import read_evidence, write_evidence
+from rcc.io.companions import write_together
+from rcc.io.evidence import evidence_beside, read_evidence
 
 BODIES = [[[3, 3]], [[3, 4]], [[3, 1]], [[3, 2]], [[3, 3, 1]]]
 SMALL = {"budget": 1, "restarts": 2}
@@ -71,7 +72,7 @@ def test_scores_under_other_physics_are_verified_from_the_files_and_a_wrong_one_
     lab.export(out=table)
     (entry,) = read_evidence(table)
     entry.evidence.rows["remeasured"][0]["value"] += 1e-9
-    write_evidence([entry], table)
+    write_together(evidence_beside([entry], table))
     verdicts = {each.column: each.verdict for each in lab.verify(table=table, validation=True, sample=20).checks}
     assert verdicts.pop("nothing changed") == "differs"
     assert (len(verdicts), verdicts["dt = 0.1"], set(verdicts.values())) == (11, "repeats", {"repeats"})

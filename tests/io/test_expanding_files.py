@@ -7,7 +7,7 @@ import pytest
 
 from rcc import InputError, read_bodies
 from rcc.basics.yaml_files import parse_yaml
-from rcc.io import parquet
+from rcc.io.formats import parquet
 
 
 @pytest.mark.parametrize("level", ["a{0}: &a{0} [{1}]", "a{0}: &a{0} {{<<: [{1}]}}"])

@@ -58,6 +58,7 @@ def test_blank_lines_part_bodies_unless_every_row_has_them(tmp_path, text, bodie
         (pd.DataFrame(GRID[:2]).to_csv(header=False), "the first column may be row numbers"),
         (pd.DataFrame(GRID, columns=list("abc")).to_csv(index_label="y"), "the first column may be row numbers"),
         (pd.DataFrame(GRID)[1:].to_csv(), "the rows are not numbered from 0"),
+        ('shape,quality\n"[3, 3], [3, 0]]",1.5\n"[[4, 4], [0, 4]]",2.5\n', "line 2: shape is"),
         ("generation,id,fitness\n1,1,3\n1,2,4\n", "no grid found under generation, id, fitness"),
     ],
 )

@@ -2,8 +2,9 @@ import pandas as pd
 import pytest
 
 from rcc.basics.errors import InputError
-from rcc.io.finished_searches import DesignRecord, read_finished_searches
+from rcc.io.finished_searches import read_finished_searches
 from rcc.io.readers import read_bodies
+from rcc.io.records import DesignRecord
 from rcc.io.writers import write_npz
 from rcc.values.body import Body
 
@@ -98,7 +99,7 @@ def test_a_design_table_keeps_searches_generations_and_missing_rewards(tmp_path)
 
 def test_a_plain_body_has_no_reward(tmp_path):
     write_npz(Body([[3]]), path := tmp_path / "body.npz")
-    assert read_finished_searches(path) == [DesignRecord(Body([[3]]), 0, None, None, str(path))]
+    assert read_finished_searches(path) == [DesignRecord(Body([[3]]), str(path), generation=0, reward=None, task=None)]
 
 
 def test_labels_that_a_spreadsheet_saved_as_decimals_keep_their_rewards(tmp_path):

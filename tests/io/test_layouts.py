@@ -12,6 +12,7 @@ import rcc
 from rcc.basics.errors import InputError
 from rcc.io import zips
 from rcc.io.finished_searches import read_finished_searches
+from rcc.io.formats import shapes
 from rcc.io.readers import bodies_to_run, read_bodies
 from rcc.io.writers import write_npz
 from rcc.values.body import Body
@@ -210,6 +211,20 @@ def test_a_zip_that_is_cut_or_too_large_or_an_experiment_is_refused(tmp_path, mo
         archive.writestr("experiment.json", "{}")
     assert zips.is_experiment_archive(path)
     with pytest.raises(InputError, match="whole experiment"):
+        read_bodies(path)
+
+
+def test_the_grids_in_stacks_are_limited_in_one_file_and_across_a_zip(tmp_path, monkeypatch):
+    np.savez_compressed(tmp_path / "vast.npz", np.full((200_001, 1, 1), 3, np.int8))
+    with pytest.raises(InputError, match="200,001 grids so far, and the limit is 200,000"):
+        read_bodies(tmp_path / "vast.npz")
+    stack = [GRID_A, GRID_B]
+    write(tmp_path / "theirs", {"a.npy": np.array(stack), "b.json": stack, "single.npz": A})
+    path = shutil.make_archive(tmp_path / "packed", "zip", tmp_path / "theirs")
+    monkeypatch.setattr(shapes, "MAX_STACKED_GRIDS", 4)
+    assert read_bodies(path) == [A, B]
+    monkeypatch.setattr(shapes, "MAX_STACKED_GRIDS", 3)
+    with pytest.raises(InputError, match=r"packed\.zip/b\.json: stacks hold 4 grids"):
         read_bodies(path)
 
 

@@ -10,7 +10,9 @@ from pandas.testing import assert_frame_equal
 
 from rcc.basics.errors import InputError
 from rcc.competence.procedure import MeasuringProcedure
-from rcc.io import parquet, tables
+from rcc.io import tables
+from rcc.io.companions import write_together
+from rcc.io.formats import parquet
 from rcc.io.readers import read_bodies
 from rcc.io.tables import csv_text
 from rcc.table import DesignTable
@@ -45,7 +47,7 @@ def read_table(path):
 
 
 def write_table(frame, path):
-    tables.write_table(DesignTable.from_frame(frame), path)
+    write_together(tables.table_files(DesignTable.from_frame(frame), path))
 
 
 def read_csv(folder, text):

@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from rcc.basics.errors import InputError
-from rcc.io.numerals import is_number, parse_number
+from rcc.io.formats.fields import require_distinct
+from rcc.io.formats.numerals import parse_number, parse_whole
 from rcc.table import REQUIRED, column_name, kind_of
 from rcc.values.body import MAX_SIDE
 
@@ -20,26 +21,10 @@ def typed_table(cells: pd.DataFrame, places: Sequence[str]) -> pd.DataFrame:
     names = [column_name(str(heading)) for heading in cells.columns]
     if missing := [name for name in REQUIRED if name not in names]:
         raise InputError(f"the table lacks {', '.join(missing)}; it needs the columns {', '.join(REQUIRED)}")
-    if repeated := [name for name in names if names.count(name) > 1]:
-        raise InputError(f"the column {repeated[0]} appears twice; remove or rename one")
+    require_distinct(names)
     table = cells.set_axis(names, axis="columns").reset_index(drop=True)
     _require_one_decimal_mark(table, places)
     return pd.DataFrame({name: _typed_column(table[name], name, places) for name in names})
-
-
-def inferred_column(cells: pd.Series) -> pd.Series:
-    """A CSV column of the user's own: numbers or truth values if all its cells are, and otherwise text."""
-    filled = [cell for cell in cells if cell]
-    if set(cells) and set(cells) <= {"True", "False"}:
-        return cells == "True"
-    # A leading zero marks a label.
-    if not filled or not all(is_number(cell) and not re.match("0[0-9]", cell) for cell in filled):
-        return cells
-    try:
-        whole = all(re.fullmatch("-?[0-9]+", cell) for cell in cells)
-        return pd.Series([(int if whole else parse_number)(cell) for cell in cells])
-    except ValueError:
-        return cells
 
 
 def _typed_column(column: pd.Series, name: str, places: Sequence[str]) -> pd.Series:
@@ -77,14 +62,6 @@ def _require_one_decimal_mark(table: pd.DataFrame, places: Sequence[str]) -> Non
         )
 
 
-def _whole(text: str) -> int:
-    value = parse_number(text)
-    if not value.is_integer() or not 0 <= value < 2**63:
-        raise InputError(f"{text[:40]!r} is not a whole number; give one from 0 up")
-    # A float would round a long seed.
-    return int(text) if text.isdigit() else int(value)
-
-
 def _body_text(text: str) -> str:
     """Only the form is checked here: building every `Body` would take longer than reading the table."""
     rows = text.split("/")
@@ -98,6 +75,6 @@ def _body_text(text: str) -> str:
 _CONVERSIONS: dict[str, tuple[Callable[[str], Any], Any]] = {
     "text": (str, str),
     "body": (_body_text, str),
-    "whole": (_whole, "int64"),
+    "whole": (parse_whole, "int64"),
     "number": (parse_number, "float64"),
 }

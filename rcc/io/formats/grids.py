@@ -1,14 +1,14 @@
 """A grid typed as text, printed from NumPy or saved from a spreadsheet."""
 
-import csv
 import itertools
 import re
 from typing import NamedTuple
 
 from rcc.basics.errors import InputError, located
-from rcc.io.grid_labels import Rows, without_labels
-from rcc.io.numerals import is_caption, parse_number
-from rcc.io.shapes import bodies_in, cells_in, is_wide_and_flat
+from rcc.io.formats.grid_labels import Rows, without_labels
+from rcc.io.formats.numerals import is_caption, parse_number
+from rcc.io.formats.shapes import bodies_in, cells_in, is_wide_and_flat
+from rcc.io.formats.splitter import find_separator, split_line
 from rcc.values.body import MAX_SIDE, Body
 
 # A spreadsheet's errors, like #N/A and #REF!, are cells and not comments.
@@ -27,11 +27,11 @@ class _Block(NamedTuple):
 
 def parse_grids(text: str) -> list[Body]:
     """A body for each block of lines, or for each line that holds slashes or is too long to be a grid's row."""
-    lines = (_COMMENT.sub("", line).strip() for line in text.splitlines())
-    data, rows = list(itertools.dropwhile(is_caption, filter(None, lines))), []
+    data = _data_lines(text)
     cells = [cell for line in data if (cell := line.strip('",;'))]
     if any("/" in cell for cell in cells) and all(map(_DIGIT_ROWS.fullmatch, cells)):
         return [Body.from_text(cell) for cell in cells]
+    rows = []
     for line in data:
         if not is_wide_and_flat(len(row := cells_in(re.sub('[;"]', " ", line)) or [])):
             return _parse_blocks(text)
@@ -41,17 +41,20 @@ def parse_grids(text: str) -> list[Body]:
 
 def is_mostly_voxels(text: str) -> bool:
     """Whether text that is no valid grid was meant as one."""
-    lines = [_COMMENT.sub("", line).strip() for line in text[:100_000].splitlines()]
-    data = list(itertools.dropwhile(is_caption, filter(None, lines)))
+    data = _data_lines(text[:100_000])
     words = [word for line in data for word in re.findall(r'[^\s,;|"\[\]]+', line)]
     code = r"[0-5/]+" if len(words) == len(data) else r"[0-5](\.0*)?(e\+00)?"
     return 2 * sum(re.fullmatch(code, word) is not None for word in words) > len(words)
 
 
+def _data_lines(text: str) -> list[str]:
+    """Without comments, blank lines and the titles at the top."""
+    lines = (_COMMENT.sub("", line).strip() for line in text.splitlines())
+    return list(itertools.dropwhile(is_caption, filter(None, lines)))
+
+
 def _parse_blocks(text: str) -> list[Body]:
-    # Comments go, but their lines stay, so that errors give true line numbers.
-    lines = [_COMMENT.sub("", line) for line in text.splitlines()]
-    if _NESTED.search(printed := "\n".join(lines)):
+    if _NESTED.search(printed := "\n".join(_COMMENT.sub("", line) for line in text.splitlines())):
         return _parse_printed(printed)
     blocks = _blocks(text)
     if not blocks:
@@ -127,19 +130,13 @@ def _parse_printed(text: str) -> list[Body]:
 def _split(block: _Block) -> Rows:
     # A tab before a grid whose cells are set apart in another way is only an indent.
     text = "\n".join(line.strip() for line in block.rows.values())
-    delimiter = next((mark for mark in ";\t|," if mark in text), None)
     # Digits on either side of a space make any comma a decimal one.
-    if delimiter is None or re.search(r"[0-9.] +[0-9]", text):
+    separator = None if re.search(r"[0-9.] +[0-9]", text) else find_separator(text)
+    rows = {number: split_line(line, separator, number) for number, line in block.rows.items()}
+    if separator is None:
         # Such a grid is mostly typed by hand, so 0 and 1 alone are no sign of labels.
-        return without_labels({at: line.replace('"', "").split() for at, line in block.rows.items()}, [], least=3)
-    rows = {}
-    for number, line in {0: block.caption, **block.rows}.items():
-        try:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-        except csv.Error as error:
-            raise InputError(f"line {number or min(block.rows) - 1}: {error}; save the grid again") from None
-        rows[number] = [cell.strip() for cell in cells]
-    heading = rows.pop(0)
+        return without_labels(rows, [], least=3)
+    heading = split_line(block.caption, separator, min(rows) - 1)
     left, right = _margins(rows)
     return without_labels({number: row[left:right] for number, row in rows.items()}, heading[left:right], least=2)
 

@@ -1,17 +1,28 @@
 """Designs under their owner's names: JSON objects, or the rows of any table that is not a design table."""
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from rcc.basics.errors import InputError, located
-from rcc.io.numerals import is_number, parse_number
+from rcc.io.formats.numerals import inferred, is_number, optional_number, parse_number, parse_whole
+from rcc.io.formats.shapes import (
+    CONNECTION_NAMES,
+    GRID_NAMES,
+    bodies_in,
+    cells_in,
+    is_body,
+    is_flat,
+    plain,
+    resembles_grid,
+)
+from rcc.io.formats.splitter import Sheet
 from rcc.io.reading import NotABody, Reading, listed
 from rcc.io.records import DesignRecord, own_cells
-from rcc.io.shapes import CONNECTION_NAMES, GRID_NAMES, bodies_in, cells_in, is_body, is_flat, plain, resembles_grid
 from rcc.values.body import Body
 
 Row = Mapping[str, Any]
@@ -41,12 +52,25 @@ def field_records(rows: Sequence[Row], places: Sequence[str], path: Path, readin
         _require_one_decimal_mark([row.get(keys["reward"]) for row in rows], keys["reward"])
     records = []
     for place, row in zip(places, rows, strict=True):
-        if not place:
-            records += _records(row, keys, path)
-            continue
-        with located(place):
+        with located(place) if place else nullcontext():
             records += _records(row, keys, path)
     return records
+
+
+def sheet_records(sheet: Sheet, path: Path, reading: Reading) -> list[DesignRecord]:
+    require_distinct(sheet.names)
+    rows = [dict(zip(sheet.names, cells, strict=True)) for cells in sheet.rows.values()]
+    records = field_records(rows, sheet.places, path, reading)
+    if len(records) != len(rows):
+        return records
+    # Only now are the other columns given types: a body's digits are no number.
+    own = {name: inferred([row[name] for row in rows]) for name in {name for each in records for name in each.own}}
+    return [replace(each, own=own_cells({name: own[name][at] for name in each.own})) for at, each in enumerate(records)]
+
+
+def require_distinct(names: list[str]) -> None:
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"the column {repeated[0]} appears twice; remove or rename one")
 
 
 def _records(row: Row, keys: Mapping[str, str], path: Path) -> list[DesignRecord]:
@@ -58,11 +82,8 @@ def _records(row: Row, keys: Mapping[str, str], path: Path) -> list[DesignRecord
     if len(bodies) > 1:
         found.pop("reward", None)  # one number is not the reward of each of a population
     own = own_cells({name: cell for name, cell in row.items() if name not in keys.values()})
-    generation, reward, task = found.get("generation") or 0, found.get("reward"), found.get("task")
-    return [
-        DesignRecord(body, generation, reward, task, str(path), found.get("arm"), found.get("seed"), own=own)
-        for body in bodies
-    ]
+    known = {role: value for role, value in found.items() if value is not None}
+    return [DesignRecord(body, str(path), own=own, **known) for body in bodies]
 
 
 def _bodies(row: Row, key: str) -> list[Body]:
@@ -167,13 +188,8 @@ def _has(role: str, cell: Any) -> bool:
 def _value(role: str, cell: Any) -> Any:
     if role in ("task", "arm"):
         return (cell.strip() or None) if isinstance(cell, str) else None
-    if math.isnan(number := parse_number(str(cell))):
-        return None
-    if role == "reward":
-        return number
-    if not number.is_integer() or not 0 <= number < 2**53:
-        raise InputError(f"{cell!r:.40} is not a whole number; give one from 0 up")
-    return int(number)
+    number = optional_number(str(cell))
+    return number if number is None or role == "reward" else parse_whole(cell)
 
 
 def _require_one_decimal_mark(cells: Sequence[Any], name: str) -> None:

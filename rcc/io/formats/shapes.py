@@ -12,6 +12,8 @@ from rcc.values.body import MAX_SIDE, Body, Voxel
 GRID_NAMES = ("arr_0", "body", "structure", "grid")
 CONNECTION_NAMES = ("arr_1", "connections")
 
+MAX_STACKED_GRIDS = 200_000
+
 _CODES = frozenset(Voxel)
 _SMALLEST_FLAT = 9
 
@@ -58,11 +60,20 @@ def bodies_in(value: Any, connections: Any = None) -> list[Body]:
         value, depth = [squared(row) for row in value], 3
     if connections is not None or depth < 3:
         return [Body(value, connections)]
+    require_few_grids(len(value))
     bodies = []
     for number, layer in enumerate(value, start=1):
         with located(f"grid {number}"):
             bodies.append(Body(layer))
     return bodies
+
+
+def require_few_grids(count: int) -> None:
+    """A stack packs to almost nothing, so a limit on bytes does not bound the time that its bodies take."""
+    if count > MAX_STACKED_GRIDS:
+        raise InputError(
+            f"stacks hold {count:,} grids so far, and the limit is {MAX_STACKED_GRIDS:,}; give fewer at once"
+        )
 
 
 def cells_in(text: str) -> Any:

@@ -4,7 +4,7 @@ import re
 
 from rcc.basics.errors import InputError
 from rcc.basics.whole_numbers import as_whole
-from rcc.io.numerals import is_number
+from rcc.io.formats.numerals import is_number
 
 Rows = dict[int, list[str]]
 """Cells by line number."""

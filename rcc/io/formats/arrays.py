@@ -11,8 +11,8 @@ import numpy as np
 from rcc.basics.errors import InputError
 from rcc.basics.text_files import require_file, require_size
 from rcc.io.files import MAX_BODY_BYTES
+from rcc.io.formats.shapes import CONNECTION_NAMES, GRID_NAMES, bodies_in, resembles_grid
 from rcc.io.reading import NotABody, Reading, listed
-from rcc.io.shapes import CONNECTION_NAMES, GRID_NAMES, bodies_in, resembles_grid
 from rcc.values.body import Body
 
 # What NumPy and zipfile raise on a damaged file; MemoryError where a header claims a vast shape.
