@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -23,6 +24,7 @@ from rcc.values.declarations import CompetenceDeclaration, TuningDeclaration
 
 MAX_TOP = 100
 _LONGEST_NAME = 28
+_CHOSEN_ON = "They were chosen on these scores, which are therefore too high."
 _REMEASURED = "Competence was measured again after the ranking, so it need not fall in order."
 
 
@@ -75,14 +77,13 @@ def _after_the_choice(
 def render_sheet(
     dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, top: int, out: Path | None
 ) -> Written:
-    """The best of each task. A competence that they are ranked on is shown at fresh restarts, if it can be."""
+    """The best of each task. An experiment's leaders are measured again; for a file, nothing is computed."""
     tasks = {task: replace(designs, rows=rows.copy()) for task, rows in designs.rows.groupby("task")}
-    ranked = {
-        task: found for task, own in tasks.items() if (found := best_first(dispatcher, own, procedures, top)).order
-    }
+    rank = partial(best_first, dispatcher, procedures=procedures, top=top, may_measure=not designs.file)
+    ranked = {task: found for task, own in tasks.items() if (found := rank(own)).order}
     if not ranked:
         raise InputError(f"no design of {designs.title} has a score to rank it by; run `rcc measure` first")
-    cells, meanings = [], dict[str, None]()
+    cells, meanings, caveats = [], dict[str, None](), dict[str, None]()
     one_origin = len(designs.rows[["arm", "seed"]].drop_duplicates()) == 1
     for task, ranking in ranked.items():
         rows = tasks[task].rows.loc[ranking.order[:top]]
@@ -91,7 +92,9 @@ def render_sheet(
         designs.require_comparable(rows.index, *columns)
         if all(ranking.is_remeasured(row) for _, row in rows.iterrows()):
             columns = [ranking.reported(rows.iloc[0], name) for name in columns]
-            meanings[_REMEASURED] = None
+            caveats[_REMEASURED] = None
+        elif ranking.leaders:
+            caveats[_CHOSEN_ON] = None
         for place, (index, row) in enumerate(rows.iterrows(), start=1):
             name = f"{place}. {row['design']}" if top > 1 else row["design"]
             born = f"generation {row['generation']}"
@@ -109,7 +112,7 @@ def render_sheet(
     rules = " or the ".join(dict.fromkeys(each.words for each in ranked.values()))
     source = _short(designs.title) + (f" (arm {_origin(designs.rows.iloc[0])})" if one_origin else "")
     order = f", in reading order. Number 1 has the {rules}" if top > 1 else f". Best means the {rules}"
-    notes = [f"From {source}{order}.", *meanings]
+    notes = [f"From {source}{order}.", *meanings, *caveats]
     out = out or Path("top.png")
     write_atomically(out, design_sheet(title, notes, cells))
     return written(dispatcher, "render", designs.title, [out])

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import pandas as pd
-
 from rcc.analysis.matched_pairs import rows_of_pair, widest_pair
 from rcc.analysis.results import NotComputable
 from rcc.analysis.table import distinct_designs, tidy_rows
@@ -36,7 +34,9 @@ def matched_pair(designs: ChosenDesigns, family: str, thresholds: Thresholds) ->
     return rows_of_pair(rows, pair)
 
 
-def best_first(dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, top: int = 1) -> Ranking:
+def best_first(
+    dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, top: int = 1, *, may_measure: bool = True
+) -> Ranking:
     """The rows, best first by their searches' own objective. Raises InputError if they cannot be compared.
 
     On competence alone, the leaders are measured again first, and the `top` designs get fresh scores to report.
@@ -48,7 +48,10 @@ def best_first(dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Proce
         return replace(ranked, order=designs.rows.loc[ranked.order].drop_duplicates("design").index.tolist())
 
     designs.require_comparable(designs.rows.index, *rank().columns)
-    leaders.measure(dispatcher, designs, procedures, leaders.stages(designs, rank, top))
+    if may_measure:
+        leaders.measure(dispatcher, designs, procedures, leaders.stages(designs, rank, top))
+    elif store := dispatcher.store_if_any():
+        leaders.recall(store, designs, leaders.stages(designs, rank, top))
     return rank()
 
 
@@ -60,8 +63,6 @@ def row_of(dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedure
             return int(designs.rows.index[0])
         if len(designs.rows.groupby(SEARCH)) > 1 and not shared_objective(designs.rows):
             log.info("The searches share no rule of selection, so the best design has the %s.", ranked.words)
-        if ranked.family:
-            log.info("%s", _after_the_choice(designs.rows.loc[ranked.order[0]], ranked))
         return ranked.order[0]
     rows = designs.rows
     is_named = (rows["design"] == design) | (rows.get(LABEL, "") == design)
@@ -77,7 +78,11 @@ def row_of(dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedure
     return int(rows.sort_values(REWARD, ascending=False, kind="stable").index[0])
 
 
-def _after_the_choice(row: pd.Series, ranked: Ranking) -> str:
+def competence_after_choice(designs: ChosenDesigns, index: int) -> str:
+    """What to tell of the best design's score. Empty unless it was chosen on competence alone."""
+    row, ranked = designs.rows.loc[index], ranking(designs.rows)
+    if not ranked.family:
+        return ""
     lead, column = f"Design {row['design']} has the {ranked.words}", ranked.reported(row, ranked.columns[0])
     if not ranked.is_remeasured(row):
         return f"{lead}, {row[column]:.2f}. It was chosen on that score, which is therefore too high."

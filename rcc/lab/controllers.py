@@ -8,9 +8,9 @@ from rcc.basics.errors import InputError
 from rcc.competence.measurement import Measurement
 from rcc.competence.procedure import MeasuringProcedure
 from rcc.competence.tuning import Tuning, TuningProcedure
-from rcc.lab.choosing import recorded_training, row_of
+from rcc.lab.choosing import BEST, competence_after_choice, recorded_training, row_of
 from rcc.lab.designs import ChosenDesigns
-from rcc.lab.dispatcher import Dispatcher, Job
+from rcc.lab.dispatcher import Dispatcher, Job, log
 from rcc.lab.procedures import Procedures
 from rcc.policy.result import Training
 from rcc.table import REWARD, declaration_column, is_score
@@ -32,6 +32,7 @@ class Controllers:
         wanted: Sequence[str] = (),
     ) -> None:
         self._dispatcher, self._designs, self._procedures = dispatcher, designs, procedures
+        self._on_its_score = ""
         self.index, self.body = index, designs.body(index)
         self.declarations = self._available()
         """All that the design has on its task, by id. Of those in the store, the newest come first."""
@@ -54,7 +55,9 @@ class Controllers:
         among, rows, column = designs, designs.rows, declaration_column(REWARD)
         if column in rows and (is_wanted := rows[column].isin(wanted)).any():
             among = replace(designs, rows=rows[is_wanted].copy())
-        return cls(dispatcher, designs, procedures, row_of(dispatcher, among, procedures, design), wanted)
+        chosen = cls(dispatcher, designs, procedures, row_of(dispatcher, among, procedures, design), wanted)
+        chosen._on_its_score = competence_after_choice(among, chosen.index) if design == BEST else ""
+        return chosen
 
     @property
     def is_gait_chosen(self) -> bool:
@@ -73,6 +76,8 @@ class Controllers:
 
     def measurement(self) -> Measurement:
         job = Job(self.body, self.measuring())
+        if self._on_its_score:
+            log.info("%s", self._on_its_score)
         return self._dispatcher.gather("Measuring", [job])[job]
 
     def training(self) -> Training | None:

@@ -1,8 +1,8 @@
 """Choosing an algorithm, and what becomes of a user's searcher that misbehaves."""
 
 import importlib
+import os
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -33,12 +33,12 @@ class Sloppy(rcc.Searcher):
 
 
 class Drifter(rcc.Searcher):
-    """From generation 1 on, it follows a file."""
+    """From generation 1 on, it follows an environment variable."""
 
     has_been_told = False
 
     def ask(self):
-        return [rcc.Body.from_text(Path("next.txt").read_text() if self.has_been_told else "33")]
+        return [rcc.Body.from_text(os.environ["NEXT_BODY"] if self.has_been_told else "33")]
 
     def tell(self, designs):
         self.has_been_told = True
@@ -94,14 +94,14 @@ def test_invalid_and_repeated_proposals_are_told_and_counted_but_not_stored(lab,
     pd.testing.assert_frame_equal(TOLD[3], second, check_like=True)
 
 
-def test_a_searcher_that_fails_keeps_its_designs_and_one_that_drifts_is_named(lab, shared):
-    (shared.folder / "next.txt").write_text("12")
+def test_a_searcher_that_fails_keeps_its_designs_and_one_that_drifts_is_named(lab, monkeypatch):
+    monkeypatch.setenv("NEXT_BODY", "12")
     with pytest.raises(rcc.InputError, match=r"Drifter failed in ask, at line \d+ of test_algorithms.py .*no actuator"):
         lab.codesign(algorithm=Drifter, generations=1, **CHEAP)
     assert lab.designs()["body"].tolist() == ["33"]
-    (shared.folder / "next.txt").write_text("34")
+    monkeypatch.setenv("NEXT_BODY", "34")
     lab.codesign(algorithm=Drifter, generations=1, **CHEAP)
-    (shared.folder / "next.txt").write_text("44")
+    monkeypatch.setenv("NEXT_BODY", "44")
     with pytest.raises(rcc.InputError, match=r"searcher Drifter does not repeat itself: .* generation 1"):
         lab.codesign(algorithm=Drifter, generations=2, **CHEAP)
     assert lab.designs()["body"].tolist() == ["33", "34"]

@@ -62,7 +62,7 @@ def test_an_export_holds_both_gaits_also_after_a_move_to_another_store(lab, proj
     returns = lab.tuned["undisturbed"]
     assert described(folder)["gait"]["return"] == replayed(folder, "gait.csv", lab.task) == returns["before"]
     assert described(folder)["tuned_gait"]["return"] == replayed(folder, "tuned-gait.csv", lab.task) == returns["after"]
-    competence = lab.table["competence.C2"].iloc[0]
+    competence = lab.table.set_index("design").at[lab.best, "competence.C2"]
     assert f"its best C2 gait earns {returns['before']:.2f}" in said
     assert f"the mean of 2 restarts, is {competence:.2f}" in said
     assert not (folder / "policy.npz").exists()
@@ -145,10 +145,11 @@ def test_the_sheet_shows_the_top_designs_by_the_score_that_they_have(lab, monkey
     monkeypatch.setattr(render, "design_sheet", lambda *arguments: drawn.extend(arguments) or draw(*arguments))
     assert lab.json("render", "--top", 2) == {"files": ["top.png"]}
     title, notes, cells = drawn
+    fresh = MeasuringProcedure.of(Environment(lab.task), budget=2, restarts=2).fresh()
     assert title == "short: the top 2 of 3 bodies"
-    assert "C2 competence is the mean of 2 restarts" in notes[1]
+    assert "C2 competence is the mean of 3 restarts" in notes[1]
     assert [body.id for body, _ in cells] == [lab.best, lab.other]
-    assert cells[1][1][:2] == [f"2. {lab.other}", f"C2 competence {lab.table['competence.C2'].iloc[1]:.2f}"]
+    assert cells[1][1][:2] == [f"2. {lab.other}", f"C2 competence {fresh.run(cells[1][0]).score:.2f}"]
     assert (lab.folder / "top.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -181,4 +182,5 @@ def test_a_sheet_names_an_arm_and_seed_that_all_its_designs_share_once(project, 
     project.run("render", "--table", ROOT / "studies" / "atlas" / "designs.csv", "--top", 1)
     _, notes, cells = drawn
     assert notes[0].endswith("(arm competence, seed 0). Best means the highest C2 competence.")
+    assert notes[-1].endswith("therefore too high.")
     assert all(lines[-1].startswith("generation ") for _, lines in cells)
