@@ -11,7 +11,7 @@ import numpy as np
 from rcc.basics.errors import InputError
 from rcc.basics.text_files import require_file, require_size
 from rcc.io.files import MAX_BODY_BYTES
-from rcc.io.formats.shapes import CONNECTION_NAMES, GRID_NAMES, bodies_in, resembles_grid
+from rcc.io.formats.shapes import CONNECTION_NAMES, GRID_NAMES, bodies_if_meant, resembles_grid
 from rcc.io.reading import NotABody, Reading, listed
 from rcc.values.body import Body
 
@@ -31,12 +31,7 @@ def read_arrays(path: Path, reading: Reading) -> list[Body]:
             "the file is damaged or holds pickled objects, which are never loaded; "
             "save plain arrays with numpy.savez(path, grid, connections)"
         ) from None
-    try:
-        return bodies_in(grid, connections)
-    except InputError as error:
-        if connections is None and not resembles_grid(grid):
-            raise NotABody(str(error)) from None
-        raise
+    return bodies_if_meant(grid, connections)
 
 
 def _load(path: Path, key: str | None) -> tuple[np.ndarray, np.ndarray | None]:

@@ -9,7 +9,7 @@ from rcc.basics.errors import InputError, located
 from rcc.basics.text_files import parse_json, read_text
 from rcc.io.files import MAX_BODY_BYTES
 from rcc.io.formats.fields import field_records
-from rcc.io.formats.shapes import bodies_in, resembles_grid
+from rcc.io.formats.shapes import bodies_if_meant
 from rcc.io.reading import NotABody, Reading
 from rcc.io.records import DesignRecord, Found
 from rcc.tasks.world_file import SavedObject, malformed_world_refused
@@ -34,12 +34,7 @@ def read_json(path: Path, reading: Reading) -> Found:
             if len(lists := [value for value in fields.values() if _is_list_of_objects(value)]) != 1:
                 raise
         return _listed_records(lists[0], path, reading)
-    try:
-        return bodies_in(document)
-    except InputError as error:
-        if resembles_grid(document):
-            raise
-        raise NotABody(str(error)) from None
+    return bodies_if_meant(document)
 
 
 def _is_list_of_objects(value: Any) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rcc.basics.errors import InputError, located
+from rcc.io.reading import NotABody
 from rcc.values.body import MAX_SIDE, Body, Voxel
 
 GRID_NAMES = ("arr_0", "body", "structure", "grid")
@@ -66,6 +67,16 @@ def bodies_in(value: Any, connections: Any = None) -> list[Body]:
         with located(f"grid {number}"):
             bodies.append(Body(layer))
     return bodies
+
+
+def bodies_if_meant(value: Any, connections: Any = None) -> list[Body]:
+    """The same for all that a file holds. Raises NotABody if that was never meant as a grid."""
+    try:
+        return bodies_in(value, connections)
+    except InputError as error:
+        if connections is None and not resembles_grid(value):
+            raise NotABody(str(error)) from None
+        raise
 
 
 def require_few_grids(count: int) -> None:
