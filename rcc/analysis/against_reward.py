@@ -78,10 +78,10 @@ def middle_decile(designs: pd.DataFrame, column: str) -> MiddleDecile:
 
 
 @or_not_computable
-def at_floor(designs: pd.DataFrame, column: str, thresholds: Thresholds) -> Share:
+def share_under_bar(designs: pd.DataFrame, column: str, thresholds: Thresholds) -> Share:
     scores = designs[column].dropna()
     require_count(len(scores), LEAST_DESIGNS, "measured designs")
-    thresholds.require_floor("competence_floor", designs["task"].iloc[0])
+    thresholds.require_bar("competence_floor", designs["task"].iloc[0])
     return share_of(scores < thresholds.competence_floor)
 
 
@@ -111,7 +111,7 @@ def retention_ratios(competence: pd.Series, reward: pd.Series, thresholds: Thres
 
 @or_not_computable
 def retention(designs: pd.DataFrame, column: str, thresholds: Thresholds) -> Retention:
-    thresholds.require_floor("retention_floor", designs["task"].iloc[0])
+    thresholds.require_bar("retention_floor", designs["task"].iloc[0])
     scored = designs.dropna(subset=[REWARD, column])
     ratios = retention_ratios(scored[column], scored[REWARD], thresholds).dropna()
     require_count(len(ratios), 1, f"measured design with |reward| of {thresholds.retention_floor:g} or more")

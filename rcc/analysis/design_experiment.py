@@ -59,7 +59,7 @@ class Union:
 
 @dataclass(frozen=True)
 class Retraining:
-    """The endpoint again, on the archive alone, with its rewards at twice the training budget."""
+    """The endpoint again, on the front alone, with its rewards at twice the training budget."""
 
     designs: int
     endpoint: Endpoint
@@ -101,9 +101,9 @@ def band_rows(table: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:
     return _rows_at(table, [_bands(pairing.searches, thresholds) for pairing in trained_pairings(tidy_rows(table))])
 
 
-def archive_rows(table: pd.DataFrame, family: str, thresholds: Thresholds) -> pd.DataFrame:
+def front_rows(table: pd.DataFrame, family: str, thresholds: Thresholds) -> pd.DataFrame:
     """The rows of paired searches to retrain. Add the bands' fresh scores first: they name the winners."""
-    return _rows_at(table, [_archives(pairing, family, thresholds) for pairing in trained_pairings(tidy_rows(table))])
+    return _rows_at(table, [_fronts(pairing, family, thresholds) for pairing in trained_pairings(tidy_rows(table))])
 
 
 def design_experiment(
@@ -111,7 +111,7 @@ def design_experiment(
 ) -> DesignExperiment:
     rows, searches = pairing.rows, pairing.searches
     in_band = _joined(_bands(searches, thresholds))
-    archives = _archives(pairing, family, thresholds)
+    fronts = _fronts(pairing, family, thresholds)
 
     @or_not_computable
     def endpoint_under(column: str) -> Endpoint:
@@ -141,8 +141,8 @@ def design_experiment(
         primary,
         reward_kept,
         hits,
-        _union(pairing, _joined(archives), family, declarations),
-        _retraining(archives, family, declarations, thresholds),
+        _union(pairing, _joined(fronts), family, declarations),
+        _retraining(fronts, family, declarations, thresholds),
         {other: held_out(other) for other in HELD_OUT_FAMILIES if other != family},
         _censored(pairing, hits) if isinstance(hits, Hitting) else (),
         declarations.summaries_by_column(rows),
@@ -175,18 +175,18 @@ def _best_column(rows: pd.DataFrame, family: str) -> str:
     return fresh(family) if len(rows) and column_or_nan(rows, fresh(family)).notna().all() else competence(family)
 
 
-def _archives(pairing: Pairing, family: str, thresholds: Thresholds) -> Searches:
+def _fronts(pairing: Pairing, family: str, thresholds: Thresholds) -> Searches:
     """Each search's non-dominated designs, its highest reward, and the best design of its band."""
     in_band = _bands(pairing.searches, thresholds)
     column = _best_column(_joined(in_band), family)
 
-    def archive(search: pd.DataFrame, band: pd.DataFrame) -> pd.DataFrame:
+    def front(search: pd.DataFrame, band: pd.DataFrame) -> pd.DataFrame:
         highest_reward = search[REWARD].dropna().nlargest(1).index
         best_of_band = column_or_nan(band, column).dropna().nlargest(1).index
         return search.loc[non_dominated(search, competence(family)).index.union(highest_reward.union(best_of_band))]
 
     return {
-        seed: (archive(ours, in_band[seed][0]), archive(theirs, in_band[seed][1]))
+        seed: (front(ours, in_band[seed][0]), front(theirs, in_band[seed][1]))
         for seed, (ours, theirs) in pairing.searches.items()
     }
 
@@ -204,15 +204,15 @@ def _held_out(primary: Endpoint, other: Endpoint, in_band: pd.DataFrame) -> Held
 
 
 @or_not_computable
-def _union(pairing: Pairing, archive: pd.DataFrame, family: str, declarations: Declarations) -> Union:
-    rows, column = pairing.rows, _best_column(archive, family)
+def _union(pairing: Pairing, front: pd.DataFrame, family: str, declarations: Declarations) -> Union:
+    rows, column = pairing.rows, _best_column(front, family)
     declarations.require_uniform(rows, REWARD)
-    declarations.require_uniform(archive if column == fresh(family) else rows, column)
-    if archive.dropna(subset=[REWARD, column])["arm"].nunique() < 2:
+    declarations.require_uniform(front if column == fresh(family) else rows, column)
+    if front.dropna(subset=[REWARD, column])["arm"].nunique() < 2:
         raise Unsupported(f"one of the arms has no design with a reward and {column}")
     shared = rows.groupby("design")["arm"].nunique() > 1
     points = []
-    for _, row in non_dominated(archive, column).drop_duplicates("design").iterrows():
+    for _, row in non_dominated(front, column).drop_duplicates("design").iterrows():
         origin: Literal["arm", "reference", "both"] = "arm" if row["arm"] == pairing.arm else "reference"
         if shared[row["design"]]:
             origin = "both"
@@ -221,20 +221,20 @@ def _union(pairing: Pairing, archive: pd.DataFrame, family: str, declarations: D
 
 
 @or_not_computable
-def _retraining(archives: Searches, family: str, declarations: Declarations, thresholds: Thresholds) -> Retraining:
-    archive = _joined(archives)
-    missing = int(column_or_nan(archive, RETRAINED).isna().sum())
+def _retraining(fronts: Searches, family: str, declarations: Declarations, thresholds: Thresholds) -> Retraining:
+    front = _joined(fronts)
+    missing = int(column_or_nan(front, RETRAINED).isna().sum())
     if missing:
-        raise Unsupported(f"{missing} of the {len(archive)} archive designs have not been retrained")
-    declarations.require_uniform(archive, REWARD, RETRAINED)
-    in_band = pd.concat([band for pair in archives.values() for band in bands(*pair, thresholds, RETRAINED)])
+        raise Unsupported(f"{missing} of the {len(front)} designs of the front have not been retrained")
+    declarations.require_uniform(front, REWARD, RETRAINED)
+    in_band = pd.concat([band for pair in fronts.values() for band in bands(*pair, thresholds, RETRAINED)])
     column = _best_column(in_band, family)
     declarations.require_uniform(in_band, column)
-    best = archive.groupby(["arm", "seed"])[[REWARD, RETRAINED]].max()
+    best = front.groupby(["arm", "seed"])[[REWARD, RETRAINED]].max()
     return Retraining(
-        len(archive),
-        endpoint(archives, column, thresholds, RETRAINED),
-        {seed: ceilings(*pair, thresholds) for seed, pair in best_rewards(archives, RETRAINED).items()},
+        len(front),
+        endpoint(fronts, column, thresholds, RETRAINED),
+        {seed: ceilings(*pair, thresholds) for seed, pair in best_rewards(fronts, RETRAINED).items()},
         float((best[RETRAINED] - best[REWARD]).abs().max()),
     )
 

@@ -161,7 +161,7 @@ def ceilings(arm: float, reference: float, thresholds: Thresholds) -> Ceilings:
     if math.isnan(arm) or math.isnan(reference):
         raise Unsupported("one of the searches has no design with a reward")
     if abs(reference) < thresholds.retention_floor:
-        return Ceilings(arm, reference, NotComputable("the reward-only arm's best reward is under the retention floor"))
+        return Ceilings(arm, reference, NotComputable("the reward-only arm's best reward is under retention_floor"))
     return Ceilings(arm, reference, (arm - reference) / abs(reference))
 
 

@@ -9,10 +9,10 @@ import pandas as pd
 
 from rcc.analysis import against_reward
 from rcc.analysis.against_reward import Ceiling, Explained, MiddleDecile, Retention, Share
-from rcc.analysis.archive import SearchArchive, archives_in
 from rcc.analysis.arms import ArmAgainstBaseline, against_baseline
 from rcc.analysis.declarations import Declarations, Declared
 from rcc.analysis.design_experiment import CensoredSearch, DesignExperiment, design_experiment
+from rcc.analysis.elite_maps import SearchMap, elite_maps_in
 from rcc.analysis.matched_pairs import MatchedPair, Reversals, reported_pair, reversals
 from rcc.analysis.matched_reward import ArmAtMatchedReward, at_matched_reward
 from rcc.analysis.power import Pilot, lone_pilots, paired_pilots
@@ -98,8 +98,8 @@ class Findings:
     """Distinct over all the tasks."""
     comparisons: tuple[ArmAgainstBaseline, ...]
     pilots: tuple[Pilot, ...]
-    archives: tuple[SearchArchive, ...]
-    """Of the searches by MAP-Elites."""
+    archives: tuple[SearchMap, ...]
+    """The elite maps of the searches by MAP-Elites. The name is a key of `--json`."""
     unfinished: tuple[str, ...]
     """The searches with generations still to run. No comparison of arms and no count of seeds takes them in."""
 
@@ -133,7 +133,7 @@ def analyze(table: DesignTable, *, family: str, thresholds: Thresholds, gain: fl
         bodies,
         comparisons,
         tuple(pilots),
-        archives_in(table),
+        elite_maps_in(table),
         unfinished_names(rows),
     )
 
@@ -167,7 +167,7 @@ def _task(
         len(designs),
         int(every_design[REWARD].isna().sum()),
         reading([REWARD], against_reward.at_ceiling, thresholds),
-        reading([score], against_reward.at_floor, score, thresholds),
+        reading([score], against_reward.share_under_bar, score, thresholds),
         reading(both, against_reward.explained, score),
         reading(both, against_reward.middle_decile, score),
         reading(both, against_reward.retention, score, thresholds),

@@ -70,7 +70,7 @@ def widest_pair(designs: pd.DataFrame, column: str, thresholds: Thresholds) -> M
     """The matched pair furthest apart in competence, from the upper half of reward if it has one."""
     scored = designs.dropna(subset=[REWARD, column]).sort_values([REWARD, "design"])
     wanted = "measured designs"
-    if len(scored) and thresholds.floor_fits("retention_floor", scored["task"].iloc[0]):
+    if len(scored) and thresholds.bar_fits("retention_floor", scored["task"].iloc[0]):
         scored = scored[scored[REWARD] >= thresholds.retention_floor]
         wanted += f" with a reward of {thresholds.retention_floor:g} or more"
     for pool in (scored.iloc[len(scored) // 2 :], scored):

@@ -44,11 +44,13 @@ _CONTROL_OF = dict.fromkeys(GAIT_GROUPS, GAIT) | {POLICY: POLICY}
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Disturbed:
+    """What designs earn under one condition, and what share of their usual return that is."""
+
     designs: int
     median_value: float
     retained: Maybe[Estimate] | None
-    """The median of value / nominal, where nominal is above the retention floor. None for effort."""
+    """The median of value / nominal, where nominal reaches `retention_floor`. None for effort."""
     rho: Maybe[Estimate] | None
     unstable: int
     """The designs whose value comes, in whole or in part, from rollouts that blew up."""
@@ -66,7 +68,7 @@ class Condition:
     task: str
     group: str
     condition: str
-    outcome: Maybe[Outcome]
+    outcome: Maybe[Disturbed]
 
 
 @dataclass(frozen=True)
@@ -165,20 +167,20 @@ def _usable(rows: pd.DataFrame, declarations: Declarations) -> pd.DataFrame:
 
 
 @or_not_computable
-def _outcome(rows: pd.DataFrame, declarations: Declarations) -> Outcome:
+def _outcome(rows: pd.DataFrame, declarations: Declarations) -> Disturbed:
     designs = _usable(rows, declarations).sort_values(SEARCH).drop_duplicates("design")
     median, unstable = float(designs["value"].median()), int(designs["unstable"].sum())
     if designs["group"].iloc[0] == EFFORT:
-        return Outcome(len(designs), median, None, None, unstable)
+        return Disturbed(len(designs), median, None, None, unstable)
     rho = correlation(designs["nominal"], designs["value"], designs["seed"])
     of_control = _median_ratio(designs["of_control"]) if designs["control"].notna().any() else None
-    return Outcome(len(designs), median, _median_ratio(designs["compared"]), rho, unstable, of_control)
+    return Disturbed(len(designs), median, _median_ratio(designs["compared"]), rho, unstable, of_control)
 
 
 @or_not_computable
 def _median_ratio(ratios: Maybe[pd.Series]) -> Maybe[Estimate]:
     ratios = value_or_stop(ratios)
-    require_count(ratios.count(), 1, "design whose return reaches the retention floor")
+    require_count(ratios.count(), 1, "design whose return reaches retention_floor")
     return median_over(ratios.dropna().tolist(), "design")
 
 
@@ -196,7 +198,7 @@ def _budget_study(rows: pd.DataFrame, declarations: Declarations, thresholds: Th
 
     @or_not_computable
     def ratios_at(budget: str) -> pd.Series:
-        thresholds.require_floor("retention_floor", rows["task"].iloc[0])
+        thresholds.require_bar("retention_floor", rows["task"].iloc[0])
         if budget not in ratios:
             raise Unsupported(f"no design was trained at {budget}")
         return ratios[budget]

@@ -7,11 +7,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from rcc.analysis.against_reward import MiddleDecile, Share, at_floor, middle_decile
+from rcc.analysis.against_reward import MiddleDecile, Share, middle_decile, share_under_bar
 from rcc.analysis.convergence import Convergence, SamplerComparison, compare_samplers, convergence
 from rcc.analysis.declarations import Declarations, Declared
-from rcc.analysis.other_physics import OtherPhysics, other_physics
-from rcc.analysis.reliability import Reliability, reliability
+from rcc.analysis.repeats import OtherPhysics, RewardNoise, other_physics, reward_noise
 from rcc.analysis.results import (
     Estimate,
     Maybe,
@@ -21,8 +20,7 @@ from rcc.analysis.results import (
     require_count,
     value_or_stop,
 )
-from rcc.analysis.reward_noise import RewardNoise, reward_noise
-from rcc.analysis.statistics import LEAST_DESIGNS, Floats, correlation, is_constant
+from rcc.analysis.statistics import LEAST_DESIGNS, Floats, Reliability, correlation, is_constant, reliability
 from rcc.analysis.table import as_numbers, checked_copy, in_family_order
 from rcc.analysis.thresholds import Thresholds
 from rcc.basics.errors import require_at_least
@@ -249,9 +247,9 @@ class _TaskChecks:
         if is_constant(values):
             raise Unsupported("every design has the same score")
         designs = pd.DataFrame({"task": self.rows["task"].iloc[0], REWARD: self.rewards, "score": values})
-        floor = at_floor(designs, "score", self.thresholds)
-        unsaturated = floor.share < self.thresholds.floor_share if isinstance(floor, Share) else floor
-        return Discrimination(floor, unsaturated, middle_decile(designs, "score"))
+        low = share_under_bar(designs, "score", self.thresholds)
+        unsaturated = low.share < self.thresholds.floor_share if isinstance(low, Share) else low
+        return Discrimination(low, unsaturated, middle_decile(designs, "score"))
 
     def agreement(self, first: str, second: str, scores: dict[str, Maybe[pd.Series]]) -> Agreement:
         rho = _rho(scores[first], scores[second])

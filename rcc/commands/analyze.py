@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rcc.analysis import findings
 from rcc.analysis.declarations import Declarations
-from rcc.analysis.design_experiment import archive_rows, band_rows
+from rcc.analysis.design_experiment import band_rows, front_rows
 from rcc.analysis.matched_pairs import MatchedPair, reported_pair, rows_of_pair
 from rcc.analysis.stress import StressSummary
 from rcc.analysis.table import REWARD_ONLY, tidy_rows, with_selection
@@ -88,7 +88,7 @@ def analyze(
             notes.append(f"No new scores were computed: {error}.")
     elif retrain:
         raise InputError(
-            f"{designs.title} declares no {family} scores, so its archive cannot be retrained; export it with them"
+            f"{designs.title} declares no {family} scores, so its front cannot be retrained; export it with them"
         )
     wanted = _after_the_choices(designs, family, thresholds)
     if measure:
@@ -132,7 +132,7 @@ def _complete_paired_arms(
     filler.measure(in_band, family, at_fresh_restarts=True)
     for held_out in defaults.HELD_OUT_FAMILIES:
         filler.measure(in_band, held_out)
-    front = archive_rows(designs.rows, family, thresholds).index
+    front = front_rows(designs.rows, family, thresholds).index
     filler.measure(front, family, at_fresh_restarts=True)
     if retrain:
         filler.retrain(front)

@@ -79,7 +79,7 @@ def screen(
         )
     if picks and not retrain and not retrained:
         notes.append("One training's reward can be luck: check a pick with --retrain before building it.")
-    is_judged = picked["task"].map(lambda task: thresholds.floor_fits("retention_floor", task)).astype(bool)
+    is_judged = picked["task"].map(lambda task: thresholds.bar_fits("retention_floor", task)).astype(bool)
     if still := int((is_judged & (picked[REWARD].abs() < thresholds.retention_floor)).sum()):
         notes.append(f"{still} of the picks have a reward near zero, so their band means little; train for longer.")
     registered = None

@@ -3,7 +3,7 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from rcc.analysis.other_physics import CONTROL
+from rcc.analysis.repeats import CONTROL
 from rcc.analysis.sampling import across_reward_range, spread_sample
 from rcc.analysis.table import distinct_designs, tidy_rows
 from rcc.basics.errors import InputError

@@ -64,7 +64,6 @@ def glossary(thresholds: Thresholds, declarations: Mapping[str, Declaration] | N
         ),
         Term("held-out family", r"held-out", "A family that played no part in a choice, and so can check it."),
         Term("matching rewards", r"reward-matched|matching rewards", f"Rewards within {matched} of each other."),
-        Term("floor", r"at the floor", f"A competence under {thresholds.competence_floor:g}: the body hardly moves."),
         Term(
             "rho", r"rho|Pearson", "A correlation: 1 if two scores agree fully, 0 if unrelated. Rho compares rankings."
         ),

@@ -19,9 +19,15 @@ from rcc.analysis.declarations import Declarations
 from rcc.analysis.endpoints import endpoint, non_inferiority
 from rcc.analysis.hitting import hitting
 from rcc.analysis.matched_reward import at_matched_reward, pair_effect
-from rcc.analysis.reliability import reliability
 from rcc.analysis.results import Interval
-from rcc.analysis.statistics import correlation, critical_difference, mean_over_searches, median_over, sign_test
+from rcc.analysis.statistics import (
+    correlation,
+    critical_difference,
+    mean_over_searches,
+    median_over,
+    reliability,
+    sign_test,
+)
 from rcc.analysis.stress import compare_arms, rank_sum_p
 from rcc.analysis.table import Pairing
 from rcc.analysis.thresholds import Thresholds

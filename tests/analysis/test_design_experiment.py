@@ -5,7 +5,7 @@ from scipy import stats
 from statsmodels.duration.survfunc import SurvfuncRight
 
 from rcc.analysis.declarations import Declarations
-from rcc.analysis.design_experiment import archive_rows, band_rows, design_experiment, non_dominated
+from rcc.analysis.design_experiment import band_rows, design_experiment, front_rows, non_dominated
 from rcc.analysis.endpoints import non_inferiority
 from rcc.analysis.results import NotComputable
 from rcc.analysis.table import pairings, tidy_rows
@@ -159,13 +159,13 @@ def test_band_rows_are_the_tables_own_rows_and_need_paired_arms():
     assert band_rows(table, THRESHOLDS).equals(table.dropna(subset="fresh.C2"))
     unpaired = table[table["arm"] == "reward"]
     assert band_rows(unpaired, THRESHOLDS).empty
-    assert archive_rows(unpaired, "C2", THRESHOLDS).empty
+    assert front_rows(unpaired, "C2", THRESHOLDS).empty
 
 
-def test_retraining_the_archive_can_overturn_a_win(paper):
+def test_retraining_the_front_can_overturn_a_win(paper):
     assert "not been retrained" in paper.retraining.reason
     table = planted.table_one()
-    table["retrained_reward"] = archive_rows(table, "C2", THRESHOLDS)["task_reward"] + 0.03
+    table["retrained_reward"] = front_rows(table, "C2", THRESHOLDS)["task_reward"] + 0.03
     steady = experiment(table).retraining
     assert (steady.endpoint.wins, steady.largest_ceiling_shift) == (3, pytest.approx(0.03))
     assert [round(1 + steady.ceilings[seed].change, 2) for seed in (1, 3)] == [0.77, 0.69]

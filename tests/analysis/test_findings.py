@@ -115,7 +115,7 @@ def test_the_descriptive_figures_of_a_small_table():
     assert "2 searches" in task.geometry.reason
 
 
-def test_a_task_on_another_scale_is_not_held_to_a_walkers_floors():
+def test_a_task_on_another_scale_is_not_held_to_a_walkers_bars():
     table = planted.designs(seeds=1, size=60, task="Jumper-v0")
     table[["task_reward", C2]] /= 100
     task = task_of(table)

@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rcc.analysis.other_physics import CONTROL, other_physics
-from rcc.analysis.reliability import reliability
+from rcc.analysis.repeats import CONTROL, corrected_share, other_physics, reward_noise
 from rcc.analysis.results import Estimate, Interval, NotComputable
-from rcc.analysis.reward_noise import corrected_share, reward_noise
 from rcc.analysis.sampling import spread_sample
+from rcc.analysis.statistics import reliability
 
 
 def noisy_task(rng, true_share, designs, retrained, measured):

@@ -7,7 +7,6 @@ import pingouin
 import pytest
 from scipy import stats
 
-from rcc.analysis.reliability import reliability
 from rcc.analysis.results import NotComputable, to_json
 from rcc.analysis.statistics import (
     correlation,
@@ -15,6 +14,7 @@ from rcc.analysis.statistics import (
     holm,
     mean_over_searches,
     median_over,
+    reliability,
     sign_test,
     t_test,
 )
@@ -27,7 +27,7 @@ SHROUT_AND_FLEISS = np.array(
 
 
 def test_icc_matches_shrout_and_fleiss():
-    found = reliability(SHROUT_AND_FLEISS, floor=0.8)
+    found = reliability(SHROUT_AND_FLEISS, bar=0.8)
     assert (round(found.single.value, 2), round(found.mean.value, 2), found.passed) == (0.29, 0.62, False)
 
 
@@ -37,7 +37,7 @@ def test_icc_and_its_intervals_match_pingouin(noise):
     scores = rng.normal(size=(30, 1)) + rng.normal(0, noise, (30, 3)) + np.array([0, 0.2, 0.4])
     long = pd.DataFrame(scores).reset_index().melt("index")
     theirs = pingouin.intraclass_corr(long, "index", "variable", "value")
-    found = reliability(scores, floor=0.8)
+    found = reliability(scores, bar=0.8)
     for ours, (_, row) in zip((found.single, found.mean), theirs.iloc[[1, 4]].iterrows(), strict=True):
         assert ours.value == pytest.approx(row["ICC"])
         assert [ours.interval.low, ours.interval.high] == pytest.approx(row.iloc[-1], abs=0.006)
@@ -48,11 +48,11 @@ def test_icc_and_its_intervals_match_pingouin(noise):
     [(np.ones((6, 3)), "same score"), (SHROUT_AND_FLEISS[:, :1], "2 restarts"), (np.eye(3), "5 designs")],
 )
 def test_icc_refuses_data_that_cannot_support_it(scores, reason):
-    assert reason in reliability(scores, floor=0.8).reason
+    assert reason in reliability(scores, bar=0.8).reason
 
 
 def test_restarts_that_agree_exactly_have_no_interval():
-    found = reliability(np.tile(np.arange(6.0)[:, None], 3), floor=0.8)
+    found = reliability(np.tile(np.arange(6.0)[:, None], 3), bar=0.8)
     assert found.mean.value == pytest.approx(1)
     assert isinstance(found.mean.interval, NotComputable)
 
@@ -156,12 +156,12 @@ def test_a_threshold_out_of_range_is_named(change):
         Thresholds(**change)
 
 
-def test_a_floor_fits_a_walkers_task_or_one_for_which_it_was_set():
-    assert Thresholds().floor_fits("competence_floor", "Walker-v0")
-    assert not Thresholds().floor_fits("competence_floor", "Jumper-v0")
-    assert Thresholds(competence_floor=0.1).floor_fits("competence_floor", "Jumper-v0")
+def test_a_bar_fits_a_walkers_task_or_one_for_which_it_was_set():
+    assert Thresholds().bar_fits("competence_floor", "Walker-v0")
+    assert not Thresholds().bar_fits("competence_floor", "Jumper-v0")
+    assert Thresholds(competence_floor=0.1).bar_fits("competence_floor", "Jumper-v0")
     confirmed = Thresholds().changed({"competence_floor": 0.5}).changed({"band": 0.1})
     stored = Thresholds(**json.loads(json.dumps(dataclasses.asdict(confirmed))))
     assert stored == confirmed
-    assert stored.floor_fits("competence_floor", "Jumper-v0")
-    assert not stored.floor_fits("retention_floor", "Jumper-v0")
+    assert stored.bar_fits("competence_floor", "Jumper-v0")
+    assert not stored.bar_fits("retention_floor", "Jumper-v0")

@@ -137,7 +137,7 @@ def test_stress_counts_the_designs_that_went_unstable():
     assert "in the group budget, the simulation went unstable for 6 of 12 (x2)" in said
 
 
-def test_a_task_on_another_scale_gets_no_verdict_from_a_walkers_floor():
+def test_a_task_on_another_scale_gets_no_verdict_from_a_walkers_bar():
     validity = validity_of(planted.restarts(task="Jumper-v0"), planted.invariance())
     (section,) = (each for each in sections_of(validity) if each.title == "Discrimination")
     assert [verdict.mark for verdict in section.verdicts] == ["none"]

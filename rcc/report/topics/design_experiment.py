@@ -207,13 +207,13 @@ def _retraining(writer: SectionWriter, experiment: DesignExperiment, findings: F
         writer.say_not_computable("The check at twice the training budget", found)
         return
     writer.say(
-        f"With the archive ({counted(found.designs, 'design')}) retrained at twice the budget, "
+        f"With the front ({counted(found.designs, 'design')}) retrained at twice the budget, "
         f"{experiment.arm} wins {_tally(found)}, and no search's best reward moves by more than "
         f"{number(found.largest_ceiling_shift)}."
     )
     for seed, best in found.ceilings.items():
         writer.row(
-            "The archive at twice the training budget",
+            "The front at twice the training budget",
             {
                 "seed": seed,
                 "arm's best reward": cell(best, lambda each: number(each.arm)),
@@ -349,6 +349,7 @@ TOPIC = Topic(
     terms=[
         Term("non-inferiority", r"non-inferiority", "Evidence that an arm loses no more reward than a set margin."),
         Term("non-dominated", r"non-dominated", "Not beaten by any other design on both reward and competence."),
+        Term("front", r"the front", "A search's non-dominated designs, its highest reward and the best of its band."),
         Term("censored", r"censored|hitting", "Ended before it reached the band, so the time that takes is unknown."),
     ],
 )

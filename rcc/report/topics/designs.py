@@ -56,7 +56,7 @@ def _sections(findings: Findings) -> list[Section]:
                 "best reward": cell(ceiling, lambda each: number(each.best_reward)),
                 "near the best": cell(ceiling, lambda each: percent(each.designs.share)),
                 f"{findings.family} under {thresholds.competence_floor:g}": cell(
-                    task.at_floor, lambda floor: f"{floor.count} of {floor.total}"
+                    task.at_floor, lambda low: f"{low.count} of {low.total}"
                 ),
             },
         )

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from rcc.analysis.archive import SearchArchive
+from rcc.analysis.elite_maps import SearchMap
 from rcc.analysis.findings import Findings
 from rcc.report.document import Exhibits, Headline, Section, Term, label
 from rcc.report.pictures.canvas import plate, short
@@ -16,48 +16,48 @@ from rcc.report.writing import SectionWriter, counted, listed, number, percent, 
 from rcc.table import REWARD, family_of
 from rcc.values.body import Body
 
-ARCHIVE = "Archive"
+ELITE_MAP = "Elite map"
 _BODY_SHARE = 0.76
 """Of a cell's side. The rim that is left shows the cell's colour."""
 _MOST_CELLS_WITH_BODIES = 16
 
 
 def _sections(findings: Findings) -> list[Section]:
-    archives = findings.archives
+    maps = findings.archives
     writer = SectionWriter(
-        "MAP-Elites archives",
+        "Elite maps",
         "MAP-Elites divides two axes into a grid of cells, and keeps the best design that it finds in each: the "
         "cell's elite. Coverage is the share of the cells that hold one. The QD (quality-diversity) score is the sum "
         "of the elites' scores.",
     )
-    by_arm: dict[tuple[str, str], list[SearchArchive]] = {}
-    for archive in archives:
-        by_arm.setdefault((archive.task, archive.arm), []).append(archive)
+    by_arm: dict[tuple[str, str], list[SearchMap]] = {}
+    for found in maps:
+        by_arm.setdefault((found.task, found.arm), []).append(found)
         writer.row(
-            "Each search's last archive",
+            "Each search's last elite map",
             {
-                "task": archive.task,
-                "arm": archive.arm,
-                "seed": archive.seed,
-                "designs": archive.designs,
-                "cells filled": f"{len(archive.elites)} of {_cell_count(archive)}",
-                "coverage": percent(archive.coverage),
-                "QD score": number(archive.qd_score),
-                "best elite": number(archive.elites[0].quality),
+                "task": found.task,
+                "arm": found.arm,
+                "seed": found.seed,
+                "designs": found.designs,
+                "cells filled": f"{len(found.elites)} of {_cell_count(found)}",
+                "coverage": percent(found.coverage),
+                "QD score": number(found.qd_score),
+                "best elite": number(found.elites[0].quality),
             },
         )
     for (task, arm), alike in by_arm.items():
         writer.say(f"{task}, {arm}: {_sentence(alike)}")
-    if any(archive.follows_designs for archive in archives):
+    if any(found.follows_designs for found in maps):
         writer.note(
             "An axis without a given range spans its own search's scores, so its cells differ between searches. To "
             "compare coverage and QD score, give the range, like --axes reward:0:11,competence:0:8."
         )
     writer.note("No body has some combinations of features, so full coverage may be out of reach.")
-    return [writer.finish({"archives": {name: text for each in archives for name, text in each.declarations.items()}})]
+    return [writer.finish({"maps": {name: text for each in maps for name, text in each.declarations.items()}})]
 
 
-def _sentence(alike: Sequence[SearchArchive]) -> str:
+def _sentence(alike: Sequence[SearchMap]) -> str:
     first, filled = alike[0], sorted({len(each.elites) for each in alike})
     how_many = f"{filled[0]} to {filled[-1]}" if filled[1:] else filled[0]
     axes = " and ".join(_axis_words(axis.name) for axis in first.axes)
@@ -67,8 +67,8 @@ def _sentence(alike: Sequence[SearchArchive]) -> str:
     )
 
 
-def _cell_count(archive: SearchArchive) -> int:
-    return archive.axes[0].cells * archive.axes[1].cells
+def _cell_count(found: SearchMap) -> int:
+    return found.axes[0].cells * found.axes[1].cells
 
 
 def _axis_words(name: str) -> str:
@@ -76,37 +76,37 @@ def _axis_words(name: str) -> str:
     return f"{family} competence (mean of restarts)" if family else name.replace("_", " ")
 
 
-def _quality_words(archive: SearchArchive) -> str:
-    return f"{_axis_words(REWARD)} + weighted competence" if archive.quality[1:] else _axis_words(archive.quality[0])
+def _quality_words(found: SearchMap) -> str:
+    return f"{_axis_words(REWARD)} + weighted competence" if found.quality[1:] else _axis_words(found.quality[0])
 
 
 def _headline(findings: Findings) -> Headline:
-    archives = findings.archives
-    fullest, coverage = max(archives, key=lambda each: each.coverage), [each.coverage for each in archives]
+    maps = findings.archives
+    fullest, coverage = max(maps, key=lambda each: each.coverage), [each.coverage for each in maps]
     axes = listed(_axis_words(axis.name) for axis in fullest.axes)
     return Headline(
-        f"MAP-Elites fills {span(coverage, whole_percent)} of its map, in {counted(len(archives), 'search')}.",
+        f"MAP-Elites fills {span(coverage, whole_percent)} of its map, in {counted(len(maps), 'search')}.",
         f"The map divides {axes} into cells, and each keeps its best body. This is "
         f"the fullest, from the arm '{fullest.arm}' on {fullest.task}, at seed {fullest.seed}.",
-        ARCHIVE,
+        ELITE_MAP,
         label(fullest.task, fullest.arm, str(fullest.seed)),
     )
 
 
 def _exhibits(findings: Findings, _: Material) -> Exhibits:
     return {
-        ARCHIVE: {label(each.task, each.arm, str(each.seed)): plate(draw_archive, each) for each in findings.archives}
+        ELITE_MAP: {label(each.task, each.arm, str(each.seed)): plate(draw_map, each) for each in findings.archives}
     }
 
 
-def draw_archive(figure: Figure, archive: SearchArchive) -> str:
+def draw_map(figure: Figure, found: SearchMap) -> str:
     """The map is cut to the cells around the elites, which leaves their bodies more room."""
-    cells = np.array([elite.cell for elite in archive.elites])
+    cells = np.array([elite.cell for elite in found.elites])
     first, counts = cells.min(axis=0), np.ptp(cells, axis=0) + 1
-    edges = [np.linspace(*axis.span, axis.cells + 1) for axis in archive.axes if axis.span]
+    edges = [np.linspace(*axis.span, axis.cells + 1) for axis in found.axes if axis.span]
     edges = [each[start : start + count + 1] for each, start, count in zip(edges, first, counts, strict=True)]
     qualities = np.full(counts, np.nan)
-    qualities[tuple((cells - first).T)] = [elite.quality for elite in archive.elites]
+    qualities[tuple((cells - first).T)] = [elite.quality for elite in found.elites]
 
     # Cells are square, and no larger than those of a map that is four across.
     side = 0.82 * figure.get_figwidth() / max(*counts, 4)
@@ -115,39 +115,41 @@ def draw_archive(figure: Figure, archive: SearchArchive) -> str:
     mesh = axes.pcolormesh(qualities.T, cmap="viridis", edgecolors="#e4e4e4", linewidth=0.4)
     has_bodies = max(counts) <= _MOST_CELLS_WITH_BODIES
     if has_bodies:
-        for elite, (x, y) in zip(archive.elites, cells - first + 0.5, strict=True):
+        for elite, (x, y) in zip(found.elites, cells - first + 0.5, strict=True):
             picture = body_picture(Body.from_text(elite.body), voxel_pixels=20)
             across, up = _BODY_SHARE / 2 * np.divide(picture.size, max(picture.size))
             axes.imshow(np.asarray(picture), extent=(x - across, x + across, y - up, y + up), zorder=2)
     axes.set(xlim=(0, counts[0]), ylim=(0, counts[1]), aspect="equal")
-    axes.set_title(f"{short(archive.arm, 26)}, seed {archive.seed}")
-    for shown, axis, ends in zip((axes.xaxis, axes.yaxis), archive.axes, edges, strict=True):
+    axes.set_title(f"{short(found.arm, 26)}, seed {found.seed}")
+    for shown, axis, ends in zip((axes.xaxis, axes.yaxis), found.axes, edges, strict=True):
         # Ticks stand at round values, and positions count cells.
         ticks = MaxNLocator(6, steps=[1, 2, 5], integer=axis.name == "contact_gaps").tick_values(*ends[[0, -1]])
         ticks = ticks[(ticks >= ends[0] - 1e-9) & (ticks <= ends[-1] + 1e-9)]
         shown.set_ticks(np.interp(ticks, ends, range(len(ends))), [f"{tick:.4g}" for tick in ticks.round(9) + 0.0])
         shown.set_label_text(_axis_words(axis.name))
-    figure.colorbar(mesh, location="bottom", aspect=30, label=f"colour: {_quality_words(archive)}")
+    figure.colorbar(mesh, location="bottom", aspect=30, label=f"colour: {_quality_words(found)}")
 
-    best = archive.elites[0]
+    best = found.elites[0]
     caption = (
-        f"The archive of {archive.arm} at seed {archive.seed} on {archive.task}: {len(archive.elites)} of "
-        f"{_cell_count(archive)} cells hold a design. A cell's colour is the score of its best design"
+        f"The elite map of {found.arm} at seed {found.seed} on {found.task}: {len(found.elites)} of "
+        f"{_cell_count(found)} cells hold a design. A cell's colour is the score of its best design"
         f"{', whose body it shows' if has_bodies else '; the cells are too small to show bodies'}. "
         f"The best of all is {best.design}, at {number(best.quality)}."
     )
     return caption + (
-        " Empty rows and columns at the edges are left out." if qualities.size < _cell_count(archive) else ""
+        " Empty rows and columns at the edges are left out." if qualities.size < _cell_count(found) else ""
     )
 
 
 TOPIC = Topic(
     about=Findings,
     applies=lambda findings: bool(findings.archives),
-    chapter="The archives of MAP-Elites",
+    chapter="The maps of MAP-Elites",
     place=40,
     sections=_sections,
     exhibits=_exhibits,
     headlines={50: _headline},
-    terms=[Term("archive", r"archives?", "A search's best designs. MAP-Elites keeps one in each cell of its map.")],
+    terms=[
+        Term("elite map", r"elite maps?", "The grid in which a MAP-Elites search keeps the best design of each cell.")
+    ],
 )

@@ -75,7 +75,7 @@ def _size_sentence(rows: pd.DataFrame) -> str:
     if lasts.any():
         text += f"; generation 0 holds {span(firsts, str)} designs, and the last is generation {span(lasts, str)}"
     if axes := sorted(set(rows.get(AXES, ())) - {""}):
-        text += f"; the archive's axes, as name:range:cells, are {listed(axes)}"
+        text += f"; the elite map's axes, as name:range:cells, are {listed(axes)}"
     return f"{text}."
 
 

@@ -1,6 +1,6 @@
 """Whether bodies keep their order under other physics."""
 
-from rcc.analysis.other_physics import OtherPhysics
+from rcc.analysis.repeats import OtherPhysics
 from rcc.analysis.results import Estimate, NotComputable
 from rcc.analysis.validity import OTHER_PHYSICS, Validity
 from rcc.report.document import Section

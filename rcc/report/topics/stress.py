@@ -16,7 +16,7 @@ from rcc.analysis.stress import (
     BudgetEffect,
     Condition,
     Difference,
-    Outcome,
+    Disturbed,
     StressSummary,
 )
 from rcc.report.document import Exhibits, Headline, Section
@@ -70,14 +70,14 @@ def _is_of_gait(found: Condition) -> bool:
 def _conditions(title: str, conditions: list[Condition], summary: StressSummary) -> Section:
     writer = SectionWriter(title)
     groups: dict[tuple[str, str], list[Condition]] = {}
-    has_many = any(isinstance(found.outcome, Outcome) and found.outcome.designs > 1 for found in conditions)
+    has_many = any(isinstance(found.outcome, Disturbed) and found.outcome.designs > 1 for found in conditions)
     heading, write_share = ("retained [95%]", _share) if has_many else ("retained", _plain_share)
     has_control = any(found.group == CONTROL for found in conditions)
     for found in sorted(conditions, key=lambda found: (found.task, found.group != CONTROL)):
         groups.setdefault((found.task, found.group), []).append(found)
     for (task, group), members in groups.items():
         _say_group(writer, task, group, members)
-        outcomes = {found.condition: found.outcome for found in members if isinstance(found.outcome, Outcome)}
+        outcomes = {found.condition: found.outcome for found in members if isinstance(found.outcome, Disturbed)}
         _say_unstable(writer, task, group, outcomes)
         for found in members:
             outcome = found.outcome
@@ -98,9 +98,9 @@ def _conditions(title: str, conditions: list[Condition], summary: StressSummary)
                 f"{title}: share of return retained", where | (cells if has_many else {"return": median, **shares})
             )
     tasks = dict.fromkeys(task for task, _ in groups)
-    if unfit := [task for task in tasks if not summary.thresholds.floor_fits("retention_floor", task)]:
+    if unfit := [task for task in tasks if not summary.thresholds.bar_fits("retention_floor", task)]:
         writer.say(
-            f"On {listed(unfit)}, read the shares with care. They leave out the designs under a floor of "
+            f"On {listed(unfit)}, read the shares with care. They leave out the designs that earn under "
             f"{summary.thresholds.retention_floor:g}, which suits a walker's returns; "
             "set your own with --thresholds retention_floor=X."
         )
@@ -118,7 +118,9 @@ def _conditions(title: str, conditions: list[Condition], summary: StressSummary)
     return writer.finish(summary.declarations, [group for _, group in groups])
 
 
-def _say_unstable(writer: SectionWriter, task: str, group: str, results: Mapping[str, Outcome | BudgetEffect]) -> None:
+def _say_unstable(
+    writer: SectionWriter, task: str, group: str, results: Mapping[str, Disturbed | BudgetEffect]
+) -> None:
     counts = [f"{each.unstable} of {each.designs} ({name})" for name, each in results.items() if each.unstable]
     if counts:
         writer.say(
@@ -136,12 +138,12 @@ def _share(retained: Estimate) -> str:
 
 
 def _with_count(ratio: Estimate, write: Callable[[float], str]) -> str:
-    """A ratio leaves out the designs under the floor, so its count may be less than its row's."""
+    """A ratio leaves out the designs under `retention_floor`, so its count may be less than its row's."""
     return f"{with_interval(ratio, write)} n={ratio.count}"
 
 
 def _say_group(writer: SectionWriter, task: str, group: str, members: list[Condition]) -> None:
-    outcomes = {found.condition: found.outcome for found in members if isinstance(found.outcome, Outcome)}
+    outcomes = {found.condition: found.outcome for found in members if isinstance(found.outcome, Disturbed)}
     kept = {name: o.share.value for name, o in outcomes.items() if isinstance(o.share, Estimate)}
     rhos = [o.rho.value for o in outcomes.values() if isinstance(o.rho, Estimate)]
     for found in members:
@@ -166,7 +168,7 @@ def _say_group(writer: SectionWriter, task: str, group: str, members: list[Condi
         writer.say(f"{task}: {setting}, {median} {subject} keeps {shares} of its return{basis}{order}.")
     elif outcomes:
         writer.say_not_computable(
-            f"the share retained ({group})", NotComputable("no return reaches the retention floor"), on=task
+            f"the share retained ({group})", NotComputable("no return reaches retention_floor"), on=task
         )
 
 
@@ -252,7 +254,7 @@ def _headline(stress: StressSummary) -> Headline | None:
     shares = [
         (found.outcome.share.value, found, found.outcome)
         for found in stress.conditions
-        if found.group != CONTROL and isinstance(found.outcome, Outcome) and isinstance(found.outcome.share, Estimate)
+        if found.group != CONTROL and isinstance(found.outcome, Disturbed) and isinstance(found.outcome.share, Estimate)
     ]
     gaits = [each for each in shares if each[1].group in GAIT_GROUPS]
     if not (shares := gaits or shares):
@@ -277,7 +279,7 @@ def _figure(figure: Figure, summary: StressSummary, task: str) -> str:
     shares = {
         f"{found.group}: {found.condition}": found.outcome.share
         for found in summary.conditions
-        if found.task == task and isinstance(found.outcome, Outcome) and isinstance(found.outcome.share, Estimate)
+        if found.task == task and isinstance(found.outcome, Disturbed) and isinstance(found.outcome.share, Estimate)
     }
     if not shares:
         raise Unsupported("no share retained is computable")

@@ -6,8 +6,8 @@ from matplotlib.lines import Line2D
 
 from rcc.analysis.against_reward import MiddleDecile
 from rcc.analysis.convergence import Convergence, SamplerComparison
-from rcc.analysis.reliability import Reliability
 from rcc.analysis.results import Estimate, NotComputable, require_count, value_or_stop
+from rcc.analysis.statistics import Reliability
 from rcc.analysis.validity import POLICY, PREREGISTERED_PAIR, Discrimination, TaskValidity, Validity
 from rcc.report.document import Exhibits, Headline, Section, Term
 from rcc.report.pictures.canvas import GREY, INK, colour, competence_label, legend_below, plate, short
@@ -74,7 +74,7 @@ def _reliability(validity: Validity) -> Section:
             continue
         writer.say(
             f"{task.task}: the mean of {found.restarts} restarts of {validity.family} has an ICC(2,k) of "
-            f"{three_places(found.mean.value)}, against a floor of {number(validity.thresholds.icc_floor)}; "
+            f"{three_places(found.mean.value)}, against a bar of {number(validity.thresholds.icc_floor)}; "
             f"a single restart has {three_places(found.single.value)}.",
             found.passed,
         )
@@ -147,18 +147,18 @@ def _discrimination(validity: Validity) -> Section:
         if isinstance(found, NotComputable):
             writer.say_not_computable("discrimination", found, on=task.task)
             continue
-        floor, middle = found.at_floor, found.middle_decile
+        low, middle = found.at_floor, found.middle_decile
         spans = ""
         if not isinstance(middle, NotComputable):
             spans = (
                 f" In the middle decile of reward ({counted(len(middle.scores), 'design')}), reward spans "
                 f"{number(middle.reward_span)} and competence {number(middle.competence_span)}."
             )
-        if isinstance(floor, NotComputable):
-            writer.say(f"{task.task}: there is no verdict, as {floor.reason}.{spans}")
+        if isinstance(low, NotComputable):
+            writer.say(f"{task.task}: there is no verdict, as {low.reason}.{spans}")
         else:
             writer.say(
-                f"{task.task}: {percent(floor.share)} of designs are at the floor, under "
+                f"{task.task}: {percent(low.share)} of designs score under "
                 f"{thresholds.competence_floor:g} (bar: under {exact_percent(thresholds.floor_share)}).{spans}",
                 found.unsaturated is True,
             )
@@ -166,7 +166,7 @@ def _discrimination(validity: Validity) -> Section:
             "Spread of the score",
             {
                 "task": task.task,
-                "at the floor": cell(floor, lambda each: f"{each.count} of {each.total}"),
+                f"under {thresholds.competence_floor:g}": cell(low, lambda each: f"{each.count} of {each.total}"),
                 "in the middle decile": cell(middle, lambda each: len(each.scores)),
                 "their reward span": cell(middle, lambda each: number(each.reward_span)),
                 "their competence span": cell(middle, lambda each: number(each.competence_span)),

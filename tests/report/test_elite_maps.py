@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from rcc.analysis.archive import archives_in
+from rcc.analysis.elite_maps import elite_maps_in
 from rcc.analysis.findings import analyze
 from rcc.analysis.thresholds import Thresholds
 from rcc.report.pictures.robots import body_picture
 from rcc.report.reports import sections_of
-from rcc.report.topics.elite_maps import draw_archive
+from rcc.report.topics.elite_maps import draw_map
 from rcc.table import DesignTable
 from rcc.values.body import Body
 
@@ -24,21 +24,21 @@ def table(axes="task_reward:0:10:5,competence.C2:0:4:4"):
 
 def sections_on_maps(table):
     sections = sections_of(analyze(table, family="C2", thresholds=Thresholds()))
-    return [section for section in sections if section.title.startswith("MAP-Elites")]
+    return [section for section in sections if section.title == "Elite maps"]
 
 
-def test_only_map_elites_searches_have_archives():
-    (archive,) = archives_in(table())
+def test_only_map_elites_searches_have_elite_maps():
+    (found,) = elite_maps_in(table())
     (section,) = sections_on_maps(table())
-    assert [(elite.design, elite.cell) for elite in archive.elites] == [("c", (4, 2)), ("b", (1, 0))]
+    assert [(elite.design, elite.cell) for elite in found.elites] == [("c", (4, 2)), ("b", (1, 0))]
     assert list(section.tables[0].rows[0])[1:] == ["map", "0", "4", "2 of 20", "10.0%", "12.50", "9.00"]
-    assert archives_in(table("")) == ()
+    assert elite_maps_in(table("")) == ()
     assert sections_on_maps(table("")) == []
 
 
 def test_the_map_shows_each_elites_body_at_its_own_scores():
     figure = Figure(figsize=(3.4, 2.6))
-    assert "2 of 20 cells" in draw_archive(figure, *archives_in(table()))
+    assert "2 of 20 cells" in draw_map(figure, *elite_maps_in(table()))
     axes = figure.axes[0]
 
     def value_at(axis, position):

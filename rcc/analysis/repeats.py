@@ -1,4 +1,4 @@
-"""How much of a task reward is the luck of one training, and what that hides of its link with competence."""
+"""What repeating shows: the luck in one training, and whether bodies keep their order under other physics."""
 
 import math
 from dataclasses import dataclass
@@ -6,9 +6,12 @@ from dataclasses import dataclass
 import pandas as pd
 
 from rcc.analysis.against_reward import explained
-from rcc.analysis.reliability import Reliability, reliability
 from rcc.analysis.results import Estimate, Interval, Maybe, Unsupported, or_not_computable, value_or_stop
+from rcc.analysis.statistics import Reliability, correlation, reliability
 from rcc.table import REWARD
+
+CONTROL = "nothing changed"
+"""The condition that shows how far a new search alone reorders the bodies."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ def reward_noise(
 ) -> RewardNoise:
     """`retrainings` has a `value` by design and seed; `designs` has each design's reward, `score` and lineage."""
     rewards = retrainings.pivot(index="design", columns="seed", values="value").to_numpy()
-    of_reward, of_competence = _single(reliability(rewards, floor=0)), _mean(restarts)
+    of_reward, of_competence = _single(reliability(rewards, bar=0)), _mean(restarts)
     observed = _observed_share(designs)
     bodies, seeds = rewards.shape
     spread = math.sqrt(rewards.var(axis=1, ddof=1).mean())
@@ -88,3 +91,39 @@ def _single(found: Maybe[Reliability]) -> Estimate:
 @or_not_computable
 def _mean(found: Maybe[Reliability]) -> Estimate:
     return value_or_stop(found).mean
+
+
+@dataclass(frozen=True)
+class Reordering:
+    condition: str
+    rho: Maybe[Estimate]
+    """Spearman's, with the scores as declared."""
+    median: float
+    rollouts: int
+    unstable: int
+
+
+@dataclass(frozen=True)
+class OtherPhysics:
+    task: str
+    designs: int
+    median: float
+    """Of the scores as declared."""
+    control: Reordering
+    changes: tuple[Reordering, ...]
+
+
+def other_physics(task: str, remeasured: pd.DataFrame) -> OtherPhysics:
+    """`remeasured` has a row for each (design, condition), with its `value` and the design's `nominal` score."""
+    found = {
+        condition: Reordering(
+            condition,
+            correlation(rows["nominal"], rows["value"], rows["lineage"]),
+            float(rows["value"].median()),
+            int(rows["rollouts"].sum()),
+            int(rows["unstable"].sum()),
+        )
+        for condition, rows in remeasured.groupby("condition", sort=False)
+    }
+    nominal, control = remeasured.groupby("design")["nominal"].first(), found.pop(CONTROL)
+    return OtherPhysics(task, len(nominal), float(nominal.median()), control, tuple(found.values()))
