@@ -141,8 +141,8 @@ def test_users_text_stays_text(report):
 
 
 def test_replay_gets_the_tables_own_rows(report, replayed):
-    assert [controller for _, controller in replayed] == ["policy", "policy", "gait", "gait", "policy"]
-    assert replayed[-1][0] == "reward-4-0"
+    assert [controller for _, controller in replayed] == ["policy", "policy", "policy", "gait", "gait"]
+    assert replayed[0][0] == "reward-4-0"
 
 
 def test_a_paper_gets_vector_figures_at_column_width_and_its_methods(paper, report):

@@ -300,3 +300,4 @@ ON_ITS_OWN = Topic(
     exhibits=_exhibits,
     headlines={60: lambda screening: _headline(screening, "search") or _no_choice_headline(screening)},
 )
+"""The report of `rcc screen`, which takes every search."""
