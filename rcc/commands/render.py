@@ -17,7 +17,7 @@ from rcc.lab.designs import ChosenDesigns
 from rcc.lab.dispatcher import Dispatcher, Job, log
 from rcc.lab.procedures import Procedures
 from rcc.lab.publish import thresholds_for
-from rcc.report.sheets import design_sheet
+from rcc.report.pictures.sheets import design_sheet
 from rcc.report.writing import counted, number
 from rcc.table import REWARD, competence, family_of
 from rcc.values.declarations import CompetenceDeclaration, TuningDeclaration

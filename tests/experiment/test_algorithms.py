@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import rcc
-from rcc.analysis.archive import archives_in
+from rcc.analysis.elite_maps import elite_maps_in
 from rcc.io.tables import read_table
 from rcc.lab.searching.plan import Plan, Settings, floor_source
 from rcc.lab.searching.study_file import read_study
@@ -107,16 +107,16 @@ def test_a_searcher_that_fails_keeps_its_designs_and_one_that_drifts_is_named(la
     assert lab.designs()["body"].tolist() == ["33", "34"]
 
 
-def test_the_archive_in_an_exported_table_is_the_one_that_was_logged(shared, tmp_path):
+def test_the_elite_map_in_an_exported_table_is_the_one_that_was_logged(shared, tmp_path):
     where = ("--experiment", "elites")
     search = shared.codesign("--algorithm", "map-elites", "--axes", "competence,mass_y", "--ppo-steps", "0", *where)
     shared.run("export", "--out", tmp_path / "designs.csv", *where)
-    (archive,) = archives_in(read_table(tmp_path / "designs.csv"))
-    assert (archive.arm, archive.elites[0].design) == ("map-elites-competence", search["best_design"])
+    (found,) = elite_maps_in(read_table(tmp_path / "designs.csv"))
+    assert (found.arm, found.elites[0].design) == ("map-elites-competence", search["best_design"])
     for name in ("coverage", "qd_score"):
         curve = shared.client.get_metric_history(search["run_id"], name)
         assert [point.step for point in curve] == [0, 1]
-        assert curve[-1].value == getattr(archive, name)
+        assert curve[-1].value == getattr(found, name)
 
 
 def test_a_searchers_id_follows_its_code_and_what_that_reads_but_not_its_file(plan_of):

@@ -1,1 +1,0 @@
-from rcc.report.pictures.sheets import design_sheet  # noqa: F401
