@@ -100,6 +100,7 @@ plugins:
           paths: [.]
           options:
             extensions: [docs/theme/examples.py]
+            docstring_options: {warn_missing_types: false}
             docstring_section_style: list
             filters: ["!^_"]
             inherited_members: true

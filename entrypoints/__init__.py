@@ -1,1 +1,1 @@
-"""One module for each entry point of MLproject."""
+"""What `mlflow run` starts: `python -m entrypoints COMMAND --key value ...`."""

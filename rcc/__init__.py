@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 from rcc.version import __version__
 
 if TYPE_CHECKING:
-    from rcc.api import Experiment
-    from rcc.api.files import load_designs
+    from rcc.api import Experiment, load_designs
     from rcc.basics.errors import InputError
     from rcc.competence.families import Family
     from rcc.competence.optimizer import measure
@@ -42,7 +41,7 @@ _HOMES = {
     "State": "tasks.state",
     "Task": "tasks.task",
     "list_tasks": "tasks.catalogue",
-    "load_designs": "api.files",
+    "load_designs": "api",
     "measure": "competence.optimizer",
     "read_bodies": "io.readers",
     "simulate": "tasks.episodes",

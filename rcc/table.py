@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 
 from rcc.basics.errors import located
 from rcc.values.body import Body
-from rcc.values.declarations import Declaration, read_declaration
+from rcc.values.declarations import Declaration
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -161,13 +161,6 @@ class DesignTable:
     """By id. A table from a user may describe none, or only some, of the ids in it."""
     with_files: set[tuple[str, str]] = field(default_factory=set)
     """The run and the column of each score whose policy or trials a store holds."""
-
-    @classmethod
-    def from_frame(cls, frame: "pd.DataFrame") -> "DesignTable":
-        """Reverses `to_frame`."""
-        rows = frame.copy()
-        described = rows.attrs.pop("declarations", {})
-        return cls(rows, {name: read_declaration(each) for name, each in described.items()})
 
     def to_frame(self) -> "pd.DataFrame":
         """The table as users get it: plain pandas, with each declaration as a dictionary in `attrs`."""

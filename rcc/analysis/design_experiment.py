@@ -24,7 +24,7 @@ from rcc.analysis.results import Estimate, Maybe, NotComputable, Unsupported, or
 from rcc.analysis.statistics import correlation
 from rcc.analysis.table import Pairing, column_or_nan, tidy_rows, trained_pairings
 from rcc.analysis.thresholds import Thresholds
-from rcc.options.defaults import HELD_OUT_FAMILIES
+from rcc.options.groups import HELD_OUT_FAMILIES
 from rcc.table import RETRAINED, REWARD, competence, fresh
 
 

@@ -20,7 +20,7 @@ from rcc.analysis.statistics import SignTest, critical_difference, median_over, 
 from rcc.analysis.table import column_or_nan, tidy_rows, with_lineage
 from rcc.analysis.thresholds import Thresholds
 from rcc.basics.errors import InputError
-from rcc.options.defaults import HELD_OUT_FAMILIES
+from rcc.options.groups import HELD_OUT_FAMILIES
 from rcc.table import (
     RESTART_SD,
     REWARD,

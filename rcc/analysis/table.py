@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from rcc.analysis.declarations import Declarations
 from rcc.basics.errors import InputError
-from rcc.options.defaults import FAMILIES
+from rcc.options.groups import FAMILIES
 from rcc.search.objectives import OBJECTIVES
 from rcc.table import (
     ALGORITHM,

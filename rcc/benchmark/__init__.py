@@ -10,8 +10,9 @@ from threadpoolctl import threadpool_limits
 
 from rcc.basics.errors import InputError
 from rcc.benchmark import compute, platform_costs, tasks
-from rcc.benchmark.setup import Rows, Sizes
+from rcc.benchmark.setup import Rows
 from rcc.lab.dispatcher import Dispatcher, log
+from rcc.options import commands
 from rcc.report.display import Displayed
 from rcc.report.document import Block, Grid, Line
 from rcc.tracking.schema import Entry
@@ -45,14 +46,14 @@ class Benchmark(Displayed):
         yield Line(self.machine, "dim")
 
 
-def run_benchmark(dispatcher: Dispatcher, names: Sequence[str], sizes: Sizes) -> Benchmark:
+def run_benchmark(dispatcher: Dispatcher, names: Sequence[str], options: commands.Benchmark) -> Benchmark:
     if unknown := [name for name in names if name not in (*_SUITES, "all")]:
         raise InputError(f"unknown suite {unknown[0]!r}; choose from {', '.join(_SUITES)}, or all")
     suites = {}
     with threadpool_limits(1):
         for name in _SUITES if "all" in names else names:
             log.info("Timing %s.", name)
-            suites[name] = _SUITES[name](sizes)
+            suites[name] = _SUITES[name](options)
     system = f"{platform.system()}, Python {platform.python_version()}"
     found = Benchmark(f"{binding.get_host_cpu_name()}, {core_count()} cores, {system}", suites)
     if dispatcher.site.project_run:

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from rcc.benchmark.setup import Rows, Sizes, timed
+from rcc.benchmark.setup import Rows, random_bodies, timed
 from rcc.competence.drive import action_field, actuator_positions
 from rcc.competence.measurement import Measurement, Trial
 from rcc.competence.optimizer import measure
+from rcc.options import commands
 from rcc.policy.recipes import RECIPES
 from rcc.tasks.catalogue import PAPER_TASKS
 from rcc.tasks.environment import Environment
@@ -21,9 +22,9 @@ _STOCK_TRAINING_STEPS = 4096  # two of Stable-Baselines3's rollouts, each with i
 _LARGE = (16, 16)
 
 
-def score(sizes: Sizes) -> Rows:
+def score(options: commands.Benchmark) -> Rows:
     """Whole default scores, against a plain EvoGym loop over a sample of the same rollouts, scaled by steps."""
-    bodies, rows = sizes.random_bodies(), Rows()
+    bodies, rows = random_bodies(options), Rows()
     for task in PAPER_TASKS:
         Environment(task, backend="evogym")
         measure(bodies[0], task, budget=1)
@@ -32,7 +33,7 @@ def score(sizes: Sizes) -> Rows:
         for body in bodies:
             seconds, measurement = timed(measure, body, task)
             trials = _trials(measurement)
-            sample = [trials[index] for index in np.linspace(0, len(trials) - 1, sizes.stock_rollouts, dtype=int)]
+            sample = [trials[index] for index in np.linspace(0, len(trials) - 1, options["stock_rollouts"], dtype=int)]
             sampled_seconds, returns = _on_stock(measurement, sample)
             identical &= returns == [trial.total_reward for trial in sample]
             ours, steps = ours + seconds, steps + _steps(trials)
@@ -53,18 +54,18 @@ def score(sizes: Sizes) -> Rows:
     ]
 
 
-def training(sizes: Sizes) -> Rows:
+def training(options: commands.Benchmark) -> Rows:
     """Whole trainings, one body a task, against a short run of default PPO on EvoGym, scaled by steps."""
     from rcc.policy.trainer import train
 
-    bodies, rows = sizes.random_bodies(), Rows()
+    bodies, rows = random_bodies(options), Rows()
     train(bodies[0], PAPER_TASKS[0], steps=1)
     for index, task in enumerate(PAPER_TASKS):
         Environment(task, backend="evogym")
         body = bodies[index % len(bodies)]
-        stock = _stock_seconds_a_training_step(body, task, sizes.seed) * sizes.ppo_steps
+        stock = _stock_seconds_a_training_step(body, task, options["seed"]) * options["ppo_steps"]
         for recipe in RECIPES:
-            ours = timed(train, body, task, sizes.ppo_steps, recipe=recipe)[0]
+            ours = timed(train, body, task, options["ppo_steps"], recipe=recipe)[0]
             rows.append(
                 {
                     "task": task,
@@ -78,23 +79,25 @@ def training(sizes: Sizes) -> Rows:
     return rows + [{"task": "geometric mean", "recipe": name, "ratio": ratio} for name, ratio in means.items()]
 
 
-def size(sizes: Sizes) -> Rows:
+def size(options: commands.Benchmark) -> Rows:
     """How the time for each voxel grows with the body."""
-    small, large = (_seconds_a_voxel_step(bodies) for bodies in (sizes.random_bodies(), sizes.random_bodies(_LARGE)))
+    small, large = (
+        _seconds_a_voxel_step(bodies) for bodies in (random_bodies(options), random_bodies(options, _LARGE))
+    )
     return [
         {"body": "5 x 5", "microseconds_a_voxel_step": 1e6 * small, "ratio": 1.0},
         {"body": "16 x 16", "microseconds_a_voxel_step": 1e6 * large, "ratio": large / small},
     ]
 
 
-def recipes(sizes: Sizes) -> Rows:
+def recipes(options: commands.Benchmark) -> Rows:
     """What each recipe learns, on the same bodies."""
     from rcc.policy.trainer import train
 
     rows = []
     for task in PAPER_TASKS:
         for recipe in RECIPES:
-            rewards = [train(body, task, sizes.ppo_steps, recipe=recipe).reward for body in sizes.random_bodies()]
+            rewards = [train(body, task, options["ppo_steps"], recipe=recipe).reward for body in random_bodies(options)]
             each = " ".join(f"{reward:.2f}" for reward in rewards)
             rows.append(
                 {

@@ -16,24 +16,23 @@ import numpy as np
 import psutil
 import yaml
 
-from rcc.api.files import load_designs
 from rcc.basics.errors import InputError
 from rcc.basics.identity import derived_seed
 from rcc.basics.scratch import scratch_folder
-from rcc.benchmark.setup import Rows, Sizes, timed
+from rcc.benchmark.setup import Rows, random_bodies, timed
 from rcc.competence.measurement import Measurement
 from rcc.competence.procedure import MeasuringProcedure
 from rcc.io.writers import write_npz
 from rcc.lab.dispatcher import Dispatcher, Job, Site
 from rcc.lab.searching.evolving import run_searches
-from rcc.lab.searching.plan import Plan, Settings
+from rcc.lab.searching.plan import Plan
 from rcc.lab.searching.study_file import read_study
-from rcc.options import defaults
+from rcc.options import commands
 from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.result import Training
-from rcc.search.rules import design_count
+from rcc.tracking.designs import load_table
 from rcc.tracking.local_store import uri_of
-from rcc.tracking.store import EXPERIMENT_ID, EXPERIMENT_NAME, PROJECT_RUN
+from rcc.tracking.store import EXPERIMENT_ID, EXPERIMENT_NAME, PROJECT_RUN, Store
 from rcc.workers.local import IMPORT_ROOT
 
 _MEGABYTE = 1e6
@@ -46,11 +45,11 @@ class _Usage:
     worker_megabytes: float
 
 
-def startup(sizes: Sizes) -> Rows:
+def startup(options: commands.Benchmark) -> Rows:
     with scratch_folder() as folder:
         first, second = folder / "first.npz", folder / "second.npz"
-        write_npz(sizes.random_bodies()[0], first)
-        write_npz(sizes.random_bodies()[-1], second)
+        write_npz(random_bodies(options)[0], first)
+        write_npz(random_bodies(options)[-1], second)
         cache = {"NUMBA_CACHE_DIR": str(folder / "cache")}
         commands = {
             "rcc --help": (folder, ["--help"]),
@@ -64,14 +63,14 @@ def startup(sizes: Sizes) -> Rows:
         ]
 
 
-def search(sizes: Sizes) -> Rows:
+def search(options: commands.Benchmark) -> Rows:
     """A default search on two workers, against the same search twice at once in one-worker processes."""
-    command = ["codesign", "--ppo-steps", str(sizes.ppo_steps), "--seed", str(sizes.seed), "--workers"]
+    command = ["codesign", "--ppo-steps", str(options["ppo_steps"]), "--seed", str(options["seed"]), "--workers"]
     with scratch_folder() as folder, ThreadPoolExecutor() as pool:
         shared = _rcc(folder / "shared", [*command, "2"])
         apart = list(pool.map(lambda name: _rcc(folder / name, [*command, "1"]), ["one", "two"]))
         with _rehearsal(folder / "rehearsal", workers=2) as dispatcher:
-            plan = Plan(Settings(seed=sizes.seed))
+            plan = Plan({"seed": options["seed"]})
             overhead = timed(run_searches, dispatcher, [plan])[0]
     return [
         {"figure": "seconds on two workers", "value": shared.seconds},
@@ -90,11 +89,11 @@ def search(sizes: Sizes) -> Rows:
     ]
 
 
-def store(sizes: Sizes) -> Rows:
+def store(options: commands.Benchmark) -> Rows:
     """Default searches with made-up scores, written, resumed, loaded and analysed by the real code."""
-    per_search, rows = design_count(defaults.POPULATION, defaults.GENERATIONS), Rows()
+    per_search, rows = Plan({}).designs, Rows()
     with scratch_folder() as folder:
-        for searches in (max(1, sizes.designs // per_search // 10), sizes.designs // per_search):
+        for searches in (max(1, options["designs"] // per_search // 10), options["designs"] // per_search):
             study = folder / "study.yaml"
             study.write_text(
                 yaml.safe_dump({"name": "Default", "seeds": list(range(searches)), "arms": {"reward": None}})
@@ -102,7 +101,7 @@ def store(sizes: Sizes) -> Rows:
             plans, written = read_study(study).plans, sum(row["designs"] for row in rows)
             with _rehearsal(folder, workers=1) as dispatcher:
                 writing = timed(run_searches, dispatcher, plans[written // per_search :])[0]
-            loading, table = timed(load_designs, "Default", tracking_uri=_uri(folder))
+            loading, table = timed(lambda: load_table(Store("Default", _uri(folder))).to_frame())
             resumed = _rcc(folder, ["study", str(study)])
             rows.append(
                 {
@@ -142,7 +141,7 @@ class _Rehearsal(Dispatcher):
 
     def __init__(self, site: Site) -> None:
         super().__init__(site)
-        plan = Plan(Settings(ppo_steps=16_384))
+        plan = Plan({"ppo_steps": 16_384})
         body = plan.searcher(None).ask()[0]
         self._training, self._measurement = (Job(body, each)() for each in plan.procedures)
 

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from rcc.benchmark.setup import Rows, Sizes, timed
+from rcc.benchmark.setup import Rows, random_bodies, timed
 from rcc.competence.drive import action_field, actuator_positions
 from rcc.competence.measurement import Measurement, Trial
 from rcc.competence.optimizer import measure
+from rcc.options import commands
 from rcc.tasks.builtin.walking import Travel
 from rcc.tasks.catalogue import PAPER_TASKS, list_tasks
 from rcc.tasks.environment import Environment, TaskLike
@@ -25,13 +26,13 @@ _VECTOR_SIZE = 16
 _TERRAIN_LENGTHS = (100, 1000)
 
 
-def tasks(sizes: Sizes) -> Rows:
+def tasks(options: commands.Benchmark) -> Rows:
     """A row for each task, then their means, then the same walk on a short and on a long terrain.
 
     A score here is one restart of a default score. Stock EvoGym runs a sample of its rollouts, scaled by steps.
     """
-    bodies = sizes.random_bodies()
-    rows = [_task_row(task, bodies, sizes.stock_rollouts) for task in list_tasks()]
+    bodies = random_bodies(options)
+    rows = [_task_row(task, bodies, options["stock_rollouts"]) for task in list_tasks()]
     paper = [row for row in rows if row["task"] in PAPER_TASKS]
     means = [_mean_row(f"geometric mean of all {len(rows)}", rows), _mean_row("of the paper's three", paper)]
     return rows + means + _terrain_rows(bodies)

@@ -1,4 +1,4 @@
-"""The `rcc` command. A subcommand calls one method of `Experiment`, imported only then, so that help is instant."""
+"""The `rcc` command. Each subcommand calls one method of `Experiment`."""
 
 import atexit
 import contextlib
@@ -10,7 +10,7 @@ import click
 
 from rcc.basics.errors import InputError
 from rcc.basics.interrupts import terminate_as_interrupt
-from rcc.cli import benchmark, building, evidence, files, options, reporting, scoring, searches
+from rcc.cli.commands import all_commands
 from rcc.version import __version__
 
 _INTERRUPTED = 130
@@ -25,10 +25,8 @@ def cli() -> None:
     """
 
 
-for _module in (searches, scoring, evidence, reporting, building, files, benchmark):
-    for _command in vars(_module).values():
-        if isinstance(_command, click.Command):
-            cli.add_command(options.with_whole_numbers(_command))
+for _command in all_commands():
+    cli.add_command(_command)
 
 
 def main(arguments: Sequence[str] | None = None, within: contextlib.AbstractContextManager[None] | None = None) -> None:

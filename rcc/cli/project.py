@@ -22,9 +22,9 @@ def parameters(command: click.Command) -> dict[str, click.Parameter]:
     return {parameter.opts[0].lstrip("-").replace("-", "_"): parameter for parameter in command.params}
 
 
-def run(name: str) -> None:
+def run(name: str, words: list[str]) -> None:
     """Run a command on MLflow's `--key value` pairs, in which an empty value stands for the default."""
-    known, words = parameters(cli.commands[name]), sys.argv[1:]
+    known = parameters(cli.commands[name])
     options, arguments = [], []
     for key, value in zip(words[::2], words[1::2], strict=False):
         parameter = known.get(key.removeprefix("--").replace("-", "_"))
@@ -58,7 +58,7 @@ def _go_to_callers_folder() -> None:
     project = Path.cwd()
     try:
         # Between the two may be a shell or a launcher, whose command line names the entry point.
-        callers = (each for each in psutil.Process().parents() if "-m entrypoints." not in " ".join(each.cmdline()))
+        callers = (each for each in psutil.Process().parents() if "-m entrypoints" not in " ".join(each.cmdline()))
         os.chdir(next(callers).cwd())
     except (psutil.Error, StopIteration) as error:
         raise InputError(
@@ -74,10 +74,9 @@ def project() -> dict[str, Any]:
     entry_points = {}
     for name, command in cli.commands.items():
         known = parameters(command)
-        module = "import_run" if name == "import" else name.replace("-", "_")
         entry_points[name] = {
             "parameters": {key: _declared(parameter) for key, parameter in known.items()},
-            "command": " ".join([f"python -m entrypoints.{module}", *(f"--{key} {{{key}}}" for key in known)]),
+            "command": " ".join([f"python -m entrypoints {name}", *(f"--{key} {{{key}}}" for key in known)]),
         }
     return {"name": "rcc", "conda_env": "conda.yaml", "entry_points": entry_points}
 

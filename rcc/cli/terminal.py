@@ -6,9 +6,12 @@ import logging
 import os
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import click
+
+from rcc.api import Experiment
 
 
 class _Messages(logging.Handler):
@@ -34,17 +37,16 @@ def _messages_on_stderr() -> Iterator[None]:
         logger.propagate = propagate
 
 
-def run(method: str, given: dict[str, Any]) -> Any:
+def run(method: str, **options: Any) -> None:
     """Call the method of `Experiment` with the command's options, and print its result."""
-    from rcc.api import Experiment
     from rcc.report.formats.terminal import plain_console, show
     from rcc.tracking.store import PROJECT_RUN
 
-    options = dict(given)
     as_json = options.pop("as_json")
     name, workers, scheduler = (options.pop(key, None) for key in ("experiment", "workers", "scheduler"))
     with _messages_on_stderr(), Experiment(name, workers=workers, scheduler=scheduler) as experiment:
-        experiment._attach(os.environ.get(PROJECT_RUN))
+        dispatcher = experiment._dispatcher
+        dispatcher.site = replace(dispatcher.site, project_run=os.environ.get(PROJECT_RUN))
         result = getattr(experiment, method)(**options)
     if as_json:
         click.echo(json.dumps(result.to_dict(), indent=1, allow_nan=False))
@@ -55,4 +57,5 @@ def run(method: str, given: dict[str, Any]) -> Any:
     run_id = getattr(result, "run_id", None)
     if link := experiment.link(run_id, getattr(result, "file_to_open", None) if run_id else None):
         click.echo(f"MLflow UI: {link}", err=as_json)
-    return result
+    if status := getattr(result, "exit_status", 0):
+        sys.exit(status)

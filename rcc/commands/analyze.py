@@ -1,11 +1,9 @@
 """The whole report: the scores that it still needs, the findings, and the latest validity and stress results."""
 
-import math
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from rcc.analysis import findings
 from rcc.analysis.declarations import Declarations
@@ -16,21 +14,18 @@ from rcc.analysis.table import REWARD_ONLY, tidy_rows, with_selection
 from rcc.analysis.thresholds import Thresholds
 from rcc.analysis.validity import Validity
 from rcc.basics.errors import InputError
-from rcc.commands import stress, validate
-from rcc.commands.screen import Screener
 from rcc.io.files import write_atomically
 from rcc.lab import leaders
 from rcc.lab.animation import gait_rollout
-from rcc.lab.completion import ScoreFiller
-from rcc.lab.designs import ChosenDesigns, Source
+from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Dispatcher, Job
-from rcc.lab.fouls import foul_notes
 from rcc.lab.heading import choosing_options, heading_of
-from rcc.lab.kept_evidence import STRESS, VALIDATION, KeptEvidence
-from rcc.lab.procedures import Procedures
-from rcc.lab.publish import Published, Reporting, publish, thresholds_for
+from rcc.lab.kept_evidence import STRESS, VALIDATION, KeptEvidence, stress_from, validity_from
+from rcc.lab.publish import Published, publish, thresholds_for
 from rcc.lab.resuming import search_command
-from rcc.options import defaults
+from rcc.lab.screener import Screener
+from rcc.options.commands import Analyze
+from rcc.options.groups import HELD_OUT_FAMILIES
 from rcc.report.formats.latex import paper_files
 from rcc.report.reports import Summary, build_report
 from rcc.report.writing import unfinished_caveat
@@ -55,33 +50,21 @@ class Analysis:
         return [self.validity, self.findings, self.stress]
 
 
-def analyze(
-    dispatcher: Dispatcher,
-    designs: ChosenDesigns,
-    procedures: Procedures,
-    reporting: Reporting,
-    *,
-    measure: bool,
-    retrain: bool,
-    source: Source | None = None,
-    gain: float | None = None,
-    paper: Path | None = None,
-) -> Published[Analysis]:
-    if gain is not None and not 0 < gain < math.inf:
-        raise InputError(f"gain is {gain!r}; give a difference in competence above 0, like 0.5")
+def analyze(dispatcher: Dispatcher, options: Analyze) -> Published[Analysis]:
+    measure, retrain, paper = options["measure"], options["retrain"], options["paper"]
     if paper and (blocker := next((each for each in (paper, *paper.parents) if each.is_file()), None)):
         raise InputError(f"{blocker} is a file, and --paper writes a folder; choose another place")
-    family, filler = procedures.only_family("analyze"), ScoreFiller(dispatcher, designs, procedures)
-    thresholds, notes = thresholds_for(dispatcher, designs, reporting.thresholds)
-    kept = KeptEvidence(dispatcher, designs)
+    designs = Designs.chosen(dispatcher, options)
+    family, (thresholds, notes) = designs.procedures.only_family("analyze"), thresholds_for(designs)
+    kept = KeptEvidence(designs)
     validated, stressed = kept.latest(VALIDATION, family), kept.latest(STRESS, family)
     # Without a declaration there is no telling which restarts are fresh, or at what budget to run them.
     is_declared = designs.usual_declaration(designs.rows.index, [competence(family)]) is not None
     if is_declared and (measure or retrain):
         try:
-            _complete_paired_arms(filler, designs, family, thresholds, retrain)
+            _complete_paired_arms(designs, family, thresholds, retrain)
             reward_only = with_selection(designs.rows)["selection"] == REWARD_ONLY
-            Screener(designs, procedures, filler, thresholds).measure_picks(designs.rows.index[reward_only])
+            Screener(designs, thresholds).measure_picks(designs.rows.index[reward_only])
         except NotNamedError as error:
             if retrain:
                 raise
@@ -92,16 +75,16 @@ def analyze(
         )
     wanted = _after_the_choices(designs, family, thresholds)
     if measure:
-        leaders.measure(dispatcher, designs, procedures, wanted)
+        leaders.measure(designs, wanted)
     elif store := dispatcher.store_if_any():
         leaders.recall(store, designs, wanted)
     if family not in designs.families:
         notes.append(f"No design is measured under {family} yet: `rcc measure --family {family}` does that.")
-    found = findings.analyze(designs, family=family, thresholds=thresholds, gain=gain)
-    validity = validate.validity_from(validated, thresholds) if validated else None
-    stress_summary = stress.stress_from(stressed, thresholds) if stressed else None
-    notes += filler.notes + foul_notes(designs) + _how_to_extend(dispatcher, designs, found)
-    heading, caveat = heading_of(dispatcher, designs), unfinished_caveat(found.unfinished) if found.unfinished else ""
+    found = findings.analyze(designs, family=family, thresholds=thresholds, gain=options["gain"])
+    validity = validity_from(validated, thresholds) if validated else None
+    stress_summary = stress_from(stressed, thresholds) if stressed else None
+    notes += designs.notes + _how_to_extend(designs, found)
+    heading, caveat = heading_of(designs), unfinished_caveat(found.unfinished) if found.unfinished else ""
     report = build_report(
         designs,
         found,
@@ -110,10 +93,10 @@ def analyze(
         caveat=caveat,
         validity=validity,
         stress=stress_summary,
-        replay=partial(_replay, dispatcher, designs, procedures, measure),
+        replay=partial(_replay, designs, measure),
         notes=notes,
         colours={} if designs.file else stored_colours(dispatcher.store),
-        options=choosing_options(dispatcher, source or Source(), designs, family),
+        options=choosing_options(designs),
     )
     notes = [caveat, *notes] if caveat else notes
     if paper:
@@ -121,24 +104,22 @@ def analyze(
             write_atomically(paper / name, content)
         notes = [*notes, f"The figures, tables and methods for a paper are in {paper}; preview.tex shows them all."]
     result = Analysis(found, validity, stress_summary, report.summary)
-    return publish(dispatcher, designs, procedures, "analysis", result, notes, report, reporting.out)
+    return publish(designs, "analysis", result, notes, report)
 
 
-def _complete_paired_arms(
-    filler: ScoreFiller, designs: ChosenDesigns, family: str, thresholds: Thresholds, retrain: bool
-) -> None:
+def _complete_paired_arms(designs: Designs, family: str, thresholds: Thresholds, retrain: bool) -> None:
     """Measure what the design experiment needs, and nothing else."""
     in_band = band_rows(designs.rows, thresholds).index
-    filler.measure(in_band, family, at_fresh_restarts=True)
-    for held_out in defaults.HELD_OUT_FAMILIES:
-        filler.measure(in_band, held_out)
+    designs.measure(in_band, family, at_fresh_restarts=True)
+    for held_out in HELD_OUT_FAMILIES:
+        designs.measure(in_band, held_out)
     front = front_rows(designs.rows, family, thresholds).index
-    filler.measure(front, family, at_fresh_restarts=True)
+    designs.measure(front, family, at_fresh_restarts=True)
     if retrain:
-        filler.retrain(front)
+        designs.retrain(front)
 
 
-def _after_the_choices(designs: ChosenDesigns, family: str, thresholds: Thresholds) -> Iterator[leaders.Wanted]:
+def _after_the_choices(designs: Designs, family: str, thresholds: Thresholds) -> Iterator[leaders.Wanted]:
     """For the designs that the report singles out: each search's best, and each task's matched pair."""
     yield from leaders.stages_of(designs, SEARCH)
     for _, rows in tidy_rows(designs.rows).groupby("task"):
@@ -146,23 +127,16 @@ def _after_the_choices(designs: ChosenDesigns, family: str, thresholds: Threshol
             yield leaders.fresh_scores(designs, designs.rows.index[rows_of_pair(rows, pair)], family)
 
 
-def _replay(
-    dispatcher: Dispatcher,
-    designs: ChosenDesigns,
-    procedures: Procedures,
-    may_measure: bool,
-    index: int,
-    controller: str,
-) -> Rollout | None:
+def _replay(designs: Designs, may_measure: bool, index: int, controller: str) -> Rollout | None:
     """For the report's pictures, which do without whatever is not at hand."""
-    family = procedures.families[0]
+    dispatcher, family = designs.dispatcher, designs.family
     declaration = designs.declaration(index, REWARD if controller == "policy" else competence(family))
     if declaration is None:
         return None
     if controller == "gait":  # the gait that a design was chosen on is partly luck
         declaration = designs.declaration(index, fresh(family)) or declaration
     try:
-        job = Job(designs.body(index), procedures.as_declared(declaration))
+        job = Job(designs.body(index), designs.procedures.as_declared(declaration))
     except InputError:  # an imported reward, or a user's family or task that was not given
         return None
     if controller == "policy":
@@ -172,11 +146,11 @@ def _replay(
     return gait_rollout(measurement) if measurement else None
 
 
-def _how_to_extend(dispatcher: Dispatcher, designs: ChosenDesigns, found: findings.Findings) -> list[str]:
+def _how_to_extend(designs: Designs, found: findings.Findings) -> list[str]:
     if not found.censored:
         return []
     generations = 2 * max(1, *(search.generations for search in found.censored))
-    store, rows = dispatcher.store_if_any(), designs.rows
+    store, rows = designs.dispatcher.store_if_any(), designs.rows
     command_of = {}
     for search, run in search_runs(store).items() if store else ():
         if store and (words := search_command(run.data.tags.get(COMMAND, ""))):  # an imported search has none

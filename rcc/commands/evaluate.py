@@ -1,43 +1,30 @@
 """A user's own bodies as the designs of an arm, for search loops that run outside rcc."""
 
-from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
-from rcc.basics.errors import require_whole
-from rcc.competence.procedure import MeasuringProcedure
 from rcc.lab.dispatcher import Dispatcher, log
 from rcc.lab.fouls import examine
-from rcc.lab.searching.plan import checked_name, distinct_families
+from rcc.lab.given_bodies import fitting_bodies
+from rcc.lab.procedures import environment_for, new_procedures
+from rcc.lab.searching.plan import checked_name
 from rcc.lab.searching.scoring import Scorer, declarations_entry, largest_first
-from rcc.options import defaults
-from rcc.policy.procedure import TrainingProcedure
+from rcc.options.commands import Evaluate
 from rcc.procedure import Procedure
 from rcc.search.objectives import OBJECTIVES
-from rcc.search.rules import MAX_DESIGNS
 from rcc.table import DesignTable
 from rcc.tracking.designs import StoredRow, table_of
 from rcc.tracking.schema import Entry
 from rcc.tracking.searches import SearchIdentity, SearchRequest, best_curves, driving
-from rcc.values.body import Body
 
 
-def evaluate(
-    dispatcher: Dispatcher,
-    bodies: Sequence[Body],
-    training: TrainingProcedure | None,
-    measurements: list[MeasuringProcedure],
-    *,
-    arm: str,
-    seed: int,
-    generation: int,
-    selection: str,
-) -> DesignTable:
+def evaluate(dispatcher: Dispatcher, given: Any, task: Any, options: Evaluate) -> DesignTable:
     """A row for each body, in order. One that the arm already has at this seed keeps its first generation."""
-    require_whole("seed", seed, 0, defaults.MAX_SEED)
-    require_whole("generation", generation, 0, MAX_DESIGNS)
-    measurements = distinct_families(measurements)
+    arm, seed, generation, selection = options["arm"], options["seed"], options["generation"], options["selection"]
+    environment = environment_for(options, dispatcher.tasks.resolvable(task))
+    training, measurements = new_procedures(options, environment)
     procedures: list[Procedure] = [training, *measurements] if training else [*measurements]
-    environment = measurements[0].environment
+    bodies = fitting_bodies(given, environment)
     settings = {
         "task": environment.task,
         "arm": checked_name(arm, "an arm"),

@@ -4,7 +4,6 @@ import contextlib
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from rcc.basics.errors import InputError
@@ -13,56 +12,62 @@ from rcc.competence.tuning import Tuning
 from rcc.io.companions import write_together
 from rcc.io.evidence import evidence_beside
 from rcc.io.experiment_archive import ArchivedRun, write_archive
-from rcc.io.files import write_atomically
-from rcc.io.readers import read_bodies
 from rcc.io.study_record import StudyRecord, record_files
 from rcc.io.tables import table_files
-from rcc.io.writers import write_npz, write_world_json
+from rcc.io.zips import is_zip
 from rcc.lab.controllers import Controllers, purpose_of
-from rcc.lab.designs import ChosenDesigns
+from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Dispatcher, log
 from rcc.lab.kept_evidence import KeptEvidence
 from rcc.lab.study_record import record_in
-from rcc.policy.result import Training
+from rcc.lab.written import (
+    POLICY_FILE,
+    Written,
+    policy_files,
+    require_folder_for,
+    summary_of,
+    undisturbed_return,
+    write_body_with,
+    written,
+)
+from rcc.options.commands import Export
+from rcc.options.derived import set_in
+from rcc.options.groups import Choosing
 from rcc.report import gait_files
-from rcc.report.display import Displayed
-from rcc.report.document import Block, Line
-from rcc.report.writing import counted
 from rcc.table import DesignTable
 from rcc.tracking.connection import STORE_ERRORS, cause_of
 from rcc.tracking.copying import archived_runs
-from rcc.tracking.schema import Entry
-from rcc.values.body import Body
-
-_POLICY = "policy.npz"
-_BODY = "body.npz"
 
 
-@dataclass(frozen=True, repr=False)
-class Written(Displayed):
-    """What `export` and `render` give."""
+def export(dispatcher: Dispatcher, out: Path | None, options: Export) -> Written:
+    if design := options["design"]:
+        designs = Designs.chosen(dispatcher, options)
+        designs.procedures.only_family("export")
+        return _export_design(designs, Controllers.of_design(designs, design, options["declaration"]), out)
+    if options["family"] or options["declaration"]:
+        raise InputError("--family and --declaration choose among one design's gaits; give --design too")
+    if not is_zip(out := out or Path("designs.csv")):
+        return _export_table(Designs.chosen(dispatcher, options, as_recorded=True), out)
+    if set_in(Choosing, options):
+        raise InputError("a .zip holds a whole experiment; leave out --table, --task, --arm and --search")
+    return _export_experiment(dispatcher, out)
 
-    files: list[str]
 
-    def blocks(self) -> Iterator[Block]:
-        return (Line(f"Wrote {name}") for name in self.files)
-
-
-def export_table(dispatcher: Dispatcher, designs: ChosenDesigns, out: Path) -> Written:
+def _export_table(designs: Designs, out: Path) -> Written:
     if designs.file and out.exists() and out.samefile(designs.file):
         raise InputError(f"{out} is the table being read; name another file with --out")
     files = table_files(DesignTable(designs.rows.drop(columns="run_id", errors="ignore"), designs.declarations), out)
     with _reading_store():
-        files |= evidence_beside(KeptEvidence(dispatcher, designs).for_export(), out)
-        files |= record_files(_record_of(dispatcher, designs), out)
+        files |= evidence_beside(KeptEvidence(designs).for_export(), out)
+        files |= record_files(_record_of(designs), out)
     write_together(files)
-    return written(dispatcher, "export", designs.title, list(files))
+    return written(designs.dispatcher, "export", designs.title, list(files))
 
 
-def _record_of(dispatcher: Dispatcher, designs: ChosenDesigns) -> StudyRecord:
-    is_whole = len(designs.rows) == len((designs.whole or designs).rows)
+def _record_of(designs: Designs) -> StudyRecord:
+    is_whole = len(designs.rows) == len(designs.whole.rows)
     if not designs.file:
-        return record_in(dispatcher.store, designs, is_whole=is_whole)
+        return record_in(designs.dispatcher.store, designs, is_whole=is_whole)
     ids = set(designs.rows.get("search", ()))
     searches = {name: each for name, each in designs.record.searches.items() if is_whole or name in ids}
     return designs.record.model_copy(update={"searches": searches})
@@ -83,7 +88,7 @@ def _reading_store() -> Iterator[None]:
         ) from None
 
 
-def export_experiment(dispatcher: Dispatcher, out: Path) -> Written:
+def _export_experiment(dispatcher: Dispatcher, out: Path) -> Written:
     store = dispatcher.open_store(create=False)
 
     def runs() -> Iterator[tuple[ArchivedRun, Mapping[str, bytes]]]:
@@ -94,10 +99,10 @@ def export_experiment(dispatcher: Dispatcher, out: Path) -> Written:
     return written(dispatcher, "export", store.experiment, [out])
 
 
-def export_design(dispatcher: Dispatcher, designs: ChosenDesigns, chosen: Controllers, out: Path | None) -> Written:
+def _export_design(designs: Designs, chosen: Controllers, out: Path | None) -> Written:
     body, training = chosen.body, chosen.training()
     folder = out or Path(body.id)
-    if training is None and (folder / _POLICY).exists():
+    if training is None and (folder / POLICY_FILE).exists():
         raise InputError(f"{folder} holds a policy and design {body.id} has none; name another folder with --out")
     row = json.loads(designs.rows.loc[chosen.index].to_json(double_precision=15))
     row["declarations"] = {name: each.to_dict() for name, each in designs.declarations.items() if name in row.values()}
@@ -107,51 +112,20 @@ def export_design(dispatcher: Dispatcher, designs: ChosenDesigns, chosen: Contro
         row["policy"] = {"reward": training.reward, "declaration": training.declaration.to_dict()}
         files |= policy_files(training)
     for result in gaits:
-        found: dict[str, object] = {"return": _undisturbed(result), "params": dict(result.best_gait.params)}
+        found: dict[str, object] = {"return": undisturbed_return(result), "params": dict(result.best_gait.params)}
         found["declaration"] = result.declaration.to_dict()
         row["tuned_gait" if isinstance(result, Tuning) else "gait"] = found
         files |= gait_files.gait_files(result)
     if any((folder / name).exists() for name in gait_files.ALL_NAMES if name not in files):
         require_folder_for(body, folder)
-    paths = _write_body_with(body, {"design.json": json.dumps(row, indent=1).encode()} | files, folder)
+    paths = write_body_with(body, {"design.json": json.dumps(row, indent=1).encode()} | files, folder)
     for result in gaits:
         log.info("%s", summary_of(result))
     exported = {each.declaration for each in (training, *gaits) if each}
     if others := [each for each in chosen.declarations.values() if each not in exported]:
         lines = "".join(f"\n  {each.id} ({purpose_of(each)}): {each}" for each in others)
         log.info("With --declaration ID, the export takes one of the design's others:%s", lines)
-    return written(dispatcher, "export", designs.title, paths)
-
-
-def write_tuning(dispatcher: Dispatcher, tuning: Tuning, folder: Path) -> list[str]:
-    paths = _write_body_with(tuning.body, gait_files.gait_files(tuning), folder)
-    return written(dispatcher, "export", tuning.body.id, paths).files
-
-
-def require_folder_for(body: Body, folder: Path) -> None:
-    """One body's files must not end up beside another's."""
-    if folder.is_file():
-        raise InputError(f"{folder} is a file, not a folder; choose another place")
-    if (folder / _BODY).exists() and read_bodies(folder / _BODY) != [body]:
-        raise InputError(f"{folder} holds the files of another design than {body.id}; name another folder with --out")
-
-
-def summary_of(result: Measurement | Tuning) -> str:
-    """What the one gait earns, and how the stored score differs from that."""
-    family, name = result.declaration.family_name, result.declaration.id
-    if isinstance(result, Tuning):
-        return (
-            f"Design {result.body.id}: its tuned {family} gait earns {_undisturbed(result):.2f} undisturbed, "
-            f"and a mean of {result.score:.2f} under unseen crude drivers ({name})."
-        )
-    return (
-        f"Design {result.body.id}: its best {family} gait earns {_undisturbed(result):.2f}. Its competence, "
-        f"the mean of {counted(len(result.restarts), 'restart')}, is {result.score:.2f} ({name})."
-    )
-
-
-def _undisturbed(result: Measurement | Tuning) -> float:
-    return result.after.undisturbed if isinstance(result, Tuning) else result.best_restart.score
+    return written(designs.dispatcher, "export", designs.title, paths)
 
 
 def _gaits(chosen: Controllers) -> list[Measurement | Tuning]:
@@ -172,26 +146,3 @@ def _is_at_hand(chosen: Controllers, name: str, find_procedure: Callable[[], obj
             raise
         log.warning("The %s is left out: %s.", name, cause)
         return False
-
-
-def _write_body_with(body: Body, files: Mapping[str, bytes], folder: Path) -> list[Path]:
-    write_npz(body, folder / _BODY)
-    write_world_json(body, folder / "body.json")
-    for name, content in files.items():
-        write_atomically(folder / name, content)
-    return [folder / name for name in (_BODY, "body.json", *files)]
-
-
-def policy_files(training: Training) -> dict[str, bytes]:
-    from rcc.policy.export import sb3_files  # loads torch
-
-    return {_POLICY: training.policy.to_bytes()} | sb3_files(training)
-
-
-def written(dispatcher: Dispatcher, kind: str, title: str, paths: list[Path]) -> Written:
-    """Under `mlflow run` the working directory may be a temporary clone, so the files go to the run too."""
-    if dispatcher.site.project_run:
-        entry = Entry(files={path.name: path.read_bytes() for path in paths})
-        dispatcher.store.record(kind, f"{kind} of {title}", entry, main=True)
-        paths = [path.absolute() for path in paths]  # the user's own folder is another
-    return Written([str(path) for path in paths])

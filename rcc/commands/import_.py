@@ -15,13 +15,16 @@ from rcc.io.finished_searches import read_finished_searches
 from rcc.io.reading import Keys, notify
 from rcc.io.records import DesignRecord
 from rcc.io.study_record import PlannedSearch, StudyRecord
+from rcc.io.zips import is_experiment_archive
 from rcc.lab.dispatcher import Dispatcher, portrait
 from rcc.lab.kept_evidence import import_evidence
 from rcc.lab.progress import Advance
 from rcc.lab.searching.plan import checked_name
 from rcc.lab.study_record import import_record, record_beside, tasks_in
-from rcc.options import defaults
-from rcc.report.display import Block, Displayed, Line, declaration_lines
+from rcc.options import commands, groups
+from rcc.options.derived import set_in
+from rcc.report.display import Displayed
+from rcc.report.document import Block, Line, declaration_lines
 from rcc.report.writing import counted
 from rcc.search.objectives import OBJECTIVES
 from rcc.table import (
@@ -114,6 +117,14 @@ class Imports(Displayed):
         yield from declaration_lines({name: one for each in self.searches for name, one in each.declarations.items()})
 
 
+def import_(dispatcher: Dispatcher, path: Path, task: TaskLike | None, options: commands.Import) -> Imports:
+    if not is_experiment_archive(path):
+        return import_designs(dispatcher, path, task, **options)
+    if task is not None or set_in(commands.Import, options):
+        raise InputError("an experiment's archive is imported whole; leave out --task, --arm, --seed and --keys")
+    return import_experiment(dispatcher, path)
+
+
 def import_experiment(dispatcher: Dispatcher, path: Path) -> Imports:
     """An archive that `rcc export` wrote goes, by default, into an experiment of the name that it had."""
     with open_archive(path) as archive:
@@ -143,7 +154,7 @@ def import_designs(
     for design in _chosen(designs, path, task=task, arm=arm, seed=seed):
         if (name := design.task or task) is None:
             raise InputError(f"{path} does not name its task; say which with --task")
-        number = next(each for each in (design.seed, seed, defaults.SEED) if each is not None)
+        number = (seed or 0) if design.seed is None else design.seed
         groups[str(name), design.arm or arm or IMPORTED, number].append(design)
     for (name, _, _), members in groups.items():
         # A table that declares a task of its owner's can be imported without that task at hand.
@@ -221,7 +232,7 @@ class _Search:
     def __init__(
         self, task: str, arm: str, seed: int, designs: list[DesignRecord], environment: Environment | None
     ) -> None:
-        require_whole("seed", seed, 0, defaults.MAX_SEED)
+        require_whole("seed", seed, 0, groups.MAX_SEED)
         self.designs = list({design.body: _checked(design, environment) for design in designs}.values())
         self.selection = designs[0].row.get("selection", designs[0].arm if designs[0].arm in OBJECTIVES else IMPORTED)
         content = [

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rcc.lab.resuming import command_on
-from rcc.report.display import Block, Displayed, Line
+from rcc.report.display import Displayed
+from rcc.report.document import Block, Line
 from rcc.tracking.removal import remove_search, restore_search
 from rcc.tracking.schema import ARM, SEARCH_ID
 from rcc.tracking.searches import SearchIdentity

@@ -7,79 +7,68 @@ from pathlib import Path
 
 import pandas as pd
 
-from rcc.basics.errors import InputError, require_whole
-from rcc.commands.export import Written, summary_of, written
+from rcc.basics.errors import InputError
 from rcc.io.files import write_atomically
 from rcc.lab.animation import comparison_gif
 from rcc.lab.choosing import BEST, PAIR, best_first, matched_pair
 from rcc.lab.controllers import Controllers
-from rcc.lab.designs import ChosenDesigns
+from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Dispatcher, Job, log
-from rcc.lab.procedures import Procedures
 from rcc.lab.publish import thresholds_for
+from rcc.lab.written import Written, summary_of, written
+from rcc.options.commands import Render
 from rcc.report.pictures.sheets import design_sheet
 from rcc.report.writing import counted, number
 from rcc.table import REWARD, competence, family_of
 from rcc.values.declarations import CompetenceDeclaration, TuningDeclaration
 
-MAX_TOP = 100
+_MOST_CELLS = 100
 _LONGEST_NAME = 28
 _CHOSEN_ON = "They were chosen on these scores, which are therefore too high."
 _REMEASURED = "Competence was measured again after the ranking, so it need not fall in order."
 
 
-def check_request(design: str, top: int | None, wanted: Sequence[str], out: Path | None) -> None:
-    """Before anything is read or computed."""
-    if top is not None:
-        require_whole("top", top, 1, MAX_TOP)
-        if design != BEST or wanted:
-            raise InputError("--top draws the best designs as they are; leave out --design and --declaration")
+def render(dispatcher: Dispatcher, design: str, options: Render) -> Written:
+    top, wanted, out = options["top"], options["declaration"], options["out"]
+    if top is not None and (design != BEST or wanted):
+        raise InputError("--top draws the best designs as they are; leave out --design and --declaration")
     if design == PAIR and wanted:
         raise InputError("--declaration chooses among one design's gaits and policies; leave it out for a pair")
     what, ending = ("render writes a GIF", ".gif") if top is None else ("render --top writes a PNG", ".png")
     if out and out.suffix.lower() != ending:
         raise InputError(f"{what}, and {out} is not named like one; end the name in {ending}")
+    designs = Designs.chosen(dispatcher, options)
+    return _gif(designs, design, wanted, out) if top is None else _sheet(designs, top, out)
 
 
-def render_gif(
-    dispatcher: Dispatcher,
-    designs: ChosenDesigns,
-    procedures: Procedures,
-    design: str,
-    wanted: Sequence[str],
-    out: Path | None,
-) -> Written:
-    family = procedures.only_family("render")
+def _gif(designs: Designs, design: str, wanted: Sequence[str], out: Path | None) -> Written:
+    family = designs.procedures.only_family("render")
     if design == PAIR:
-        indices = matched_pair(designs, family, thresholds_for(dispatcher, designs)[0])
-        chosen = [_after_the_choice(dispatcher, designs, procedures, index, family) for index in indices]
+        indices = matched_pair(designs, family, thresholds_for(designs)[0])
+        chosen = [_after_the_choice(designs, index, family) for index in indices]
     else:
-        chosen = [Controllers.of_design(dispatcher, designs, procedures, design, wanted)]
+        chosen = [Controllers.of_design(designs, design, wanted)]
     gaits = [(each.wanted(TuningDeclaration) and each.tuning()) or each.measurement() for each in chosen]
     out = out or Path("-".join(each.body.id for each in chosen) + ".gif")
     write_atomically(out, comparison_gif(*zip([each.training() for each in chosen], gaits, strict=True)))
     for result in gaits:
         log.info("%s\n%s: %s", summary_of(result), result.declaration.id, result.declaration)
-    return written(dispatcher, "render", designs.title, [out])
+    return written(designs.dispatcher, "render", designs.title, [out])
 
 
-def _after_the_choice(
-    dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, index: int, family: str
-) -> Controllers:
+def _after_the_choice(designs: Designs, index: int, family: str) -> Controllers:
     """The pair is the extreme of many, so its gaits come from restarts that had no part in choosing it."""
-    procedure = procedures.fresh_measuring(index, family)
+    procedure = designs.procedures.fresh_measuring(index, family)
     job = Job(designs.body(index), procedure)
-    dispatcher.gather("Measuring anew", [job])
+    designs.dispatcher.gather("Measuring anew", [job])
     log.info("Design %s is shown at fresh restarts, which had no part in choosing the pair.", job.body.id)
-    return Controllers(dispatcher, designs, procedures, index, [procedure.declaration.id])
+    return Controllers(designs, index, [procedure.declaration.id])
 
 
-def render_sheet(
-    dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, top: int, out: Path | None
-) -> Written:
+def _sheet(designs: Designs, top: int, out: Path | None) -> Written:
     """The best of each task. An experiment's leaders are measured again; for a file, nothing is computed."""
     tasks = {task: replace(designs, rows=rows.copy()) for task, rows in designs.rows.groupby("task")}
-    rank = partial(best_first, dispatcher, procedures=procedures, top=top, may_measure=not designs.file)
+    rank = partial(best_first, top=top, may_measure=not designs.file)
     ranked = {task: found for task, own in tasks.items() if (found := rank(own)).order}
     if not ranked:
         raise InputError(f"no design of {designs.title} has a score to rank it by; run `rcc measure` first")
@@ -87,7 +76,7 @@ def render_sheet(
     one_origin = len(designs.rows[["arm", "seed"]].drop_duplicates()) == 1
     for task, ranking in ranked.items():
         rows = tasks[task].rows.loc[ranking.order[:top]]
-        wanted = dict.fromkeys([*ranking.columns, REWARD, *map(competence, procedures.families)])
+        wanted = dict.fromkeys([*ranking.columns, REWARD, *map(competence, designs.procedures.families)])
         columns = [name for name in wanted if name in rows and rows[name].count()]
         designs.require_comparable(rows.index, *columns)
         if all(ranking.is_remeasured(row) for _, row in rows.iterrows()):
@@ -103,8 +92,8 @@ def render_sheet(
         meanings |= dict.fromkeys(
             _meaning(tasks[task], rows, name, len(tasks) == 1) for name in columns if name != REWARD
         )
-    if len(cells) > MAX_TOP:
-        raise InputError(f"the sheet would hold {len(cells)} designs, and the limit is {MAX_TOP}; give --task")
+    if len(cells) > _MOST_CELLS:
+        raise InputError(f"the sheet would hold {len(cells)} designs, and the limit is {_MOST_CELLS}; give --task")
     if len(tasks) > 1:
         title = f"The {_leading(top)} on each of {counted(len(ranked), 'task')}"
     else:
@@ -115,7 +104,7 @@ def render_sheet(
     notes = [f"From {source}{order}.", *meanings, *caveats]
     out = out or Path("top.png")
     write_atomically(out, design_sheet(title, notes, cells))
-    return written(dispatcher, "render", designs.title, [out])
+    return written(designs.dispatcher, "render", designs.title, [out])
 
 
 def _scores(row: pd.Series, columns: list[str]) -> list[str]:
@@ -132,7 +121,7 @@ def _leading(count: int) -> str:
     return f"top {count}" if count > 1 else "best"
 
 
-def _meaning(designs: ChosenDesigns, rows: pd.DataFrame, column: str, with_id: bool) -> str:
+def _meaning(designs: Designs, rows: pd.DataFrame, column: str, with_id: bool) -> str:
     declaration = designs.usual_declaration(list(rows.index), [column])
     if not isinstance(declaration, CompetenceDeclaration):
         return f"{family_of(column)} competence is as the table gave it, with no declaration."

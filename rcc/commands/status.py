@@ -11,7 +11,8 @@ from rcc.lab.dispatcher import Dispatcher, Site
 from rcc.lab.fouls import examine
 from rcc.lab.leaders import with_recalled_leaders
 from rcc.lab.resuming import ResumeCommands, command_on
-from rcc.report.display import Block, Displayed, Grid, Line
+from rcc.report.display import Displayed
+from rcc.report.document import Block, Grid, Line
 from rcc.search.best import ranking
 from rcc.table import REWARD, REWARD_FLOOR, competence, declaration_column, families_in
 from rcc.tracking.claims import holder
@@ -107,7 +108,7 @@ def _experiment_status(dispatcher: Dispatcher) -> ExperimentStatus:
     store = dispatcher.open_store(create=False)
     table = load_table(store)
     try:
-        examine(dispatcher, table)
+        examine(dispatcher, table, may_repeat=False)
     finally:
         dispatcher.stop_workers()
     runs, commands = search_runs(store), ResumeCommands(store)

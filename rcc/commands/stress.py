@@ -4,24 +4,19 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import pandas as pd
-
 from rcc.analysis.sampling import spread_sample
-from rcc.analysis.stress import BUDGET, USUAL_BUDGET, StressSummary, summarize_stress
+from rcc.analysis.stress import BUDGET, USUAL_BUDGET, StressSummary
 from rcc.analysis.table import unfinished_names
-from rcc.analysis.thresholds import Thresholds
-from rcc.basics.errors import InputError, require_at_least
+from rcc.basics.errors import InputError
 from rcc.competence.measurement import Measurement
 from rcc.competence.robustness import gait_control, gait_outcomes
 from rcc.io.evidence import Evidence
 from rcc.lab.choosing import row_of
-from rcc.lab.completion import ScoreFiller
-from rcc.lab.designs import ChosenDesigns
+from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Dispatcher, Job
-from rcc.lab.fouls import foul_notes
-from rcc.lab.kept_evidence import STRESS
-from rcc.lab.procedures import Procedures
-from rcc.lab.publish import Published, Reporting, publish, thresholds_for
+from rcc.lab.kept_evidence import STRESS, stress_from
+from rcc.lab.publish import Published, publish, thresholds_for
+from rcc.options.commands import Stress
 from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.result import PORTABLE, RELEASE_1, Training
 from rcc.policy.robustness import policy_control, policy_outcomes
@@ -37,36 +32,23 @@ _BUDGET_FACTORS = (0.5, 1, 2)
 _GAIT, _POLICY, _RETRAINING = range(3)
 
 
-def stress(
-    dispatcher: Dispatcher,
-    designs: ChosenDesigns,
-    procedures: Procedures,
-    reporting: Reporting,
-    *,
-    replayed: int,
-    retrained: int,
-    design: str | None = None,
-) -> Published[StressSummary]:
-    """Of each search, `replayed` designs are disturbed, and `retrained` are trained at other sizes and budgets.
-
-    A `design` takes the place of both samples. Its report says nothing of the searches, so `analyze` passes over it.
-    """
-    require_at_least("designs", replayed, 1)
-    require_at_least("retrained", retrained, 0)
-    thresholds, notes = thresholds_for(dispatcher, designs, reporting.thresholds)
-    test = _StressTest(dispatcher, designs, procedures)
-    named = [row_of(dispatcher, designs, procedures, design)] if design else []
+def stress(dispatcher: Dispatcher, options: Stress) -> Published[StressSummary]:
+    """One named design says nothing of the searches, so `analyze` passes over its report."""
+    designs, design, retrained = Designs.chosen(dispatcher, options), options["design"], options["retrained"]
+    thresholds, notes = thresholds_for(designs)
+    test = _StressTest(designs)
+    named = [row_of(designs, design)] if design else []
 
     def choose(count: int) -> list[int]:
-        return named or _sample(designs, count, procedures.families[0])
+        return named or _sample(designs, count, designs.family)
 
-    if not (sample := choose(replayed)):
+    if not (sample := choose(options["designs"])):
         raise InputError(f"no design of {designs.title} has a score to sample by; run `rcc measure`, or give --design")
     if without := test.replay(sample):
         notes.append(f"{without} of {len(sample)} designs have no stored policy, so only their gaits were stressed.")
     if retrained:
-        test.retrain([index for index in choose(retrained) if procedures.own_training(index)])
-    notes += foul_notes(designs)
+        test.retrain([index for index in choose(retrained) if designs.procedures.own_training(index)])
+    notes += designs.notes
     if unfinished := unfinished_names(designs.rows.loc[sample]):
         notes.append(unfinished_caveat(unfinished))
     evidence = test.evidence()
@@ -75,23 +57,17 @@ def stress(
     report = stress_report(result, f"Stress of {subject}", notes)
     if design:
         notes.append(f"This is {subject} alone, so `rcc analyze` leaves this report out.")
-    return publish(
-        dispatcher, designs, procedures, STRESS, result, notes, report, reporting.out, evidence, apart=bool(design)
-    )
+    return publish(designs, STRESS, result, notes, report, evidence, apart=bool(design))
 
 
-def stress_from(evidence: Evidence, thresholds: Thresholds) -> StressSummary:
-    return summarize_stress(pd.DataFrame(evidence.rows["rows"]), evidence.declarations, thresholds)
-
-
-def _sample(designs: ChosenDesigns, count: int, family: str) -> list[int]:
+def _sample(designs: Designs, count: int, family: str) -> list[int]:
     return [index for _, rows in designs.rows.groupby(SEARCH) for index in spread_sample(rows, count, family).index]
 
 
 class _StressTest:
-    def __init__(self, dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures) -> None:
-        self._dispatcher, self._designs, self._procedures = dispatcher, designs, procedures
-        self._family = procedures.only_family("stress")
+    def __init__(self, designs: Designs) -> None:
+        self._dispatcher, self._designs, self._procedures = designs.dispatcher, designs, designs.procedures
+        self._family = designs.procedures.only_family("stress")
         self._rows: dict[tuple[int, int, int], dict[str, Any]] = {}
         """By stage, condition and design, for an order that does not depend on which job finishes first."""
         self._declarations: dict[str, Declaration] = {}
@@ -130,7 +106,7 @@ class _StressTest:
 
     def retrain(self, indices: list[int]) -> None:
         designs = self._designs
-        ScoreFiller(self._dispatcher, designs, self._procedures).measure(indices, self._family)
+        designs.measure(indices, self._family)
         variants = {index: _variants(self._procedures.training(index)) for index in indices}
         jobs = {index: [Job(designs.body(index), each) for each in variants[index].values()] for index in indices}
         trainings = self._train_alike(list(jobs.values()))

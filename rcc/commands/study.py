@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -10,8 +11,9 @@ from rcc.lab.dispatcher import Dispatcher, log
 from rcc.lab.own_tasks import is_task_file
 from rcc.lab.searching.evolving import run_searches
 from rcc.lab.searching.plan import Plan
-from rcc.lab.searching.study_file import Study
+from rcc.lab.searching.study_file import Study, read_study
 from rcc.lab.searching.summaries import Searches
+from rcc.options import commands
 from rcc.report.display import Displayed
 from rcc.report.document import Block, Line
 from rcc.report.writing import duration
@@ -43,13 +45,18 @@ class Estimate(Displayed):
         )
 
 
-def run_study(dispatcher: Dispatcher, study: Study, at_once: int | None) -> Searches:
+def study(dispatcher: Dispatcher, file: Path, options: commands.Study) -> Searches | Estimate:
+    found, at_once = read_study(file, options["generations"], dispatcher.tasks), options["searches_at_once"]
+    return estimate(found, dispatcher.site.workers, at_once) if options["dry_run"] else _run(dispatcher, found, at_once)
+
+
+def _run(dispatcher: Dispatcher, study: Study, at_once: int | None) -> Searches:
     store = dispatcher.open_store(fallback=study.name)
     files = {
         text: plan.environment.declaration.task_code
         for plan in study.plans
         for text, task in study.tasks.items()
-        if is_task_file(text) and plan.settings.task == task
+        if is_task_file(text) and plan.settings["task"] == task
     }
     searches = {plan.identity().id for plan in study.plans}
     register_study(store, study.name, study.content, study.thresholds, searches, files)
@@ -73,7 +80,7 @@ def estimate(study: Study, workers: int | None, at_once: int | None) -> Estimate
         count, in_a_generation = _designs_of(plan)
         designs += count
         side_by_side.append(in_a_generation)
-        seconds += count * (training * plan.settings.ppo_steps + playing * played)
+        seconds += count * (training * plan.settings["ppo_steps"] + playing * played)
     workers = workers or core_count()
     # A generation waits for the one before, so only so many trainings can run at once.
     busy = min(workers, max(1, sum(side_by_side[:at_once])))
@@ -83,8 +90,8 @@ def estimate(study: Study, workers: int | None, at_once: int | None) -> Estimate
 def _designs_of(plan: Plan) -> tuple[int, int]:
     """In all, and in a usual generation."""
     if not plan.algorithm.is_own:
-        return plan.designs, plan.settings.population // 2
-    counts = plan.rehearse(plan.settings.generations)
+        return plan.designs, plan.settings["population"] // 2
+    counts = plan.rehearse(plan.settings["generations"])
     return sum(counts), round(np.median(counts))
 
 

@@ -5,18 +5,17 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from rcc.basics.errors import InputError, require_at_least
+from rcc.basics.errors import InputError
 from rcc.lab import leaders
-from rcc.lab.designs import ChosenDesigns
-from rcc.lab.dispatcher import Dispatcher, Job
-from rcc.lab.procedures import Procedures
+from rcc.lab.designs import Designs
+from rcc.lab.dispatcher import Dispatcher
 from rcc.lab.searching.summaries import COMPETENCE_HEADING, REMEASURED, REWARD_HEADING
+from rcc.options.commands import TrainBest
 from rcc.report.display import Displayed
 from rcc.report.document import Block, Grid, Line, declaration_lines
 from rcc.search.best import Ranking, ranking
 from rcc.table import REWARD, SEARCH, competence, declaration_column, families_in
 from rcc.tracking.designs import StoredRow
-from rcc.tracking.results import Outcome
 from rcc.values.declarations import Declaration
 
 
@@ -77,10 +76,10 @@ def _cells(design: TrainedDesign) -> list[object]:
     ]
 
 
-def train_best(dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, top: int) -> TrainedBest:
+def train_best(dispatcher: Dispatcher, top: int, options: TrainBest) -> TrainedBest:
     """A design that has a reward is trained again only if the options ask for other settings."""
-    require_at_least("top", top, 1)
-    leaders.measure(dispatcher, designs, procedures, leaders.stages_of(designs, SEARCH, top))
+    designs = Designs.chosen(dispatcher, options)
+    leaders.measure(designs, leaders.stages_of(designs, SEARCH, top))
     rows = designs.rows
     places: dict[int, tuple[int, Ranking]] = {}
     for _, search in rows.groupby(SEARCH):
@@ -89,25 +88,17 @@ def train_best(dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Proce
         places |= {index: (rank, ranked) for rank, index in enumerate(ranked.order[:top], start=1)}
     if not places:
         raise InputError(f"no design of {designs.title} has a score to rank it on; run `rcc measure` first")
-    jobs = {
-        index: Job(designs.body(index), procedures.training(index))
-        for index in places
-        if procedures.overrides.changes_training or pd.isna(rows.at[index, REWARD])
-    }
-
-    def use(job: Job, outcome: Outcome) -> None:
-        designs.put([index for index in jobs if jobs[index] == job], REWARD, outcome.score)
-
-    dispatcher.each("Training", jobs.values(), lambda _: REWARD, use)
-    trained = [_trained(dispatcher, designs, index, *place) for index, place in places.items()]
+    lacking = (index for index in places if designs.procedures.changes_training or pd.isna(rows.at[index, REWARD]))
+    designs.complete(REWARD, {index: designs.procedures.training(index) for index in lacking}, "Training")
+    trained = [_trained(designs, index, *place) for index, place in places.items()]
     used = {each.declaration for each in trained}
     return TrainedBest(trained, {name: each for name, each in designs.declarations.items() if name in used})
 
 
-def _trained(dispatcher: Dispatcher, designs: ChosenDesigns, index: int, rank: int, ranked: Ranking) -> TrainedDesign:
+def _trained(designs: Designs, index: int, rank: int, ranked: Ranking) -> TrainedDesign:
     row = designs.rows.loc[index].dropna()
     declaration = row.get(declaration_column(REWARD), "")
-    stored = StoredRow.of(dispatcher.store.run(row["run_id"])).cells
+    stored = StoredRow.of(designs.dispatcher.store.run(row["run_id"])).cells
     return TrainedDesign(
         task=row["task"],
         arm=row["arm"],

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from rcc.analysis.tuning import Comparison, Gain, comparisons, paired_gain
 from rcc.basics.errors import InputError
-from rcc.commands.export import require_folder_for, write_tuning
 from rcc.competence.tuning import Tuning, TuningProcedure
 from rcc.lab.controllers import Controllers
+from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Dispatcher, Job
+from rcc.lab.written import require_folder_for, write_body_with, written
+from rcc.options.commands import Tune
 from rcc.report.display import Displayed
 from rcc.report.document import Block, Grid, Line, declaration_lines
+from rcc.report.gait_files import gait_files
 from rcc.report.writing import number, signed
 from rcc.values.declarations import Declaration, TrainingDeclaration, TuningDeclaration
 from rcc.values.faults import CONTROL_NOISE, DriverFaults
@@ -63,16 +65,21 @@ class Tuned(Displayed):
             yield Line("It is stored apart from the design's competence. --out FOLDER writes its files.")
 
 
-def tune(
-    dispatcher: Dispatcher, controllers: Controllers, faults: DriverFaults, rollouts: int, seed: int, out: Path | None
-) -> Tuned:
+def tune(dispatcher: Dispatcher, design: str, options: Tune) -> Tuned:
+    faults, out = DriverFaults.parse(options["faults"]), options["out"]
+    # The seed is the tuning's. The measurement that it starts from keeps its own.
+    designs = Designs.chosen(dispatcher, {**options, "seed": None})
+    designs.procedures.only_family("tune")
+    controllers = Controllers.of_design(designs, design, [options["declaration"]] if options["declaration"] else [])
     if other := controllers.wanted(TrainingDeclaration) or controllers.wanted(TuningDeclaration):
         raise InputError(f"{other.id} declares a {other.kind}; give the id of the measurement to start from")
-    job = Job(controllers.body, TuningProcedure(controllers.measuring(), faults, rollouts, seed))
+    job = Job(controllers.body, TuningProcedure(controllers.measuring(), faults, options["rollouts"], options["seed"]))
     if out:
         require_folder_for(controllers.body, out)
     tuning: Tuning = dispatcher.gather("Tuning", [job])[job]
-    before, after = tuning.before, tuning.after
+    before, after, files = tuning.before, tuning.after, []
+    if out:
+        files = written(dispatcher, "export", job.body.id, write_body_with(job.body, gait_files(tuning), out)).files
     return Tuned(
         tuning.body.id,
         after.params,
@@ -81,7 +88,7 @@ def tune(
         comparisons(before.stressed, after.stressed),
         tuning.unstable,
         tuning.declaration,
-        write_tuning(dispatcher, tuning, out) if out else [],
+        files,
     )
 
 

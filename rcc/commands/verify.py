@@ -8,13 +8,13 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from rcc.basics.errors import InputError, require_at_least
+from rcc.basics.errors import InputError
 from rcc.basics.identity import derived_seed
-from rcc.lab.designs import ChosenDesigns
+from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Dispatcher, Job
 from rcc.lab.fouls import with_raw_returns
 from rcc.lab.kept_evidence import VALIDATION, KeptEvidence
-from rcc.lab.procedures import Procedures
+from rcc.options.commands import Verify
 from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.result import PORTABLE, STABLE_BASELINES
 from rcc.report.display import Displayed
@@ -52,6 +52,10 @@ class Verification(Displayed):
     summaries: dict[str, str]
     """Of the declarations, by id."""
 
+    @property
+    def exit_status(self) -> int:
+        return int(bool(self.differed or not self.repeated))
+
     def blocks(self) -> Iterator[Block]:
         rows = []
         for each in self.checks:
@@ -81,13 +85,10 @@ class _Recorded:
     """None for a validation's, which is newer than release 1 and so has the arithmetic of its recipe."""
 
 
-def verify(
-    dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, sample: int, seed: int, validation: bool
-) -> Verification:
-    require_at_least("sample", sample, 1)
-    scores = (
-        _validation_scores(dispatcher, designs, sample, seed) if validation else _table_scores(designs, sample, seed)
-    )
+def verify(dispatcher: Dispatcher, options: Verify) -> Verification:
+    designs = Designs.chosen(dispatcher, options, as_recorded=True)
+    draw = _validation_scores if options["validation"] else _table_scores
+    scores = draw(designs, options["sample"], options["sample_seed"])
     advance, checks = dispatcher.site.bar("Verifying", len(scores)), {}
 
     def conclude(number: int, remark: str, computed: Any) -> None:
@@ -108,7 +109,7 @@ def verify(
 
     for number, score in enumerate(scores):
         try:
-            job, remark = _job_for(designs, procedures, score)
+            job, remark = _job_for(designs, score)
         except InputError as reason:
             conclude(number, str(reason), None)
         else:
@@ -122,7 +123,7 @@ def verify(
     )
 
 
-def _table_scores(designs: ChosenDesigns, sample: int, seed: int) -> list[_Recorded]:
+def _table_scores(designs: Designs, sample: int, seed: int) -> list[_Recorded]:
     """Every score of `sample` rows, which the seed draws."""
     rows, columns = designs.rows, list(filter(is_score, designs.rows.columns))
     scored = rows[rows[columns].notna().any(axis="columns")]
@@ -137,9 +138,9 @@ def _table_scores(designs: ChosenDesigns, sample: int, seed: int) -> list[_Recor
     ]
 
 
-def _validation_scores(dispatcher: Dispatcher, designs: ChosenDesigns, sample: int, seed: int) -> list[_Recorded]:
+def _validation_scores(designs: Designs, sample: int, seed: int) -> list[_Recorded]:
     """`sample` of the validations' trainings at new seeds, and as many of their scores under other physics."""
-    kept = [each for each in KeptEvidence(dispatcher, designs).for_export() if each.scope.kind == VALIDATION]
+    kept = [each for each in KeptEvidence(designs).for_export() if each.scope.kind == VALIDATION]
     row_of = {(row.task, row.design): row.Index for row in designs.rows.itertuples()}
     scores = []
     for table in ("retrainings", "remeasured"):
@@ -160,12 +161,12 @@ def _validation_scores(dispatcher: Dispatcher, designs: ChosenDesigns, sample: i
     return scores
 
 
-def _job_for(designs: ChosenDesigns, procedures: Procedures, score: _Recorded) -> tuple[Job, str]:
+def _job_for(designs: Designs, score: _Recorded) -> tuple[Job, str]:
     """The job that should give the score again, and what could explain it if not."""
     declaration, arithmetic = score.declaration, score.arithmetic
     if declaration is None:
         raise InputError("the table does not declare it")
-    job = Job(designs.body(score.index), procedures.as_declared(declaration))
+    job = Job(designs.body(score.index), designs.procedures.as_declared(declaration))
     recipe = job.procedure.recipe if isinstance(job.procedure, TrainingProcedure) else None
     if arithmetic is None:
         arithmetic = STABLE_BASELINES if recipe and not recipe.is_portable else PORTABLE

@@ -3,55 +3,38 @@
 import contextlib
 import warnings
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Any
 
 import optuna
+from pydantic import Field
+from typing_extensions import Unpack
 
 from rcc.basics.errors import InputError, require_type
 from rcc.basics.identity import derived_seed
-from rcc.basics.whole_numbers import accepts_whole_floats
-from rcc.competence.custom import FamilyLike
 from rcc.competence.drive import action_field, actuator_positions
 from rcc.competence.gait import Gait
 from rcc.competence.measurement import Measurement, Restart, Trial, best_trial
 from rcc.competence.procedure import MeasuringProcedure
-from rcc.options import defaults
-from rcc.tasks.environment import Environment, TaskLike
+from rcc.options.derived import DECLARED, set_in, with_options
+from rcc.options.groups import A_FAMILY, FAMILY, Budget, GivenTask, MeasureSeed, Restarts, Robot, Scored, Scoring
+from rcc.tasks.environment import Environment
 from rcc.tasks.episodes import play_candidates, report_scripts
 from rcc.values.body import Body
-from rcc.values.physics import Physics
 
 _ADAPTIVE_BATCH = 8
 
 
-@accepts_whole_floats
+@with_options
 def measure(
-    body: Body,
-    task: TaskLike,
-    family: FamilyLike = defaults.FAMILY,
-    budget: int = defaults.BUDGET,
-    restarts: int = defaults.RESTARTS,
-    seed: int = defaults.SEED,
-    *,
-    sampler: str = defaults.SAMPLER,
-    physics: Physics | None = None,
-    backend: str = defaults.BACKEND,
-    allow_breaches: bool = False,
+    body: Robot,
+    task: GivenTask,
+    family: Annotated[Any, Field(FAMILY, description=f"The controller family to search. {A_FAMILY}")] = DECLARED,
+    budget: Budget = DECLARED,
+    restarts: Restarts = DECLARED,
+    seed: MeasureSeed = DECLARED,
+    **options: Unpack[Scored],
 ) -> Measurement:
     """Measure a body's restricted-control competence. Nothing is logged.
-
-    Args:
-        body: The robot.
-        task: A task's name, an `rcc.Task`, a YAML task file or "module:Name".
-        family: The controller family to search: a name, an `rcc.Family` or "module:Name".
-        budget: The trials in each restart. On a task with chance, a trial is a mean over four episodes, and the
-            best trial's gait is then scored on 64 others.
-        restarts: How many independent searches to run.
-        seed: Fixes the searches' draws.
-        sampler: "random", "tpe", "cmaes" or "qmc".
-        physics: Constants other than EvoGym's.
-        backend: "auto", "compiled" or "evogym".
-        allow_breaches: Give EvoGym's raw returns, even where a point sinks into the floor and is thrown out.
 
     Returns:
         The measurement. Its `score` is the mean over restarts of each one's best return.
@@ -66,8 +49,9 @@ def measure(
         [4, 4]
     """
     require_type("body", body, Body)
-    environment = Environment(task, physics, backend, allow_breaches)
-    return run_measurement(body, MeasuringProcedure.of(environment, family, budget, restarts, seed, sampler))
+    environment = Environment(task, **set_in(Scoring, options))
+    sampling = {**options, "budget": budget, "restarts": restarts, "seed": seed}
+    return run_measurement(body, MeasuringProcedure.of(environment, family, **sampling))
 
 
 def run_measurement(body: Body, procedure: MeasuringProcedure) -> Measurement:

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from importlib import metadata
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from rcc.basics.errors import InputError, require_at_least, require_whole
+from rcc.basics.errors import require_whole
 from rcc.competence.custom import FamilyLike, code_id, resolve_family
 from rcc.competence.families import Family, is_built_in
-from rcc.options import defaults
+from rcc.options.derived import checked, complete
+from rcc.options.groups import FAMILY, MAX_ROLLOUTS, MeasureSeed, Measuring
 from rcc.procedure import Procedure
 from rcc.tasks.environment import Environment
 from rcc.values.body import Body
@@ -20,9 +21,6 @@ if TYPE_CHECKING:
     from rcc.competence.measurement import Measurement
 
 FRESH_RESTARTS = 3
-MAX_BUDGET = 100_000
-MAX_RESTARTS = 1000
-MAX_ROLLOUTS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,25 +36,18 @@ class MeasuringProcedure(Procedure):
     sampler: str
 
     def __post_init__(self) -> None:
-        require_whole("budget", self.budget, 1, MAX_BUDGET)
-        require_at_least("seed", self.seed, 0)
+        complete(
+            Measuring, vars(self) | {"restarts": len(self.restarts)}
+        )  # also for settings from a stored declaration
         require_whole("budget times restarts", self.budget * len(self.restarts), 1, MAX_ROLLOUTS)
-        if self.sampler not in defaults.SAMPLERS:
-            raise InputError(f"unknown sampler {self.sampler!r}; choose from {', '.join(defaults.SAMPLERS)}")
         _ = self.declaration  # probes a user's family, so that a faulty one is refused at once
 
     @classmethod
-    def of(
-        cls,
-        environment: Environment,
-        family: FamilyLike = defaults.FAMILY,
-        budget: int = defaults.BUDGET,
-        restarts: int = defaults.RESTARTS,
-        seed: int = defaults.SEED,
-        sampler: str = defaults.SAMPLER,
-    ) -> "MeasuringProcedure":
-        require_whole("restarts", restarts, 1, MAX_RESTARTS)
-        return cls(resolve_family(family), environment, budget, tuple(range(restarts)), seed, sampler)
+    def of(cls, environment: Environment, family: FamilyLike = FAMILY, **options: Any) -> "MeasuringProcedure":
+        """`options` are those of `Measuring`, and the `seed`."""
+        settings, seed = complete(Measuring, options), checked("seed", MeasureSeed, options.get("seed"))
+        settings["restarts"] = tuple(range(settings["restarts"]))
+        return cls(resolve_family(family), environment, seed=seed, **settings)
 
     def fresh(self, used: Iterable[int] = ()) -> "MeasuringProcedure":
         """The same, at restarts that are neither its own nor among those `used` elsewhere."""

@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
-from rcc.basics.errors import require_at_least, require_whole
 from rcc.competence.gait import Gait
-from rcc.competence.procedure import MAX_ROLLOUTS, MeasuringProcedure
+from rcc.competence.procedure import MeasuringProcedure
+from rcc.options.commands import Tune
+from rcc.options.derived import complete
 from rcc.procedure import Procedure
 from rcc.tasks.environment import Environment
 from rcc.values.body import Body
@@ -17,8 +18,6 @@ from rcc.values.faults import DriverFaults
 
 METHOD = "races-1"
 """Names the search and the check in `tuner.py`. Any change to their draws needs a new name."""
-LEAST_ROLLOUTS = 72
-"""With fewer, the search's last heat could not give each gait a driver."""
 UNSEEN_DRIVERS = 64
 
 
@@ -33,8 +32,7 @@ class TuningProcedure(Procedure):
     seed: int
 
     def __post_init__(self) -> None:
-        require_whole("rollouts", self.rollouts, LEAST_ROLLOUTS, MAX_ROLLOUTS)
-        require_at_least("seed", self.seed, 0)
+        complete(Tune, {"rollouts": self.rollouts, "seed": self.seed})  # also for settings from a stored declaration
 
     @property
     def environment(self) -> Environment:  # type: ignore[override]

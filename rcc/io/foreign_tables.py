@@ -9,7 +9,6 @@ from rcc.io.finished_searches import read_finished_searches
 from rcc.io.formats.text import TEXT_SUFFIXES
 from rcc.io.records import DesignRecord
 from rcc.io.tables import read_table
-from rcc.options import defaults
 from rcc.table import REWARD, DesignTable
 from rcc.values.declarations import IMPORTED
 
@@ -33,7 +32,7 @@ def _row(record: DesignRecord) -> dict[str, object]:
         "design": body.id,
         "task": record.task,
         "arm": record.arm or IMPORTED,
-        "seed": defaults.SEED if record.seed is None else record.seed,
+        "seed": record.seed or 0,
         "generation": record.generation,
         "body": body.text,
         "cuts": body.cuts,

@@ -12,7 +12,7 @@ import pydantic
 from rcc.basics.errors import InputError
 from rcc.io.companions import UNUSABLE, companion_files, companion_of, read_companion
 from rcc.io.experiment_archive import FILE_NAME
-from rcc.options import defaults
+from rcc.options import groups
 
 _SUBJECT = "study"
 
@@ -51,7 +51,7 @@ class KeptTask(pydantic.BaseModel):
 class PlannedSearch(pydantic.BaseModel):
     task: str
     arm: str
-    seed: Annotated[int, pydantic.Field(ge=0, le=defaults.MAX_SEED)]
+    seed: Annotated[int, pydantic.Field(ge=0, le=groups.MAX_SEED)]
     selection: str
     last_generation: pydantic.NonNegativeInt | None
     resume: str

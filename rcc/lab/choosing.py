@@ -8,9 +8,9 @@ from rcc.analysis.table import distinct_designs, tidy_rows
 from rcc.analysis.thresholds import Thresholds
 from rcc.basics.errors import InputError
 from rcc.lab import leaders
-from rcc.lab.designs import ChosenDesigns
-from rcc.lab.dispatcher import Dispatcher, Job, log
-from rcc.lab.procedures import Procedures
+from rcc.lab.designs import Designs
+from rcc.lab.dispatcher import Job, log
+from rcc.lab.procedures import training_for
 from rcc.policy.result import Training
 from rcc.search.best import Ranking, ranking, shared_objective
 from rcc.table import LABEL, REWARD, SEARCH, competence, declaration_column
@@ -21,7 +21,7 @@ BEST = "best"
 PAIR = "pair"
 
 
-def matched_pair(designs: ChosenDesigns, family: str, thresholds: Thresholds) -> list[int]:
+def matched_pair(designs: Designs, family: str, thresholds: Thresholds) -> list[int]:
     """The report's pair of equal reward and unequal competence, the more competent first."""
     designs.require_one_task("a pair")
     rows, column = designs.rows, competence(family)
@@ -34,9 +34,7 @@ def matched_pair(designs: ChosenDesigns, family: str, thresholds: Thresholds) ->
     return rows_of_pair(rows, pair)
 
 
-def best_first(
-    dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, top: int = 1, *, may_measure: bool = True
-) -> Ranking:
+def best_first(designs: Designs, top: int = 1, *, may_measure: bool = True) -> Ranking:
     """The rows, best first by their searches' own objective. Raises InputError if they cannot be compared.
 
     On competence alone, the leaders are measured again first, and the `top` designs get fresh scores to report.
@@ -49,16 +47,16 @@ def best_first(
 
     designs.require_comparable(designs.rows.index, *rank().columns)
     if may_measure:
-        leaders.measure(dispatcher, designs, procedures, leaders.stages(designs, rank, top))
-    elif store := dispatcher.store_if_any():
+        leaders.measure(designs, leaders.stages(designs, rank, top))
+    elif store := designs.dispatcher.store_if_any():
         leaders.recall(store, designs, leaders.stages(designs, rank, top))
     return rank()
 
 
-def row_of(dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, design: str) -> int:
+def row_of(designs: Designs, design: str) -> int:
     """The best, or by its id, its label or the start of its id. Of a design in several searches, the best-trained."""
     if design == BEST:
-        ranked = best_first(dispatcher, designs, procedures)
+        ranked = best_first(designs)
         if not ranked.order:  # bodies that were imported without scores are all equal
             return int(designs.rows.index[0])
         if len(designs.rows.groupby(SEARCH)) > 1 and not shared_objective(designs.rows):
@@ -78,7 +76,7 @@ def row_of(dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedure
     return int(rows.sort_values(REWARD, ascending=False, kind="stable").index[0])
 
 
-def competence_after_choice(designs: ChosenDesigns, index: int) -> str:
+def competence_after_choice(designs: Designs, index: int) -> str:
     """What to tell of the best design's score. Empty unless it was chosen on competence alone."""
     row, ranked = designs.rows.loc[index], ranking(designs.rows)
     if not ranked.family:
@@ -92,19 +90,18 @@ def competence_after_choice(designs: ChosenDesigns, index: int) -> str:
     )
 
 
-def recorded_training(
-    dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, index: int
-) -> Training | None:
+def recorded_training(designs: Designs, index: int) -> Training | None:
     """The design's own training or, for a reward from elsewhere, any that a later command made.
 
     If the store has the reward but not the policy, the policy is trained again.
     """
+    dispatcher, procedures = designs.dispatcher, designs.procedures
     body, store, own = designs.body(index), dispatcher.store_if_any(), procedures.training(index)
     candidates = [own]
     if store and not procedures.own_training(index):
         for later in declarations_of(store, body):
             if isinstance(later, TrainingDeclaration) and later.environment == own.declaration.environment:
-                candidates.append(procedures.overrides.training(own.environment, later.seed, later))
+                candidates.append(training_for(designs.options, own.environment, later.seed, later))
     for job in (Job(body, procedure) for procedure in candidates):
         if dispatcher.records(job):
             return dispatcher.gather("Training", [job])[job]

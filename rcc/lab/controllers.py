@@ -9,9 +9,8 @@ from rcc.competence.measurement import Measurement
 from rcc.competence.procedure import MeasuringProcedure
 from rcc.competence.tuning import Tuning, TuningProcedure
 from rcc.lab.choosing import BEST, competence_after_choice, recorded_training, row_of
-from rcc.lab.designs import ChosenDesigns
-from rcc.lab.dispatcher import Dispatcher, Job, log
-from rcc.lab.procedures import Procedures
+from rcc.lab.designs import Designs
+from rcc.lab.dispatcher import Job, log
 from rcc.policy.result import Training
 from rcc.table import REWARD, declaration_column, is_score
 from rcc.tracking.results import declarations_of
@@ -23,15 +22,8 @@ D = TypeVar("D", bound=Declaration)
 class Controllers:
     """Of one row. Each is that of the declaration whose id is `wanted`, or else that of the design's own search."""
 
-    def __init__(
-        self,
-        dispatcher: Dispatcher,
-        designs: ChosenDesigns,
-        procedures: Procedures,
-        index: int,
-        wanted: Sequence[str] = (),
-    ) -> None:
-        self._dispatcher, self._designs, self._procedures = dispatcher, designs, procedures
+    def __init__(self, designs: Designs, index: int, wanted: Sequence[str] = ()) -> None:
+        self._dispatcher, self._designs, self._procedures = designs.dispatcher, designs, designs.procedures
         self._on_its_score = ""
         self.index, self.body = index, designs.body(index)
         self.declarations = self._available()
@@ -44,25 +36,23 @@ class Controllers:
         if repeated := [kind for kind in kinds if kinds.count(kind) > 1]:
             raise InputError(f"--declaration names more than one {repeated[0]}; give one of each kind")
         named = {each.family_name for each in self._wanted} - {None}
-        if procedures.overrides.family and (others := named - set(procedures.families)):
+        if designs.options["family"] and (others := named - set(designs.procedures.families)):
             raise InputError(f"--declaration is of the family {others.pop()}, and --family of another; give one")
 
     @classmethod
-    def of_design(
-        cls, dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, design: str, wanted: Sequence[str]
-    ) -> "Controllers":
+    def of_design(cls, designs: Designs, design: str, wanted: Sequence[str]) -> "Controllers":
         """Where searches trained the design under different declarations, a wanted one also picks the row."""
         among, rows, column = designs, designs.rows, declaration_column(REWARD)
         if column in rows and (is_wanted := rows[column].isin(wanted)).any():
             among = replace(designs, rows=rows[is_wanted].copy())
-        chosen = cls(dispatcher, designs, procedures, row_of(dispatcher, among, procedures, design), wanted)
+        chosen = cls(designs, row_of(among, design), wanted)
         chosen._on_its_score = competence_after_choice(among, chosen.index) if design == BEST else ""
         return chosen
 
     @property
     def is_gait_chosen(self) -> bool:
         """Whether the user said which gait they want."""
-        return bool(self._procedures.overrides.family or any(each.family_name for each in self._wanted))
+        return bool(self._designs.options["family"] or any(each.family_name for each in self._wanted))
 
     def wanted(self, kind: type[D]) -> D | None:
         return next((each for each in self._wanted if isinstance(each, kind)), None)
@@ -72,7 +62,7 @@ class Controllers:
         tuning = self.wanted(TuningDeclaration)
         if declaration := self.wanted(CompetenceDeclaration) or (tuning.start if tuning else None):
             return self._as_declared(declaration)
-        return self._procedures.measuring(self.index, self._procedures.families[0])
+        return self._procedures.measuring(self.index, self._designs.family)
 
     def measurement(self) -> Measurement:
         job = Job(self.body, self.measuring())
@@ -84,7 +74,7 @@ class Controllers:
         if declaration := self.wanted(TrainingDeclaration):
             job = Job(self.body, self._procedures.as_declared(declaration))
             return self._dispatcher.gather("Training", [job])[job]
-        return recorded_training(self._dispatcher, self._designs, self._procedures, self.index)
+        return recorded_training(self._designs, self.index)
 
     def tuning(self) -> Tuning | None:
         if not (procedure := self.tuning_procedure()):

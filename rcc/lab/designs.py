@@ -1,8 +1,8 @@
-"""Which designs a command works on: those of a file, or else of the experiment, narrowed by task, arm and search."""
+"""The designs that a command works on, and how they get the scores that it needs."""
 
 import hashlib
-import unicodedata
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,41 +13,151 @@ from rcc.analysis.results import Unsupported
 from rcc.basics.errors import InputError
 from rcc.io.foreign_tables import read_any_table
 from rcc.io.study_record import StudyRecord
-from rcc.lab.dispatcher import Dispatcher
-from rcc.lab.fouls import examine
-from rcc.lab.study_record import record_beside, tasks_in
-from rcc.table import DesignTable
+from rcc.lab.dispatcher import Dispatcher, Job
+from rcc.lab.fouls import examine, foul_notes
+from rcc.lab.placement import Placement
+from rcc.lab.procedures import Options, Procedures
+from rcc.lab.study_record import record_beside
+from rcc.procedure import Procedure
+from rcc.table import RETRAINED, SEARCH, DesignTable, competence, declaration_column, fresh
 from rcc.tasks.environment import TaskLike
-from rcc.tracking.designs import load_table
-from rcc.tracking.schema import EXPERIMENT
+from rcc.tracking.designs import load_table, table_of
+from rcc.tracking.results import Outcome
+from rcc.tracking.schema import EXPERIMENT, KIND
+from rcc.tracking.searches import SearchIdentity, search_runs
 
 _NAMES_SHOWN = 12
 
 
-@dataclass(frozen=True)
-class Source:
-    table: Path | None = None
-    task: TaskLike | None = None
-    arm: str | None = None
-    search: str | None = None
-
-
 @dataclass(eq=False, kw_only=True)
-class ChosenDesigns(DesignTable):
-    """A design table that knows where it came from."""
+class Designs(DesignTable):
+    """Those of a file, or else of the experiment, narrowed by task, arm and search."""
 
+    dispatcher: Dispatcher
+    options: Options
+    """The command's."""
+    procedures: Procedures
+    placement: Placement
     title: str
     """The name of the file or of the experiment."""
-    file: Path | None
-    whole: DesignTable | None = None
+    whole: DesignTable
     """All the designs of that file or experiment."""
-    record: StudyRecord = field(default_factory=StudyRecord)
+    record: StudyRecord
     """What lies beside the file."""
+    _replaced: list[str] = field(default_factory=list)
+
+    @classmethod
+    def chosen(cls, dispatcher: Dispatcher, options: Options, *, as_recorded: bool = False) -> "Designs":
+        """A score from a breach or a blow-up is blank, unless they are wanted `as_recorded`, and not for ranking."""
+        if file := options.get("table"):
+            whole, title, record = read_any_table(file), file.name, record_beside(file)
+        else:
+            store = dispatcher.open_store(create=False)
+            whole, title, record = load_table(store), store.experiment, StudyRecord()
+        if whole.rows.empty:
+            raise InputError(f"{title} holds no designs; run `rcc codesign` or `rcc import`, or name another")
+        table = DesignTable(_narrowed(dispatcher, whole.rows, title, options), whole.declarations, whole.with_files)
+        if not as_recorded:
+            examine(dispatcher, table, may_repeat=options.get("measure", True))
+            table = table.without_fouls()
+        return cls._of(table, dispatcher, options, title, whole, record)
+
+    @classmethod
+    def among(cls, dispatcher: Dispatcher, jobs: Iterable[Job]) -> "Designs":
+        """For scoring given bodies, which the experiment may hold as designs.
+
+        Reading every design takes a while, so that is left out unless one may be an import. A design that rcc searched
+        has a score, and the store puts none at unlike settings beside it.
+        """
+        store, bodies = dispatcher.store_if_any(), {job.body.id for job in jobs}
+        whole = table_of([])
+        if store and any(SearchIdentity.of(run).is_import for run in search_runs(store).values()):
+            held = (store.runs(f"params.design = '{body}'", f"tags.{KIND} = 'design'", limit=1) for body in bodies)
+            whole = load_table(store) if any(map(any, held)) else whole
+        return cls._of(whole, dispatcher, {}, "", whole, StudyRecord())
+
+    @classmethod
+    def _of(
+        cls,
+        table: DesignTable,
+        dispatcher: Dispatcher,
+        options: Options,
+        title: str,
+        whole: DesignTable,
+        record: StudyRecord,
+    ) -> "Designs":
+        return cls(
+            **vars(table),
+            dispatcher=dispatcher,
+            options=options,
+            procedures=Procedures(table, options, dispatcher.tasks, whole),
+            placement=Placement(whole, dispatcher.tasks, bool(options.get("table"))),
+            title=title,
+            whole=whole,
+            record=record,
+        )
+
+    @property
+    def file(self) -> Path | None:
+        return self.options.get("table")
 
     @property
     def origin(self) -> str:
         """The same for any two commands that read the same designs."""
         return hashlib.sha256(self.file.read_bytes()).hexdigest() if self.file else EXPERIMENT
+
+    @property
+    def family(self) -> str:
+        """The first that the command works on."""
+        return self.procedures.families[0]
+
+    @property
+    def notes(self) -> list[str]:
+        """What a report on these rows must say about their scores."""
+        return self._replaced + foul_notes(self)
+
+    @property
+    def is_at_other_settings(self) -> bool:
+        """Whether the options ask for other measurements than these rows' searches made."""
+        return self.procedures.changes_measurement and not all(
+            self.placement.is_as_searched(search, self.procedures.measuring(indices[0], self.family).declaration)
+            for search, indices in self.rows.groupby(SEARCH).groups.items()
+        )
+
+    def fill(self, label: str, columns: Mapping[Job, str | None], use: Callable[[Job, Outcome], None]) -> None:
+        """Get each job's outcome and pass it to `use`. The store keeps it: in the column given, if it belongs there."""
+        places = {job: self.placement.column_for(job, column) for job, column in columns.items()}
+        self.dispatcher.each(label, places, use, places.get)
+
+    def complete(self, column: str, wanted: Mapping[int, Procedure], label: str = "", apart: bool = False) -> None:
+        """Give these rows their procedures' scores, unless they have them. `apart` keeps them out of the designs."""
+        if column not in self.rows:
+            self.rows[column] = float("nan")
+        lacking, undeclared = defaultdict(list), 0
+        for index, procedure in wanted.items():
+            row = self.rows.loc[index]
+            has_score, declared_as = pd.notna(row[column]), row.get(declaration_column(column), "")
+            if not has_score or declared_as != procedure.declaration.id:
+                lacking[Job(self.body(index), procedure)].append(index)
+                undeclared += has_score and not declared_as
+        if undeclared:
+            self._replaced.append(
+                f"{undeclared} of the table's {column} values were replaced by new ones: they have no declaration, "
+                "so they could not be compared with those that had to be computed."
+            )
+        columns = dict.fromkeys(lacking, None if apart else column)
+        self.fill(label or column, columns, lambda job, outcome: self.put(lacking[job], column, outcome.score))
+
+    def measure(self, indices: Iterable[int], family: str, *, at_fresh_restarts: bool = False) -> None:
+        indices, procedures = list(indices), self.procedures
+        column = fresh(family) if at_fresh_restarts else competence(family)
+        takes_any_score = not procedures.changes_measurement and not procedures.has_own_code(family)
+        if not (takes_any_score and column in self.rows and self.rows.loc[indices, column].notna().all()):
+            procedure_for = procedures.fresh_measuring if at_fresh_restarts else procedures.measuring
+            self.complete(column, {index: procedure_for(index, family) for index in indices})
+
+    def retrain(self, indices: Iterable[int]) -> None:
+        self.complete(RETRAINED, {index: self.procedures.retraining(index) for index in indices})
 
     def require_one_task(self, subject: str) -> None:
         if len(tasks := sorted(set(self.rows["task"]))) > 1:
@@ -63,48 +173,21 @@ class ChosenDesigns(DesignTable):
                 raise InputError(f"{cause}, so the designs cannot be compared; choose some with --arm") from None
 
 
-def choose_designs(dispatcher: Dispatcher, source: Source) -> ChosenDesigns:
-    """For ranking and for statistics: a score that came from a breach or a blow-up is blank."""
-    designs = recorded_designs(dispatcher, source)
-    examine(dispatcher, designs)
-    return designs.without_fouls()
-
-
-def recorded_designs(dispatcher: Dispatcher, source: Source) -> ChosenDesigns:
-    """With every number as it was stored."""
-    record = StudyRecord()
-    if source.table:
-        table, title, record = read_any_table(source.table), source.table.name, record_beside(source.table)
-        for declaration, kept in tasks_in(record).items():
-            dispatcher.tasks.offer(declaration, kept.files)
-    else:
-        store = dispatcher.open_store(create=False)
-        table, title = load_table(store), store.experiment
-    rows = table.rows
-    if rows.empty:
-        raise InputError(f"{title} holds no designs; run `rcc codesign` or `rcc import`, or name another")
-    task = _task_name(dispatcher, source.task, rows)
-    for column, value in (("task", task), ("arm", source.arm), ("search", source.search)):
+def _narrowed(dispatcher: Dispatcher, rows: pd.DataFrame, title: str, options: Options) -> pd.DataFrame:
+    wanted = {"task": _task_name(dispatcher, options.get("task"), rows)}
+    for column, value in (wanted | {name: options.get(name) for name in ("arm", "search")}).items():
         if value is not None:
             found = sorted(set(rows.get(column, ())))
             if value not in found:
                 listed = ", ".join(found[:_NAMES_SHOWN]) or "none"
                 raise InputError(f"{title} has no {column} {value!r}; it has {listed}")
             rows = rows[rows[column] == value]
-    return ChosenDesigns(
-        rows.reset_index(drop=True),
-        table.declarations,
-        table.with_files,
-        title=title,
-        file=source.table,
-        whole=table,
-        record=record,
-    )
+    return rows.reset_index(drop=True)
 
 
 def _task_name(dispatcher: Dispatcher, task: TaskLike | None, rows: pd.DataFrame) -> str | None:
     """A plain name needs no task behind it. A file or a class is loaded, and then serves for new scores too."""
     is_name = isinstance(task, str) and (task in set(rows["task"]) or not ({".", ":"} & set(task)))
     if task is None or is_name:
-        return unicodedata.normalize("NFC", task) if isinstance(task, str) else None
+        return task  # type: ignore[return-value]
     return dispatcher.tasks.given(task).task

@@ -156,9 +156,13 @@ class Dispatcher:
                 self._delegated.pop(finished.key)(finished.value)
 
     def each(
-        self, label: str, jobs: Iterable[Job], column: Callable[[Job], str | None], use: Callable[[Job, Any], None]
+        self,
+        label: str,
+        jobs: Iterable[Job],
+        use: Callable[[Job, Any], None],
+        column: Callable[[Job], str | None] = lambda _: None,
     ) -> None:
-        """Get every job's outcome and pass it to `use`. The experiment keeps it, in its design's `column` if any."""
+        """Pass every job's outcome to `use`. The experiment keeps it, apart unless `Designs.fill` gives a `column`."""
         distinct, failures = list(dict.fromkeys(jobs)), []
         for job in distinct:
             job.procedure.environment.check_fits(job.body)
@@ -184,7 +188,7 @@ class Dispatcher:
     def gather(self, label: str, jobs: Iterable[Job]) -> dict[Job, Any]:
         """Each job's result."""
         outcomes: dict[Job, Outcome] = {}
-        self.each(label, jobs, lambda _: None, outcomes.__setitem__)
+        self.each(label, jobs, outcomes.__setitem__)
         return {job: outcome.result for job, outcome in outcomes.items()}
 
     def gather_anew(self, label: str, jobs: Iterable[Job], is_stale: Callable[[Record], bool]) -> dict[Job, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from rcc.basics.errors import InputError
 from rcc.lab.dispatcher import Dispatcher, Job, log
-from rcc.lab.procedures import Overrides, Procedures
+from rcc.lab.procedures import Procedures
 from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.result import PORTABLE
 from rcc.table import ARITHMETIC, SEARCH, DesignTable, detail_column, is_main_score, is_score
@@ -22,7 +22,7 @@ Cell = tuple[int, str]
 """A row's index and a score's column."""
 
 
-def examine(dispatcher: Dispatcher, table: DesignTable) -> None:
+def examine(dispatcher: Dispatcher, table: DesignTable, may_repeat: bool = True) -> None:
     """Mark such numbers in the table and in the store, so that this is done once.
 
     A number with its policy or trials at hand is replayed. Any other must be computed again, which is worth it only
@@ -33,7 +33,7 @@ def examine(dispatcher: Dispatcher, table: DesignTable) -> None:
     if cells:
         examiner = _Examiner(dispatcher, table, cells)
         examiner.replay()
-        while examiner.repeat_leaders():
+        while may_repeat and examiner.repeat_leaders():
             pass
 
 
@@ -75,7 +75,7 @@ def foul_notes(table: DesignTable) -> list[str]:
 class _Examiner:
     def __init__(self, dispatcher: Dispatcher, table: DesignTable, cells: list[Cell]) -> None:
         self._dispatcher, self._table, self._open = dispatcher, table, set(cells)
-        self._procedures = Procedures(table, Overrides(), dispatcher.tasks)
+        self._procedures = Procedures(table, {}, dispatcher.tasks)
 
     def replay(self) -> None:
         dispatcher, rows = self._dispatcher, self._table.rows
@@ -112,7 +112,7 @@ class _Examiner:
             assert outcome.result
             self._mark(*jobs[raw], outcome.score.value, fouls_of(outcome.result))
 
-        self._dispatcher.each("Looking for breaches", jobs, lambda _: None, use)
+        self._dispatcher.each("Looking for breaches", jobs, use)
         return bool(leaders)
 
     def _jobs(self, cells: Iterable[Cell], to_repeat: bool = False) -> dict[Job, list[Cell]]:

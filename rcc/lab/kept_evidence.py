@@ -7,16 +7,20 @@ from functools import partial
 
 import pandas as pd
 
+from rcc.analysis import validity
 from rcc.analysis.results import to_json
+from rcc.analysis.stress import StressSummary, summarize_stress
+from rcc.analysis.thresholds import Thresholds
 from rcc.io.evidence import Evidence, Scope, ScopedEvidence, read_evidence
-from rcc.lab.designs import ChosenDesigns
-from rcc.lab.dispatcher import Dispatcher, log
+from rcc.lab.designs import Designs
+from rcc.lab.dispatcher import log
 from rcc.tracking.copying import top_names
 from rcc.tracking.designs import load_table
 from rcc.tracking.schema import ARMS, AT_OTHER_SETTINGS, EXPERIMENT, FAMILY, NOTE, ORIGIN, Entry
 from rcc.tracking.store import Run, Store
 
 VALIDATION, STRESS = KINDS = ("validation", "stress")
+_TABLES = ("restarts", "invariance", "retrainings", "designs", "remeasured")
 _FILE = "inputs.json"
 
 _Candidate = tuple[Scope, Callable[[], Evidence | None]]
@@ -34,8 +38,8 @@ def arms_by_task(rows: pd.DataFrame) -> dict[str, list[str]]:
 class KeptEvidence:
     """For each of the designs' tasks, that of the latest command on a family and on some of their arms."""
 
-    def __init__(self, dispatcher: Dispatcher, designs: ChosenDesigns) -> None:
-        self._designs, store = designs, dispatcher.store_if_any()
+    def __init__(self, designs: Designs) -> None:
+        self._designs, store = designs, designs.dispatcher.store_if_any()
         candidates = [*(_in_store(store, designs.origin) if store else ()), *_beside_table(designs)]
         self._candidates = sorted(candidates, key=lambda each: -each[0].started)
 
@@ -56,7 +60,7 @@ class KeptEvidence:
         return [part for part in parts if part.scope.arms]
 
     def _parts(self, kind: str, family: str) -> list[ScopedEvidence]:
-        wanted, known = arms_by_task(self._designs.rows), _pairs((self._designs.whole or self._designs).rows)
+        wanted, known = arms_by_task(self._designs.rows), _pairs(self._designs.whole.rows)
         parts: list[ScopedEvidence] = []
         for scope, read in self._candidates:
             tasks = scope.tasks_within(wanted) if (scope.kind, scope.family) == (kind, family) else []
@@ -105,10 +109,22 @@ def _read(store: Store, run: Run, kind: str) -> Evidence | None:
     return None
 
 
-def _beside_table(designs: ChosenDesigns) -> Iterator[_Candidate]:
+def _beside_table(designs: Designs) -> Iterator[_Candidate]:
     for entry in read_evidence(designs.file) if designs.file else ():
         yield entry.scope, partial(getattr, entry, "evidence")
 
 
 def _pairs(rows: pd.DataFrame) -> set[tuple[str, str]]:
     return set(zip(rows["task"], rows["design"], strict=True))
+
+
+def validity_from(evidence: Evidence, thresholds: Thresholds) -> validity.Validity:
+    restarts, invariance, *repeats = (pd.DataFrame(evidence.rows.get(name, [])) for name in _TABLES)
+    settings = evidence.settings or {}
+    found = validity.validate(restarts, invariance, evidence.declarations, **settings, thresholds=thresholds)
+    retrainings, designs, remeasured = repeats
+    return validity.with_repeats(found, retrainings, designs, remeasured, evidence.declarations)
+
+
+def stress_from(evidence: Evidence, thresholds: Thresholds) -> StressSummary:
+    return summarize_stress(pd.DataFrame(evidence.rows["rows"]), evidence.declarations, thresholds)

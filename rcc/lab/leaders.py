@@ -11,12 +11,13 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from rcc.basics.errors import InputError
-from rcc.competence.procedure import FRESH_RESTARTS, MAX_ROLLOUTS
-from rcc.lab.dispatcher import Dispatcher, Job, log
-from rcc.lab.procedures import Procedures
+from rcc.competence.procedure import FRESH_RESTARTS
+from rcc.lab.designs import Designs
+from rcc.lab.dispatcher import log
+from rcc.options.groups import MAX_ROLLOUTS
 from rcc.search.best import Ranking, ranking, runoff
 from rcc.table import SEARCH, DesignTable, competence, fresh
-from rcc.tracking.results import Outcome, find_records
+from rcc.tracking.results import find_records
 from rcc.tracking.store import Store
 from rcc.values.declarations import CompetenceDeclaration
 
@@ -49,22 +50,16 @@ def stages_of(table: DesignTable, by: list[str], top: int = 1) -> Iterator[Wante
         yield from stages(table, lambda indices=indices: ranking(table.rows.loc[indices]), top)  # type: ignore[misc]
 
 
-def measure(dispatcher: Dispatcher, table: DesignTable, procedures: Procedures, wanted: Iterable[Wanted]) -> None:
+def measure(designs: Designs, wanted: Iterable[Wanted]) -> None:
     """Where this installation cannot repeat a measurement, the table does without, and the user is told."""
-    causes: dict[str, None] = {}
     for stage in wanted:
         try:
-            declared = {each: procedures.as_declared(each) for each in set(stage.declarations.values())}
+            declared = {each: designs.procedures.as_declared(each) for each in set(stage.declarations.values())}
         except InputError as cause:
-            causes[str(cause)] = None
+            log.warning("The chosen designs cannot be measured again: %s.", cause)
             continue
-        jobs = {index: Job(table.body(index), declared[each]) for index, each in stage.declarations.items()}
-        outcomes: dict[Job, Outcome] = {}
-        dispatcher.each("Measuring anew", jobs.values(), lambda _: None, outcomes.__setitem__)
-        for index, job in jobs.items():
-            table.put([index], stage.column, outcomes[job].score)
-    for text in causes:
-        log.warning("The chosen designs cannot be measured again, so their scores are partly luck: %s.", text)
+        if procedures := {index: declared[each] for index, each in stage.declarations.items()}:
+            designs.complete(stage.column, procedures, "Measuring anew", apart=True)
 
 
 def recall(store: Store, table: DesignTable, wanted: Iterable[Wanted]) -> None:

@@ -1,7 +1,7 @@
-"""How to measure or train an existing design: as its own search did, except where the user says otherwise."""
+"""How to measure or train a design: as its own search did, except where the options say otherwise."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from rcc.basics.errors import InputError
@@ -11,66 +11,58 @@ from rcc.competence.families import FAMILIES
 from rcc.competence.procedure import MeasuringProcedure
 from rcc.lab.own_tasks import TaskFinder
 from rcc.options import defaults
+from rcc.options.derived import options_in, set_in
+from rcc.options.groups import FAMILY, Measuring, Remeasuring, Scoring, Training
 from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.recipes import Recipe
 from rcc.table import REWARD, SEARCH, DesignTable, competence
 from rcc.tasks.environment import Environment, TaskLike
 from rcc.values.declarations import CompetenceDeclaration, Declaration, TrainingDeclaration
-from rcc.values.physics import Physics
+
+Options = Mapping[str, Any]
+"""A command's options. One that is None or absent is as the `inherited` declaration has it, or else the default."""
 
 
-@dataclass(frozen=True)
-class Overrides:
-    """Settings for new scores. One that is None is as the design's search declared it, or else the default."""
+def environment_for(options: Options, task: TaskLike, inherited: Declaration | None = None) -> Environment:
+    given = {name: value for name, value in set_in(Scoring, options).items() if value}
+    return Environment(task, **(set_in(Scoring, vars(inherited.environment)) if inherited else {}) | given)
 
-    family: tuple[FamilyLike, ...] = ()
-    budget: int | None = None
-    restarts: int | None = None
-    seed: int | None = None
-    sampler: str | None = None
-    physics: Physics | None = None
-    backend: str = defaults.BACKEND
-    ppo_steps: int | None = None
-    recipe: str | Recipe | None = None
-    ppo: Any = None
-    allow_breaches: bool = False
 
-    @property
-    def changes_measurement(self) -> bool:
-        settings = (self.budget, self.restarts, self.seed, self.sampler, self.physics)
-        return self.allow_breaches or any(each is not None for each in settings)
+def measuring_for(
+    options: Options, environment: Environment, family: FamilyLike, inherited: CompetenceDeclaration | None = None
+) -> MeasuringProcedure:
+    return MeasuringProcedure.of(environment, family, **sampling_of(inherited) | _sampling_in(options))
 
-    @property
-    def changes_training(self) -> bool:
-        return any(each is not None for each in (self.ppo_steps, self.recipe, self.ppo, self.physics))
 
-    def environment(self, task: TaskLike, inherited: Declaration | None = None) -> Environment:
-        usual = inherited.environment.physics if inherited else Physics()
-        allow_breaches = self.allow_breaches or bool(inherited and inherited.environment.allow_breaches)
-        return Environment(task, self.physics or usual, self.backend, allow_breaches)
+def training_for(
+    options: Options, environment: Environment, seed: int, inherited: TrainingDeclaration | None = None
+) -> TrainingProcedure:
+    given = set_in(Training, options)
+    if inherited:
+        given = {"recipe": Recipe.from_declaration(inherited), "ppo_steps": inherited.steps} | given
+    recipe = Recipe.of(given.get("recipe", defaults.RECIPE), given.get("ppo"))
+    return TrainingProcedure.of(environment, recipe, given.get("ppo_steps"), inherited.seed if inherited else seed)
 
-    def measuring(
-        self, environment: Environment, family: FamilyLike, inherited: CompetenceDeclaration | None = None
-    ) -> MeasuringProcedure:
-        settings: dict[str, Any] = {}
-        if inherited:
-            settings = {"budget": inherited.budget, "restarts": len(inherited.restarts)}
-            settings |= {"seed": inherited.seed, "sampler": inherited.sampler}
-        given = {"budget": self.budget, "restarts": self.restarts, "seed": self.seed, "sampler": self.sampler}
-        settings |= {name: value for name, value in given.items() if value is not None}
-        return MeasuringProcedure.of(environment, family, **settings)
 
-    def training(
-        self, environment: Environment, seed: int, inherited: TrainingDeclaration | None = None
-    ) -> TrainingProcedure:
-        recipe = Recipe.from_declaration(inherited) if inherited else defaults.RECIPE
-        steps = inherited.steps if inherited else defaults.PPO_STEPS
-        return TrainingProcedure.of(
-            environment,
-            Recipe.of(self.recipe or recipe, self.ppo),
-            steps if self.ppo_steps is None else self.ppo_steps,
-            inherited.seed if inherited else seed,
-        )
+def new_procedures(
+    options: Options, environment: Environment
+) -> tuple[TrainingProcedure | None, list[MeasuringProcedure]]:
+    """For the designs of a search, whose options are `NewDesigns` and a seed. With no steps, nothing is trained."""
+    sampling = {**options, "seed": options["measure_seed"]}
+    measurements = list(dict.fromkeys(measuring_for(sampling, environment, each) for each in options["family"]))
+    if not measurements or len({each.family.name for each in measurements}) < len(measurements):
+        raise InputError("the families are missing or share a name; give at least one, each under its own")
+    Recipe.of(options["recipe"], options["ppo"])  # a slip is refused even where nothing is trained
+    return training_for(options, environment, options["seed"]) if options["ppo_steps"] else None, measurements
+
+
+def sampling_of(declaration: CompetenceDeclaration | None) -> dict[str, Any]:
+    """The options that search a family as this declaration does."""
+    return _sampling_in(vars(declaration) | {"restarts": len(declaration.restarts)}) if declaration else {}
+
+
+def _sampling_in(options: Options) -> dict[str, Any]:
+    return {name: options[name] for name in (*options_in(Measuring), "seed") if options.get(name) is not None}
 
 
 class Procedures:
@@ -80,15 +72,19 @@ class Procedures:
     """
 
     def __init__(
-        self, table: DesignTable, overrides: Overrides, tasks: TaskFinder, whole: DesignTable | None = None
+        self, table: DesignTable, options: Options, tasks: TaskFinder, whole: DesignTable | None = None
     ) -> None:
-        self.overrides, self._tasks = overrides, tasks
+        self._options, self._tasks = options, tasks
         # A copy, so that scores filled in later do not change what a search is taken to have done.
         self._table = DesignTable(table.rows.copy(), table.declarations)
         self._whole = whole or self._table
-        self._code = dict(map(self._named, overrides.family or [self._usual_family()]))
+        self._code = dict(map(self._named, options.get("family") or [self._usual_family()]))
         self.families = list(self._code)
         """The names of the families that the command works on."""
+        self.changes_measurement = bool(
+            set_in(Remeasuring, options).keys() - {"backend"} or options.get("allow_breaches")
+        )
+        self.changes_training = bool(set_in(Training, options) or options.get("physics"))
         self._searches = table.rows.groupby(SEARCH).groups
         self._measuring: dict[tuple[Any, str], MeasuringProcedure] = {}
 
@@ -107,25 +103,16 @@ class Procedures:
     def measuring(self, index: int, family: str) -> MeasuringProcedure:
         key = (self._search_of(index), family)
         if key not in self._measuring:
-            self._measuring[key] = self._measuring_with(self.overrides, index, family)
+            inherited = self.inherited(index, family)
+            trained = self._table.usual_declaration(self._searches[key[0]], [REWARD])
+            environment = self._environment(index, inherited or trained)
+            self._measuring[key] = measuring_for(self._options, environment, self._family(family), inherited)
         return self._measuring[key]
 
     def fresh_measuring(self, index: int, family: str) -> MeasuringProcedure:
         """At restarts that the row's search never used."""
         inherited = self.inherited(index, family)
         return self.measuring(index, family).fresh(inherited.restarts if inherited else ())
-
-    def departs_from_searches(self, indices: Iterable[int], family: str) -> bool:
-        """Whether the options differ from how these rows were measured. Such scores are kept apart from theirs."""
-        if not self.overrides.changes_measurement:
-            return False
-        as_searched = Overrides(backend=self.overrides.backend)
-        one_a_search = {self._search_of(index): index for index in indices}.values()
-        return any(
-            self.inherited(index, family)
-            and self._measuring_with(as_searched, index, family) != self.measuring(index, family)
-            for index in one_a_search
-        )
 
     def inherited(self, index: int, family: str) -> CompetenceDeclaration | None:
         """How the row's search was measured: under this family if it was, or else under another.
@@ -150,49 +137,43 @@ class Procedures:
 
     def training(self, index: int) -> TrainingProcedure:
         inherited = self._table.declaration(index, REWARD) or self.inherited(index, self.families[0])
-        environment = self._environment(self.overrides, index, inherited)
+        environment = self._environment(index, inherited)
         own = self.own_training(index)
-        if own and not self.overrides.changes_training:
+        if own and not self.changes_training:
             environment = environment.with_episodes_of(own.environment)
-        return self.overrides.training(environment, int(self._table.rows.at[index, "seed"]), own)
+        return training_for(self._options, environment, int(self._table.rows.at[index, "seed"]), own)
 
     def retraining(self, index: int) -> TrainingProcedure:
         """Twice the budget, at a new seed."""
         first = self.training(index)
-        environment = self.overrides.environment(first.environment.definition, first.declaration)
+        environment = environment_for(self._options, first.environment.definition, first.declaration)
         return replace(
             first, environment=environment, steps=2 * first.steps, seed=derived_seed(first.seed, "retraining")
         )
 
     def as_declared(self, declaration: Declaration) -> MeasuringProcedure | TrainingProcedure:
         """The procedure that made a score. Raises InputError if this installation cannot repeat it."""
-        as_is = Overrides(backend=self.overrides.backend)
-        environment = as_is.environment(self._tasks.declared(declaration.environment), declaration)
+        as_is = {"backend": self._options.get("backend")}
+        environment = environment_for(as_is, self._tasks.declared(declaration.environment), declaration)
         environment = environment.with_episodes_of(declaration.environment)
         procedure: MeasuringProcedure | TrainingProcedure
         match declaration:
             case CompetenceDeclaration():
-                measuring = as_is.measuring(environment, self._family(declaration.family.name), declaration)
+                measuring = measuring_for(as_is, environment, self._family(declaration.family.name), declaration)
                 family = with_dt(measuring.family, declaration.family.dt)
                 procedure = replace(measuring, family=family, restarts=declaration.restarts)
             case TrainingDeclaration():
-                procedure = as_is.training(environment, declaration.seed, declaration)
+                procedure = training_for(as_is, environment, declaration.seed, declaration)
             case _:
                 raise InputError("its training was not declared")
         if procedure.declaration != declaration:
             raise InputError(f"here its settings give the declaration {procedure.declaration.id}, not {declaration.id}")
         return procedure
 
-    def _measuring_with(self, overrides: Overrides, index: int, family: str) -> MeasuringProcedure:
-        inherited = self.inherited(index, family)
-        trained = self._table.usual_declaration(self._searches[self._search_of(index)], [REWARD])
-        environment = self._environment(overrides, index, inherited or trained)
-        return overrides.measuring(environment, self._family(family), inherited)
-
-    def _environment(self, overrides: Overrides, index: int, inherited: Declaration | None) -> Environment:
+    def _environment(self, index: int, inherited: Declaration | None) -> Environment:
         if inherited:
-            return overrides.environment(self._tasks.declared(inherited.environment), inherited)
-        return overrides.environment(self._tasks.named(self._table.rows.at[index, "task"]))
+            return environment_for(self._options, self._tasks.declared(inherited.environment), inherited)
+        return environment_for(self._options, self._tasks.named(self._table.rows.at[index, "task"]))
 
     def _family(self, name: str) -> FamilyLike:
         if not self.can_measure(name):
@@ -204,8 +185,8 @@ class Procedures:
 
     def _usual_family(self) -> str:
         measured = self._table.families
-        if defaults.FAMILY in measured or not measured:
-            return defaults.FAMILY
+        if FAMILY in measured or not measured:
+            return FAMILY
         return max(measured, key=lambda family: self._table.rows[competence(family)].count())
 
     def _named(self, family: FamilyLike) -> tuple[str, FamilyLike]:

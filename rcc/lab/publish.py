@@ -1,9 +1,8 @@
 """Logs a report, with the data behind it, as a run."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 from rcc.analysis.results import to_json
@@ -13,10 +12,9 @@ from rcc.basics.errors import InputError
 from rcc.io.evidence import Evidence
 from rcc.io.files import write_atomically
 from rcc.io.tables import csv_text
-from rcc.lab.designs import ChosenDesigns
-from rcc.lab.dispatcher import Dispatcher, log
+from rcc.lab.designs import Designs
+from rcc.lab.dispatcher import log
 from rcc.lab.kept_evidence import arms_by_task, evidence_files
-from rcc.lab.procedures import Procedures
 from rcc.report.display import Displayed
 from rcc.report.document import Block, Line
 from rcc.report.reports import Report, finding_blocks
@@ -53,21 +51,12 @@ class Published(Displayed, Generic[T]):
         return to_json(self.result) | {"notes": self.notes, "run_id": self.run_id}
 
 
-@dataclass(frozen=True)
-class Reporting:
-    """What every command that writes a report is told."""
-
-    thresholds: str | Mapping[str, float] = ""
-    """Changes, such as 'band=0.1'."""
-    out: Path | None = None
-
-
-def thresholds_for(
-    dispatcher: Dispatcher, designs: ChosenDesigns, changes: str | Mapping[str, float] = ""
-) -> tuple[Thresholds, list[str]]:
+def thresholds_for(designs: Designs) -> tuple[Thresholds, list[str]]:
     """The study's thresholds with any changes, and sentences that own up to each change."""
-    before, notes = thresholds_of(designs.record.registrations if designs.file else registrations(dispatcher.store))
-    values = parse_assignments(changes, SETTABLE, "threshold", "band=0.1")
+    before, notes = thresholds_of(
+        designs.record.registrations if designs.file else registrations(designs.dispatcher.store)
+    )
+    values = parse_assignments(designs.options.get("thresholds") or "", SETTABLE, "threshold", "band=0.1")
     for name, value in values.items():
         if value != getattr(before, name):
             notes.append(
@@ -77,14 +66,11 @@ def thresholds_for(
 
 
 def publish(
-    dispatcher: Dispatcher,
-    designs: ChosenDesigns,
-    procedures: Procedures,
+    designs: Designs,
     kind: str,
     result: T,
     notes: list[str],
     report: Report,
-    out: Path | None,
     evidence: Evidence | None = None,
     *,
     apart: bool = False,
@@ -95,16 +81,18 @@ def publish(
     files |= {f"tables/{name}.csv": csv_text(table).encode() for name, table in report.tables.items()}
     if evidence:
         files |= evidence_files(evidence)
-    family = procedures.families[0]
+    family, out = designs.family, designs.options.get("out")
     tags = {ORIGIN: designs.origin, FAMILY: family, ARMS: json.dumps(arms_by_task(designs.rows))} | version_tags()
-    if apart or procedures.departs_from_searches(designs.rows.index, family):
+    if apart or designs.is_at_other_settings:
         tags[AT_OTHER_SETTINGS] = "true"
     if kind == "analysis":
         summary, searches = report.summary, set(designs.rows.get("search", ()))
         tags |= findings_tag(summary.question, summary.findings, len(designs.rows), searches)
     run_id = None
     try:
-        run_id = dispatcher.store.record(kind, f"{kind} of {designs.title}", Entry(tags=tags, files=files), main=True)
+        run_id = designs.dispatcher.store.record(
+            kind, f"{kind} of {designs.title}", Entry(tags=tags, files=files), main=True
+        )
     except (InputError, OSError, *STORE_ERRORS) as error:
         if out is None:
             raise

@@ -1,15 +1,15 @@
 """Puts a screened design in the model registry, with its data sheet."""
 
-import shlex
 from dataclasses import dataclass
 
 import pandas as pd
 
-from rcc.api.arguments import physics_text
 from rcc.competence.measurement import Measurement
-from rcc.lab.designs import ChosenDesigns
-from rcc.lab.dispatcher import Dispatcher, Job
-from rcc.lab.procedures import Procedures
+from rcc.lab.designs import Designs
+from rcc.lab.dispatcher import Job
+from rcc.options import groups
+from rcc.options.derived import command_line, set_in
+from rcc.options.groups import Remeasuring
 from rcc.policy.result import Training
 from rcc.table import REWARD, declaration_column, family_of, is_score
 from rcc.tracking import registry
@@ -33,13 +33,12 @@ class Registration:
         return f"Design {self.design} is version {self.version} of the model {self.name} ({aliases})."
 
 
-def register_pick(
-    dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, name: str, index: int, is_confirmed: bool
-) -> Registration:
+def register_pick(designs: Designs, name: str, index: int, is_confirmed: bool) -> Registration:
     """A design whose policy or gait blows up or breaches is not registered."""
+    dispatcher, procedures = designs.dispatcher, designs.procedures
     row, body = designs.rows.loc[index], designs.body(index)
     # An imported design brings no policy, so one is trained for it here.
-    jobs = [Job(body, procedures.training(index)), Job(body, procedures.measuring(index, procedures.families[0]))]
+    jobs = [Job(body, procedures.training(index)), Job(body, procedures.measuring(index, designs.family))]
     results = dispatcher.gather("Controllers", jobs)
     training, measurement = (results[job] for job in jobs)
     for what, each in (("policy", training), ("gait", measurement)):
@@ -65,7 +64,7 @@ def register_pick(
     else:
         check = (
             "It has not been retrained, and one reward can be luck. Before building it, run this where you ran "
-            f"`rcc screen`:\n\n{code_block(_retraining_command(dispatcher, designs, procedures, name))}"
+            f"`rcc screen`:\n\n{code_block(_retraining_command(designs, name))}"
         )
     if REWARD in scores:
         origin = f"Screening chose it as the most competent in the band of designs with nearly the best reward. {check}"
@@ -82,25 +81,19 @@ def _meaning(column: str) -> str:
     return "a mean over restarts" if family_of(column) else "the return of the best checkpoint"
 
 
-def _retraining_command(dispatcher: Dispatcher, designs: ChosenDesigns, procedures: Procedures, name: str) -> str:
+def _retraining_command(designs: Designs, name: str) -> str:
     """The screening of the same designs at the same settings, with --retrain."""
-    options: dict[str, object] = {"experiment": dispatcher.store.experiment}
-    if designs.file:
-        options["table"] = designs.file.absolute()
+    options = {"experiment": designs.dispatcher.store.experiment, "table": designs.file and designs.file.absolute()}
     for column in ("task", "arm", "search"):
         chosen = set(designs.rows.get(column, ()))
-        if designs.whole and len(chosen) == 1 < designs.whole.rows[column].nunique():
+        if len(chosen) == 1 < designs.whole.rows[column].nunique():
             options[column] = chosen.pop()
-    given = procedures.overrides
-    options["family"] = ",".join(each if isinstance(each, str) else _import_path(each) for each in given.family) or None
-    options |= {key: getattr(given, key) for key in ("budget", "restarts", "seed", "sampler", "ppo_steps")}
-    if given.physics:
-        options["physics"] = physics_text(given.physics)
-    if given.recipe or given.ppo:
-        recipe = procedures.training(designs.rows.index[0]).recipe
-        options |= {"recipe": recipe.name, "ppo": recipe.own_text or None}
-    words = [f"--{key.replace('_', '-')}={value}" for key, value in options.items() if value is not None]
-    return shlex.join(["rcc", "screen", *words, "--retrain", f"--register={name}"])
+    given = set_in(Remeasuring, designs.options) | set_in(groups.Training, designs.options)
+    given["family"] = tuple(each if isinstance(each, str) else _import_path(each) for each in designs.options["family"])
+    if given.keys() & {"recipe", "ppo"}:
+        recipe = designs.procedures.training(designs.rows.index[0]).recipe
+        given |= {"recipe": recipe.name, "ppo": recipe.own_text}
+    return command_line("screen", options | given | {"backend": None, "retrain": True, "register": name})
 
 
 def _import_path(family: object) -> str:

@@ -10,9 +10,8 @@ from rcc.basics.errors import InputError
 from rcc.basics.identity import derived_seed
 from rcc.competence.custom import with_dt
 from rcc.competence.procedure import MeasuringProcedure
-from rcc.lab.designs import ChosenDesigns
+from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Dispatcher, Job
-from rcc.lab.procedures import Procedures
 from rcc.table import REWARD, competence, declaration_column
 from rcc.values.declarations import Declaration
 
@@ -27,8 +26,8 @@ Rows = list[dict[str, Any]]
 class Repeats:
     """Chooses its samples at once, so that a refusal comes before any computing."""
 
-    def __init__(self, designs: ChosenDesigns, procedures: Procedures, retrained: int, remeasured: int) -> None:
-        self._designs, self._procedures, self._family = designs, procedures, procedures.families[0]
+    def __init__(self, designs: Designs, retrained: int, remeasured: int) -> None:
+        self._designs, self._procedures, self._family = designs, designs.procedures, designs.family
         self._trainings = self._training_jobs(retrained) if retrained else {}
         self._measurements = self._measuring_jobs(remeasured) if remeasured else {}
 

@@ -79,8 +79,9 @@ def options_in(group: Any) -> dict[str, Option]:
     return {name: Option.of(name, annotation) for name, annotation in group.__annotations__.items()}
 
 
-def default_of(annotation: Any) -> Any:
-    return Option.of("", annotation).checked(None)
+def checked(name: str, annotation: Any, value: Any = None) -> Any:
+    """One option's value in its one form, or without one, its default."""
+    return Option.of(name, annotation).checked(value)
 
 
 def complete(group: Any, given: Mapping[str, Any]) -> Any:
@@ -102,7 +103,7 @@ def with_options(function: Function, inherited: Iterable[Any] = ()) -> Function:
     options: dict[str, Option] = {}
     parameters, written = [], inspect.signature(function)
     for parameter in written.parameters.values():
-        if parameter.name == "self":
+        if parameter.name in ("self", "cls"):
             parameters.append(parameter)
             continue
         is_group = parameter.kind is parameter.VAR_KEYWORD
@@ -141,12 +142,14 @@ def _with_arguments(text: str, options: Collection[Option]) -> str:
         if option.sentence
     ]
     before, mark, after = text.partition("\nReturns:")
-    return "\n".join([before, "Args:", *lines, mark + after]) if lines else text
+    return "\n".join([before, "Args:", *lines, mark + after]).strip() if lines else text
 
 
 def as_text(value: Any) -> str:
     """A value as a command line gives it."""
-    return ",".join(map(str, value)) if isinstance(value, tuple) else getattr(value, "text", str(value))
+    if hasattr(value, "text"):
+        return str(value.text)
+    return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
 
 
 def command_line(name: str, options: Mapping[str, Any], *arguments: Any) -> str:

@@ -25,14 +25,34 @@ MAX_SEED = 2**63 - 1
 A_FAMILY = f"One of {', '.join(FAMILIES)}, an rcc.Family, or module:Name."
 
 Seed = Annotated[Whole, Field(0, ge=0, le=MAX_SEED)]
-Task = Annotated[
-    Any, Field("Walker-v0", description="One of `rcc tasks`, a task's .yaml file, an rcc.Task, or module:Name.")
-]
+Robot = Annotated[Any, Field(description="The robot, an rcc.Body.")]
+GivenTask = Annotated[Any, Field(description="One of `rcc tasks`, a task's .yaml file, an rcc.Task, or module:Name.")]
+Task = Annotated[GivenTask, Field("Walker-v0")]
 Budget = Annotated[Whole, Field(48, ge=1, le=100_000, description="Trials in each restart (Q).")]
 Restarts = Annotated[Whole, Field(3, ge=1, le=1000, description="How many restarts a score is the mean of.")]
 MeasureSeed = Annotated[Seed, Field(description="The seed of the family's draws.")]
 PpoSteps = Annotated[Whole, Field(600_000, ge=0, le=10**9, description="Training steps for each design.")]
 RecipeChoice = Annotated[Any, Field("tuned", description="PPO's settings: tuned, baseline or an rcc.Recipe.")]
+Population = Annotated[Whole, Field(12, ge=2, le=MAX_DESIGNS, description="Designs in a generation.")]
+BodyShape = Annotated[Shape, Field("5x5", description="The rows and columns of a body.")]
+MutationRate = Annotated[Number, Field(0.1, gt=0, le=1, description="The chance that a cell is drawn again.")]
+ExperimentName = Annotated[
+    str,
+    Field(
+        None,
+        description="The MLflow experiment. By default MLflow's current one, or else Default, until a study, the demo "
+        "or an archive brings a name of its own.",
+    ),
+]
+TrackingUri = Annotated[
+    Text, Field(None, description="The store. By default MLflow's current one, or else mlflow.db in this folder.")
+]
+Workers = Annotated[
+    Whole, Field(None, ge=1, le=512, description="How many local processes compute. By default one a core.")
+]
+Scheduler = Annotated[
+    str, Typed("ADDRESS"), Field(None, description="A Dask cluster to use in place of local workers.")
+]
 Keys = Annotated[Changes, Field(None, description="Which key or column of the file holds what, like reward=score.")]
 
 
@@ -62,6 +82,10 @@ class Sampling(TypedDict, total=False):
         one_of("sampler", SAMPLERS),
         Field("random", description=f"How Optuna draws the gaits to try: {', '.join(SAMPLERS)}."),
     ]
+
+
+class Scored(Sampling, Scoring, total=False):
+    """What `rcc.measure` takes by name alone."""
 
 
 class Measuring(Sampling, total=False):
@@ -115,10 +139,10 @@ class Breeding(TypedDict, total=False):
         Text,
         Field(None, description="For constrained: a reward, or a percentile like p40 of the reward arm's."),
     ]
-    population: Annotated[Whole, Field(12, ge=2, le=MAX_DESIGNS, description="Designs in a generation.")]
+    population: Population
     generations: Annotated[Whole, Field(8, ge=0, description="How many follow generation 0. More extends a search.")]
-    shape: Annotated[Shape, Field("5x5", description="The rows and columns of a body.")]
-    mutation_rate: Annotated[Number, Field(0.1, gt=0, le=1, description="The chance that a cell is drawn again.")]
+    shape: BodyShape
+    mutation_rate: MutationRate
 
 
 class Arm(Breeding, NewDesigns, total=False):
@@ -152,10 +176,6 @@ class Reporting(Choosing, total=False):
 class Site(TypedDict, total=False):
     """Where a command records and computes. In Python, these belong to the `Experiment`."""
 
-    experiment: Annotated[str, Field(None, description="The MLflow experiment to read and write.")]
-    workers: Annotated[
-        Whole, Field(None, ge=1, le=512, description="How many local processes compute. By default one a core.")
-    ]
-    scheduler: Annotated[
-        str, Typed("ADDRESS"), Field(None, description="A Dask cluster to use in place of local workers.")
-    ]
+    experiment: ExperimentName
+    workers: Workers
+    scheduler: Scheduler

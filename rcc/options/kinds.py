@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, PlainValidator
 
@@ -47,11 +47,20 @@ def _as_physics(value: Any) -> Physics:
     return value if isinstance(value, Physics) else Physics.parse(value)  # type: ignore[arg-type]
 
 
-def _as_shape(value: Any) -> str:
+class Size(NamedTuple):
+    rows: int
+    columns: int
+
+    @property
+    def text(self) -> str:
+        return f"{self.rows}x{self.columns}"
+
+
+def _as_shape(value: Any) -> Size:
     text = "x".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
     if not (match := re.fullmatch(r"\s*(\d+)\s*[xX,\N{MULTIPLICATION SIGN}]\s*(\d+)\s*", text)):
         raise InputError(f"the shape is {text!r}; give rows and columns, like 5x5")
-    return f"{int(match[1])}x{int(match[2])}"
+    return Size(int(match[1]), int(match[2]))
 
 
 def _drawn_out(bodies: Any) -> Any:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from rcc.basics.errors import require_at_least, require_whole
+from rcc.basics.errors import require_at_least
 from rcc.options import defaults
+from rcc.options.derived import checked
+from rcc.options.groups import PpoSteps
 from rcc.policy.network import Policy
 from rcc.policy.recipes import Recipe
 from rcc.procedure import Procedure
@@ -17,8 +19,6 @@ from rcc.values.declarations import TrainingDeclaration
 
 if TYPE_CHECKING:
     from rcc.policy.result import Training
-
-MAX_STEPS = 1_000_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,18 +31,13 @@ class TrainingProcedure(Procedure):
     seed: int
 
     def __post_init__(self) -> None:
-        require_whole("the number of PPO steps", self.steps, 1, MAX_STEPS)
-        require_at_least("seed", self.seed, 0)
+        require_at_least("the number of PPO steps", checked("ppo_steps", PpoSteps, self.steps), 1)
 
     @classmethod
     def of(
-        cls,
-        environment: Environment,
-        recipe: str | Recipe = defaults.RECIPE,
-        steps: int = defaults.PPO_STEPS,
-        seed: int = defaults.SEED,
+        cls, environment: Environment, recipe: str | Recipe = defaults.RECIPE, steps: int | None = None, seed: int = 0
     ) -> "TrainingProcedure":
-        return cls(environment, Recipe.of(recipe), steps, seed)
+        return cls(environment, Recipe.of(recipe), checked("ppo_steps", PpoSteps, steps), seed)
 
     @cached_property
     def declaration(self) -> TrainingDeclaration:

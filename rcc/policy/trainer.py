@@ -5,49 +5,38 @@ import math
 import statistics
 import time
 from dataclasses import replace
+from typing import Annotated
+
+from pydantic import Field
+from typing_extensions import Unpack
 
 from rcc.basics.errors import require_type
 from rcc.basics.identity import derived_seed
-from rcc.basics.whole_numbers import accepts_whole_floats
-from rcc.options import defaults
+from rcc.options.derived import DECLARED, with_options
+from rcc.options.groups import GivenTask, PpoSteps, RecipeChoice, Robot, Scoring, Seed
 from rcc.policy.evaluation import evaluate, report_policy
 from rcc.policy.learner import Learner
 from rcc.policy.ppo import PortablePPO
 from rcc.policy.procedure import TrainingProcedure
-from rcc.policy.recipes import Recipe
 from rcc.policy.result import Training
-from rcc.tasks.environment import Environment, TaskLike
+from rcc.tasks.environment import Environment
 from rcc.tasks.episodes import best_candidate
 from rcc.values.body import Body
-from rcc.values.physics import Physics
 
 _PROBE_STEPS = 2048
 _STOCK_PROBE_STEPS = 128
 
 
-@accepts_whole_floats
+@with_options
 def train(
-    body: Body,
-    task: TaskLike,
-    steps: int = defaults.PPO_STEPS,
-    seed: int = defaults.SEED,
-    recipe: str | Recipe = defaults.RECIPE,
-    *,
-    physics: Physics | None = None,
-    backend: str = defaults.BACKEND,
-    allow_breaches: bool = False,
+    body: Robot,
+    task: GivenTask,
+    steps: Annotated[PpoSteps, Field(description="Training steps, rounded up to whole rollouts.")] = DECLARED,
+    seed: Annotated[Seed, Field(description="With the body's id, it fixes every draw of the training.")] = DECLARED,
+    recipe: RecipeChoice = DECLARED,
+    **options: Unpack[Scoring],
 ) -> Training:
     """Train a controller for a body with PPO. Nothing is logged, and no global random generator is touched.
-
-    Args:
-        body: The robot.
-        task: A task's name, an `rcc.Task`, a YAML task file or "module:Name".
-        steps: How many simulated steps to learn from. It is rounded up to whole rollouts.
-        seed: With the body's id, it fixes the first weights and every draw, the training's episodes included.
-        recipe: PPO's settings: `"tuned"`, `"baseline"` or an `rcc.Recipe`.
-        physics: Other constants than EvoGym's.
-        backend: `"auto"`, `"compiled"` or `"evogym"`. All give the same result.
-        allow_breaches: Give EvoGym's raw returns, even where a point sinks into the floor and is thrown out.
 
     Returns:
         The task reward, the policy that earns it and the learning curve. They are the same on every x86-64 Linux
@@ -64,7 +53,7 @@ def train(
         [1024, 2048]
     """
     require_type("body", body, Body)
-    environment = Environment(task, physics, backend, allow_breaches)
+    environment = Environment(task, **options)
     procedure = TrainingProcedure.of(environment, recipe, steps, seed)
     if procedure.recipe.caveat:
         logging.getLogger("rcc").warning(procedure.recipe.caveat)

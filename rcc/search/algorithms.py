@@ -1,5 +1,5 @@
 """How bodies are proposed. To add an algorithm, write a `Searcher` here and name it in `ALGORITHMS`, here and in
-`rcc.options.defaults`.
+`rcc.options.groups`.
 
 All of these start from the same generation 0, and propose as many bodies, so that their arms pair fairly.
 """
@@ -7,7 +7,7 @@ All of these start from the same generation 0, and propose as many bodies, so th
 import pandas as pd
 
 from rcc.basics.errors import InputError
-from rcc.options import defaults
+from rcc.options import groups
 from rcc.search.breeding import Breeding
 from rcc.search.elite_map import Axis, EliteMap, elite_map_of, parse_axes
 from rcc.search.objectives import OBJECTIVES, Scalar
@@ -85,7 +85,7 @@ class MapElites(_Breeder):
             usable = ", ".join(name for name, kind in OBJECTIVES.items() if issubclass(kind, Scalar))
             raise InputError(f"map-elites needs one number for each design; select on one of {usable}")
         self._quality = self.objective
-        self.axes = parse_axes(defaults.AXES, self.objective.family, self.shape)
+        self.axes = parse_axes(groups.AXES, self.objective.family, self.shape)
         self._history: pd.DataFrame | None = None
         self._map: EliteMap | None = None
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from rcc.options import defaults
+from rcc.options import groups
 from rcc.search.objectives import OBJECTIVES, Competence, Objective, Reward
 from rcc.table import REWARD, REWARD_FLOOR, SEARCH, competence, families_in, fresh
 
@@ -83,7 +83,7 @@ def _commonest_score(rows: pd.DataFrame) -> Objective:
 
 
 def _commonest_family(rows: pd.DataFrame) -> str:
-    return max([defaults.FAMILY, *families_in(rows)], key=lambda family: _count(rows, competence(family)))
+    return max([groups.FAMILY, *families_in(rows)], key=lambda family: _count(rows, competence(family)))
 
 
 def _values(rows: pd.DataFrame, column: str) -> list:

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from rcc import user_code
 from rcc.basics.errors import InputError
 from rcc.basics.identity import content_id
-from rcc.options import defaults
+from rcc.options import defaults, groups
 from rcc.search.algorithms import ALGORITHMS, MapElites
 from rcc.search.elite_map import axes_text, parse_axes
 from rcc.search.objectives import Objective
@@ -35,7 +35,7 @@ class Algorithm:
             raise InputError(f"{self.name} is the name of a built-in algorithm; give your class another")
         if axes and self._kind is not MapElites:
             raise InputError(f"{self.name} has no axes; leave them out, or search with map-elites")
-        self.axes = parse_axes(axes or defaults.AXES, family, shape) if self._kind is MapElites else ()
+        self.axes = parse_axes(axes or groups.AXES, family, shape) if self._kind is MapElites else ()
         self._dependencies = user_code.dependencies(self._kind) if self.is_own else {}
         self._data = DataFiles(self._kind) if self.is_own else DataFiles()
         self.code = user_code.method_texts(self._kind) if self.is_own else []

@@ -12,12 +12,13 @@ import numpy as np
 import pandas as pd
 
 from rcc.basics.errors import InputError, unknown
-from rcc.options import defaults
+from rcc.options import defaults, groups
 from rcc.search.objectives import Scalar
 from rcc.table import REWARD, competence, is_main_score
 from rcc.values.body import Body
 from rcc.values.geometry import Geometry, geometry_of
 
+_USUAL_CELLS = 8
 MAX_CELLS = 50
 _FORM = "write each as name, name:cells, name:low:high or name:low:high:cells"
 
@@ -89,11 +90,11 @@ def elite_map_of(rows: pd.DataFrame, axes: Sequence[Axis], objective: Scalar) ->
     return EliteMap(spanned, best_first, float(grid.stats.coverage), float(grid.stats.qd_score))
 
 
-def parse_axes(text: str, family: str = defaults.FAMILY, shape: tuple[int, int] = defaults.SHAPE) -> tuple[Axis, ...]:
+def parse_axes(text: str, family: str = groups.FAMILY, shape: tuple[int, int] = defaults.SHAPE) -> tuple[Axis, ...]:
     """The two axes of `--axes`. `family` is the one that plain "competence" means."""
     axes = tuple(_axis(part.strip(), family, shape) for part in text.split(","))
     if len(axes) != 2 or axes[0].name == axes[1].name:
-        raise InputError(f"the axes are {text!r}; give two different ones, like {defaults.AXES}")
+        raise InputError(f"the axes are {text!r}; give two different ones, like {groups.AXES}")
     return axes
 
 
@@ -130,7 +131,7 @@ def _whole_axis(name: str, shape: tuple[int, int]) -> Axis:
         return Axis(name, (-0.5, most + 0.5), most + 1)
     # No spread in a unit square exceeds half of its diagonal.
     highest = {"actuator_spread": 0.71, "aspect_ratio": columns}.get(name, 1)
-    return Axis(name, (0, highest) if name in Geometry._fields else None, defaults.AXIS_CELLS)
+    return Axis(name, (0, highest) if name in Geometry._fields else None, _USUAL_CELLS)
 
 
 @functools.lru_cache(maxsize=100_000)

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 from rcc.basics.errors import InputError
-from rcc.options import defaults
+from rcc.options import groups
 
 if TYPE_CHECKING:
     import numpy as np
@@ -180,7 +180,7 @@ OBJECTIVES: dict[str, type[Objective]] = {
 }
 
 
-def objective_named(selection: str, family: str = defaults.FAMILY, floor: float | None = None) -> Objective:
+def objective_named(selection: str, family: str = groups.FAMILY, floor: float | None = None) -> Objective:
     """The objective that `--selection` names."""
     if selection not in OBJECTIVES:
         raise InputError(f"unknown selection {selection!r}; choose from {', '.join(OBJECTIVES)}")

@@ -14,7 +14,7 @@ import pandas as pd
 
 from rcc import user_code
 from rcc.basics.errors import InputError
-from rcc.search.rules import MAX_DESIGNS
+from rcc.options.groups import MAX_DESIGNS
 from rcc.search.searcher import Searcher
 from rcc.user_code.data_files import UndeclaredFileError, Watch
 from rcc.user_code.members import LIBRARY_FILES

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 
 from rcc.basics.errors import InputError, require_at_least
 
-MAX_DESIGNS = 100_000
-
 
 def child_count(population: int) -> int:
     """The new designs in each generation after the first. Survivors get an odd population's spare place."""

@@ -15,13 +15,14 @@ The contract, which `tests/search/test_searchers.py` holds every algorithm to:
 """
 
 from abc import ABC, abstractmethod
-from numbers import Real
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
-from rcc.basics.errors import InputError, require_at_least
-from rcc.options import defaults
+from rcc.options.derived import DECLARED, with_options
+from rcc.options.groups import BodyShape, MutationRate, Population, Seed
 from rcc.search.objectives import Objective, objective_named
 from rcc.search.variation import mutate, random_body, require_shape
 from rcc.values.body import Body
@@ -67,23 +68,17 @@ class Searcher(ABC):
     rng: np.random.Generator
 
     @classmethod
+    @with_options
     def start(
         cls,
-        objective: str | Objective,
+        objective: Annotated[Any, Field(description='What designs are ranked on, like "reward" or "competence".')],
         *,
-        population: int,
-        seed: int,
-        shape: tuple[int, int] = defaults.SHAPE,
-        mutation_rate: float = defaults.MUTATION_RATE,
+        population: Population = DECLARED,
+        seed: Annotated[Seed, Field(description="The seed of `rng`.")] = DECLARED,
+        shape: BodyShape = DECLARED,
+        mutation_rate: MutationRate = DECLARED,
     ) -> "Searcher":
         """Build a searcher and give it its settings, as a search does. Call it to try yours on made-up scores.
-
-        Args:
-            objective: What designs are ranked on, like "reward" or "competence".
-            population: How many bodies a generation holds, at least 2.
-            seed: The seed of `rng`.
-            shape: The rows and columns of every body.
-            mutation_rate: Above 0 and at most 1.
 
         Returns:
             A searcher that is ready for its first `ask`.
@@ -91,11 +86,7 @@ class Searcher(ABC):
         Raises:
             InputError: A setting is out of range.
         """
-        require_at_least("population", population, 2)
-        require_at_least("seed", seed, 0)
-        require_shape(shape)
-        if not (isinstance(mutation_rate, Real) and 0 < mutation_rate <= 1):
-            raise InputError(f"the mutation rate is {mutation_rate!r}; give a number above 0 and at most 1")
+        require_shape(shape := shape[:])
         objective = objective_named(objective) if isinstance(objective, str) else objective
         settings = {"shape": shape, "population": population, "mutation_rate": mutation_rate, "objective": objective}
         settings["rng"] = np.random.default_rng(seed)

@@ -10,6 +10,8 @@ import numpy as np
 from rcc.basics.errors import InputError, require_type
 from rcc.basics.identity import derived_seed
 from rcc.options import defaults
+from rcc.options.derived import complete
+from rcc.options.groups import Backend
 from rcc.tasks import own, stock
 from rcc.tasks.batch import Batch
 from rcc.tasks.checked import CheckedTask
@@ -173,8 +175,7 @@ class Environment:
 
     def _check_backend(self) -> None:
         require_type("physics", self.physics, Physics)
-        if self.backend not in defaults.BACKENDS:
-            raise InputError(f"unknown backend {self.backend!r}; choose from {', '.join(defaults.BACKENDS)}")
+        complete(Backend, {"backend": self.backend})
         if self.is_compiled:
             return
         if self.backend == "compiled":

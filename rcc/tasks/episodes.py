@@ -4,20 +4,21 @@ import itertools
 import math
 import statistics
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from pydantic import Field
+from typing_extensions import Unpack
 
-from rcc.basics.errors import InputError, require_at_least, require_type
-from rcc.basics.whole_numbers import accepts_whole_floats
+from rcc.basics.errors import InputError, require_type
 from rcc.engine.constants import ACTION_RANGE
-from rcc.options import defaults
+from rcc.options.derived import DECLARED, with_options
+from rcc.options.groups import GivenTask, Robot, Seed, Simulating
 from rcc.tasks.batch import Batch, Indices
-from rcc.tasks.environment import Environment, TaskLike
+from rcc.tasks.environment import Environment
 from rcc.tasks.rollout import Floats, Rollout
 from rcc.values.body import Body
-from rcc.values.physics import Physics
 
 _MOST_ACTIONS = 16_000_000  # held at once, at 8 bytes each
 
@@ -36,25 +37,16 @@ class Returns(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-@accepts_whole_floats
+@with_options
 def simulate(
-    body: Body,
-    task: TaskLike,
-    actions: ArrayLike,
+    body: Robot,
+    task: GivenTask,
+    actions: Annotated[Any, Field(description="Each actuator's length at each step, from 0.6 to 1.6 of that at rest.")],
     *,
-    seed: int = 0,
-    physics: Physics | None = None,
-    backend: str = defaults.BACKEND,
+    seed: Annotated[Seed, Field(description="On a task with chance, EvoGym's episode after `random.seed`.")] = DECLARED,
+    **options: Unpack[Simulating],
 ) -> Rollout:
     """Play (steps, actuators) `actions` until they run out, the task ends or its horizon is reached.
-
-    Args:
-        body: The robot.
-        task: A task's name, an `rcc.Task`, a YAML task file or "module:Name".
-        actions: Each actuator's length at each step, as a share of its length at rest. Clipped to 0.6 to 1.6.
-        seed: On a task with chance, the episode of stock EvoGym's `random.seed(seed); env.reset()`.
-        physics: Constants other than EvoGym's.
-        backend: "auto", "compiled" or "evogym".
 
     Returns:
         The episode, with EvoGym's own numbers: its rewards, actions, observations and positions. `breached` says
@@ -69,10 +61,9 @@ def simulate(
         >>> rollout.steps, rollout.observations[0, :2].round(2).tolist()
         (10, [-0.35, 4.45])
     """
-    require_at_least("seed", seed, 0)
     require_type("body", body, Body)
     script = checked_actions(actions, body.actuator_count)
-    batch = Environment(task, physics, backend).open_episodes(body, [int(seed)])
+    batch = Environment(task, **options).open_episodes(body, [seed])
     return record(batch, lambda step, _: script[step : step + 1], len(script))
 
 

@@ -162,7 +162,7 @@ def warn_of_time(task: RegisteredTask, episodes: int) -> None:
     if task.code in _warned:
         return
     _warned.add(task.code)
-    score = defaults.BUDGET * defaults.RESTARTS * episodes * task.horizon * task.seconds_a_step
+    score = defaults.ROLLOUTS * episodes * task.horizon * task.seconds_a_step
     logging.getLogger("rcc").warning(
         "%s runs on stock EvoGym, at %.1f ms a step or more. For each design, a default score takes at least %.0f min "
         "and a default training %.0f min. As an rcc.Task it would run on the compiled engine.",

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from rcc.options import defaults
+from rcc.options import groups
 from rcc.table import (
     REQUIRED,
     REWARD_FLOOR,
@@ -115,12 +115,12 @@ def load_table(store: Store) -> DesignTable:
         if not is_finished(search):
             row.cells[SEARCH_STATE] = UNFINISHED
         rows[key] = _with_twin(rows[key], row) if key in rows else row
-    usable = [row for row in rows.values() if row.cells["seed"] <= defaults.MAX_SEED]
+    usable = [row for row in rows.values() if row.cells["seed"] <= groups.MAX_SEED]
     if len(usable) < len(rows):
         logging.getLogger("rcc").warning(
             "%d designs are left out, since their search's seed is past the limit of %d; delete that search in MLflow.",
             len(rows) - len(usable),
-            defaults.MAX_SEED,
+            groups.MAX_SEED,
         )
     table = table_of(usable)
     table.rows = table.rows.sort_values(["task", "arm", "seed", "generation", "design"], ignore_index=True)

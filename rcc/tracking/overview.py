@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timezone
 
-from rcc.options import defaults
+from rcc.options import groups
 from rcc.table import REWARD, competence, is_main_score
 from rcc.tracking.connection import cause_of
 from rcc.tracking.descriptions import how_it_searches
@@ -62,7 +62,7 @@ def _views(store: Store, searches: list[Run]) -> list[View]:
     curves = {name for run in searches for name in run.data.metrics}
     with_curve = planned | {column for column in held if best_curve(column) in curves}
     families = sorted(
-        (planned | held) - {REWARD}, key=lambda c: (c not in with_curve, c != competence(defaults.FAMILY), c)
+        (planned | held) - {REWARD}, key=lambda c: (c not in with_curve, c != competence(groups.FAMILY), c)
     )
     scores = families[:1] + ([REWARD] if REWARD in planned | held else []) + families[1:]
     return views_of(scores, [column for column in scores if column in with_curve])

@@ -9,12 +9,13 @@ from rcc.analysis.validity import Validity
 from rcc.commands.analyze import Analysis
 from rcc.commands.demo import Demo
 from rcc.commands.import_ import Import
-from rcc.commands.measure import MeasuredBody, TrainedBody
+from rcc.commands.measure import MeasuredBody
 from rcc.commands.remove import Moved
 from rcc.commands.screen import Screened
 from rcc.commands.status import Status
 from rcc.commands.study import Estimate
 from rcc.commands.tasks import ListedTask
+from rcc.commands.train import TrainedBody
 from rcc.commands.train_best import TrainedBest
 from rcc.commands.tune import Tuned
 from rcc.commands.verify import Verification

@@ -6,7 +6,7 @@ import pytest
 import rcc
 from rcc.competence.drive import action_field, actuator_positions, relabelling_change
 from rcc.competence.families import FAMILIES
-from rcc.options import defaults
+from rcc.options import groups
 
 BODY = rcc.Body.from_text("00000/03010/04230/03340")
 PARAMS = {"L": 1.3, "f": 1.1, "kx": 2.0, "ky": -3.0, "p": 0.7, "kx2": -1.0, "ky2": 4.0, "p2": 2.0, "m": 0.6}
@@ -23,7 +23,7 @@ def test_each_family_follows_its_formula():
     first, second = math.sin(w + 2 * x - 3 * y + 0.7), math.sin(2 * w - x + 4 * y + 2)
     waves = {"C1": math.sin(w + 0.7), "C2": first, "C2x": math.sin(w + 2 * x + 0.7), "ID": math.sin(w + index * 0.7)}
     waves |= {"C0": 0.6, "C3": 0.4 * first + 0.6 * second, "C3p": 0.4 * first + 0.6 * second}
-    assert list(FAMILIES) == list(defaults.FAMILIES)
+    assert list(FAMILIES) == list(groups.FAMILIES)
     for name, family in FAMILIES.items():
         field = action_field(family, PARAMS, actuator_positions(BODY), 500)
         assert field[step, index] == pytest.approx(max(0.6, 1 + 0.5 * waves[name])), name

@@ -8,7 +8,7 @@ import rcc
 from rcc.competence.measurement import Measurement
 from rcc.competence.optimizer import keep_studies, open_storage, run_measurement
 from rcc.competence.robustness import gait_control, gait_outcomes
-from rcc.options import defaults
+from rcc.options import groups
 from tests.support import needs_evogym, needs_same_bits, stock_return
 
 BODY = rcc.Body.from_text("333/303")
@@ -49,7 +49,7 @@ def test_draws_depend_on_seed_family_and_restart_alone(measurement):
     assert not any(restart in draws(measurement) for restart in draws(fresh))
 
 
-@pytest.mark.parametrize("sampler", defaults.SAMPLERS)
+@pytest.mark.parametrize("sampler", groups.SAMPLERS)
 def test_a_larger_budget_starts_with_the_smaller_ones_trials(sampler):
     small, large = (rcc.measure(BODY, "Walker-v0", budget=q, restarts=1, sampler=sampler) for q in (11, 22))
     assert large.restarts[0].trials[:11] == small.restarts[0].trials

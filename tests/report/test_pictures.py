@@ -6,16 +6,8 @@ from PIL import Image
 
 import rcc
 from rcc.basics.errors import InputError
-from rcc.report.pictures.robots import (
-    CUT,
-    WHITE,
-    body_picture,
-    distances,
-    frame,
-    side_by_side_gif,
-    view_height,
-    voxel_colour,
-)
+from rcc.report.pictures.robots import CUT, WHITE, body_picture, distances, frame, side_by_side_gif, view_height
+from rcc.tasks.drawing import voxel_colour
 from rcc.values.body import Body, Voxel
 
 BODY = Body.from_text("3412/3003")

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from rcc.basics.errors import InputError
-from rcc.options import defaults
+from rcc.options import groups
 from rcc.search.algorithms import ALGORITHMS, GeneticAlgorithm, MapElites, RandomSearch
 from rcc.search.objectives import OBJECTIVES, Scalar, objective_named
 from rcc.search.rules import design_count
@@ -153,7 +153,7 @@ def test_bad_settings_name_their_cause(algorithm, settings, cause):
 
 
 def test_the_built_in_algorithms_are_all_in_the_help_and_have_equal_budgets():
-    assert tuple(ALGORITHMS) == defaults.ALGORITHMS
+    assert tuple(ALGORITHMS) == groups.ALGORITHMS
     for algorithm in ALGORITHMS.values():
         assert [len(bodies) for bodies, _ in run(start(algorithm, population=5), 2)] == [5, 2, 2]
 

@@ -33,17 +33,12 @@ from rcc.table import (
 )
 from rcc.tracking.designs import StoredRow, sound_values, table_of
 from rcc.tracking.results import Outcome, keep_outcome
-from rcc.tracking.schema import COMMAND, FLOOR, LAST_GENERATION, RESUME, Entry
-from rcc.tracking.searches import SearchRequest, SearchRun, best_curve, driving, search_runs, survivor_curve
+from rcc.tracking.schema import COMMAND, FLOOR, LAST_GENERATION, RESUME, Entry, best_curve
+from rcc.tracking.searches import SearchRequest, SearchRun, driving, search_runs, survivor_curve
 from rcc.values.body import Body
 from rcc.workers.jobs import Failure
 
 _BARELY_FEASIBLE = 0.1
-
-
-def codesign(dispatcher: Dispatcher, plan: Plan) -> Searches:
-    """A floor given as a percentile first runs, or finds, the reward-only search that it is taken from."""
-    return run_searches(dispatcher, [plan] if plan.floor_percentile is None else [plan.reward_partner(), plan])
 
 
 def run_searches(dispatcher: Dispatcher, plans: Sequence[Plan], at_once: int | None = None) -> Searches:
@@ -74,7 +69,7 @@ def _opening_entry(plan: Plan) -> Entry:
     left_out = ["arm", "generations", "backend", *([] if plan.training else ["recipe", "ppo"])]
     params = {name: text for name, text in plan.texts.items() if text and name not in left_out}
     params |= {"task": plan.task, "family": ",".join(each.family.name for each in plan.measurements)}
-    tags = {COMMAND: plan.command, RESUME: plan.resume_command, LAST_GENERATION: str(plan.settings.generations)}
+    tags = {COMMAND: plan.command, RESUME: plan.resume_command, LAST_GENERATION: str(plan.settings["generations"])}
     files = {"searcher.txt": "\n\n".join(plan.algorithm.code).encode()} if plan.algorithm.is_own else {}
     return Entry(dict(params), tags, files=files) | declarations_entry(plan.procedures)
 
@@ -109,7 +104,7 @@ class _Driver:
         ranked_on = selected_on if objective.uses_first_restart else None
         self._scorer = Scorer(self._dispatcher, run, plan.procedures, params, ranked_on)
         self._designs = run.resume()
-        self._last = max([plan.settings.generations, *(each.cells["generation"] for each in self._designs.values())])
+        self._last = max([plan.settings["generations"], *(each.cells["generation"] for each in self._designs.values())])
         if run.status != "FINISHED" or self._last >= run.generations_done:
             run.reopen()
         self._proceed()
@@ -221,7 +216,7 @@ class _Driver:
     def _row(self, proposal: Body | Invalid) -> StoredRow:
         if isinstance(proposal, Body):
             return self._designs[proposal.id]
-        place = {"task": self._plan.task, "arm": self._run.arm, "seed": self._plan.settings.seed}
+        place = {"task": self._plan.task, "arm": self._run.arm, "seed": self._plan.settings["seed"]}
         return StoredRow(place | {"generation": self._generation, "status": "invalid", "error": proposal.reason}, {})
 
     def _own_scores(self, rows: pd.DataFrame) -> pd.DataFrame:
@@ -312,7 +307,7 @@ class _Driver:
             run_id=run.run_id,
             task=plan.task,
             arm=run.arm,
-            seed=plan.settings.seed,
+            seed=plan.settings["seed"],
             designs=len(self._bodies),
             failed=len(self._bodies) - len(scored),
             algorithm=plan.algorithm.name,

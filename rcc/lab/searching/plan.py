@@ -1,99 +1,61 @@
 """The settings of a search, as users give them and as they run."""
 
-import re
-import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from rcc.basics.errors import InputError, require_at_least, require_whole
-from rcc.competence.procedure import MeasuringProcedure
+from rcc.basics.errors import InputError
+from rcc.lab.procedures import Options, environment_for, new_procedures
 from rcc.options import defaults
-from rcc.policy.procedure import TrainingProcedure
+from rcc.options.commands import Codesign
+from rcc.options.derived import as_text, command_line, complete
+from rcc.options.groups import MAX_DESIGNS
 from rcc.policy.recipes import Recipe
 from rcc.procedure import Procedure
 from rcc.search.chosen import Algorithm
 from rcc.search.objectives import objective_named
 from rcc.search.own import HOW_TO_REPEAT, Invalid, as_proposal
-from rcc.search.rules import MAX_DESIGNS, design_count
+from rcc.search.rules import design_count
 from rcc.search.searcher import Searcher
 from rcc.table import REWARD, Score, is_main_score, main_column
-from rcc.tasks.environment import Environment
 from rcc.tracking.designs import StoredRow, table_of
 from rcc.tracking.searches import SearchIdentity
 from rcc.values.body import Body
-from rcc.values.physics import Physics
 
+_SELECTION = "reward"
 UNTRAINED_SELECTION = "competence"
 _LONGEST_NAME = 60
-
-
-@dataclass(frozen=True)
-class Settings:
-    """The options of `rcc codesign`, and the keys of a study file. Python may give objects in place of names."""
-
-    task: Any = defaults.TASK
-    seed: int = defaults.SEED
-    arm: str | None = None
-    selection: str | None = None
-    """By default reward, or competence where nothing is trained."""
-    floor: str | None = None
-    population: int = defaults.POPULATION
-    generations: int = defaults.GENERATIONS
-    shape: str = "x".join(map(str, defaults.SHAPE))
-    mutation_rate: float = defaults.MUTATION_RATE
-    ppo_steps: int = defaults.PPO_STEPS
-    recipe: str = defaults.RECIPE
-    ppo: str = ""
-    family: tuple[Any, ...] = (defaults.FAMILY,)
-    budget: int = defaults.BUDGET
-    restarts: int = defaults.RESTARTS
-    measure_seed: int = defaults.SEED
-    sampler: str = defaults.SAMPLER
-    physics: str = ""
-    backend: str = defaults.BACKEND
-    algorithm: Any = defaults.ALGORITHM
-    axes: str | None = None
-    allow_breaches: bool = False
 
 
 class Plan:
     """Settings that have been checked. Selection uses the first family; the others complete the profile."""
 
-    def __init__(self, settings: Settings, command: str | None = None, resume_command: str | None = None) -> None:
-        require_whole("seed", settings.seed, 0, defaults.MAX_SEED)
-        require_at_least("the number of PPO steps", settings.ppo_steps, 0)
-        self.settings = settings
-        self.selection = settings.selection or (defaults.SELECTION if settings.ppo_steps else UNTRAINED_SELECTION)
-        physics = Physics.parse(settings.physics)
-        self.environment = environment = Environment(settings.task, physics, settings.backend, settings.allow_breaches)
+    def __init__(self, options: Options, command: str | None = None, resume_command: str | None = None) -> None:
+        """`options` are any of `Codesign`, and the `task`. Python may give objects in place of names."""
+        self.settings = settings = {"task": options.get("task", defaults.TASK)} | complete(Codesign, options)
+        self.selection = settings["selection"] or (_SELECTION if settings["ppo_steps"] else UNTRAINED_SELECTION)
+        self.environment = environment = environment_for(settings, settings["task"])
         self.starts_over = False
         """Whether the store's search with these settings selected on breaches, so that this must be another."""
         self.task: str = environment.task
-        recipe = Recipe.of(settings.recipe, settings.ppo)
-        steps = settings.ppo_steps
-        self.training = TrainingProcedure.of(environment, recipe, steps, settings.seed) if steps else None
-        search = (settings.budget, settings.restarts, settings.measure_seed, settings.sampler)
-        self.measurements = distinct_families(
-            [MeasuringProcedure.of(environment, family, *search) for family in settings.family]
-        )
+        self.training, self.measurements = new_procedures(settings, environment)
         self.procedures: list[Procedure] = [each for each in (self.training, *self.measurements) if each]
-        self.shape = _shape(settings.shape)
-        self.algorithm = Algorithm(settings.algorithm, settings.axes, self.measurements[0].family.name, self.shape)
-        self.arm = checked_name(settings.arm or self._default_arm(), "an arm")
-        self.floor, self.floor_percentile = _floor(settings.floor)
-        self.designs = design_count(settings.population, settings.generations)
+        self.shape: tuple[int, int] = settings["shape"][:]
+        axes = as_text(settings["axes"] or "") or None
+        self.algorithm = Algorithm(settings["algorithm"], axes, self.measurements[0].family.name, self.shape)
+        self.arm = checked_name(settings["arm"] or self._default_arm(), "an arm")
+        self.floor, self.floor_percentile = _floor(settings["floor"])
+        self.designs = design_count(settings["population"], settings["generations"])
         """Of a user's searcher, a guess: as many in each generation as in the first. `rehearse` counts them."""
         try:
             self._require_scores()
             environment.check_fits(Body([[3] * self.shape[1]] * self.shape[0]))
             if self.algorithm.is_own:
-                self.designs = len(self._repeatable_start()) * (settings.generations + 1)
+                self.designs = len(self._repeatable_start()) * (settings["generations"] + 1)
                 if self.designs > MAX_DESIGNS:  # only the first generation may be large
                     first, *later = self.rehearse(1)
-                    self.designs = first + sum(later) * settings.generations
+                    self.designs = first + sum(later) * settings["generations"]
         finally:
             self.algorithm.note_own_changes()
         if self.designs > MAX_DESIGNS:
@@ -106,21 +68,20 @@ class Plan:
     @property
     def texts(self) -> dict[str, str]:
         """Each setting as a command line would give it. One that is not set is empty."""
-        texts = {
-            name: "" if value is None or value is False else str(value) for name, value in vars(self.settings).items()
-        }
-        texts["task"] = self.settings.task if isinstance(self.settings.task, str) else self.task
-        families = [each if isinstance(each, str) else each.name for each in self.settings.family]
-        texts["algorithm"] = self.algorithm.reference or self.algorithm.name
-        return texts | {"family": ",".join(families), "selection": self.selection}
+        settings, recipe = self.settings, Recipe.of(self.settings["recipe"], self.settings["ppo"])
+        named = settings | {"recipe": recipe.name, "ppo": recipe.own_text, "selection": self.selection}
+        named["task"] = settings["task"] if isinstance(settings["task"], str) else self.task
+        named["family"] = tuple(each if isinstance(each, str) else each.name for each in settings["family"])
+        named["algorithm"] = self.algorithm.reference or self.algorithm.name
+        return {name: "" if value is None or value is False else as_text(value) for name, value in named.items()}
 
     def searcher(self, floor: float | None) -> Searcher:
         settings = self.settings
         return self.algorithm.start(
             objective_named(self.selection, self.measurements[0].family.name, floor),
-            population=settings.population,
-            seed=settings.seed,
-            mutation_rate=settings.mutation_rate,
+            population=settings["population"],
+            seed=settings["seed"],
+            mutation_rate=settings["mutation_rate"],
         )
 
     def probe_searcher(self) -> Searcher:
@@ -138,7 +99,7 @@ class Plan:
         counts: list[int] = []
         try:
             while len(counts) <= generations and (asked := self.ask(searcher)):
-                place = {"task": self.task, "arm": self.arm, "seed": self.settings.seed, "generation": len(counts)}
+                place = {"task": self.task, "arm": self.arm, "seed": self.settings["seed"], "generation": len(counts)}
                 rows, before = [], len(known)
                 for each in asked:
                     if isinstance(each, Invalid):
@@ -164,13 +125,13 @@ class Plan:
             {
                 "task": self.task,
                 "arm": self.arm,
-                "seed": settings.seed,
+                "seed": settings["seed"],
                 "selection": self.selection,
                 "floor": self.floor,
                 "floor_percentile": self.floor_percentile,
-                "population": settings.population,
+                "population": settings["population"],
                 "shape": list(self.shape),
-                "mutation_rate": float(settings.mutation_rate),
+                "mutation_rate": float(settings["mutation_rate"]),
                 # The training's seed is the search's, and an arm's settings are compared without it.
                 "training": replace(self.training, seed=0).declaration.id if self.training else None,
                 "measurements": [each.declaration.id for each in self.measurements],
@@ -181,12 +142,12 @@ class Plan:
 
     def reward_partner(self) -> "Plan":
         """The reward-only search with the same settings."""
-        return Plan(replace(self.settings, selection="reward", arm=None, floor=None))
+        return Plan(self.settings | {"selection": "reward", "arm": None, "floor": None})
 
     def _default_arm(self) -> str:
         if self.algorithm.name == defaults.ALGORITHM:
             return self.selection
-        return self.algorithm.name + ("" if self.selection == defaults.SELECTION else f"-{self.selection}")
+        return self.algorithm.name + ("" if self.selection == _SELECTION else f"-{self.selection}")
 
     def _require_scores(self) -> None:
         """The search must compute every score that it selects on, or has an axis for."""
@@ -214,20 +175,21 @@ class Plan:
         return first
 
     def _own_command(self) -> str:
-        words, texts = ["rcc", "codesign"], self.texts
-        for field in fields(Settings):
-            if getattr(self.settings, field.name) != field.default and field.name != "generations":
-                value = [] if isinstance(field.default, bool) else [texts[field.name]]
-                words += [f"--{field.name.replace('_', '-')}", *value]
-        return shlex.join(words)
+        usual = {"task": defaults.TASK} | complete(Codesign, {})
+        changed = {
+            name: value for name, value in self.settings.items() if value != usual[name] and name != "generations"
+        }
+        texts = self.texts
+        changed |= {"ppo": texts["ppo"]}
+        return command_line("codesign", {name: value is True or texts[name] for name, value in changed.items()})
 
     def _own_resume_command(self) -> str:
         settings = self.settings
         # The store finds a world by its name. Code must be named by its module.
-        code = [*settings.family, *([settings.task] if self.environment.user_code else [])]
+        code = [*settings["family"], *([settings["task"]] if self.environment.user_code else [])]
         if not all(isinstance(each, str) for each in code) or not self.algorithm.reference:
             return ""
-        return f"{self.command} --generations {settings.generations}"
+        return f"{self.command} --generations {settings['generations']}"
 
 
 def floor_source(plan: Plan, plans: Sequence[Plan]) -> int | None:
@@ -246,7 +208,7 @@ def floor_source(plan: Plan, plans: Sequence[Plan]) -> int | None:
     if len(matches) != 1:
         raise InputError(
             f"arm {plan.arm} takes its floor from a reward arm with its task, seed, training and shape, and on "
-            f"{plan.task} at seed {plan.settings.seed} there are {len(matches)}; have one, or give a number"
+            f"{plan.task} at seed {plan.settings['seed']} there are {len(matches)}; have one, or give a number"
         )
     return matches[0]
 
@@ -255,19 +217,6 @@ def checked_name(name: str, of_what: str) -> str:
     if not (0 < len(name) <= _LONGEST_NAME and name.isprintable() and name == name.strip()):
         raise InputError(f"{name[:80]!r} cannot name {of_what}; give 1 to {_LONGEST_NAME} characters on one line")
     return name
-
-
-def distinct_families(procedures: list[MeasuringProcedure]) -> list[MeasuringProcedure]:
-    distinct = list(dict.fromkeys(procedures))
-    if not distinct or len({procedure.family.name for procedure in distinct}) < len(distinct):
-        raise InputError("the families are missing or share a name; give at least one, each under its own")
-    return distinct
-
-
-def _shape(text: str) -> tuple[int, int]:
-    if not (match := re.fullmatch(r"\s*(\d+)\s*[xX,\N{MULTIPLICATION SIGN}]\s*(\d+)\s*", text)):
-        raise InputError(f"the shape is {text!r}; give rows and columns, like 5x5")
-    return int(match[1]), int(match[2])
 
 
 def _floor(text: str | None) -> tuple[float | None, float | None]:

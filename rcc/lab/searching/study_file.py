@@ -1,36 +1,30 @@
 """A study file: tasks x arms x seeds, and the thresholds that its results will be held to."""
 
-import dataclasses
 import re
-import shlex
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import pydantic
 
 from rcc.analysis.thresholds import SETTABLE, Thresholds
-from rcc.basics.errors import InputError, located, nearest
+from rcc.basics.assignments import parse_assignments
+from rcc.basics.errors import InputError, located
 from rcc.basics.text_files import read_text
+from rcc.basics.validation import input_error
 from rcc.basics.whole_numbers import as_whole
 from rcc.basics.yaml_files import parse_yaml
-from rcc.lab.dispatcher import log
 from rcc.lab.own_tasks import TaskFinder
-from rcc.lab.searching.plan import Plan, Settings, floor_source
+from rcc.lab.searching.plan import Plan, floor_source
 from rcc.options import defaults
-from rcc.policy.recipes import Recipe
+from rcc.options.derived import command_line, options_in
+from rcc.options.groups import ALGORITHMS, Arm
 from rcc.search.objectives import OBJECTIVES
 
 MAX_FILE_BYTES = 100_000
 MAX_SEARCHES = 500
 TEXT_KEYS = ("name", "question", "arms", "tasks", "family", "shape", "seeds")
 """Their values are read as they were typed."""
-
-_CONFIG = pydantic.ConfigDict(extra="forbid", coerce_numbers_to_str=True)
-
-
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str | int) else value
 
 
 def _seeds(value: Any) -> Any:
@@ -50,38 +44,26 @@ def _seeds(value: Any) -> Any:
     return seeds
 
 
-def _optional_fields(cls: type, *without: str) -> dict[str, Any]:
-    return {field.name: (field.type, None) for field in dataclasses.fields(cls) if field.name not in without}
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str | int) else value
 
 
-class _Crossed(pydantic.BaseModel):
+class _Crossed(pydantic.BaseModel, extra="forbid", coerce_numbers_to_str=True):
     """The study's values hold for every arm that does not give its own."""
 
-    model_config = _CONFIG
-    tasks: list[str] = pydantic.Field([defaults.TASK], min_length=1)
-    seeds: list[int] = pydantic.Field([defaults.SEED], min_length=1)
-    family: tuple[str, ...] = ()
-    ppo: str | dict[str, Any] = ""
-    algorithm: str = defaults.ALGORITHM
-    axes: str | list[str] | None = None
-    shape: str | list[str] = Settings.shape
-
-    _one_or_several = pydantic.field_validator("tasks", "family", mode="before")(_as_list)
-    _with_ranges = pydantic.field_validator("seeds", mode="before")(_seeds)
+    tasks: Annotated[list[str], pydantic.BeforeValidator(_as_list)] = pydantic.Field([defaults.TASK], min_length=1)
+    seeds: Annotated[list[int], pydantic.BeforeValidator(_seeds)] = pydantic.Field([0], min_length=1)
 
 
-_Arm: Any = pydantic.create_model(
-    "Arm", __base__=_Crossed, **_optional_fields(Settings, "task", "seed", "arm", *_Crossed.model_fields)
-)
-_THRESHOLD_FIELDS: dict[str, Any] = {name: (kind, None) for name, kind in SETTABLE.items()}
-_Thresholds: Any = pydantic.create_model("Thresholds", __config__=_CONFIG, **_THRESHOLD_FIELDS)
+_SETTINGS: dict[str, Any] = {name: (option.annotation | None, None) for name, option in options_in(Arm).items()}
+_Arm: Any = pydantic.create_model("Arm", __base__=_Crossed, **_SETTINGS)
 
 
 class _File(_Arm):
     name: str = pydantic.Field(min_length=1, max_length=100)
     question: str = pydantic.Field("", max_length=500)
     arms: dict[str, _Arm | None] = pydantic.Field(min_length=1)
-    thresholds: _Thresholds = _Thresholds()
+    thresholds: dict[str, Any] = pydantic.Field({})
 
 
 @dataclass(frozen=True)
@@ -98,38 +80,33 @@ def read_study(path: Path, generations: int | None = None, tasks_known: TaskFind
     """`generations` replaces the file's, to extend its searches. `tasks_known` finds those that the store holds."""
     with located(path):
         parsed = _parsed(read_text(path, MAX_FILE_BYTES))
-        shared = parsed.model_dump(exclude_unset=True, exclude={"name", "question", "arms", "thresholds"})
-        searches: list[Settings] = []
+        shared = {key: value for key, value in _stated(parsed).items() if key in _Arm.model_fields}
+        searches: list[dict[str, Any]] = []
         named: dict[str, Any] = {}
         for name, arm in parsed.arms.items():
             values = {"selection": name} if name in OBJECTIVES else {}
-            values = shared | values | (arm.model_dump(exclude_unset=True) if arm else {})
-            if name in defaults.ALGORITHMS and name != defaults.ALGORITHM and "algorithm" not in values:
-                advice = f"its name does not choose an algorithm; add `algorithm: {name}`, or `algorithm: ga`"
-                if not values.get("selection"):
-                    raise InputError(f"arm {name}: {advice}")
-                log.warning("Arm %s runs the genetic algorithm, since %s.", name, advice)  # as earlier files expect
+            values = shared | values | (_stated(arm) if arm else {})
+            if name in ALGORITHMS and name != defaults.ALGORITHM and "algorithm" not in values:
+                raise InputError(
+                    f"arm {name}: its name does not choose an algorithm; add `algorithm: {name}`, or `algorithm: ga`"
+                )
             if not (values.get("selection") or "algorithm" in values or values.get("ppo_steps") == 0):
                 raise InputError(f"arm {name} has no selection; add one of {', '.join(OBJECTIVES)}, or an algorithm")
-            for key, between in (("axes", ","), ("shape", "x")):
-                if isinstance(values.get(key), list):
-                    values[key] = between.join(values[key])
             if generations is not None:
                 values["generations"] = generations
             tasks, seeds = (dict.fromkeys(values.pop(key, getattr(parsed, key))) for key in ("tasks", "seeds"))
             if len(searches) + len(tasks) * len(seeds) > MAX_SEARCHES:
                 raise InputError(f"the study has too many searches; the limit is {MAX_SEARCHES}")
             with located(f"arm {name}"):
-                values["ppo"] = Recipe.of(values.get("recipe", defaults.RECIPE), values.get("ppo")).own_text
                 found: list[Any] = [_beside(path, task) for task in tasks]
                 found = [tasks_known.of_study(parsed.name, task) for task in found] if tasks_known else found
             named |= zip(tasks, found, strict=True)
-            searches += [Settings(task, seed, name, **values) for task in found for seed in seeds]
+            searches += [values | {"task": task, "seed": seed, "arm": name} for task in found for seed in seeds]
         # Searches of one seed go together, so that the first results to finish are whole pairs.
-        plans = [_plan(each, path, generations) for each in sorted(searches, key=lambda s: s.seed)]
+        plans = [_plan(each, path, generations) for each in sorted(searches, key=lambda each: each["seed"])]
         for plan in plans:
             floor_source(plan, plans)
-        thresholds = Thresholds().changed(parsed.thresholds.model_dump(exclude_unset=True))
+        thresholds = Thresholds().changed(parse_assignments(parsed.thresholds, SETTABLE, "threshold", "band: 0.1"))
         return Study(parsed.name, plans, thresholds, path.read_bytes(), named)
 
 
@@ -138,10 +115,15 @@ def _beside(study: Path, task: str) -> str:
     return str(study.parent / task) if (study.parent / task).is_file() else task
 
 
-def _plan(settings: Settings, path: Path, generations: int | None) -> Plan:
-    command = f"rcc study {shlex.quote(str(path))}"
-    with located(f"arm {settings.arm}"):
-        return Plan(settings, command, command if generations is None else f"{command} --generations {generations}")
+def _stated(model: Any) -> dict[str, Any]:
+    return {name: value for name, value in model if name in model.model_fields_set}
+
+
+def _plan(settings: dict[str, Any], path: Path, generations: int | None) -> Plan:
+    with located(f"arm {settings['arm']}"):
+        return Plan(
+            settings, command_line("study", {}, path), command_line("study", {"generations": generations}, path)
+        )
 
 
 def _parsed(text: str) -> Any:
@@ -151,9 +133,4 @@ def _parsed(text: str) -> Any:
     try:
         return _File.model_validate(content)
     except pydantic.ValidationError as error:
-        first = error.errors(include_input=False)[0]
-        cause = first["msg"].removeprefix("Value error, ")
-        if first["type"] == "extra_forbidden":
-            guess = nearest(str(first["loc"][-1]), [*_File.model_fields, *_Thresholds.model_fields])
-            cause = "unknown key; " + (f"did you mean {guess}?" if guess else "remove it")
-        raise InputError(f"{'.'.join(map(str, first['loc']))}: {cause}") from None
+        raise input_error(error, known=_File.model_fields) from None

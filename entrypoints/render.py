@@ -1,4 +1,0 @@
-from rcc.cli.project import run
-
-if __name__ == "__main__":
-    run("render")
