@@ -206,7 +206,7 @@ class Experiment:
 
         return demo(self._dispatcher, options)
 
-    @command(inherited=[groups.Remeasuring])
+    @command(inherited=[groups.AsSearched])
     def measure(
         self,
         path: commands.AnyBodies = DECLARED,
@@ -256,7 +256,7 @@ class Experiment:
 
         return train(self._dispatcher, path, task, options)
 
-    @command(inherited=[groups.Remeasuring])
+    @command(inherited=[groups.AsSearched])
     def validate(self, **options: Unpack[commands.Validate]) -> "Published[Validity]":
         """Check that the score is invariant, reliable, converged and discriminating.
 
@@ -321,7 +321,7 @@ class Experiment:
 
         return analyze(self._dispatcher, options)
 
-    @command(inherited=[groups.Remeasuring, groups.Training])
+    @command(inherited=[groups.AsSearched, groups.Training])
     def screen(self, **options: Unpack[commands.Screen]) -> "Published[Screened]":
         """Pick the most competent design among each search's highest rewards.
 
@@ -342,7 +342,7 @@ class Experiment:
 
         return screen(self._dispatcher, options)
 
-    @command(inherited=[groups.Remeasuring])
+    @command(inherited=[groups.AsSearched])
     def stress(self, **options: Unpack[commands.Stress]) -> "Published[StressSummary]":
         """Test gaits and policies under crude drivers, noise and other physics.
 

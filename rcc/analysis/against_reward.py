@@ -9,7 +9,7 @@ from rcc.analysis.statistics import LEAST_DESIGNS, correlation
 from rcc.analysis.thresholds import Thresholds
 from rcc.engine.constants import VOXEL_SIZE
 from rcc.table import REWARD
-from rcc.tasks.catalogue import built_in_tasks
+from rcc.tasks.task import built_in_tasks
 
 MIDDLE_DECILE = (0.45, 0.55)
 

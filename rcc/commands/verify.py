@@ -68,9 +68,9 @@ class Verification(Displayed):
         rest = f" {self.not_checked} more could not be checked." if self.not_checked else ""
         if fouls := sum(each.verdict == "foul" for each in self.checks):
             rest += f" {fouls} came from a breach or a blow-up, and so do not count."
-        mark = "failed" if self.differed else "passed" if computed else "none"
         yield Line(
-            f"{self.repeated} of the {computed} scores that were computed again repeat to the bit.{rest}", mark=mark
+            f"{self.repeated} of the {computed} scores that were computed again repeat to the bit.{rest}",
+            mark="failed" if self.differed else "passed" if computed else "none",
         )
 
 

@@ -41,7 +41,8 @@ class Placement:
         blank = [index for index in held if self._designs.declaration(index, column) is None]
         if column == RETRAINED:
             trained = [index for index in blank or held if self._as_searched.own_training(index)]
-            return column if not trained or job.procedure in map(self._as_searched.retraining, trained) else None
+            alike = any(job.procedure == self._as_searched.retraining(index) for index in trained)
+            return column if alike or not trained else None
         if not held or not isinstance(declaration, CompetenceDeclaration):
             return column
         expected = [self._measured_as(self._search_of(index), column) for index in blank or held]

@@ -38,7 +38,7 @@ class Option:
     def of(cls, name: str, annotation: Any) -> "Option":
         """A later `Field` or `Typed` overrides what it sets of an earlier one."""
         kind, *extras = get_args(annotation) if get_origin(annotation) is Annotated else (annotation,)
-        default, sentence, typed, checks = _REQUIRED, "", Typed(), []
+        default, sentence, typed, checks = _REQUIRED, "", Typed(), list[Any]()
         for extra in extras:
             if isinstance(extra, FieldInfo):
                 default = default if extra.default is PydanticUndefined else extra.default
@@ -47,8 +47,8 @@ class Option:
                 typed = replace(typed, **{key: value for key, value in asdict(extra).items() if value})
             else:
                 checks.append(extra)
-        checked = Annotated[(kind, *checks)] if checks else kind
-        return cls(name, checked, default, sentence, typed)
+        parts = (kind, *checks)
+        return cls(name, Annotated[parts] if checks else kind, default, sentence, typed)
 
     @property
     def kind(self) -> Any:

@@ -53,6 +53,7 @@ Workers = Annotated[
 Scheduler = Annotated[
     str, Typed("ADDRESS"), Field(None, description="A Dask cluster to use in place of local workers.")
 ]
+OwnPhysics = Annotated[PhysicsChanges, Field(None, description="An rcc.Physics, or changes like gravity=80,mass=2.")]
 Keys = Annotated[Changes, Field(None, description="Which key or column of the file holds what, like reward=score.")]
 
 
@@ -65,7 +66,7 @@ class Backend(TypedDict, total=False):
 
 
 class Simulating(Backend, total=False):
-    physics: Annotated[PhysicsChanges, Field(None, description="An rcc.Physics, or changes like gravity=80,mass=2.")]
+    physics: OwnPhysics
 
 
 class Scoring(Simulating, total=False):
@@ -93,10 +94,15 @@ class Measuring(Sampling, total=False):
     restarts: Restarts
 
 
-class Remeasuring(Measuring, Simulating, total=False):
+class AsSearched(Measuring, total=False):
     """For existing designs, where what is left out follows each design's own search."""
 
     seed: MeasureSeed
+    physics: OwnPhysics
+
+
+class Remeasuring(AsSearched, Backend, total=False):
+    """How existing designs get new scores."""
 
 
 class Training(TypedDict, total=False):

@@ -232,7 +232,7 @@ class Recipe:
 def _checked(given: Mapping[str, Any]) -> dict[str, Any]:
     """Each value in its one form, so that equal settings give equal ids however they were written."""
     kinds = {field.name: field.type for field in fields(Recipe) if field.name != "name"}
-    settings = {}
+    settings: dict[str, Any] = {}
     for name, value in given.items():
         if name == "policy_kwargs" and isinstance(value, Mapping):
             settings |= _checked(value)

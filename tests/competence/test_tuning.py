@@ -11,7 +11,7 @@ from rcc.analysis.tuning import paired_gain
 from rcc.competence import tuner
 from rcc.competence.procedure import MeasuringProcedure
 from rcc.competence.robustness import gait_outcomes
-from rcc.competence.tuning import LEAST_ROLLOUTS, TuningProcedure
+from rcc.competence.tuning import TuningProcedure
 from rcc.tasks.environment import Environment
 from rcc.tasks.episodes import Returns
 from rcc.values.declarations import read_declaration
@@ -19,6 +19,7 @@ from rcc.values.faults import CRUDE_DRIVER, DriverFaults
 from tests.support import needs_same_bits
 from tests.tasks import worlds
 
+LEAST_ROLLOUTS = 72
 pytestmark = pytest.mark.xdist_group("tuning")
 
 BODY = rcc.Body.from_text("34")

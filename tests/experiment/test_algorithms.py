@@ -11,7 +11,7 @@ import pytest
 import rcc
 from rcc.analysis.elite_maps import elite_maps_in
 from rcc.io.tables import read_table
-from rcc.lab.searching.plan import Plan, Settings, floor_source
+from rcc.lab.searching.plan import Plan, floor_source
 from rcc.lab.searching.study_file import read_study
 
 pytestmark = pytest.mark.xdist_group("untrained")
@@ -66,7 +66,7 @@ def plan_of(tmp_path, monkeypatch):
         (tmp_path / f"{module}.py").write_text("\n".join([*lines, f" def ask(self): return {ask}\n"]))
         sys.modules.pop(module, None)
         importlib.invalidate_caches()
-        return Plan(Settings(algorithm=f"{module}:Mine", **settings))
+        return Plan(dict(algorithm=f"{module}:Mine", **settings))
 
     return plan
 
@@ -157,7 +157,7 @@ def test_a_faulty_searcher_is_refused_before_anything_is_computed(plan_of, ask, 
 )
 def test_bad_settings_name_their_cause(settings, cause):
     with pytest.raises(rcc.InputError, match=cause):
-        Plan(Settings(**settings))
+        Plan(settings)
 
 
 def test_the_resume_command_is_there_unless_no_command_could_load_the_class():
@@ -165,9 +165,9 @@ def test_the_resume_command_is_there_unless_no_command_could_load_the_class():
         def ask(self):
             return [[[3]]]
 
-    assert Plan(Settings(algorithm="random")).resume_command == "rcc codesign --algorithm random --generations 8"
-    assert f"--algorithm {__name__}:Sloppy " in Plan(Settings(algorithm=Sloppy)).resume_command
-    assert Plan(Settings(algorithm=Local)).resume_command == ""
+    assert Plan({"algorithm": "random"}).resume_command == "rcc codesign --algorithm random --generations 8"
+    assert f"--algorithm {__name__}:Sloppy " in Plan({"algorithm": Sloppy}).resume_command
+    assert Plan({"algorithm": Local}).resume_command == ""
 
 
 def test_a_study_takes_algorithms_and_a_floor_comes_from_the_same_one(tmp_path):

@@ -3,7 +3,7 @@
 import pytest
 
 import rcc
-from rcc.lab.searching.plan import Plan, Settings
+from rcc.lab.searching.plan import Plan
 
 
 class Shrinking(rcc.Searcher):
@@ -33,4 +33,4 @@ def test_a_dry_run_counts_what_the_study_then_stores(project, generations, desig
 
 
 def test_a_large_first_generation_does_not_put_a_search_over_the_limit():
-    assert Plan(Settings(algorithm=Shrinking, ppo_steps=0, generations=30_000)).designs == 30_004
+    assert Plan({"algorithm": Shrinking, "ppo_steps": 0, "generations": 30_000}).designs == 30_004

@@ -8,7 +8,7 @@ import pytest
 
 from rcc.io.tables import read_table
 from rcc.lab.dispatcher import Job
-from rcc.table import DesignTable
+from rcc.table import unfinished_in
 from tests.support import ROOT, needs_same_bits
 
 pytestmark = pytest.mark.xdist_group("travel")
@@ -245,7 +245,7 @@ def test_a_stopped_search_stays_unfinished_through_a_table(project, stopped, who
     assert table.unfinished == both
     assert table.part(table.rows.index[table.rows["arm"] == "reward"]).unfinished == {("Walker-v0", "reward", 0)}
     project.run("import", stopped.folder / name, *TRIP)
-    assert DesignTable.from_frame(table_of(project)).unfinished == both
+    assert unfinished_in(table_of(project)) == both
     for table in (whole.folder / "whole.csv", stopped.folder / name):
         project.run("import", table, *TRIP)
-        assert DesignTable.from_frame(table_of(project)).unfinished == set()
+        assert unfinished_in(table_of(project)) == set()

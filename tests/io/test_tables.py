@@ -17,6 +17,7 @@ from rcc.io.readers import read_bodies
 from rcc.io.tables import csv_text
 from rcc.table import DesignTable
 from rcc.tasks.environment import Environment
+from rcc.values.declarations import read_declaration
 
 HEADER = "design,task,arm,seed,generation,body,task_reward,competence.C2\n"
 CLEAN = HEADER + "007,Walker-v0,NA,0,0,033,8.125,\n1e5,Walker-v0,reward,1,12,3/4,-0.25,0.5\n"
@@ -47,7 +48,10 @@ def read_table(path):
 
 
 def write_table(frame, path):
-    write_together(tables.table_files(DesignTable.from_frame(frame), path))
+    declarations = {name: read_declaration(each) for name, each in frame.attrs.get("declarations", {}).items()}
+    rows = frame.copy()
+    rows.attrs.clear()
+    write_together(tables.table_files(DesignTable(rows, declarations), path))
 
 
 def read_csv(folder, text):

@@ -8,7 +8,7 @@ import pytest
 
 import rcc
 from rcc.competence.custom import code_id, resolve_family
-from rcc.lab.searching.plan import Plan, Settings
+from rcc.lab.searching.plan import Plan
 from rcc.tasks.environment import Environment
 from tests.support import needs_evogym
 from tests.tasks.test_own_code import STOCK, write  # noqa: F401
@@ -134,7 +134,7 @@ def test_a_searchs_id_follows_a_file_that_its_searcher_reads_later(write):  # no
     ids = []
     for pay in (0.1, 0.2, 0.1):
         set_pay(pay)
-        ids.append(Plan(Settings(algorithm="own_task:Guided", ppo_steps=0)).identity().id)
+        ids.append(Plan({"algorithm": "own_task:Guided", "ppo_steps": 0}).identity().id)
     assert ids[0] == ids[2] != ids[1]
 
 
