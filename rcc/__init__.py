@@ -13,11 +13,11 @@ if TYPE_CHECKING:
     from rcc.api import Experiment, load_designs
     from rcc.basics.errors import InputError
     from rcc.competence.families import Family
-    from rcc.competence.optimizer import measure
+    from rcc.competence.measurement import measure
     from rcc.io.readers import read_bodies
     from rcc.policy.network import Policy
     from rcc.policy.recipes import Recipe
-    from rcc.policy.trainer import train
+    from rcc.policy.training import train
     from rcc.search.searcher import Searcher
     from rcc.tasks.catalogue import list_tasks
     from rcc.tasks.episodes import simulate
@@ -42,10 +42,10 @@ _HOMES = {
     "Task": "tasks.task",
     "list_tasks": "tasks.catalogue",
     "load_designs": "api",
-    "measure": "competence.optimizer",
+    "measure": "competence.measurement",
     "read_bodies": "io.readers",
     "simulate": "tasks.episodes",
-    "train": "policy.trainer",
+    "train": "policy.training",
 }
 __all__ = [
     "Body",

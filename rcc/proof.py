@@ -16,7 +16,7 @@ from rcc.version import __version__
 
 _PROMISED_PLATFORM = "Linux x86_64"
 _BODY = "3413/3243/3003"
-_ROLLOUT_TASKS = ("Carrier-v0", "DownStepper-v0")  # between them: a box, friction, tilt and floor distances
+_ROLLOUT_TASKS = ("Carrier-v0", "DownStepper-v0")  # between them: a box, friction, tilt and ground distances
 _ROLLOUT_STEPS = 100
 _TRAINING_STEPS = 2048
 _PINNED = {"rollout": "ae5ba222dc6cf702", "training": "d4f21d6b7e448aeb"}
@@ -83,7 +83,7 @@ def _rollout_hash() -> str:
 
 
 def _training_hash() -> str:
-    from rcc.policy.trainer import train  # loads Numba
+    from rcc.policy.training import train  # loads Numba
 
     training = train(Body.from_text(_BODY), "Walker-v0", _TRAINING_STEPS, seed=0, recipe="tuned")
     layers = training.policy.layers("actor") + training.policy.layers("critic")

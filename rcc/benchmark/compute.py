@@ -9,8 +9,8 @@ import numpy as np
 
 from rcc.benchmark.setup import Rows, random_bodies, timed
 from rcc.competence.drive import action_field, actuator_positions
-from rcc.competence.measurement import Measurement, Trial
-from rcc.competence.optimizer import measure
+from rcc.competence.measurement import Measurement, measure
+from rcc.competence.trials import Trial
 from rcc.options import commands
 from rcc.policy.recipes import RECIPES
 from rcc.tasks.catalogue import PAPER_TASKS
@@ -56,7 +56,7 @@ def score(options: commands.Benchmark) -> Rows:
 
 def training(options: commands.Benchmark) -> Rows:
     """Whole trainings, one body a task, against a short run of default PPO on EvoGym, scaled by steps."""
-    from rcc.policy.trainer import train
+    from rcc.policy.training import train
 
     bodies, rows = random_bodies(options), Rows()
     train(bodies[0], PAPER_TASKS[0], steps=1)
@@ -92,7 +92,7 @@ def size(options: commands.Benchmark) -> Rows:
 
 def recipes(options: commands.Benchmark) -> Rows:
     """What each recipe learns, on the same bodies."""
-    from rcc.policy.trainer import train
+    from rcc.policy.training import train
 
     rows = []
     for task in PAPER_TASKS:

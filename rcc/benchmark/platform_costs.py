@@ -20,16 +20,15 @@ from rcc.basics.errors import InputError
 from rcc.basics.identity import derived_seed
 from rcc.basics.scratch import scratch_folder
 from rcc.benchmark.setup import Rows, random_bodies, timed
-from rcc.competence.measurement import Measurement
-from rcc.competence.procedure import MeasuringProcedure
+from rcc.competence.measurement import Measurement, MeasuringProcedure
+from rcc.competence.trials import Restart
 from rcc.io.writers import write_npz
 from rcc.lab.dispatcher import Dispatcher, Job, Site
 from rcc.lab.searching.evolving import run_searches
 from rcc.lab.searching.plan import Plan
 from rcc.lab.searching.study_file import read_study
 from rcc.options import commands
-from rcc.policy.procedure import TrainingProcedure
-from rcc.policy.result import Training
+from rcc.policy.training import Training, TrainingProcedure
 from rcc.tracking.designs import load_table
 from rcc.tracking.local_store import uri_of
 from rcc.tracking.store import EXPERIMENT_ID, EXPERIMENT_NAME, PROJECT_RUN, Store
@@ -150,10 +149,10 @@ class _Rehearsal(Dispatcher):
         training, measurement = self._training, self._measurement
         assert isinstance(training, Training) and isinstance(measurement, Measurement)
         if isinstance(job.procedure, MeasuringProcedure):
-            stored: dict[str, Any] = measurement.to_dict() | {"body": job.body.text}
+            stored: dict[str, Any] = measurement.to_dict()
             first = stored["restarts"][0]
             first["trials"][0]["total_reward"], first["params"] = rng.uniform(5, 10), first["trials"][0]["params"]
-            result: Any = Measurement.from_dict(stored, job.procedure)
+            result: Any = Measurement(job.body, job.procedure, tuple(map(Restart.from_dict, stored["restarts"])))
         else:
             assert isinstance(job.procedure, TrainingProcedure)
             curve = tuple((step, rng.uniform(0, 10)) for step, _ in training.curve)

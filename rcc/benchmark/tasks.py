@@ -9,8 +9,8 @@ import numpy as np
 
 from rcc.benchmark.setup import Rows, random_bodies, timed
 from rcc.competence.drive import action_field, actuator_positions
-from rcc.competence.measurement import Measurement, Trial
-from rcc.competence.optimizer import measure
+from rcc.competence.measurement import Measurement, measure
+from rcc.competence.trials import Trial
 from rcc.options import commands
 from rcc.tasks.builtin.walking import Travel
 from rcc.tasks.catalogue import PAPER_TASKS, list_tasks

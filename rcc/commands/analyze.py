@@ -16,7 +16,6 @@ from rcc.analysis.validity import Validity
 from rcc.basics.errors import InputError
 from rcc.io.files import write_atomically
 from rcc.lab import leaders
-from rcc.lab.animation import gait_rollout
 from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Dispatcher, Job
 from rcc.lab.heading import choosing_options, heading_of
@@ -143,7 +142,7 @@ def _replay(designs: Designs, may_measure: bool, index: int, controller: str) ->
         training = dispatcher.stored(job)
         return training.rollout() if training else None
     measurement = dispatcher.gather("Replaying", [job])[job] if may_measure else dispatcher.stored(job)
-    return gait_rollout(measurement) if measurement else None
+    return measurement.rollout() if measurement else None
 
 
 def _how_to_extend(designs: Designs, found: findings.Findings) -> list[str]:

@@ -15,24 +15,22 @@ from rcc.io.experiment_archive import ArchivedRun, write_archive
 from rcc.io.study_record import StudyRecord, record_files
 from rcc.io.tables import table_files
 from rcc.io.zips import is_zip
-from rcc.lab.controllers import Controllers, purpose_of
+from rcc.lab.controllers import Controllers
 from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Dispatcher, log
 from rcc.lab.kept_evidence import KeptEvidence
 from rcc.lab.study_record import record_in
 from rcc.lab.written import (
-    POLICY_FILE,
     Written,
-    policy_files,
     require_folder_for,
     summary_of,
-    undisturbed_return,
     write_body_with,
     written,
 )
 from rcc.options.commands import Export
 from rcc.options.derived import set_in
 from rcc.options.groups import Choosing
+from rcc.policy.training import POLICY_FILE
 from rcc.report import gait_files
 from rcc.table import DesignTable
 from rcc.tracking.connection import STORE_ERRORS, cause_of
@@ -110,11 +108,11 @@ def _export_design(designs: Designs, chosen: Controllers, out: Path | None) -> W
     gaits = _gaits(chosen)
     if training:
         row["policy"] = {"reward": training.reward, "declaration": training.declaration.to_dict()}
-        files |= policy_files(training)
+        files |= training.exported()
     for result in gaits:
-        found: dict[str, object] = {"return": undisturbed_return(result), "params": dict(result.best_gait.params)}
+        found: dict[str, object] = {"return": result.undisturbed, "params": dict(result.best_gait.params)}
         found["declaration"] = result.declaration.to_dict()
-        row["tuned_gait" if isinstance(result, Tuning) else "gait"] = found
+        row[result.declaration.controller.replace(" ", "_")] = found
         files |= gait_files.gait_files(result)
     if any((folder / name).exists() for name in gait_files.ALL_NAMES if name not in files):
         require_folder_for(body, folder)
@@ -123,7 +121,7 @@ def _export_design(designs: Designs, chosen: Controllers, out: Path | None) -> W
         log.info("%s", summary_of(result))
     exported = {each.declaration for each in (training, *gaits) if each}
     if others := [each for each in chosen.declarations.values() if each not in exported]:
-        lines = "".join(f"\n  {each.id} ({purpose_of(each)}): {each}" for each in others)
+        lines = "".join(f"\n  {each.id} ({each.purpose}): {each}" for each in others)
         log.info("With --declaration ID, the export takes one of the design's others:%s", lines)
     return written(designs.dispatcher, "export", designs.title, paths)
 

@@ -8,8 +8,6 @@ from rcc.analysis.sampling import spread_sample
 from rcc.analysis.stress import BUDGET, USUAL_BUDGET, StressSummary
 from rcc.analysis.table import unfinished_names
 from rcc.basics.errors import InputError
-from rcc.competence.measurement import Measurement
-from rcc.competence.robustness import gait_control, gait_outcomes
 from rcc.io.evidence import Evidence
 from rcc.lab.choosing import row_of
 from rcc.lab.designs import Designs
@@ -17,9 +15,8 @@ from rcc.lab.dispatcher import Dispatcher, Job
 from rcc.lab.kept_evidence import STRESS, stress_from
 from rcc.lab.publish import Published, publish, thresholds_for
 from rcc.options.commands import Stress
-from rcc.policy.procedure import TrainingProcedure
-from rcc.policy.result import PORTABLE, RELEASE_1, Training
-from rcc.policy.robustness import policy_control, policy_outcomes
+from rcc.policy.arithmetic import PORTABLE, RELEASE_1
+from rcc.policy.training import Training, TrainingProcedure
 from rcc.report.reports import stress_report
 from rcc.report.writing import unfinished_caveat
 from rcc.table import ARITHMETIC, SEARCH, SEARCH_STATE, competence
@@ -92,15 +89,14 @@ class _StressTest:
             result = results[jobs[stage, index]]
             if isinstance(outcomes, Failure):
                 raise InputError(f"replaying design {result.body.id} failed: {outcomes.error}")
-            undisturbed = result.best_restart.score if stage == _GAIT else result.reward
             for place, (group, condition, value, unstable) in enumerate(outcomes):
                 cells = {"group": group, "condition": condition, "value": value, "unstable": unstable}
-                nominal = None if group == "effort" else undisturbed
+                nominal = None if group == "effort" else result.undisturbed
                 self._add((stage, place, index), result.declaration, cells | {"nominal": nominal})
             advance()
 
         for (stage, index), job in jobs.items():
-            dispatcher.delegate(partial(_disturb, results[job]), job.procedure, partial(receive, stage, index))
+            dispatcher.delegate(results[job].stressed, job.procedure, partial(receive, stage, index))
         dispatcher.run()
         return 2 * len(indices) - len(jobs)
 
@@ -140,12 +136,6 @@ class _StressTest:
             place[SEARCH_STATE] = row[SEARCH_STATE]
         self._declarations[declaration.id] = declaration
         self._rows[key] = place | {"seed": int(row["seed"]), "declaration": declaration.id} | cells
-
-
-def _disturb(result: Measurement | Training) -> list[tuple[str, str, float, int]]:
-    if isinstance(result, Measurement):
-        return [*gait_outcomes(result), gait_control(result)]
-    return [*policy_outcomes(result), policy_control(result)]
 
 
 def _is_of_release_1(record: Record) -> bool:

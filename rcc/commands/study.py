@@ -111,7 +111,8 @@ def _seconds_per_step(plan: Plan) -> tuple[float, float]:
         start = time.process_time()
         measuring.run(body)
         playing = (time.process_time() - start) / measuring.simulated_steps
-        timings.append((seconds_per_step(body, plan.training) if plan.training else 0.0, playing))
+        learning = seconds_per_step(body, plan.training.environment, plan.training.recipe) if plan.training else 0.0
+        timings.append((learning, playing))
     training, playing = np.mean(timings[1:], axis=0)
     return float(training), float(playing)
 

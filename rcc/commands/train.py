@@ -11,9 +11,8 @@ from rcc.lab.dispatcher import Dispatcher, Job, log
 from rcc.lab.given_bodies import fitting_bodies
 from rcc.lab.procedures import environment_for, training_for
 from rcc.lab.remarks import remarks, with_error
-from rcc.lab.written import policy_files
 from rcc.options.commands import Train
-from rcc.policy.result import Training
+from rcc.policy.training import Training
 from rcc.report.display import Displayed
 from rcc.report.document import Block, Grid, Line, declaration_lines
 from rcc.tracking.results import Outcome
@@ -89,7 +88,7 @@ def train(dispatcher: Dispatcher, path: Any, task: Any, options: Train) -> Train
 
 def _write_policy(training: Training, folder: Path) -> list[str]:
     write_npz(training.body, folder / "body.npz")
-    files = policy_files(training)
+    files = training.exported()
     for name, content in files.items():
         write_atomically(folder / name, content)
     return [str(folder / name) for name in ("body.npz", *files)]

@@ -9,9 +9,8 @@ from rcc.basics.errors import InputError
 from rcc.competence.custom import resolve_family
 from rcc.competence.drive import relabelling_change
 from rcc.competence.families import Family
-from rcc.competence.measurement import Measurement
+from rcc.competence.measurement import Measurement, MeasuringProcedure
 from rcc.competence.optimizer import keep_studies, open_storage
-from rcc.competence.procedure import MeasuringProcedure
 from rcc.io.evidence import Evidence
 from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Dispatcher, Job
@@ -60,7 +59,7 @@ def validate(dispatcher: Dispatcher, options: Validate) -> Published[validity.Va
         assert isinstance(outcome.result, Measurement)
         measured[job] = [places[job] | row for row in _restart_rows(outcome.result)]
         if storage:
-            keep_studies(outcome.result, storage)
+            keep_studies(storage, job.body, outcome.result.declaration, outcome.result.restarts)
 
     # Other families complete the designs' profiles; other budgets and samplers stand apart.
     others = {job: each for job in places if (each := job.procedure.declaration).family_name != family}

@@ -15,8 +15,7 @@ from rcc.lab.dispatcher import Dispatcher, Job
 from rcc.lab.fouls import with_raw_returns
 from rcc.lab.kept_evidence import VALIDATION, KeptEvidence
 from rcc.options.commands import Verify
-from rcc.policy.procedure import TrainingProcedure
-from rcc.policy.result import PORTABLE, STABLE_BASELINES
+from rcc.policy.arithmetic import PORTABLE
 from rcc.report.display import Displayed
 from rcc.report.document import Block, Grid, Line, declaration_lines
 from rcc.table import ARITHMETIC, detail_column, is_score
@@ -167,10 +166,9 @@ def _job_for(designs: Designs, score: _Recorded) -> tuple[Job, str]:
     if declaration is None:
         raise InputError("the table does not declare it")
     job = Job(designs.body(score.index), designs.procedures.as_declared(declaration))
-    recipe = job.procedure.recipe if isinstance(job.procedure, TrainingProcedure) else None
     if arithmetic is None:
-        arithmetic = STABLE_BASELINES if recipe and not recipe.is_portable else PORTABLE
-    if recipe and not arithmetic.startswith(PORTABLE):
+        arithmetic = job.procedure.arithmetic
+    if job.procedure.arithmetic and not arithmetic.startswith(PORTABLE):
         raise InputError(f"it was trained with {arithmetic or 'release-1'} arithmetic, which depends on the processor")
     if arithmetic not in ("", PORTABLE):
         return job, f"it was made with other arithmetic ({arithmetic})"

@@ -1,60 +1,139 @@
-"""A competence score, with all that went into it."""
+"""Measuring a body's competence: the procedure, and the score with all that went into it."""
 
 import json
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from functools import cache, cached_property, partial
+from importlib import metadata
+from typing import Annotated, Any
 
+from pydantic import Field
+from typing_extensions import Unpack
+
+from rcc.basics.errors import require_type, require_whole
+from rcc.competence.custom import FamilyLike, code_id, resolve_family
+from rcc.competence.drive import action_field, actuator_positions
+from rcc.competence.families import Family, is_built_in
 from rcc.competence.gait import Gait
-from rcc.competence.procedure import MeasuringProcedure
-from rcc.tasks.episodes import best_candidate, play_candidates, standard_error
+from rcc.competence.result import GaitResult
+from rcc.competence.trials import Restart, Trial, best_trial
+from rcc.options.derived import DECLARED, checked, complete, set_in, with_options
+from rcc.options.groups import (
+    A_FAMILY,
+    FAMILY,
+    MAX_ROLLOUTS,
+    Budget,
+    GivenTask,
+    MeasureSeed,
+    Measuring,
+    Restarts,
+    Robot,
+    Scored,
+    Scoring,
+)
+from rcc.procedure import Procedure
+from rcc.table import RESTART_SD, UNSTABLE
+from rcc.tasks.environment import Environment
+from rcc.tasks.episodes import play_candidates, report_scripts, standard_error
 from rcc.tasks.rollout import Floats
 from rcc.values.body import Body
-from rcc.values.declarations import CompetenceDeclaration
+from rcc.values.declarations import CompetenceDeclaration, FamilyDeclaration
+
+FRESH_RESTARTS = 3
 
 
-@dataclass(frozen=True)
-class Trial:
-    params: dict[str, float]
-    total_reward: float
-    steps: int
-    unstable: bool
-    breached: bool | None = None
-    """None if that was not looked for."""
+@dataclass(frozen=True, eq=False)
+class MeasuringProcedure(Procedure):
+    extensions = (".json",)
+
+    family: Family
+    environment: Environment
+    budget: int
+    restarts: tuple[int, ...]
+    """The restarts' numbers. Each fixes its own draws."""
+    seed: int
+    sampler: str
+
+    def __post_init__(self) -> None:
+        complete(
+            Measuring, vars(self) | {"restarts": len(self.restarts)}
+        )  # also for settings from a stored declaration
+        require_whole("budget times restarts", self.budget * len(self.restarts), 1, MAX_ROLLOUTS)
+        _ = self.declaration  # probes a user's family, so that a faulty one is refused at once
+
+    @classmethod
+    def of(cls, environment: Environment, family: FamilyLike = FAMILY, **options: Any) -> "MeasuringProcedure":
+        """`options` are those of `Measuring`, and the `seed`."""
+        settings, seed = complete(Measuring, options), checked("seed", MeasureSeed, options.get("seed"))
+        settings["restarts"] = tuple(range(settings["restarts"]))
+        return cls(resolve_family(family), environment, seed=seed, **settings)
+
+    def fresh(self, used: Iterable[int] = ()) -> "MeasuringProcedure":
+        """The same, at restarts that are neither its own nor among those `used` elsewhere."""
+        first = max((*self.restarts, *used)) + 1
+        return replace(self, restarts=tuple(range(first, first + FRESH_RESTARTS)))
+
+    @cached_property
+    def declaration(self) -> CompetenceDeclaration:
+        family = self.family
+        declared_family = FamilyDeclaration(
+            family.name,
+            tuple((name, float(low), float(high)) for name, (low, high) in family.bounds.items()),
+            float(family.centre),
+            float(family.amplitude),
+            float(family.dt),
+            "" if is_built_in(family) else code_id(family, self.environment.horizon),
+        )
+        return CompetenceDeclaration(
+            self.environment.declaration,
+            declared_family,
+            self.sampler,
+            int(self.budget),
+            self.restarts,
+            int(self.seed),
+            "" if self.sampler == "random" else _optuna_release(),
+        )
 
     @property
-    def is_foul(self) -> bool:
-        return bool(self.unstable or self.breached)
-
-
-@dataclass(frozen=True)
-class Restart:
-    number: int
-    trials: tuple[Trial, ...]
-    best: Trial
-    held_out: tuple[float, ...] = ()
-    """On a task with chance, the best gait's returns in episodes that had no part in choosing it."""
+    def simulated_steps(self) -> int:
+        environment = self.environment
+        episodes = self.budget * len(environment.choosing) + environment.has_held_out * len(environment.episodes)
+        return len(self.restarts) * episodes * environment.horizon
 
     @property
-    def score(self) -> float:
-        return statistics.fmean(self.held_out) if self.held_out else self.best.total_reward
+    def user_code(self) -> tuple[type, ...]:
+        return (*super().user_code, type(self.family))
 
-    @property
-    def params(self) -> dict[str, float]:
-        return dict(self.best.params)
+    def run(self, body: Body) -> "Measurement":
+        from rcc.competence.optimizer import search  # loads Optuna
 
-    @property
-    def unstable(self) -> int:
-        return sum(trial.unstable for trial in self.trials)
+        trials = search(self.declaration, partial(self._play, body))
+        return Measurement(body, self, tuple(self._restart(body, number, trials[number]) for number in self.restarts))
 
-    def __repr__(self) -> str:
-        return f"<Restart {self.number}: best of {len(self.trials)} is {self.score:.3f}>"
+    def restore(self, body: Body, files: Mapping[str, bytes]) -> "Measurement":
+        try:
+            return Measurement(body, self, tuple(map(Restart.from_dict, json.loads(files[".json"])["restarts"])))
+        except (KeyError, TypeError) as error:
+            raise ValueError(f"the trials are incomplete ({error})") from error
+
+    def _play(self, body: Body, candidates: list[dict[str, float]]) -> Iterator[Trial]:
+        positions = actuator_positions(body)
+        scripts = (action_field(self.family, params, positions, self.environment.horizon) for params in candidates)
+        played = play_candidates(self.environment, body, scripts)
+        for params, total, unstable, steps, breached in zip(candidates, *played, strict=True):
+            yield Trial(params, float(total), int(steps), bool(unstable), bool(breached))
+
+    def _restart(self, body: Body, number: int, trials: list[Trial]) -> Restart:
+        environment, best = self.environment, trials[best_trial(self.environment, trials)]
+        if not environment.has_held_out:
+            return Restart(number, tuple(trials), best)
+        gait = Gait(body, environment, self.family, best.params).actions()
+        return Restart(number, tuple(trials), best, tuple(report_scripts(environment, body, [gait]).totals.tolist()))
 
 
-@dataclass(frozen=True)
-class Measurement:
+@dataclass(frozen=True, repr=False)
+class Measurement(GaitResult):
     body: Body
     procedure: MeasuringProcedure
     restarts: tuple[Restart, ...]
@@ -67,6 +146,10 @@ class Measurement:
     def score(self) -> float:
         """The mean over restarts of each one's best return."""
         return statistics.fmean(restart.score for restart in self.restarts)
+
+    @property
+    def first_restart(self) -> float:
+        return self.restarts[0].score
 
     @property
     def restart_sd(self) -> float | None:
@@ -105,19 +188,40 @@ class Measurement:
         return int(play_candidates(self.procedure.environment, self.body, scripts).breached.sum())
 
     @property
+    def details(self) -> dict[str, float | str | None]:
+        return {UNSTABLE: self.unstable, RESTART_SD: self.restart_sd} | super().details
+
+    @property
+    def title(self) -> str:
+        return f"best {self.declaration.purpose}"
+
+    @property
+    def undisturbed(self) -> float:
+        return self.best_restart.score
+
+    @property
+    def summary(self) -> str:
+        restarts = f"{len(self.restarts):,} restart{'s' if self.restarts[1:] else ''}"
+        return f"{super().summary}. Its competence, the mean of {restarts}, is {self.score:.2f}"
+
+    @property
+    def best_params(self) -> dict[str, float]:
+        return self.best_restart.params
+
+    @property
     def best_restart(self) -> Restart:
         """By the returns that its gait was chosen on, so that any held-out ones stay out of this choice too."""
-        return self.restarts[best_trial(self.procedure, [restart.best for restart in self.restarts])]
+        return self.restarts[best_trial(self.procedure.environment, [restart.best for restart in self.restarts])]
 
     @property
     def best_gait(self) -> Gait:
-        return Gait(self.body, self.procedure.environment, self.procedure.family, self.best_restart.params)
+        return Gait(self.body, self.procedure.environment, self.procedure.family, self.best_params)
 
     def gait(self, clock: float = 1.0) -> Floats:
         """(horizon, actuators): the actions of the best trial of all."""
         return self.best_gait.actions(clock)
 
-    def to_dict(self, with_trials: bool = True) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         return {
             "design": self.body.id,
             "body": self.body.text,
@@ -125,30 +229,43 @@ class Measurement:
             "score": self.score,
             "unstable": self.unstable,
             "declaration": self.declaration.to_dict(),
-            "restarts": [
-                {"number": restart.number, "score": restart.score, "params": restart.params}
-                | ({"held_out": list(restart.held_out)} if restart.held_out else {})
-                | ({"trials": [dict(vars(trial)) for trial in restart.trials]} if with_trials else {})
-                for restart in self.restarts
-            ],
+            "restarts": [restart.to_dict() for restart in self.restarts],
         }
 
     def files(self) -> dict[str, bytes]:
         return {".json": json.dumps(self.to_dict()).encode()}
 
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any], procedure: MeasuringProcedure) -> "Measurement":
-        restarts = []
-        for restart in stored["restarts"]:
-            trials = tuple(Trial(**trial) for trial in restart["trials"])
-            best = trials[[trial.params for trial in trials].index(restart["params"])]
-            restarts.append(Restart(restart["number"], trials, best, tuple(restart.get("held_out", ()))))
-        return cls(Body.from_text(stored["body"], stored["cuts"]), procedure, tuple(restarts))
 
-    def __repr__(self) -> str:
-        return f"<Measurement of {self.body.id}: {self.score:.3f} under {self.declaration.id}, {self.declaration}>"
+@with_options
+def measure(
+    body: Robot,
+    task: GivenTask,
+    family: Annotated[Any, Field(FAMILY, description=f"The controller family to search. {A_FAMILY}")] = DECLARED,
+    budget: Budget = DECLARED,
+    restarts: Restarts = DECLARED,
+    seed: MeasureSeed = DECLARED,
+    **options: Unpack[Scored],
+) -> Measurement:
+    """Measure a body's restricted-control competence. Nothing is logged.
+
+    Returns:
+        The measurement. Its `score` is the mean over restarts of each one's best return.
+
+    Raises:
+        InputError: A name is unknown, a number is out of range, or the body does not fit the task.
+
+    Example:
+        >>> import rcc
+        >>> measurement = rcc.measure(rcc.Body([[3, 3, 3]]), "Walker-v0", budget=4, restarts=2)
+        >>> [len(restart.trials) for restart in measurement.restarts]
+        [4, 4]
+    """
+    require_type("body", body, Body)
+    environment = Environment(task, **set_in(Scoring, options))
+    sampling = {**options, "budget": budget, "restarts": restarts, "seed": seed}
+    return MeasuringProcedure.of(environment, family, **sampling).run(body)
 
 
-def best_trial(procedure: MeasuringProcedure, trials: Sequence[Trial]) -> int:
-    totals, fouls = [trial.total_reward for trial in trials], [trial.is_foul for trial in trials]
-    return best_candidate(procedure.environment, totals, fouls)
+@cache
+def _optuna_release() -> str:
+    return ".".join(metadata.version("optuna").split(".")[:2])

@@ -6,15 +6,12 @@ import numpy as np
 
 from rcc.basics.identity import derived_seed
 from rcc.competence.gait import Gait
-from rcc.competence.measurement import Measurement
+from rcc.procedure import Stressed
 from rcc.tasks.batch import Batch, Indices
 from rcc.tasks.compiled import CompiledBatch
-from rcc.tasks.episodes import Controller, Returns, play_reported, report_scripts
+from rcc.tasks.episodes import Controller, play_reported, report_scripts
 from rcc.tasks.rollout import Floats
 from rcc.values.faults import CONTROL_NOISE, CRUDE_DRIVER
-
-Outcome = tuple[str, str, float, int]
-"""A group, a condition, the mean return or the effort, and how many of its rollouts blew up."""
 
 _REPEATS = 8
 _START_NOISE = 0.002
@@ -22,15 +19,7 @@ _START_LIFT = 0.01  # keeps the disturbed points out of the ground and the box
 _PHYSICS_FACTORS = (0.8, 1.2)
 
 
-def gait_outcomes(measurement: Measurement) -> list[Outcome]:
-    return outcomes_of(measurement.best_gait, measurement.declaration.id)
-
-
-def gait_control(measurement: Measurement) -> Outcome:
-    return control_of(measurement.best_gait, measurement.declaration.id)
-
-
-def outcomes_of(disturbed: Gait, measurement_id: str) -> list[Outcome]:
+def stress_gait(disturbed: Gait, measurement_id: str) -> list[Stressed]:
     """The id fixes the draws. The groups `start` and `physics` need the compiled backend."""
     body, environment, gait = disturbed.body, disturbed.environment, disturbed.actions()
     rng = np.random.default_rng(derived_seed("gait", body.id, measurement_id))
@@ -42,13 +31,13 @@ def outcomes_of(disturbed: Gait, measurement_id: str) -> list[Outcome]:
         "latency": delayed(gait, driver.latency)[None],
         "clock error": np.array([disturbed.actions(1 + sign * driver.clock_error) for sign in (-1, 1)]),
     }
-    outcomes = [
-        _outcome("driver", condition, report_scripts(environment, body, scripts))
+    found = [
+        Stressed.of("driver", condition, report_scripts(environment, body, scripts))
         for condition, scripts in driven.items()
     ]
-    outcomes.append(("effort", "gait", float(np.abs(gait - 1).mean()), 0))
+    found.append(Stressed("effort", "gait", float(np.abs(gait - 1).mean()), 0))
     if not environment.is_compiled:
-        return outcomes
+        return found
 
     def from_disturbed_start(batch: Batch, numbers: Indices) -> Controller:
         assert isinstance(batch, CompiledBatch)
@@ -56,28 +45,24 @@ def outcomes_of(disturbed: Gait, measurement_id: str) -> list[Outcome]:
         batch.lift(_START_LIFT)
         return lambda step, running: np.tile(gait[step], (len(running), 1))
 
-    outcomes.append(
-        _outcome("start", "perturbed start", play_reported(environment, body, from_disturbed_start, _REPEATS))
+    found.append(
+        Stressed.of("start", "perturbed start", play_reported(environment, body, from_disturbed_start, _REPEATS))
     )
     for name in ("friction", "stiffness", "gravity", "mass"):
         for factor in _PHYSICS_FACTORS:
             physics = replace(environment.physics, **{name: factor * getattr(environment.physics, name)})
             returns = report_scripts(environment.with_physics(physics), body, [gait])
-            outcomes.append(_outcome("physics", f"{name} x{factor:g}", returns))
-    return outcomes
+            found.append(Stressed.of("physics", f"{name} x{factor:g}", returns))
+    return found
 
 
-def control_of(gait: Gait, measurement_id: str) -> Outcome:
+def gait_control(gait: Gait, measurement_id: str) -> Stressed:
     """A best trial is the highest of many chaotic returns. This is what its gait earns without that luck."""
     rng, actions = np.random.default_rng(derived_seed("gait control", gait.body.id, measurement_id)), gait.actions()
     scripts = actions + rng.normal(0, CONTROL_NOISE, (_REPEATS, *actions.shape))
-    return _outcome("control", "gait", report_scripts(gait.environment, gait.body, scripts))
+    return Stressed.of("control", "gait", report_scripts(gait.environment, gait.body, scripts))
 
 
 def delayed(gait: Floats, steps: int) -> Floats:
     """The actuators rest until the first action arrives."""
     return np.vstack([np.ones((steps, gait.shape[1])), gait])[: len(gait)]
-
-
-def _outcome(group: str, condition: str, returns: Returns) -> Outcome:
-    return group, condition, float(returns.totals.mean()), int(returns.unstable.sum())

@@ -15,12 +15,12 @@ from rcc.basics.identity import derived_seed
 from rcc.competence.drive import draw_params
 from rcc.competence.gait import Gait
 from rcc.competence.measurement import Measurement
-from rcc.competence.robustness import control_of, delayed, outcomes_of
-from rcc.competence.tuning import UNSEEN_DRIVERS, CheckedGait, Tuning, TuningProcedure
+from rcc.competence.robustness import delayed, gait_control, stress_gait
 from rcc.tasks.episodes import Returns, play_candidates, report_scripts
 from rcc.tasks.rollout import Floats
-from rcc.values.body import Body
 from rcc.values.faults import DriverFaults
+
+UNSEEN_DRIVERS = 64
 
 _NEIGHBOURHOODS = (0.08, 0.04)
 """For each later race, the standard deviation of a step from a leader, as a share of each parameter's range."""
@@ -62,22 +62,31 @@ def draw_drivers(faults: DriverFaults, actuators: int, count: int, rng: np.rando
     ]
 
 
-def run_tuning(body: Body, procedure: TuningProcedure) -> Tuning:
-    measurement = procedure.start.run(body)
-    gaits = measurement.best_gait, search(measurement, procedure)
-    before, after = (_checked(gait, procedure.faults, measurement.declaration.id) for gait in gaits)
-    return Tuning(body, procedure, before, after)
+@dataclass(frozen=True)
+class CheckedGait:
+    """A gait's parameters, and what it earns under disturbances that had no part in choosing it."""
+
+    params: dict[str, float]
+    undisturbed: float
+    driven: list[float]
+    """The return under each of the unseen drivers."""
+    unstable: int
+    """Under how many of those it blew up."""
+    stressed: dict[str, dict[str, float]]
+    """The mean return under each of the conditions of `rcc stress`, by group."""
+    breaches: int | None = None
+    """How many of the rollouts behind `undisturbed` and `driven` breached. None if that was not looked for."""
 
 
-def search(measurement: Measurement, procedure: TuningProcedure) -> Gait:
-    """It plays no more than the procedure's rollouts."""
-    rng = np.random.default_rng(derived_seed("tuning", measurement.body.id, int(procedure.seed)))
-    heat_rollouts = procedure.rollouts // (_HEATS * (1 + len(_NEIGHBOURHOODS)))
+def search(measurement: Measurement, faults: DriverFaults, rollouts: int, seed: int) -> Gait:
+    """It plays no more than so many `rollouts`."""
+    rng = np.random.default_rng(derived_seed("tuning", measurement.body.id, int(seed)))
+    heat_rollouts = rollouts // (_HEATS * (1 + len(_NEIGHBOURHOODS)))
     entrants = heat_rollouts // _FIRST_HEAT_DRIVERS
 
     def heat(gaits: Sequence[Gait]) -> list[Gait]:
         """The gaits, best first, under the same new drivers."""
-        drivers = draw_drivers(procedure.faults, measurement.body.actuator_count, heat_rollouts // len(gaits), rng)
+        drivers = draw_drivers(faults, measurement.body.actuator_count, heat_rollouts // len(gaits), rng)
         means = _driven(gaits, drivers).totals.reshape(len(gaits), -1).cumsum(axis=1)[:, -1] / len(drivers)
         return [gaits[place] for place in np.argsort(-means, kind="stable")]
 
@@ -115,9 +124,9 @@ def _driven(gaits: Sequence[Gait], drivers: Sequence[Driver]) -> Returns:
     return play_candidates(gaits[0].environment, gaits[0].body, scripts)
 
 
-def _checked(gait: Gait, faults: DriverFaults, measurement_id: str) -> CheckedGait:
+def check(gait: Gait, faults: DriverFaults, measurement_id: str) -> CheckedGait:
     stressed: dict[str, dict[str, float]] = {}
-    for group, condition, value, _ in [control_of(gait, measurement_id), *outcomes_of(gait, measurement_id)]:
+    for group, condition, value, _ in [gait_control(gait, measurement_id), *stress_gait(gait, measurement_id)]:
         stressed.setdefault(group, {})[condition] = value
     driven, plain = under_unseen_drivers(gait, faults), report_scripts(gait.environment, gait.body, [gait.actions()])
     unstable, breaches = int(driven.unstable.sum()), int(driven.breached.sum() + plain.breached.sum())

@@ -7,7 +7,9 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 
 from rcc.competence.gait import Gait
-from rcc.competence.procedure import MeasuringProcedure
+from rcc.competence.measurement import MeasuringProcedure
+from rcc.competence.result import GaitResult
+from rcc.competence.tuner import UNSEEN_DRIVERS, CheckedGait, check, search, under_unseen_drivers
 from rcc.options.commands import Tune
 from rcc.options.derived import complete
 from rcc.procedure import Procedure
@@ -18,7 +20,6 @@ from rcc.values.faults import DriverFaults
 
 METHOD = "races-1"
 """Names the search and the check in `tuner.py`. Any change to their draws needs a new name."""
-UNSEEN_DRIVERS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +54,9 @@ class TuningProcedure(Procedure):
         return self.start.user_code
 
     def run(self, body: Body) -> "Tuning":
-        from rcc.competence.tuner import run_tuning  # which imports this module
-
-        return run_tuning(body, self)
+        measurement = self.start.run(body)
+        gaits = measurement.best_gait, search(measurement, self.faults, self.rollouts, self.seed)
+        return Tuning(body, self, *(check(gait, self.faults, measurement.declaration.id) for gait in gaits))
 
     def restore(self, body: Body, files: Mapping[str, bytes]) -> "Tuning":
         try:
@@ -65,24 +66,8 @@ class TuningProcedure(Procedure):
             raise ValueError(f"the tuning is incomplete ({error})") from error
 
 
-@dataclass(frozen=True)
-class CheckedGait:
-    """A gait's parameters, and what it earns under disturbances that had no part in choosing it."""
-
-    params: dict[str, float]
-    undisturbed: float
-    driven: list[float]
-    """The return under each of the unseen drivers."""
-    unstable: int
-    """Under how many of those it blew up."""
-    stressed: dict[str, dict[str, float]]
-    """The mean return under each of the conditions of `rcc stress`, by group."""
-    breaches: int | None = None
-    """How many of the rollouts behind `undisturbed` and `driven` breached. None if that was not looked for."""
-
-
-@dataclass(frozen=True)
-class Tuning:
+@dataclass(frozen=True, repr=False)
+class Tuning(GaitResult):
     body: Body
     procedure: TuningProcedure
     before: CheckedGait
@@ -113,15 +98,21 @@ class Tuning:
     @cached_property
     def breached(self) -> int:
         """A breach under one of many drivers is forfeited in the mean, unless breaches paid when it was taken."""
-        from rcc.competence.tuner import under_unseen_drivers  # which imports this module
-
         if self.breaches is None:
             return int(under_unseen_drivers(self.best_gait, self.procedure.faults).breached.sum())
         return self.breaches if self.procedure.environment.allow_breaches else 0
 
     @property
-    def standard_error(self) -> None:
-        """`rcc tune` gives an interval of its own."""
+    def title(self) -> str:
+        return self.declaration.purpose
+
+    @property
+    def undisturbed(self) -> float:
+        return self.after.undisturbed
+
+    @property
+    def summary(self) -> str:
+        return f"{super().summary} undisturbed, and a mean of {self.score:.2f} under unseen crude drivers"
 
     @property
     def best_gait(self) -> Gait:

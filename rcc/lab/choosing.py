@@ -11,7 +11,7 @@ from rcc.lab import leaders
 from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Job, log
 from rcc.lab.procedures import training_for
-from rcc.policy.result import Training
+from rcc.policy.training import Training
 from rcc.search.best import Ranking, ranking, shared_objective
 from rcc.table import LABEL, REWARD, SEARCH, competence, declaration_column
 from rcc.tracking.results import declarations_of

@@ -5,13 +5,12 @@ from dataclasses import replace
 from typing import TypeVar
 
 from rcc.basics.errors import InputError
-from rcc.competence.measurement import Measurement
-from rcc.competence.procedure import MeasuringProcedure
+from rcc.competence.measurement import Measurement, MeasuringProcedure
 from rcc.competence.tuning import Tuning, TuningProcedure
 from rcc.lab.choosing import BEST, competence_after_choice, recorded_training, row_of
 from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Job, log
-from rcc.policy.result import Training
+from rcc.policy.training import Training
 from rcc.table import REWARD, declaration_column, is_score
 from rcc.tracking.results import declarations_of
 from rcc.values.declarations import CompetenceDeclaration, Declaration, TrainingDeclaration, TuningDeclaration
@@ -29,7 +28,7 @@ class Controllers:
         self.declarations = self._available()
         """All that the design has on its task, by id. Of those in the store, the newest come first."""
         if unknown := [name for name in wanted if name not in self.declarations]:
-            choices = ", ".join(f"{name} ({purpose_of(each)})" for name, each in self.declarations.items())
+            choices = ", ".join(f"{name} ({each.purpose})" for name, each in self.declarations.items())
             raise InputError(f"design {self.body.id} has no declaration {unknown[0]!r}; it has {choices or 'none'}")
         self._wanted = [self.declarations[name] for name in dict.fromkeys(wanted)]
         kinds = [each.kind for each in self._wanted]
@@ -104,14 +103,5 @@ class Controllers:
         found = declarations_of(store, self.body) if store else []
         in_row = (designs.declaration(self.index, column) for column in filter(is_score, designs.rows.columns))
         task = designs.rows.at[self.index, "task"]
-        # An imported reward has no controller behind it.
-        kinds = (CompetenceDeclaration, TrainingDeclaration, TuningDeclaration)
-        usable = [each for each in (*found, *in_row) if isinstance(each, kinds)]
+        usable = [each for each in (*found, *in_row) if each and each.controller]
         return {each.id: each for each in usable if each.environment.task == task}
-
-
-def purpose_of(declaration: Declaration) -> str:
-    """What a declaration gives a builder, in two or three words."""
-    if isinstance(declaration, TuningDeclaration):
-        return f"tuned {declaration.family_name} gait"
-    return f"{declaration.family_name} gait" if declaration.family_name else "policy"

@@ -8,8 +8,7 @@ from typing import Any
 from rcc.basics.errors import InputError
 from rcc.lab.dispatcher import Dispatcher, Job, log
 from rcc.lab.procedures import Procedures
-from rcc.policy.procedure import TrainingProcedure
-from rcc.policy.result import PORTABLE
+from rcc.policy.arithmetic import PORTABLE
 from rcc.table import ARITHMETIC, SEARCH, DesignTable, detail_column, is_main_score, is_score
 from rcc.tracking.designs import table_of
 from rcc.tracking.results import Outcome, fouls_of, mark_fouls
@@ -125,7 +124,7 @@ class _Examiner:
             except InputError:  # someone else's training, or code that is not at hand
                 continue
             arithmetic = self._table.rows.loc[index].get(detail_column(ARITHMETIC, column))
-            if not (to_repeat and isinstance(procedure, TrainingProcedure) and arithmetic != PORTABLE):
+            if not (to_repeat and procedure.arithmetic and arithmetic != PORTABLE):
                 jobs.setdefault(Job(self._table.body(index), procedure), []).append((index, column))
         return jobs
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from rcc.basics.errors import InputError
-from rcc.competence.procedure import FRESH_RESTARTS
+from rcc.competence.measurement import FRESH_RESTARTS
 from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import log
 from rcc.options.groups import MAX_ROLLOUTS

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from rcc.competence.procedure import FRESH_RESTARTS
+from rcc.competence.measurement import FRESH_RESTARTS
 from rcc.lab.dispatcher import Job
 from rcc.lab.own_tasks import TaskFinder
 from rcc.lab.procedures import Procedures, sampling_of

@@ -8,13 +8,13 @@ from rcc.basics.errors import InputError
 from rcc.basics.identity import derived_seed
 from rcc.competence.custom import FamilyLike, resolve_family, with_dt
 from rcc.competence.families import FAMILIES
-from rcc.competence.procedure import MeasuringProcedure
+from rcc.competence.measurement import MeasuringProcedure
 from rcc.lab.own_tasks import TaskFinder
 from rcc.options import defaults
 from rcc.options.derived import options_in, set_in
 from rcc.options.groups import FAMILY, Measuring, Remeasuring, Scoring, Training
-from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.recipes import Recipe
+from rcc.policy.training import TrainingProcedure
 from rcc.table import REWARD, SEARCH, DesignTable, competence
 from rcc.tasks.environment import Environment, TaskLike
 from rcc.values.declarations import CompetenceDeclaration, Declaration, TrainingDeclaration

@@ -10,7 +10,7 @@ from rcc.lab.dispatcher import Job
 from rcc.options import groups
 from rcc.options.derived import command_line, set_in
 from rcc.options.groups import Remeasuring
-from rcc.policy.result import Training
+from rcc.policy.training import Training
 from rcc.table import REWARD, declaration_column, family_of, is_score
 from rcc.tracking import registry
 from rcc.tracking.descriptions import VOXEL_KEY

@@ -9,7 +9,7 @@ from rcc.analysis.table import distinct_designs, tidy_rows
 from rcc.basics.errors import InputError
 from rcc.basics.identity import derived_seed
 from rcc.competence.custom import with_dt
-from rcc.competence.procedure import MeasuringProcedure
+from rcc.competence.measurement import MeasuringProcedure
 from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Dispatcher, Job
 from rcc.table import REWARD, competence, declaration_column

@@ -5,20 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rcc.basics.errors import InputError
-from rcc.competence.measurement import Measurement
-from rcc.competence.tuning import Tuning
 from rcc.io.files import write_atomically
 from rcc.io.readers import read_bodies
 from rcc.io.writers import write_npz, write_world_json
 from rcc.lab.dispatcher import Dispatcher
-from rcc.policy.result import Training
+from rcc.procedure import Result
 from rcc.report.display import Displayed
 from rcc.report.document import Block, Line
-from rcc.report.writing import counted
 from rcc.tracking.schema import Entry
 from rcc.values.body import Body
 
-POLICY_FILE = "policy.npz"
 _BODY = "body.npz"
 
 
@@ -40,22 +36,8 @@ def require_folder_for(body: Body, folder: Path) -> None:
         raise InputError(f"{folder} holds the files of another design than {body.id}; name another folder with --out")
 
 
-def summary_of(result: Measurement | Tuning) -> str:
-    """What the one gait earns, and how the stored score differs from that."""
-    family, name = result.declaration.family_name, result.declaration.id
-    if isinstance(result, Tuning):
-        return (
-            f"Design {result.body.id}: its tuned {family} gait earns {undisturbed_return(result):.2f} undisturbed, "
-            f"and a mean of {result.score:.2f} under unseen crude drivers ({name})."
-        )
-    return (
-        f"Design {result.body.id}: its best {family} gait earns {undisturbed_return(result):.2f}. Its competence, "
-        f"the mean of {counted(len(result.restarts), 'restart')}, is {result.score:.2f} ({name})."
-    )
-
-
-def undisturbed_return(result: Measurement | Tuning) -> float:
-    return result.after.undisturbed if isinstance(result, Tuning) else result.best_restart.score
+def summary_of(result: Result) -> str:
+    return f"Design {result.body.id}: {result.summary} ({result.declaration.id})."
 
 
 def write_body_with(body: Body, files: Mapping[str, bytes], folder: Path) -> list[Path]:
@@ -64,12 +46,6 @@ def write_body_with(body: Body, files: Mapping[str, bytes], folder: Path) -> lis
     for name, content in files.items():
         write_atomically(folder / name, content)
     return [folder / name for name in (_BODY, "body.json", *files)]
-
-
-def policy_files(training: Training) -> dict[str, bytes]:
-    from rcc.policy.export import sb3_files  # loads torch
-
-    return {POLICY_FILE: training.policy.to_bytes()} | sb3_files(training)
 
 
 def written(dispatcher: Dispatcher, kind: str, title: str, paths: list[Path]) -> Written:

@@ -16,20 +16,21 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
 from rcc.envs.stable_baselines import BatchVecEnv
+from rcc.policy.network import Policy
 from rcc.policy.recipes import Recipe
-from rcc.policy.result import Training
 from rcc.policy.stable_baselines import PrivateGenerators, build_model, copy_weights
+from rcc.tasks.environment import Environment
+from rcc.values.body import Body
 
 _PICKLE_PROTOCOL = 4
 
 
-def sb3_files(training: Training) -> dict[str, bytes]:
+def sb3_files(body: Body, environment: Environment, recipe: Recipe, policy: Policy) -> dict[str, bytes]:
     """Files for `PPO.load` and `VecNormalize.load`, which act in EvoGym's range and need no rcc."""
-    arrays, recipe = training.policy.arrays, training.procedure.recipe
-    env = BatchVecEnv(training.body, training.procedure.environment, 1)
+    arrays, env = policy.arrays, BatchVecEnv(body, environment, 1)
     with PrivateGenerators().in_place():
         model = build_model(env, recipe)
-    copy_weights(training.policy, model)
+    copy_weights(policy, model)
     scale, offset = float(arrays["action_scale"]), float(arrays["action_offset"])
     with torch.no_grad():
         model.policy.action_net.weight.mul_(scale)
@@ -65,9 +66,9 @@ def _saved_model(model: PPO, recipe: Recipe) -> bytes:
     model.observation_space, model.action_space = _plain_box(model.observation_space), _plain_box(model.action_space)
     # A schedule may be pickled as one Python version's bytecode. Loading builds them again from the numbers.
     model.clip_range, model.clip_range_vf = recipe.clip_range, recipe.clip_range_vf
-    archive = io.BytesIO()
-    model.save(archive, exclude=["lr_schedule"])
-    return archive.getvalue()
+    saved = io.BytesIO()
+    model.save(saved, exclude=["lr_schedule"])
+    return saved.getvalue()
 
 
 def _saved_normaliser(normaliser: VecNormalize) -> bytes:

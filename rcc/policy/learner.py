@@ -23,9 +23,6 @@ NORMALISER_EPSILON = 1e-8
 
 
 class Learner(Protocol):
-    arithmetic: str
-    """The name that its results carry."""
-
     @property
     def breaches(self) -> int:
         """How many of its episodes have breached so far."""

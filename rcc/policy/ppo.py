@@ -14,7 +14,6 @@ from rcc.policy.kernels.normalisers import ObservationNormaliser, RewardNormalis
 from rcc.policy.learner import NORMALISER_EPSILON, ActionMapping, diverged, make_policy
 from rcc.policy.network import Policy
 from rcc.policy.recipes import Recipe
-from rcc.policy.result import PORTABLE
 from rcc.tasks.environment import Environment
 from rcc.tasks.vector import Episodes
 from rcc.values.body import Body
@@ -39,8 +38,6 @@ class Experience:
 
 class PortablePPO:
     """A `Learner` for every recipe that `is_portable`."""
-
-    arithmetic = PORTABLE
 
     def __init__(self, body: Body, environment: Environment, recipe: Recipe, seed: int) -> None:
         self._recipe, self.chance = recipe, Chance(seed)

@@ -17,7 +17,6 @@ from rcc.envs.stable_baselines import BatchVecEnv
 from rcc.policy.learner import NORMALISER_EPSILON, diverged, make_policy
 from rcc.policy.network import Policy
 from rcc.policy.recipes import Recipe
-from rcc.policy.result import STABLE_BASELINES
 from rcc.tasks.environment import Environment
 from rcc.values.body import Body
 
@@ -47,8 +46,6 @@ class PrivateGenerators:
 
 class StableBaselinesPPO:
     """A `Learner` for any recipe. Its result repeats on one kind of processor with one set of libraries."""
-
-    arithmetic = STABLE_BASELINES
 
     def __init__(self, body: Body, environment: Environment, recipe: Recipe, seed: int) -> None:
         self._recipe, self._generators = recipe, PrivateGenerators()

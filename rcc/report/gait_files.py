@@ -35,7 +35,7 @@ def gait_files(result: Measurement | Tuning) -> dict[str, bytes]:
     names = [f"a{number}" for number in range(gait.body.actuator_count)]
     timed = ([step, round(step * gait.family.dt, 12), *row] for step, row in enumerate(actions.tolist()))
     table = _actuator_table(gait, formula, names)
-    title = f"Design {gait.body.id}, {'tuned' if prefix else 'best'} {gait.family.name} gait"
+    title = f"Design {gait.body.id}, {result.title}"
     phases = [wave.phases for wave in formula.waves if wave.amplitude] if formula else []
     contents = (
         _csv(["step", "time", *names], timed),

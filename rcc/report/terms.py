@@ -1,6 +1,5 @@
 """The terms that the whole report uses. The page explains each where it first appears."""
 
-import math
 import re
 from collections.abc import Mapping
 
@@ -13,17 +12,8 @@ from rcc.report.topics import all_topics
 from rcc.report.writing import exact_percent
 from rcc.values.declarations import CompetenceDeclaration, Declaration
 
-_FAMILY_MEANINGS = {
-    "C0": "every actuator holds one length",
-    "C1": "all the actuators pulse together",
-    "C2": "a wave travels across the body, in any direction",
-    "C2x": "a wave travels across the body horizontally",
-    "ID": "each actuator lags behind the one numbered before it",
-    "C3": "two travelling waves are mixed, one twice as fast",
-    "C3p": "two travelling waves are mixed, and the faster is at least half",
-}
 _EXAMPLE = {"L": 0.75, "f": 1.0, "kx": -3.5, "ky": 2.0, "p": 2.2, "kx2": 1.0, "ky2": -5.0, "p2": 0.0}
-_EXAMPLE_MIX = {"C3": 0.35, "C3p": 0.8}
+_EXAMPLE_MIX = {"C3": {"m": 0.35}, "C3p": {"m": 0.8}}
 _SIDE, _MOMENTS = 4, 3
 
 
@@ -86,8 +76,10 @@ def glossary(thresholds: Thresholds, declarations: Mapping[str, Declaration] | N
 
 def _family_terms(declarations: Mapping[str, Declaration]) -> list[Term]:
     terms = {
-        name: Term(name, rf"(?<![A-Za-z]){name}\b", f"The family in which {meaning}.", _snapshots(name), is_word=False)
-        for name, meaning in _FAMILY_MEANINGS.items()
+        name: Term(
+            name, rf"(?<![A-Za-z]){name}\b", f"The family in which {family.meaning}.", _snapshots(name), is_word=False
+        )
+        for name, family in FAMILIES.items()
     }
     for each in declarations.values():
         if isinstance(each, CompetenceDeclaration) and (name := each.family.name) not in terms:
@@ -102,6 +94,7 @@ def _snapshots(name: str) -> Snapshots:
     """What the family's own code commands of a square of actuators, over one cycle. Darker is shorter."""
     y, x = (each.ravel() for each in np.meshgrid(np.linspace(1, 0, _SIDE), np.linspace(0, 1, _SIDE), indexing="ij"))
     times = np.arange(_MOMENTS)[:, None] / _MOMENTS
-    lengths = FAMILIES[name].actions(_EXAMPLE | {"m": _EXAMPLE_MIX.get(name, math.nan)}, x, y, times)
+    middles = {parameter: sum(ends) / 2 for parameter, ends in FAMILIES[name].bounds.items()}
+    lengths = FAMILIES[name].actions(middles | _EXAMPLE | _EXAMPLE_MIX.get(name, {}), x, y, times)
     grids = np.broadcast_to(lengths, (_MOMENTS, _SIDE**2)).reshape(_MOMENTS, _SIDE, _SIDE)
     return [[[f"hsl(25 90% {60 * length:.0f}%)" for length in row] for row in grid] for grid in grids]

@@ -6,7 +6,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from rcc import user_code
-from rcc.basics.errors import InputError
+from rcc.basics.errors import InputError, unknown
 from rcc.basics.identity import content_id
 from rcc.options import defaults, groups
 from rcc.search.algorithms import ALGORITHMS, MapElites
@@ -85,7 +85,7 @@ def _searcher_class(given: Any) -> type[Searcher]:
     if isinstance(given, str) and given in ALGORITHMS:
         return ALGORITHMS[given]
     if isinstance(given, str) and ":" not in given:
-        raise InputError(f"unknown algorithm {given!r}; choose from {', '.join(ALGORITHMS)}, or give module:Name")
+        raise unknown("algorithm", given, ALGORITHMS, f"choose from {', '.join(ALGORITHMS)}, or give module:Name")
     found = user_code.load(given, "algorithm") if isinstance(given, str) else given
     if isinstance(found, Searcher):
         raise InputError(f"each search builds its own searcher; give the class {type(found).__name__}, not an instance")

@@ -1,4 +1,4 @@
-"""What a search ranks designs on. `rcc --help` lists these, so nothing heavy is imported at the top.
+"""What a search ranks designs on.
 
 The contract, which `tests/search/test_objectives.py` holds every objective to:
 
@@ -9,19 +9,17 @@ The contract, which `tests/search/test_objectives.py` holds every objective to:
 To add one, write a subclass with `order`, or a `Scalar` with `values`, and list it in `OBJECTIVES`.
 """
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
-from rcc.basics.errors import InputError
+import numpy as np
+import pandas as pd
+
+from rcc.basics.errors import InputError, unknown
 from rcc.options import groups
-
-if TYPE_CHECKING:
-    import numpy as np
-    import pandas as pd
+from rcc.table import REWARD, competence
 
 
 @dataclass(frozen=True)
@@ -65,19 +63,13 @@ class Objective(ABC):
     @property
     def columns(self) -> list[str]:
         """Those of the design table that this objective reads."""
-        from rcc.table import REWARD, competence
-
         is_read = {REWARD: self.uses_reward, competence(self.family): self.uses_competence}
         return [column for column in is_read if is_read[column]]
 
     def reward(self, designs: pd.DataFrame) -> np.ndarray:
-        from rcc.table import REWARD
-
         return designs[REWARD].to_numpy(float)
 
     def competence(self, designs: pd.DataFrame) -> np.ndarray:
-        from rcc.table import competence
-
         return designs[competence(self.family)].to_numpy(float)
 
 
@@ -127,11 +119,11 @@ class Weighted(Scalar):
         return {"weight": self._weight(history)}
 
     def _weight(self, history: pd.DataFrame) -> float:
-        reward, competence = self.reward(history), self.competence(history)
+        rewards, scores = self.reward(history), self.competence(history)
         # Where one score is constant, any positive weight ranks by the other alone.
-        if reward.min() == reward.max() or competence.min() == competence.max():
+        if rewards.min() == rewards.max() or scores.min() == scores.max():
             return 1.0
-        return float(reward.std() / competence.std())
+        return float(rewards.std() / scores.std())
 
 
 class Constrained(Objective):
@@ -158,7 +150,6 @@ class Pareto(Objective):
     uses_first_restart = True
 
     def order(self, designs: pd.DataFrame, history: pd.DataFrame) -> list[int]:
-        import numpy as np
         from pymoo.core.population import Population
         from pymoo.core.problem import Problem
         from pymoo.operators.survival.rank_and_crowding import RankAndCrowding
@@ -183,7 +174,7 @@ OBJECTIVES: dict[str, type[Objective]] = {
 def objective_named(selection: str, family: str = groups.FAMILY, floor: float | None = None) -> Objective:
     """The objective that `--selection` names."""
     if selection not in OBJECTIVES:
-        raise InputError(f"unknown selection {selection!r}; choose from {', '.join(OBJECTIVES)}")
+        raise unknown("selection", selection, OBJECTIVES)
     kind = OBJECTIVES[selection]
     if kind.needs_floor and (floor is None or not math.isfinite(floor)):
         raise InputError(f"{selection} selection needs a floor; give the least task reward to accept")

@@ -1,7 +1,9 @@
-"""The names and arithmetic of a search. Light enough for `rcc --help`."""
+"""The names and arithmetic of a search."""
 
 import math
 from collections.abc import Sequence
+
+import numpy as np
 
 from rcc.basics.errors import InputError, require_at_least
 
@@ -20,8 +22,6 @@ def design_count(population: int, generations: int) -> int:
 
 def percentile_floor(rewards_by_generation: Sequence[Sequence[float]], percentile: float) -> float:
     """A percentile (0 to 100) of the rewards in the last half of the generations, the middle one included."""
-    import numpy as np
-
     if not 0 <= percentile <= 100:
         raise InputError(f"the floor's percentile is {percentile}; give a number from 0 to 100")
     late = rewards_by_generation[len(rewards_by_generation) // 2 :]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rcc.tasks.task import built_in, built_in_tasks  # noqa: F401
+from rcc.tasks.task import built_in_tasks
 
 PAPER_TASKS = ("Walker-v0", "Carrier-v0", "DownStepper-v0")
 

@@ -12,7 +12,7 @@ from rcc.values.body import Voxel
 Colour = tuple[int, int, int]
 
 SKY: Colour = (244, 245, 247)
-FLOOR: Colour = (220, 220, 220)
+GROUND: Colour = (220, 220, 220)
 SEAM: Colour = (90, 90, 90)
 
 _PASSIVE: dict[int, Colour] = {
@@ -42,7 +42,7 @@ def scene_colours() -> list[Colour]:
     """Every colour that `picture` can use."""
     stretches = [shade / _SHADES_PER_LENGTH for shade in range(2 * _SHADES_PER_LENGTH + 1)]
     shades = [voxel_colour(kind, stretch) for kind in _RAMPS for stretch in stretches]
-    return [SKY, FLOOR, SEAM, *_PASSIVE.values(), *shades]
+    return [SKY, GROUND, SEAM, *_PASSIVE.values(), *shades]
 
 
 def picture(scene: Scene, state: int, camera: Floats, size: tuple[int, int], height: float) -> Image.Image:
@@ -53,9 +53,9 @@ def picture(scene: Scene, state: int, camera: Floats, size: tuple[int, int], hei
     visible = ((pixels.max(axis=1) > 0) & (pixels.min(axis=1) < size)).all(axis=1)
     drawn = Image.new("RGB", size, SKY)
     pen = ImageDraw.Draw(drawn)
-    # The world has a floor at y = 0, on which a robot that leaves the terrain lands.
-    if (floor := size[1] / 2 + camera[1] * scale) < size[1]:
-        pen.rectangle((0, floor, *size), fill=FLOOR)
+    # The world has ground at y = 0, on which a robot that leaves the terrain lands.
+    if (ground := size[1] / 2 + camera[1] * scale) < size[1]:
+        pen.rectangle((0, ground, *size), fill=GROUND)
     stretches = _stretches(quads, scene.kinds)
     # Backwards, so that the robot is drawn over the terrain.
     for voxel in np.flatnonzero(visible)[::-1]:

@@ -27,9 +27,9 @@ class SensingTask(Task):
 
     senses: tuple[str, ...] = ("velocity", "shape")
     sight: int = 5
-    """The floor and the ceiling are sensed this many voxels ahead and behind."""
+    """The ground and the ceiling are sensed this many voxels ahead and behind."""
     terrain: tuple[str, ...] | None = None
-    """The objects that count as floor and ceiling. By default all."""
+    """The objects that count as ground and ceiling. By default all."""
     load: str | None = None
     """The object that the robot is to move."""
 

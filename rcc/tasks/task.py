@@ -70,7 +70,7 @@ class Task:
     description: str = ""
     world: Any = World(())
     """A JSON file from EvoGym's design tool, beside the class's source or in the current folder. Once the task is
-    built, the `World` that it held. By default there is only the floor at height 0."""
+    built, the `World` that it held. By default there is only the ground at height 0."""
     start: tuple[int, int] = (1, 1)
     """The column and height, in voxels, of the bottom left corner of the body's grid."""
     horizon: int = 500

@@ -95,6 +95,10 @@ class Declaration(ABC):
     """The first character of the id."""
     kind: ClassVar[str]
     """What it declares: a measurement, a training or a tuning."""
+    controller: ClassVar[str]
+    """What earns its number: a gait, a tuned gait or a policy. Empty if that is not at hand."""
+    folder: ClassVar[str]
+    """Where a run keeps the files of its result."""
 
     environment: EnvironmentDeclaration
     _stored_summary: str = field(default="", init=False)
@@ -110,6 +114,17 @@ class Declaration(ABC):
     def family_name(self) -> str | None:
         """The family that was searched; None for a task reward."""
         return None
+
+    @property
+    def purpose(self) -> str:
+        """What it gives a builder, like "policy" or "tuned C2 gait"."""
+        *adjectives, noun = self.controller.split(" ")
+        return " ".join(filter(None, [*adjectives, self.family_name, noun]))
+
+    def tolerates(self, other: "Declaration") -> bool:
+        """Whether it may stand in one run with the other. That needs the other to say the same of it."""
+        ours, theirs = self.environment, other.environment
+        return (ours.physics, ours.task_code) == (theirs.physics, theirs.task_code)
 
     @property
     def varies_by_processor(self) -> bool:
@@ -148,6 +163,8 @@ class CompetenceDeclaration(Declaration):
 
     letter = "d"
     kind = "measurement"
+    controller = "gait"
+    folder = "competence"
 
     family: FamilyDeclaration
     sampler: str
@@ -170,6 +187,13 @@ class CompetenceDeclaration(Declaration):
     def is_fresh(self) -> bool:
         """Whether its restarts come after those of a search, so that selection never saw them."""
         return self.restarts[0] > 0
+
+    def tolerates(self, other: Declaration) -> bool:
+        if not isinstance(other, CompetenceDeclaration):
+            return super().tolerates(other)
+        same_restarts = self.restarts == other.restarts or self.is_fresh or other.is_fresh
+        same_search = (self.budget, self.seed, self.sampler) == (other.budget, other.seed, other.sampler)
+        return same_restarts and same_search and super().tolerates(other)
 
     def content(self) -> dict[str, Any]:
         family = self.family
@@ -200,6 +224,7 @@ class TrainingDeclaration(Declaration):
 
     letter = "t"
     kind = "training"
+    controller = folder = "policy"
 
     recipe: str
     ppo: Mapping[str, Any]
@@ -229,6 +254,7 @@ class ImportedRewardDeclaration(Declaration):
 
     letter = "t"
     kind = "training"
+    controller = folder = ""
 
     def content(self) -> dict[str, Any]:
         return {"recipe": IMPORTED, **self.environment.content()}
@@ -242,7 +268,8 @@ class TuningDeclaration(Declaration):
     """How one body's gait was fitted to a crude driver. Its number is never a competence score."""
 
     letter = "g"
-    kind = "tuning"
+    kind = folder = "tuning"
+    controller = "tuned gait"
 
     start: CompetenceDeclaration
     faults: DriverFaults
@@ -257,6 +284,9 @@ class TuningDeclaration(Declaration):
     @property
     def varies_by_processor(self) -> bool:
         return self.start.varies_by_processor
+
+    def tolerates(self, other: Declaration) -> bool:
+        return False  # each has a run of its own, whose age tells which is the newest
 
     def content(self) -> dict[str, Any]:
         tuning = {"faults": asdict(self.faults), "rollouts": self.rollouts, "seed": self.seed, "method": self.method}

@@ -60,27 +60,27 @@ def run_on_worker(version: str, job: bytes, must_agree: bool) -> bytes:
     worker = get_worker()
     name = f"{worker.name} on {socket.gethostname()}"
     if version != __version__:
-        raise InputError(f"worker {name} has rcc {__version__} and the driver {version}; install the same on both")
+        raise InputError(f"worker {name} has rcc {__version__} and the runner {version}; install the same on both")
     threadpool_limits(1)
-    if _send_to_driver not in (filters := logging.getLogger("rcc").filters):
-        filters.insert(0, _send_to_driver)  # before the driver's own, where workers are threads of its process
+    if _send_to_runner not in (filters := logging.getLogger("rcc").filters):
+        filters.insert(0, _send_to_runner)  # before the runner's own, where workers are threads of its process
     proof = prove()
     is_refused = must_agree and proof.is_promised and not proof.agrees
     value = None if is_refused else attempt(cloudpickle.loads(job))
     return cloudpickle.dumps(Reply(name, worker.address, proof, is_refused, value))
 
 
-def _send_to_driver(record: logging.LogRecord) -> bool:
-    """A filter that hands a job's message to its driver at once, in place of printing it here.
+def _send_to_runner(record: logging.LogRecord) -> bool:
+    """A filter that hands a job's message to its runner at once, in place of printing it here.
 
-    The driver listens on the part of the job's key before the last dash.
+    The runner listens on the part of the job's key before the last dash.
     """
     from distributed import get_worker
 
     try:
         worker = get_worker()
         topic = worker.get_current_task().rpartition("-")[0]
-    except (KeyError, ValueError):  # not from a job, as when the workers are threads of the driver
+    except (KeyError, ValueError):  # not from a job, as when the workers are threads of the runner
         return True
     worker.log_event(topic, {"level": record.levelno, "text": record.getMessage()})
     return False

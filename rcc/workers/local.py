@@ -2,7 +2,7 @@
 
 Dask's own way to start them would import the user's script again in each, and would pass Ctrl-C on to them. These are
 plain programs, `python -m rcc.workers.local ADDRESS FOLDER`, each in a process group of its own. One ends when its
-scheduler does, so none outlives a driver that is killed.
+scheduler does, so none outlives a runner that is killed.
 """
 
 import asyncio
@@ -109,5 +109,5 @@ async def _serve(address: str) -> None:
 if __name__ == "__main__":
     os.chdir(sys.argv[2])
     sys.path[:] = os.environ["PYTHONPATH"].split(os.pathsep)
-    with contextlib.suppress(OSError, asyncio.TimeoutError):  # the driver was gone before this one was up
+    with contextlib.suppress(OSError, asyncio.TimeoutError):  # the runner was gone before this one was up
         asyncio.run(_serve(sys.argv[1]))

@@ -128,7 +128,7 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
     def _send_waiting(self) -> None:
         with self._lock:
             while self._client and self._waiting and self._free_workers > 0:
-                # The job leaves the queue only once it is packed, so that a failure recurs in the driver's own thread.
+                # The job leaves the queue only once it is packed, so that a failure recurs in the runner's own thread.
                 packed = _packed(self._waiting[0][1])
                 key, job = self._waiting.popleft()
                 future = self._client.submit(
@@ -146,7 +146,7 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
                 future.add_done_callback(self._on_done)
 
     def _on_done(self, future: Any) -> None:
-        """Runs in one of Dask's threads, so a worker gets its next job even while the driver is busy."""
+        """Runs in one of Dask's threads, so a worker gets its next job even while the runner is busy."""
         with self._lock:
             self._free_workers += 1
         try:

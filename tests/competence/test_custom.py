@@ -12,7 +12,7 @@ import pytest
 import rcc
 from rcc.competence.custom import code_id, resolve_family
 from rcc.competence.drive import action_field
-from rcc.competence.procedure import MeasuringProcedure
+from rcc.competence.measurement import MeasuringProcedure
 from rcc.tasks.environment import Environment
 
 BODY = rcc.Body.from_text("3333/3003")

@@ -1,13 +1,10 @@
-import json
 import statistics
 
 import optuna
 import pytest
 
 import rcc
-from rcc.competence.measurement import Measurement
-from rcc.competence.optimizer import keep_studies, open_storage, run_measurement
-from rcc.competence.robustness import gait_control, gait_outcomes
+from rcc.competence.optimizer import keep_studies, open_storage
 from rcc.options import groups
 from tests.support import needs_evogym, needs_same_bits, stock_return
 
@@ -44,7 +41,7 @@ def test_draws_depend_on_seed_family_and_restart_alone(measurement):
     other = rcc.measure(rcc.Body([[4, 3]]), "Carrier-v0", budget=8, restarts=2, seed=1)
     assert draws(other) == draws(measurement)[:2]
     assert draws(rcc.measure(BODY, "Walker-v0", budget=8, restarts=1, seed=2))[0] != draws(measurement)[0]
-    fresh = run_measurement(BODY, measurement.procedure.fresh())
+    fresh = measurement.procedure.fresh().run(BODY)
     assert [restart.number for restart in fresh.restarts] == [3, 4, 5]
     assert not any(restart in draws(measurement) for restart in draws(fresh))
 
@@ -81,7 +78,7 @@ def test_unstable_rollouts_are_scored_and_counted():
 
 
 def test_a_measurement_survives_json(measurement):
-    assert Measurement.from_dict(json.loads(json.dumps(measurement.to_dict())), measurement.procedure) == measurement
+    assert measurement.procedure.restore(BODY, measurement.files()) == measurement
 
 
 @pytest.mark.parametrize("bad", [{"budget": 0}, {"restarts": 0}, {"seed": -1}, {"budget": 2.5}, {"sampler": "grid"}])
@@ -93,16 +90,16 @@ def test_bad_settings_are_named(bad):
 def test_studies_kept_twice_open_once_in_optuna(measurement, tmp_path):
     url = f"sqlite:///{tmp_path / 'optuna.db'}"
     for _ in range(2):
-        keep_studies(measurement, open_storage(url))
+        keep_studies(open_storage(url), BODY, measurement.declaration, measurement.restarts)
     studies = [optuna.load_study(study_name=name, storage=url) for name in sorted(optuna.get_all_study_names(url))]
     assert [(len(each.trials), each.best_value) for each in studies] == [(8, r.score) for r in measurement.restarts]
 
 
 def test_each_disturbance_changes_a_gait_and_repeats(measurement):
-    outcomes = gait_outcomes(measurement)
+    outcomes = measurement.stressed()[:-1]
     returns = {condition: value for group, condition, value, _ in outcomes if group != "effort"}
     nominal = measurement.best_restart.score
-    assert outcomes == gait_outcomes(measurement)
+    assert outcomes == measurement.stressed()[:-1]
     assert len(set(returns.values()) - {nominal}) == 13
     assert returns["latency"] == pytest.approx(nominal, rel=0.25)
 
@@ -110,14 +107,14 @@ def test_each_disturbance_changes_a_gait_and_repeats(measurement):
 def test_a_perturbed_start_does_not_push_the_robot_into_its_box():
     touching_the_box = rcc.Body.from_text("00122/20001/33231/22333/44201")
     measurement = rcc.measure(touching_the_box, "Carrier-v0", restarts=1)
-    outcomes = {condition: value for _, condition, value, _ in gait_outcomes(measurement)}
+    outcomes = {condition: value for _, condition, value, _ in measurement.stressed()[:-1]}
     assert measurement.score > 3
     assert outcomes["perturbed start"] > 0.8 * measurement.score
 
 
 def test_the_control_moves_a_gaits_return_by_chaos_alone(measurement):
-    group, condition, value, _ = gait_control(measurement)
+    group, condition, value, _ = measurement.stressed()[-1]
     assert (group, condition) == ("control", "gait")
     assert 1e-6 < abs(value / measurement.best_restart.score - 1) < 0.2
     held = rcc.measure(BODY, "Walker-v0", family="C0", budget=2, restarts=1)
-    assert gait_control(held)[2] == pytest.approx(held.score, abs=1e-5)
+    assert held.stressed()[-1][2] == pytest.approx(held.score, abs=1e-5)

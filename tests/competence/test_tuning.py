@@ -9,8 +9,7 @@ import pytest
 import rcc
 from rcc.analysis.tuning import paired_gain
 from rcc.competence import tuner
-from rcc.competence.procedure import MeasuringProcedure
-from rcc.competence.robustness import gait_outcomes
+from rcc.competence.measurement import MeasuringProcedure
 from rcc.competence.tuning import TuningProcedure
 from rcc.tasks.environment import Environment
 from rcc.tasks.episodes import Returns
@@ -63,7 +62,7 @@ def test_the_check_uses_the_same_drivers_for_both_gaits_and_none_of_the_searchs(
 def test_the_gait_that_it_is_compared_with_is_the_one_that_stress_tests(tuned, measurement):
     before = tuned[0].before
     assert (before.params, before.undisturbed) == (measurement.best_restart.params, measurement.best_restart.score)
-    assert all(before.stressed[group][name] == value for group, name, value, _ in gait_outcomes(measurement))
+    assert all(before.stressed[group][name] == value for group, name, value, _ in measurement.stressed()[:-1])
 
 
 @needs_same_bits
@@ -100,7 +99,7 @@ def test_the_search_keeps_to_its_budget_and_prefers_a_broad_hill_to_a_higher_spi
         return Returns(3 * (abs(rates - spike) < 0.002) + np.exp(-((np.log(rates / hill) / 0.2) ** 2)), None, None)
 
     monkeypatch.setattr(tuner, "_driven", planted)
-    found = tuner.search(measurement, replace(procedure, rollouts=rollouts))
+    found = tuner.search(measurement, procedure.faults, rollouts, procedure.seed)
     assert 0.7 * rollouts < len(played) <= rollouts
     assert found.params["f"] == pytest.approx(hill, rel=0.05 if rollouts == 1000 else 0.3)
 
@@ -129,3 +128,14 @@ def test_the_gain_has_the_interval_of_a_paired_test():
     gain, expected = paired_gain(before, after), pingouin.ttest(after, before, paired=True).filter(like="CI").iloc[0, 0]
     assert [gain.low, gain.high] == pytest.approx(expected, abs=0.005)
     assert paired_gain(before, before).high == 0
+
+
+def test_a_measurement_and_a_tuning_each_say_what_their_gait_is_and_earns(measurement, procedure):
+    tuning = procedure.run(BODY)
+    assert (measurement.title, tuning.title) == ("best C2 gait", "tuned C2 gait")
+    for result in (measurement, tuning):
+        assert result.rollout().total_reward == result.undisturbed
+        assert result.summary.startswith(f"its {result.title} earns {result.undisturbed:.2f}")
+    assert measurement.declaration.tolerates(measurement.procedure.fresh().declaration)
+    assert not measurement.declaration.tolerates(replace(measurement.procedure, budget=99).declaration)
+    assert not tuning.declaration.tolerates(measurement.declaration)

@@ -10,7 +10,7 @@ from PIL import Image
 
 import rcc
 from rcc.commands import render
-from rcc.competence.procedure import MeasuringProcedure
+from rcc.competence.measurement import MeasuringProcedure
 from rcc.tasks.environment import Environment
 from tests.support import ROOT
 from tests.tasks import worlds

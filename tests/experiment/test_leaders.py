@@ -8,7 +8,7 @@ import pytest
 
 import rcc
 from rcc.commands import render
-from rcc.competence.procedure import MeasuringProcedure
+from rcc.competence.measurement import MeasuringProcedure
 from rcc.tasks.environment import Environment
 
 pytestmark = pytest.mark.xdist_group("leaders")

@@ -13,7 +13,6 @@ import torch
 from numpy.testing import assert_allclose
 
 import rcc
-from rcc.policy.export import sb3_files
 from rcc.policy.recipes import Recipe
 
 BODY = rcc.Body.from_text("343/303")
@@ -44,7 +43,7 @@ def trainings():
 def test_sb3_opens_the_export_without_rcc_and_acts_alike(trainings, tmp_path):
     for name, training in trainings.items():
         (tmp_path / name).mkdir()
-        for file, content in sb3_files(training).items():
+        for file, content in training.exported().items():
             (tmp_path / name / file).write_bytes(content)
         np.save(tmp_path / name / "observations.npy", training.rollout().observations)
     subprocess.run([sys.executable, "-c", WITHOUT_RCC, *trainings], check=True, cwd=tmp_path)
@@ -55,7 +54,7 @@ def test_sb3_opens_the_export_without_rcc_and_acts_alike(trainings, tmp_path):
 
 @pytest.mark.parametrize("name", ["plain", "own"])
 def test_the_export_names_nothing_private_to_one_numpy_or_one_python(name, trainings):
-    files = sb3_files(trainings[name])
+    files = trainings[name].exported()
     data = json.loads(zipfile.ZipFile(io.BytesIO(files["ppo.zip"])).read("data"))
     held = [value[":serialized:"] for value in data.values() if isinstance(value, dict) and ":serialized:" in value]
     pickles = [files["vecnormalize.pkl"], *map(base64.b64decode, held)]
@@ -66,7 +65,7 @@ def test_the_export_names_nothing_private_to_one_numpy_or_one_python(name, train
 
 def test_exporting_touches_no_global_generator(trainings):
     before = random.getstate(), np.random.get_state(), torch.get_rng_state()
-    sb3_files(trainings["plain"])
+    trainings["plain"].exported()
     assert random.getstate() == before[0]
     np.testing.assert_equal(np.random.get_state(), before[1])
     assert torch.equal(torch.get_rng_state(), before[2])

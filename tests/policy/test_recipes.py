@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 import rcc
-from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.recipes import RECIPES, Recipe
+from rcc.policy.training import TrainingProcedure
 from rcc.tasks.environment import Environment
 from rcc.values.declarations import read_declaration
 

@@ -7,7 +7,6 @@ import pytest
 
 import rcc
 from rcc.policy.recipes import Recipe
-from rcc.policy.robustness import policy_outcomes
 from rcc.tasks.compiled import CompiledBatch
 from rcc.tasks.environment import EPISODES, Environment
 from tests.support import needs_evogym, needs_same_bits
@@ -58,12 +57,12 @@ def test_the_reward_is_a_mean_over_the_declared_episodes_and_training_sees_other
 
 def test_stress_and_instability_cover_every_declared_episode():
     training = rcc.train(BODY, Gamble, 16, recipe=BRIEF)
-    noise = policy_outcomes(training)[0]
+    noise = training.stressed()[:-1][0]
     assert noise.value == pytest.approx(training.reward, rel=0.02)
     assert training.rollout().total_reward > 1.2 * training.reward
     blown = rcc.train(BODY, Gamble, 16, recipe=BRIEF, physics=rcc.Physics(stiffness=3e11))
     assert blown.unstable == len(EPISODES) == type(blown)(BODY, blown.procedure, blown.policy, blown.curve).unstable
-    assert [outcome.unstable for outcome in policy_outcomes(blown)] == [32, 32, 4, 1]
+    assert [outcome.unstable for outcome in blown.stressed()[:-1]] == [32, 32, 4, 1]
 
 
 @needs_evogym

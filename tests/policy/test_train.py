@@ -7,11 +7,11 @@ import pytest
 
 import rcc
 from rcc.policy.evaluation import Checkpoints
-from rcc.policy.procedure import TrainingProcedure
 from rcc.policy.recipes import Recipe
-from rcc.policy.robustness import policy_control, policy_outcomes
+from rcc.policy.robustness import policy_control
 from rcc.policy.standalone import policy_source
 from rcc.policy.trainer import seconds_per_step, start_learner
+from rcc.policy.training import TrainingProcedure
 from rcc.tasks.environment import Environment
 from rcc.tasks.vector import Episodes
 from tests.support import ROOT, needs_evogym, needs_same_bits, stock_return
@@ -79,7 +79,7 @@ def test_a_policy_of_the_first_release_earns_its_recorded_reward():
     assert (old.arithmetic, old.unstable) == ("release-1", 0)
     assert old.rollout().total_reward == old.reward == json.loads(old.files()[".json"])["reward"]
     assert old.procedure.restore(SMALL, old.files()).arithmetic == "release-1"
-    outcomes = [outcome.value for outcome in policy_outcomes(old)]
+    outcomes = [outcome.value for outcome in old.stressed()[:-1]]
     assert outcomes == [2.809090512718428, 2.2320048172437708, 1.9560154732717916, 0.27707333087733366]
 
 
@@ -96,7 +96,7 @@ def test_the_copy_in_a_registered_model_acts_alike_without_rcc(training):
 @pytest.mark.parametrize("settings", [{}, {"net_arch": "linear", "norm_obs": False}, {"activation_fn": "relu"}])
 def test_checkpoints_act_together_as_each_does_alone_to_the_last_bit(settings, monkeypatch):
     procedure = TrainingProcedure.of(Environment("Walker-v0"), Recipe("tuned", **BRIEF, **settings))
-    learner, policies = start_learner(SMALL, procedure), []
+    learner, policies = start_learner(SMALL, procedure.environment, procedure.recipe), []
     for _ in range(3):
         learner.learn(1)
         policies.append(learner.checkpoint())
@@ -125,7 +125,7 @@ def test_a_reward_that_comes_from_a_blow_up_says_so(training):
     assert (blown.unstable, training.unstable) == (1, 0)
     assert blown.procedure.restore(SMALL, blown.files()).recorded_unstable == 1
     assert stored_by_release_1(TOO_STIFF).unstable == 1
-    assert [outcome.unstable for outcome in policy_outcomes(blown)] == [8, 8, 1, 1]
+    assert [outcome.unstable for outcome in blown.stressed()[:-1]] == [8, 8, 1, 1]
 
 
 @pytest.mark.parametrize("settings", [{}, {"ortho_init": False}])
@@ -139,12 +139,12 @@ def test_timing_a_recipe_takes_a_short_rollout_however_long_its_own_are(monkeypa
     steps, step = [], Episodes.step
     monkeypatch.setattr(Episodes, "step", lambda self, actions: steps.append(len(actions)) or step(self, actions))
     procedure = TrainingProcedure.of(Environment("Walker-v0"), Recipe("tuned", n_steps=8192))
-    assert seconds_per_step(SMALL, procedure) > 0
+    assert seconds_per_step(SMALL, procedure.environment, procedure.recipe) > 0
     assert sum(steps) == 2048
 
 
 def test_each_disturbance_changes_a_policys_return(training):
-    outcomes = policy_outcomes(training)
+    outcomes = training.stressed()[:-1]
     values = {outcome.condition: outcome.value for outcome in outcomes}
     assert 0 < values.pop("policy") < 0.6
     assert len(set(values.values()) - {training.reward}) == 3
@@ -153,9 +153,9 @@ def test_each_disturbance_changes_a_policys_return(training):
 
 def test_the_control_moves_a_policys_return_by_its_noise_alone(monkeypatch):
     old = stored_by_release_1()
-    assert 1e-6 < abs(policy_control(old).value / old.reward - 1) < 0.05
+    assert 1e-6 < abs(policy_control(old, old.policy).value / old.reward - 1) < 0.05
     monkeypatch.setattr("rcc.policy.robustness.CONTROL_NOISE", 0.0)
-    assert policy_control(old).value == pytest.approx(old.rollout().total_reward, abs=1e-12)
+    assert policy_control(old, old.policy).value == pytest.approx(old.rollout().total_reward, abs=1e-12)
 
 
 @pytest.mark.parametrize("observation", [np.zeros(3), "left", None])

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import rcc
-from rcc.competence.robustness import gait_outcomes
 from rcc.tasks import stock
 from rcc.tasks.catalogue import describe_tasks, has_walker_scale
 from rcc.tasks.environment import Environment
@@ -75,7 +74,7 @@ def test_the_docs_give_each_tasks_horizon_and_senses():
 @pytest.mark.parametrize("task", ["Catcher-v0", "Lifter-v0", "Climber-v0"])
 def test_a_gait_is_stressed_on_a_task_beyond_the_papers(task):
     measurement = rcc.measure(rcc.Body.from_text("34/43"), task, budget=2, restarts=1)
-    outcomes = {condition: value for group, condition, value, _ in gait_outcomes(measurement) if group != "effort"}
+    outcomes = {condition: value for group, condition, value, _ in measurement.stressed()[:-1] if group != "effort"}
     assert len(set(outcomes.values()) - {measurement.score}) == 13
 
 

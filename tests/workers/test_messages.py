@@ -3,7 +3,7 @@ import logging
 import distributed
 
 import rcc
-from rcc.competence.procedure import MeasuringProcedure
+from rcc.competence.measurement import MeasuringProcedure
 
 
 def test_what_every_worker_says_is_said_once_and_by_the_driver(project, monkeypatch, caplog):

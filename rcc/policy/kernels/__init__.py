@@ -7,5 +7,5 @@ The rules that every kernel keeps:
 - Each sum runs in an order that the code states. Vectors hold separate sums, so their width changes no result.
 - Chance comes from integer arithmetic of our own, since NumPy does not promise its draws across versions.
 
-A change to any result here needs a new name for `rcc.policy.result.PORTABLE`, and new hashes in `rcc.proof`.
+A change to any result here needs a new name for `rcc.policy.training.PORTABLE`, and new hashes in `rcc.proof`.
 """

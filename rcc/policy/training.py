@@ -1,0 +1,259 @@
+"""Training a body's controller: the procedure, and the task reward with the policy that earns it."""
+
+import json
+import logging
+import statistics
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated
+
+from pydantic import Field
+from typing_extensions import Unpack
+
+from rcc.basics.errors import require_at_least, require_type
+from rcc.basics.whole_numbers import accepts_whole_floats
+from rcc.options import defaults
+from rcc.options.derived import DECLARED, checked, with_options
+from rcc.options.groups import GivenTask, PpoSteps, RecipeChoice, Robot, Scoring, Seed
+from rcc.policy.arithmetic import PORTABLE, RELEASE_1, STABLE_BASELINES
+from rcc.policy.network import Policy
+from rcc.policy.recipes import Recipe
+from rcc.policy.robustness import policy_control, stress_policy
+from rcc.procedure import Procedure, Result, Stressed
+from rcc.table import ARITHMETIC
+from rcc.tasks.environment import Environment
+from rcc.tasks.episodes import best_candidate, record, standard_error
+from rcc.tasks.rollout import Rollout
+from rcc.values.body import Body
+from rcc.values.declarations import TrainingDeclaration
+
+POLICY_FILE = "policy.npz"
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingProcedure(Procedure):
+    extensions = (".json", ".npz")
+
+    environment: Environment
+    recipe: Recipe
+    steps: int
+    seed: int
+
+    def __post_init__(self) -> None:
+        require_at_least("the number of PPO steps", checked("ppo_steps", PpoSteps, self.steps), 1)
+
+    @classmethod
+    def of(
+        cls, environment: Environment, recipe: str | Recipe = defaults.RECIPE, steps: int | None = None, seed: int = 0
+    ) -> "TrainingProcedure":
+        return cls(environment, Recipe.of(recipe), checked("ppo_steps", PpoSteps, steps), seed)
+
+    @cached_property
+    def declaration(self) -> TrainingDeclaration:
+        name, settings = self.recipe.name, self.recipe.declared()
+        return TrainingDeclaration(self.environment.declaration, name, settings, int(self.steps), int(self.seed))
+
+    @property
+    def simulated_steps(self) -> int:
+        return self.steps
+
+    @property
+    def arithmetic(self) -> str:
+        return PORTABLE if self.recipe.is_portable else STABLE_BASELINES
+
+    def run(self, body: Body) -> "Training":
+        from rcc.policy import evaluation, trainer  # these load Numba
+
+        environment = self.environment
+        learner = trainer.start_learner(body, environment, self.recipe, self.seed)
+        checkpoints = trainer.learn_checkpoints(learner, self.recipe, self.steps)
+        policies = list(checkpoints.values())
+        played = evaluation.evaluate(body, environment, policies)
+        rewards = played.totals.tolist()
+        best = best_candidate(environment, rewards, (played.unstable | played.breached).tolist())
+        held_out = evaluation.held_out_returns(body, environment, policies[best])
+        return Training(
+            body,
+            self,
+            policies[best],
+            curve=tuple(zip(checkpoints, rewards, strict=True)),
+            reward=statistics.fmean(held_out or [rewards[best]]),
+            held_out=held_out,
+            arithmetic=self.arithmetic,
+            breaches=learner.breaches + int(played.breached.sum()),
+            recorded_unstable=int(played.unstable[best]),
+            recorded_breached=int(played.breached[best]),
+        )
+
+    def restore(self, body: Body, files: Mapping[str, bytes]) -> "Training":
+        try:
+            stored, policy = json.loads(files[".json"]), Policy.from_bytes(files[".npz"])
+            curve = tuple((int(step), float(reward)) for step, reward in stored["curve"])
+            reward, held_out = float(stored["reward"]), tuple(map(float, stored.get("held_out", ())))
+        except (KeyError, TypeError, ValueError) as error:
+            raise ValueError(f"the policy is incomplete ({error})") from error
+        if not curve:
+            raise ValueError("the policy is incomplete (its curve is empty)")
+        fouls = (stored.get(name) for name in ("breaches", "unstable", "breached"))
+        return Training(body, self, policy, curve, reward, held_out, stored.get("arithmetic", RELEASE_1), *fouls)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Training(Result):
+    """What `rcc.train` returns: a task reward, the policy that earns it, and how it came about.
+
+    Attributes:
+        body: The robot.
+        procedure: The environment, recipe, steps and seed that it was trained with.
+        policy: The best checkpoint. One that breached or blew up is taken only if all did.
+        curve: Each checkpoint's PPO step and deterministic return. On a task with chance, that is a mean over
+            the four episodes that the checkpoint is chosen on.
+        reward: The task reward: the best checkpoint's return. On a task with chance, the mean of `held_out`.
+        held_out: On a task with chance, the policy's returns in 64 episodes that had no part in choosing it.
+        arithmetic: Which arithmetic made it. Only `"portable-1"` repeats on another processor; the others are
+            `"stable-baselines3"` and `"release-1"`.
+        breaches: How many episodes of the training breached. None for a stored one from before that was looked for.
+        recorded_unstable: What `unstable` gives, or None if that must be found by replaying the policy.
+        recorded_breached: Likewise for `breached`.
+
+    Example:
+        >>> import rcc
+        >>> training = rcc.train(rcc.Body.from_text("343/303"), "Walker-v0", steps=2048)
+        >>> training.reward == training.rollout().total_reward
+        True
+        >>> training.arithmetic, training.unstable
+        ('portable-1', 0)
+    """
+
+    body: Body
+    procedure: TrainingProcedure
+    policy: Policy
+    curve: tuple[tuple[int, float], ...]
+    reward: float
+    held_out: tuple[float, ...] = ()
+    arithmetic: str = PORTABLE
+    breaches: int | None = None
+    recorded_unstable: int | None = None
+    recorded_breached: int | None = None
+
+    @property
+    def standard_error(self) -> float | None:
+        """Of the reward, from the chance in its episodes. None on a task without chance."""
+        return standard_error(self.held_out)
+
+    @property
+    def score(self) -> float:
+        """The reward, under the name that it shares with a measurement's score."""
+        return self.reward
+
+    @property
+    def declaration(self) -> TrainingDeclaration:
+        """Everything that the reward depends on, apart from the body."""
+        return self.procedure.declaration
+
+    @cached_property
+    def unstable(self) -> int:
+        """Above 0 if the policy blew up when it was chosen. The reward is then not to be trusted."""
+        if self.recorded_unstable is not None:
+            return self.recorded_unstable
+        return sum(self.rollout(seed).unstable for seed in self.procedure.environment.choosing)
+
+    @property
+    def unstable_best(self) -> int:
+        """`unstable`, under the name that it shares with a measurement's."""
+        return self.unstable
+
+    @cached_property
+    def breached(self) -> int:
+        """Above 0 if the policy sank a point into another object when it was chosen."""
+        if self.recorded_breached is not None:
+            return self.recorded_breached
+        return sum(self.rollout(seed).breached for seed in self.procedure.environment.choosing)
+
+    @property
+    def details(self) -> dict[str, float | str | None]:
+        return super().details | {ARITHMETIC: self.arithmetic}
+
+    @property
+    def learning_curve(self) -> tuple[tuple[int, float], ...]:
+        return self.curve
+
+    @property
+    def title(self) -> str:
+        return "trained policy"
+
+    @accepts_whole_floats
+    def rollout(self, seed: int = 0) -> Rollout:
+        """Replay the policy.
+
+        Args:
+            seed: On a task with chance, which episode. The reward is the mean over those in
+                `declaration.environment.episodes`.
+
+        Returns:
+            The episode: its rewards, actions, observations and positions.
+
+        Raises:
+            InputError: The seed is not a whole number of at least 0.
+        """
+        require_at_least("seed", seed, 0)
+        batch = self.procedure.environment.open_scored(self.body, [int(seed)])
+        return record(batch, lambda _, which: self.policy.act(batch.observe(which)))
+
+    def stressed(self) -> list[Stressed]:
+        return [*stress_policy(self, self.policy), policy_control(self, self.policy)]
+
+    def files(self) -> dict[str, bytes]:
+        """All of the result, by file extension, as a store holds it."""
+        summary = {
+            "reward": self.reward,
+            "curve": self.curve,
+            "held_out": self.held_out,
+            "unstable": self.unstable,
+            "breached": self.breached,
+            "breaches": self.breaches,
+            "arithmetic": self.arithmetic,
+            "declaration": self.declaration.to_dict(),
+        }
+        return {".npz": self.policy.to_bytes(), ".json": json.dumps(summary).encode()}
+
+    def exported(self) -> dict[str, bytes]:
+        """The policy, and the same in Stable-Baselines3's files, by name."""
+        from rcc.policy.export import sb3_files  # loads torch
+
+        theirs = sb3_files(self.body, self.procedure.environment, self.procedure.recipe, self.policy)
+        return {POLICY_FILE: self.policy.to_bytes()} | theirs
+
+
+@with_options
+def train(
+    body: Robot,
+    task: GivenTask,
+    steps: Annotated[PpoSteps, Field(description="Training steps, rounded up to whole rollouts.")] = DECLARED,
+    seed: Annotated[Seed, Field(description="With the body's id, it fixes every draw of the training.")] = DECLARED,
+    recipe: RecipeChoice = DECLARED,
+    **options: Unpack[Scoring],
+) -> Training:
+    """Train a controller for a body with PPO. Nothing is logged, and no global random generator is touched.
+
+    Returns:
+        The task reward, the policy that earns it and the learning curve. They are the same on every x86-64 Linux
+        processor with AVX2 and FMA, unless the recipe has a setting that needs Stable-Baselines3's own loops.
+
+    Raises:
+        InputError: An argument is of the wrong type or out of range, the body does not fit the task, or the
+            training diverged.
+
+    Example:
+        >>> import rcc
+        >>> training = rcc.train(rcc.Body.from_text("343/303"), "Walker-v0", steps=2048)
+        >>> [step for step, reward in training.curve]
+        [1024, 2048]
+    """
+    require_type("body", body, Body)
+    environment = Environment(task, **options)
+    procedure = TrainingProcedure.of(environment, recipe, steps, seed)
+    if procedure.recipe.caveat:
+        logging.getLogger("rcc").warning(procedure.recipe.caveat)
+    return procedure.run(body)
