@@ -34,6 +34,9 @@ LABEL = "design_label"
 SEARCH_STATE = "search_state"
 """`UNFINISHED` in the rows of a search that has generations still to run. Blank in the others."""
 UNFINISHED = "unfinished"
+TRAINED_AFTERWARDS = "trained_afterwards"
+"""`YES` where the task reward was not made by the search, but added later, as by `train-best`. Blank elsewhere."""
+YES = "yes"
 
 # What may stand beside a score, each in a column that `detail_column` names.
 DECLARATION = "declaration"
@@ -62,6 +65,7 @@ _DETAILS = (DECLARATION, RESTART_SD, UNSTABLE, UNSTABLE_BEST, BREACHES, BREACHED
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("design", "task", "arm", "body", "cuts", "search", "parent", "selection", LABEL), "text"),
     **dict.fromkeys(("selected_on", "status", "recipe", "run_id", "error", ALGORITHM, AXES, SEARCH_STATE), "text"),
+    TRAINED_AFTERWARDS: "text",
     **dict.fromkeys(("seed", "generation"), "whole"),
     **dict.fromkeys((REWARD, RETRAINED, SELECTED_SCORE, REWARD_FLOOR, _COMPETENCE, _FRESH, _TUNED), "number"),
     **{f"{detail}.": "text" if detail in (DECLARATION, ARITHMETIC) else "number" for detail in _DETAILS},

@@ -142,7 +142,7 @@ def _task(
     task: str, rows: pd.DataFrame, family: str, declarations: Declarations, thresholds: Thresholds
 ) -> TaskFindings:
     score, every_row, every_design = competence(family), rows, distinct_designs(rows)
-    is_afterwards = is_trained_afterwards(rows, declarations)
+    is_afterwards = is_trained_afterwards(rows)
     pairings = list(trained_pairings(rows))
     rows = rows.assign(**{REWARD: rows[REWARD].mask(is_afterwards)})
     designs = distinct_designs(rows) if is_afterwards.any() else every_design

@@ -97,7 +97,7 @@ def rows_of_pair(rows: pd.DataFrame, pair: MatchedPair) -> list[int]:
 @or_not_computable
 def reported_pair(rows: pd.DataFrame, family: str, declarations: Declarations, thresholds: Thresholds) -> MatchedPair:
     """From one task's tidy rows, with the pair's fresh scores if both have one."""
-    rows = rows.assign(**{REWARD: rows[REWARD].mask(is_trained_afterwards(rows, declarations))})
+    rows = rows.assign(**{REWARD: rows[REWARD].mask(is_trained_afterwards(rows))})
     declarations.require_uniform(rows, REWARD, competence(family))
     pair = value_or_stop(widest_pair(distinct_designs(rows), competence(family), thresholds))
     both = rows.loc[rows_of_pair(rows, pair)]

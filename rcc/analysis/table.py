@@ -8,7 +8,6 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from rcc.analysis.declarations import Declarations
 from rcc.basics.errors import InputError
 from rcc.options.groups import FAMILIES
 from rcc.search.objectives import OBJECTIVES
@@ -18,7 +17,9 @@ from rcc.table import (
     REWARD,
     SEARCH,
     SEARCH_STATE,
+    TRAINED_AFTERWARDS,
     UNFINISHED,
+    YES,
     competence,
     families_in,
     kind_of,
@@ -116,26 +117,14 @@ def has_own_algorithm(rows: pd.DataFrame) -> pd.Series:
     return rows[ALGORITHM] != "" if ALGORITHM in rows else pd.Series(False, index=rows.index)
 
 
-def trains_selectively(rows: pd.DataFrame) -> pd.Series:
-    """Whether each row is of a search that trained nothing as it ran.
+def is_trained_afterwards(rows: pd.DataFrame) -> pd.Series:
+    """Whether each row's reward is there because its design was chosen for training, and is so no fair draw.
 
-    Any rewards there are those of a few designs that were chosen afterwards, and so are no sample of the search.
+    Where every design of a search was trained afterwards, none was chosen.
     """
-    needs_reward = [name for name, objective in OBJECTIVES.items() if objective.uses_reward]
-    is_passed_over = rows[REWARD].isna() & ~rows["selection"].isin([*needs_reward, IMPORTED])
-    if "status" in rows:
-        is_passed_over &= rows["status"].isin(["", "finished"])
-    # A table without statuses cannot tell a failed training from none, but failures are few.
-    share = is_passed_over.groupby([rows[column] for column in SEARCH]).transform("mean")
-    has_status = "status" in rows and bool((rows["status"] != "").all())
-    return share > (0 if has_status else 0.5)
-
-
-def is_trained_afterwards(rows: pd.DataFrame, declarations: Declarations) -> pd.Series:
-    """Whether each row's reward is there because its design was chosen for training, and is so no fair draw."""
-    is_partly_trained = rows[REWARD].isna().groupby([rows[column] for column in SEARCH]).transform("any")
-    follows_import = (rows["selection"] == IMPORTED) & is_partly_trained & declarations.is_own_training(rows)
-    return rows[REWARD].notna() & (trains_selectively(rows) | follows_import)
+    is_passed_over = rows[REWARD].isna() & (rows.get("status", "") != "failed")
+    is_marked = rows[REWARD].notna() & (rows.get(TRAINED_AFTERWARDS, "") == YES)
+    return is_marked & _is_any_in_search(rows, is_passed_over)
 
 
 def finished(rows: pd.DataFrame) -> pd.DataFrame:
@@ -149,7 +138,9 @@ def unfinished_names(rows: pd.DataFrame) -> tuple[str, ...]:
 
 def trained_pairings(rows: pd.DataFrame) -> Iterator[Pairing]:
     """The pairings among the searches that trained their designs, which can be compared at equal reward."""
-    return pairings(rows[~trains_selectively(rows)])
+    needs_reward = [name for name, objective in OBJECTIVES.items() if objective.uses_reward]
+    is_fair = rows[REWARD].notna() & ~is_trained_afterwards(rows)
+    return pairings(rows[rows["selection"].isin(needs_reward) | _is_any_in_search(rows, is_fair)])
 
 
 def pairings(rows: pd.DataFrame) -> Iterator[Pairing]:
@@ -172,6 +163,10 @@ def pairings(rows: pd.DataFrame) -> Iterator[Pairing]:
 def unshared(ours: pd.DataFrame, theirs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each side without the designs that both hold, which neither selection rule can take credit for."""
     return ours[~ours["design"].isin(theirs["design"])], theirs[~theirs["design"].isin(ours["design"])]
+
+
+def _is_any_in_search(rows: pd.DataFrame, flags: pd.Series) -> pd.Series:
+    return flags.groupby([rows[column] for column in SEARCH]).transform("any")
 
 
 def _searches_by_arm(rows: pd.DataFrame) -> dict[str, dict[int, pd.DataFrame]]:

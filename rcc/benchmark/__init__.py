@@ -15,8 +15,7 @@ from rcc.lab.dispatcher import Dispatcher, log
 from rcc.options import commands
 from rcc.report.display import Displayed
 from rcc.report.document import Block, Grid, Line
-from rcc.tracking.schema import Entry
-from rcc.tracking.store import version_tags
+from rcc.tracking.reports import record_files
 from rcc.workers.pool import core_count
 
 _SUITES = {
@@ -57,8 +56,8 @@ def run_benchmark(dispatcher: Dispatcher, names: Sequence[str], options: command
     system = f"{platform.system()}, Python {platform.python_version()}"
     found = Benchmark(f"{binding.get_host_cpu_name()}, {core_count()} cores, {system}", suites)
     if dispatcher.site.project_run:
-        entry = Entry(tags=version_tags(), files={"benchmark.json": json.dumps(found.to_dict(), indent=1).encode()})
-        dispatcher.store.record("benchmark", "benchmark", entry, main=True)
+        files = {"benchmark.json": json.dumps(found.to_dict(), indent=1).encode()}
+        record_files(dispatcher.store, "benchmark", "benchmark", files)
     return found
 
 

@@ -30,9 +30,8 @@ from rcc.report.reports import Summary, build_report
 from rcc.report.writing import unfinished_caveat
 from rcc.table import REWARD, SEARCH, competence, fresh
 from rcc.tasks.rollout import Rollout
-from rcc.tracking.descriptions import stored_colours
-from rcc.tracking.schema import COMMAND
-from rcc.tracking.searches import search_runs
+from rcc.tracking.searches import stored_searches
+from rcc.tracking.ui.descriptions import stored_colours
 from rcc.user_code.consent import NotNamedError
 
 
@@ -151,8 +150,8 @@ def _how_to_extend(designs: Designs, found: findings.Findings) -> list[str]:
     generations = 2 * max(1, *(search.generations for search in found.censored))
     store, rows = designs.dispatcher.store_if_any(), designs.rows
     command_of = {}
-    for search, run in search_runs(store).items() if store else ():
-        if store and (words := search_command(run.data.tags.get(COMMAND, ""))):  # an imported search has none
+    for search, stored in stored_searches(store).items() if store else ():
+        if store and (words := search_command(stored.command or "")):  # an imported search has none
             command_of[search] = shlex.join([*words, "--experiment", store.experiment])
     commands: dict[str, None] = {}
     for censored in found.censored:

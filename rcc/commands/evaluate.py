@@ -8,14 +8,14 @@ from rcc.lab.fouls import examine
 from rcc.lab.given_bodies import fitting_bodies
 from rcc.lab.procedures import environment_for, new_procedures
 from rcc.lab.searching.plan import checked_name
-from rcc.lab.searching.scoring import Scorer, declarations_entry, largest_first
+from rcc.lab.searching.scoring import Scorer, largest_first
 from rcc.options.commands import Evaluate
 from rcc.procedure import Procedure
 from rcc.search.objectives import OBJECTIVES
 from rcc.table import DesignTable
 from rcc.tracking.designs import StoredRow, table_of
-from rcc.tracking.schema import Entry
-from rcc.tracking.searches import SearchIdentity, SearchRequest, best_curves, driving
+from rcc.tracking.search_run import SearchRequest, best_curves, running
+from rcc.tracking.searches import SearchIdentity
 
 
 def evaluate(dispatcher: Dispatcher, given: Any, task: Any, options: Evaluate) -> DesignTable:
@@ -34,11 +34,11 @@ def evaluate(dispatcher: Dispatcher, given: Any, task: Any, options: Evaluate) -
         "measurements": [each.declaration.id for each in measurements],
     }
     params = {"selection": selection, "recipe": training.recipe.name} if training else {"selection": selection}
-    request = SearchRequest(SearchIdentity(settings), Entry(dict(params)) | declarations_entry(procedures))
+    request = SearchRequest(SearchIdentity(settings), dict(params), [each.declaration for each in procedures])
     if selection in OBJECTIVES and OBJECTIVES[selection].uses_competence:
         params["selected_on"] = measurements[0].family.name
-    with driving(dispatcher.store, [request]) as (run,):
-        if run.arm != arm and run.generations_done == 0:
+    with running(dispatcher.store, [request]) as (run,):
+        if run.stored.arm != arm and run.stored.generations_done == 0:
             log.warning("Arm %s already has other settings in this experiment, so this is %s.", arm, run)
         designs, scorer = run.resume(), Scorer(dispatcher, run, procedures, params)
         new = [body for body in dict.fromkeys(bodies) if body.id not in designs]
@@ -53,7 +53,7 @@ def evaluate(dispatcher: Dispatcher, given: Any, task: Any, options: Evaluate) -
             scorer.score(body, generation, None, receive)
         dispatcher.run()
         run.add_points(generation, best_curves(designs.values(), generation))
-        run.close()
+        run.finish()
     table = table_of(designs[body.id] for body in bodies)
     examine(dispatcher, table)
     return table.without_fouls()

@@ -7,9 +7,8 @@ from rcc.lab.resuming import command_on
 from rcc.report.display import Displayed
 from rcc.report.document import Block, Line
 from rcc.tracking.removal import remove_search, restore_search
-from rcc.tracking.schema import ARM, SEARCH_ID
-from rcc.tracking.searches import SearchIdentity
-from rcc.tracking.store import Run, Store
+from rcc.tracking.searches import Search
+from rcc.tracking.store import Store
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,7 +39,6 @@ def restore(store: Store, search: str) -> Moved:
     return _moved(store, *restore_search(store, search), removed=False)
 
 
-def _moved(store: Store, run: Run, designs: int, removed: bool) -> Moved:
-    search = run.data.tags[SEARCH_ID]
-    undo = command_on(store, ["rcc", "restore" if removed else "remove", search])
-    return Moved(search, SearchIdentity.of(run).name(run.data.tags[ARM]), designs, removed, undo)
+def _moved(store: Store, search: Search, designs: int, removed: bool) -> Moved:
+    undo = command_on(store, ["rcc", "restore" if removed else "remove", search.id])
+    return Moved(search.id, str(search), designs, removed, undo)

@@ -15,12 +15,11 @@ from rcc.report.display import Displayed
 from rcc.report.document import Block, Grid, Line
 from rcc.search.best import ranking
 from rcc.table import REWARD, REWARD_FLOOR, competence, declaration_column, families_in
-from rcc.tracking.claims import holder
-from rcc.tracking.designs import is_finished, last_generation, load_table
+from rcc.tracking.designs import load_table
 from rcc.tracking.removal import removed_searches
-from rcc.tracking.schema import ARM
-from rcc.tracking.searches import SearchIdentity, search_runs
-from rcc.tracking.store import Run, Store, experiment_names
+from rcc.tracking.searches import Search, state_of, stored_searches
+from rcc.tracking.store import Store, experiment_names
+from rcc.tracking.upgrade import UNKNOWN_GENERATIONS
 
 _FAILURES_SHOWN = 3
 _LONGEST_ERROR = 200
@@ -53,7 +52,7 @@ class SearchStatus:
     generations_done: int
     """Counting generation 0, as `generations_planned` does."""
     generations_planned: int | None
-    """None for an import, your own search loop, or a search that release 1 left unfinished."""
+    """None for an import, your own search loop, or a search that did not record it."""
     designs: int
     failures: dict[str, str]
     """The error of each design that failed, by its id."""
@@ -111,47 +110,38 @@ def _experiment_status(dispatcher: Dispatcher) -> ExperimentStatus:
         examine(dispatcher, table, may_repeat=False)
     finally:
         dispatcher.stop_workers()
-    runs, commands = search_runs(store), ResumeCommands(store)
+    stored, commands = stored_searches(store), ResumeCommands(store)
     rows = with_recalled_leaders(store, table.without_fouls())
-    searches = [_search_status(store, run, rows[rows["search"] == search], commands) for search, run in runs.items()]
+    searches = [_search_status(store, each, rows[rows["search"] == name], commands) for name, each in stored.items()]
     removed = [
-        RemovedSearch(
-            search, SearchIdentity.of(run).name(run.data.tags[ARM]), command_on(store, ["rcc", "restore", search])
-        )
-        for search, run in removed_searches(store).items()
+        RemovedSearch(name, str(search), command_on(store, ["rcc", "restore", name]))
+        for name, search in removed_searches(store).items()
     ]
     searches.sort(key=lambda each: (each.task, each.arm, each.seed))
     return ExperimentStatus(store.experiment, store.link(), searches, removed)
 
 
-def _search_status(store: Store, run: Run, rows: pd.DataFrame, commands: ResumeCommands) -> SearchStatus:
-    identity, tags, last = SearchIdentity.of(run), run.data.tags, last_generation(run)
-    if is_finished(run):
-        state = "finished"
-    elif holder(store, tags):
-        state = "running"
-    else:
-        state = "failed" if run.info.status == "FAILED" else "stopped"
-    if identity.settings.get("floor") is not None:
-        rows = rows.assign(**{REWARD_FLOOR: identity.settings["floor"]})
-    done = int(run.data.metrics.get("generation", -1)) + 1
-    if state == "finished" and len(rows):  # its last designs may have come from a table, without their curves
+def _search_status(store: Store, search: Search, rows: pd.DataFrame, commands: ResumeCommands) -> SearchStatus:
+    if (reward_floor := search.identity.settings.get("floor")) is not None:
+        rows = rows.assign(**{REWARD_FLOOR: reward_floor})
+    done, last = search.generations_done, search.last_generation
+    if search.is_finished and len(rows):  # its last designs may have come from a table, without their curves
         done = max(done, int(rows["generation"].max()) + 1)
     failed = rows[rows["status"] == "failed"]
     return SearchStatus(
-        search=identity.id,
-        run_id=run.info.run_id,
-        task=identity.settings["task"],
-        arm=tags[ARM],
-        seed=identity.settings["seed"],
-        state=state,
+        search=search.id,
+        run_id=search.run_id,
+        task=search.task,
+        arm=search.arm,
+        seed=search.seed,
+        state=state_of(store, search),
         generations_done=done,
         generations_planned=None if last is None else last + 1,
         designs=len(rows),
         failures=dict(zip(failed["design"], failed["error"], strict=True)),
         best=_best_design(rows),
-        resume=commands.of(run),
-        code=commands.code_of(run),
+        resume=commands.of(search),
+        code=commands.code_of(search),
     )
 
 
@@ -216,7 +206,7 @@ def _command_lines(searches: list[SearchStatus]) -> Iterator[Line]:
         else:
             lead = f"To resume {subject}" if unfinished else f"To extend {subject}, raise --generations in"
         if command and unfinished and unfinished[0].generations_planned is None:
-            lead += " (add the --generations that you gave, if any: release 1 did not record it)"
+            lead += f" ({UNKNOWN_GENERATIONS})"
         if command:
             yield Line(f"{lead}:")
             yield Line(f"  {command}")

@@ -20,7 +20,7 @@ from rcc.policy.training import Training, TrainingProcedure
 from rcc.report.reports import stress_report
 from rcc.report.writing import unfinished_caveat
 from rcc.table import ARITHMETIC, SEARCH, SEARCH_STATE, competence
-from rcc.tracking.results import Record
+from rcc.tracking.upgrade import is_of_release_1
 from rcc.values.declarations import Declaration
 from rcc.workers.jobs import Failure
 
@@ -127,7 +127,7 @@ class _StressTest:
         for jobs in sets:
             of_release_1 = [job for job in jobs if trainings[job].arithmetic == RELEASE_1]
             outdated += of_release_1 if len(of_release_1) < len(jobs) else []
-        return trainings | self._dispatcher.gather_anew("Training as of today", outdated, _is_of_release_1)
+        return trainings | self._dispatcher.gather_anew("Training as of today", outdated, is_of_release_1)
 
     def _add(self, key: tuple[int, int, int], declaration: Declaration, cells: dict[str, Any]) -> None:
         row = self._designs.rows.loc[key[2]]
@@ -136,10 +136,6 @@ class _StressTest:
             place[SEARCH_STATE] = row[SEARCH_STATE]
         self._declarations[declaration.id] = declaration
         self._rows[key] = place | {"seed": int(row["seed"]), "declaration": declaration.id} | cells
-
-
-def _is_of_release_1(record: Record) -> bool:
-    return str(record.score.details.get(ARITHMETIC, RELEASE_1)).startswith(RELEASE_1)
 
 
 def _variants(own: TrainingProcedure) -> dict[tuple[str, str], TrainingProcedure]:

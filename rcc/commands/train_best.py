@@ -15,7 +15,7 @@ from rcc.report.display import Displayed
 from rcc.report.document import Block, Grid, Line, declaration_lines
 from rcc.search.best import Ranking, ranking
 from rcc.table import REWARD, SEARCH, competence, declaration_column, families_in
-from rcc.tracking.designs import StoredRow
+from rcc.tracking.designs import stored_design
 from rcc.values.declarations import Declaration
 
 
@@ -98,7 +98,7 @@ def train_best(dispatcher: Dispatcher, top: int, options: TrainBest) -> TrainedB
 def _trained(designs: Designs, index: int, rank: int, ranked: Ranking) -> TrainedDesign:
     row = designs.rows.loc[index].dropna()
     declaration = row.get(declaration_column(REWARD), "")
-    stored = StoredRow.of(designs.dispatcher.store.run(row["run_id"])).cells
+    stored = stored_design(designs.dispatcher.store, row["run_id"]).cells
     return TrainedDesign(
         task=row["task"],
         arm=row["arm"],

@@ -21,10 +21,11 @@ from rcc.lab.study_record import record_beside
 from rcc.procedure import Procedure
 from rcc.table import RETRAINED, SEARCH, DesignTable, competence, declaration_column, fresh
 from rcc.tasks.environment import TaskLike
-from rcc.tracking.designs import load_table, table_of
+from rcc.tracking.designs import holds_design, load_table, table_of
+from rcc.tracking.reports import EXPERIMENT
 from rcc.tracking.results import Outcome
-from rcc.tracking.schema import EXPERIMENT, KIND
-from rcc.tracking.searches import SearchIdentity, search_runs
+from rcc.tracking.searches import stored_searches
+from rcc.tracking.upgrade import mark_trained_afterwards
 
 _NAMES_SHOWN = 12
 
@@ -51,6 +52,7 @@ class Designs(DesignTable):
         """A score from a breach or a blow-up is blank, unless they are wanted `as_recorded`, and not for ranking."""
         if file := options.get("table"):
             whole, title, record = read_any_table(file), file.name, record_beside(file)
+            mark_trained_afterwards(whole)
         else:
             store = dispatcher.open_store(create=False)
             whole, title, record = load_table(store), store.experiment, StudyRecord()
@@ -71,9 +73,8 @@ class Designs(DesignTable):
         """
         store, bodies = dispatcher.store_if_any(), {job.body.id for job in jobs}
         whole = table_of([])
-        if store and any(SearchIdentity.of(run).is_import for run in search_runs(store).values()):
-            held = (store.runs(f"params.design = '{body}'", f"tags.{KIND} = 'design'", limit=1) for body in bodies)
-            whole = load_table(store) if any(map(any, held)) else whole
+        if store and any(search.identity.is_import for search in stored_searches(store).values()):
+            whole = load_table(store) if any(holds_design(store, body) for body in bodies) else whole
         return cls._of(whole, dispatcher, {}, "", whole, StudyRecord())
 
     @classmethod

@@ -19,7 +19,7 @@ from rcc.lab.own_tasks import TaskFinder
 from rcc.lab.progress import Bar, no_bar
 from rcc.procedure import Procedure, Result
 from rcc.report.pictures.robots import body_picture
-from rcc.table import BREACHED
+from rcc.table import BREACHED, Score
 from rcc.tasks.environment import Environment
 from rcc.tracking.connection import NoSuchExperiment
 from rcc.tracking.results import (
@@ -33,7 +33,6 @@ from rcc.tracking.results import (
     restore_files,
     score_of,
 )
-from rcc.tracking.schema import Entry
 from rcc.tracking.store import Store, StoreError
 from rcc.values.body import Body
 from rcc.workers.jobs import Failure
@@ -87,6 +86,8 @@ class Dispatcher:
         self._stack = contextlib.ExitStack()
         self._pending: dict[Job, _Pending] = {}
         self._to_load: deque[Job] = deque()
+        self._damaged: set[tuple[Job, str]] = set()
+        """With each job, the id of a run whose files were tried and could not be read."""
         self._delegated: dict[object, Callable[[Any], None]] = {}
 
     def open_store(self, *, create: bool = True, fallback: str | None = None) -> Store:
@@ -124,8 +125,8 @@ class Dispatcher:
         """
         records = self._reusable(job, find_records(self.store, job.body, job.procedure.declaration, search))
         if job in self._pending:
-            known = {record.run.info.run_id for record in self._pending[job].records}
-            self._pending[job].records += [record for record in records if record.run.info.run_id not in known]
+            known = {record.run_id for record in self._pending[job].records}
+            self._pending[job].records += [record for record in records if record.run_id not in known]
         else:
             self.keep_task(job.procedure.environment)
             self._pending[job] = _Pending(records)
@@ -191,7 +192,7 @@ class Dispatcher:
         self.each(label, jobs, outcomes.__setitem__)
         return {job: outcome.result for job, outcome in outcomes.items()}
 
-    def gather_anew(self, label: str, jobs: Iterable[Job], is_stale: Callable[[Record], bool]) -> dict[Job, Any]:
+    def gather_anew(self, label: str, jobs: Iterable[Job], is_stale: Callable[[Score], bool]) -> dict[Job, Any]:
         """Each job's result, but never that of a stale record. The record stands, and the new result is kept apart."""
         results: dict[Job, Any] = {}
         if not (jobs := list(dict.fromkeys(jobs))):
@@ -206,7 +207,7 @@ class Dispatcher:
             advance()
 
         for job in jobs:
-            if outcome := self._load(job, [record for record in self.records(job) if not is_stale(record)]):
+            if outcome := self._load(job, [record for record in self.records(job) if not is_stale(record.score)]):
                 results[job] = outcome.result
                 advance(True)
             else:
@@ -230,7 +231,7 @@ class Dispatcher:
 
     def stop_workers(self) -> None:
         """Drop whatever is under way. Later requests start workers anew."""
-        for awaited in (self._pending, self._to_load, self._delegated):
+        for awaited in (self._pending, self._to_load, self._damaged, self._delegated):
             awaited.clear()
         self._workers = None
         self._stack.close()
@@ -243,9 +244,10 @@ class Dispatcher:
             return None
 
     def _reusable(self, job: Job, records: list[Record]) -> list[Record]:
-        for record in records:
+        for at in range(len(records)):
+            record = records[at]  # marking one record may mark later ones too
             if BREACHED not in record.score.details and (outcome := self._load(job, [record])) and outcome.result:
-                mark_fouls(self.store, records, record.score.value, fouls_of(outcome.result))
+                records = mark_fouls(self.store, records, record.score.value, fouls_of(outcome.result))
         return [record for record in records if not record.score.is_outdated]
 
     def _submit(self, job: Job) -> None:
@@ -286,8 +288,8 @@ class Dispatcher:
                 try:
                     return record.outcome(load_result(store, record, job.body, job.procedure))
                 except (OSError, StoreError, ValueError):
-                    log.warning("The files of run %s cannot be read, so they are not used.", record.run.info.run_id)
-                    record.is_damaged = True
+                    log.warning("The files of run %s cannot be read, so they are not used.", record.run_id)
+                    self._damaged.add((job, record.run_id))
         return None
 
     def _deliver(self, job: Job, outcome: Outcome) -> None:
@@ -305,9 +307,10 @@ class Dispatcher:
                 outcome.score.value,
             )
         for record in pending.records:
-            lacks_files = record.is_damaged or not record.has_files
+            lacks_files = (job, record.run_id) in self._damaged or not record.has_files
             if outcome.result and lacks_files and record.score.value == outcome.score.value:
                 self._repair(record, outcome.result)
+                self._damaged.discard((job, record.run_id))
         for on_done in pending.wanting_score:
             on_done(recorded)
         for on_done in pending.wanting_result:
@@ -317,7 +320,7 @@ class Dispatcher:
         try:
             restore_files(self.store, record, result)
         except (InputError, OSError, StoreError):
-            if self.store.owns(record.run):  # another experiment's files may be out of our reach
+            if record.is_ours:  # another experiment's files may be out of our reach
                 raise
 
 
@@ -326,8 +329,8 @@ def _files_of_result(job: Job) -> dict[str, bytes]:
     return job().files()
 
 
-def portrait(body: Body) -> Entry:
+def portrait(body: Body) -> dict[str, bytes]:
     """A body as data and as a picture."""
     picture = io.BytesIO()
     body_picture(body).save(picture, "PNG")
-    return Entry(files={"body.npz": npz_bytes(body), "body.png": picture.getvalue()})
+    return {"body.npz": npz_bytes(body), "body.png": picture.getvalue()}

@@ -10,11 +10,9 @@ from rcc.lab.dispatcher import Dispatcher, Job, log
 from rcc.lab.procedures import Procedures
 from rcc.policy.arithmetic import PORTABLE
 from rcc.table import ARITHMETIC, SEARCH, DesignTable, detail_column, is_main_score, is_score
-from rcc.tracking.designs import table_of
+from rcc.tracking.designs import designs_of, table_of
 from rcc.tracking.results import Outcome, fouls_of, mark_fouls
-from rcc.tracking.schema import OUTDATED, Entry
-from rcc.tracking.searches import SearchRun
-from rcc.tracking.store import Run
+from rcc.tracking.searches import Search, note_outdated
 from rcc.workers.jobs import Failure
 
 Cell = tuple[int, str]
@@ -36,18 +34,19 @@ def examine(dispatcher: Dispatcher, table: DesignTable, may_repeat: bool = True)
             pass
 
 
-def is_outdated(dispatcher: Dispatcher, search: Run) -> bool:
+def is_outdated(dispatcher: Dispatcher, search: Search) -> bool:
     """Whether a stored search selected on such numbers, so that it cannot go on."""
-    run = SearchRun(dispatcher.store, search)
-    if OUTDATED not in run.tags:
-        examine(dispatcher, table_of(run.designs().values()))
-        scores = (score for design in run.designs().values() for score in design.scores.items())
-        run.write(Entry(tags={OUTDATED: str(sum(is_main_score(name) and each.is_outdated for name, each in scores))}))
-    if count := int(run.tags[OUTDATED]):
+    store, count = dispatcher.store, search.outdated
+    if count is None:
+        examine(dispatcher, table_of(designs_of(store, search).values()))
+        scores = (score for design in designs_of(store, search).values() for score in design.scores.items())
+        count = sum(is_main_score(column) and score.is_outdated for column, score in scores)
+        note_outdated(store, search, count)
+    if count:
         log.warning(
             "In the stored search %s, %d of the scores came from a breach or a blow-up. It stays as it is, and a new "
             "search takes its place.",
-            run,
+            search,
             count,
         )
     return bool(count)

@@ -10,7 +10,7 @@ from rcc.lab.searching.study_file import MAX_FILE_BYTES
 from rcc.options.derived import set_in
 from rcc.options.groups import FAMILY, Choosing
 from rcc.tracking.connection import STORE_ERRORS
-from rcc.tracking.schema import STUDY_FILE
+from rcc.tracking.studies import STUDY_FILE, StudyFiles
 
 _USUAL_TABLE = "designs"
 
@@ -41,8 +41,8 @@ def _study_file(designs: Designs) -> bytes:
             return designs.record.registrations[0].content
         require_file(path, MAX_FILE_BYTES)
         return path.read_bytes()
-    run = next(designs.dispatcher.store.finished("study"), None)
-    return designs.dispatcher.store.read(run, STUDY_FILE) if run else b""
+    latest = StudyFiles(designs.dispatcher.store).latest()
+    return latest.read() if latest else b""
 
 
 def choosing_options(designs: Designs) -> dict[str, str]:

@@ -1,34 +1,25 @@
 """Finds the latest validation and stress results for some designs, and moves them with a table."""
 
-import contextlib
-import json
 from collections.abc import Callable, Iterator
 from functools import partial
 
 import pandas as pd
 
 from rcc.analysis import validity
-from rcc.analysis.results import to_json
 from rcc.analysis.stress import StressSummary, summarize_stress
 from rcc.analysis.thresholds import Thresholds
 from rcc.io.evidence import Evidence, Scope, ScopedEvidence, read_evidence
 from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import log
-from rcc.tracking.copying import top_names
 from rcc.tracking.designs import load_table
-from rcc.tracking.schema import ARMS, AT_OTHER_SETTINGS, EXPERIMENT, FAMILY, NOTE, ORIGIN, Entry
-from rcc.tracking.store import Run, Store
+from rcc.tracking.reports import EXPERIMENT, record_imported_evidence, stored_evidence
+from rcc.tracking.store import Store
 
 VALIDATION, STRESS = KINDS = ("validation", "stress")
 _TABLES = ("restarts", "invariance", "retrainings", "designs", "remeasured")
-_FILE = "inputs.json"
 
 _Candidate = tuple[Scope, Callable[[], Evidence | None]]
 """A run's rows are large, so they are read only if they are wanted."""
-
-
-def evidence_files(evidence: Evidence) -> dict[str, bytes]:
-    return {_FILE: json.dumps(to_json(evidence.to_dict())).encode()}
 
 
 def arms_by_task(rows: pd.DataFrame) -> dict[str, list[str]]:
@@ -84,29 +75,13 @@ def import_evidence(store: Store, entries: list[ScopedEvidence], source: str) ->
         held = {task for each in stored if (each.kind, each.started) == (kind, started) for task in each.arms}
         new = entry.about(_pairs(rows)).on_tasks(set(entry.scope.tasks_within(arms_by_task(rows))) - held)
         if new.scope.arms:
-            tags = {ORIGIN: EXPERIMENT, FAMILY: new.scope.family, ARMS: json.dumps(new.scope.arms)}
-            tags[NOTE] = "These results came with an imported table. `rcc analyze` takes them into its report."
-            store.record(
-                kind, f"{kind} of {source}", Entry({}, tags, files=evidence_files(new.evidence)), started=started
-            )
+            record_imported_evidence(store, new, source)
             log.info("Imported the %s results for %s.", kind, ", ".join(new.scope.arms))
 
 
 def _in_store(store: Store, origin: str) -> Iterator[_Candidate]:
     for kind in KINDS:
-        for run in store.finished(kind, f"tags.{ORIGIN} = '{origin}'"):
-            if AT_OTHER_SETTINGS not in (tags := run.data.tags):
-                scope = Scope(kind, tags[FAMILY], json.loads(tags[ARMS]), run.info.start_time)
-                yield scope, partial(_read, store, run, kind)
-
-
-def _read(store: Store, run: Run, kind: str) -> Evidence | None:
-    """Only a file that is lost or damaged is left out. A failure to fetch one is raised."""
-    with contextlib.suppress(ValueError):
-        if _FILE in top_names(store, run):
-            return Evidence.from_dict(json.loads(store.read(run, _FILE)))
-    log.warning("The %s run %s cannot be read, so it is left out; run it again.", kind, run.info.run_id)
-    return None
+        yield from stored_evidence(store, kind, origin)
 
 
 def _beside_table(designs: Designs) -> Iterator[_Candidate]:

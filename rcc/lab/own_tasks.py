@@ -85,9 +85,9 @@ class TaskFinder:
     def _files_and_modules(self, declaration: EnvironmentDeclaration) -> tuple[Mapping[str, bytes], set[str]]:
         """What is kept of a task, and the modules that this user has named for it."""
         store, code = self._store_if_any(), declaration.task_code
-        for each, run in stored_tasks(store).items() if store else ():
-            if store and each.task_code == code:
-                return store.files(run), consent.named_for(run.info.run_id)
+        for each, stored in stored_tasks(store).items() if store else ():
+            if each.task_code == code:
+                return stored.read_files(), consent.named_for(stored.run_id)
         for each, files in self._offered.items():
             if each.task_code == code:
                 return files, set()

@@ -14,14 +14,12 @@ from rcc.io.files import write_atomically
 from rcc.io.tables import csv_text
 from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import log
-from rcc.lab.kept_evidence import arms_by_task, evidence_files
+from rcc.lab.kept_evidence import arms_by_task
 from rcc.report.display import Displayed
 from rcc.report.document import Block, Line
 from rcc.report.reports import Report, finding_blocks
 from rcc.tracking.connection import STORE_ERRORS, cause_of
-from rcc.tracking.overview import findings_tag
-from rcc.tracking.schema import ARMS, AT_OTHER_SETTINGS, FAMILY, ORIGIN, Entry
-from rcc.tracking.store import version_tags
+from rcc.tracking.reports import Digest, Subject, record_report
 from rcc.tracking.studies import registrations, thresholds_of
 
 T = TypeVar("T")
@@ -79,20 +77,13 @@ def publish(
     files = {"report.html": report.html.encode(), "results.json": json.dumps(to_json(result), indent=1).encode()}
     files |= {f"figures/{name}.png": picture for name, picture in report.figures.items()}
     files |= {f"tables/{name}.csv": csv_text(table).encode() for name, table in report.tables.items()}
-    if evidence:
-        files |= evidence_files(evidence)
-    family, out = designs.family, designs.options.get("out")
-    tags = {ORIGIN: designs.origin, FAMILY: family, ARMS: json.dumps(arms_by_task(designs.rows))} | version_tags()
-    if apart or designs.is_at_other_settings:
-        tags[AT_OTHER_SETTINGS] = "true"
+    subject = Subject(designs.origin, designs.family, arms_by_task(designs.rows), apart or designs.is_at_other_settings)
+    digest, run_id, out = None, None, designs.options.get("out")
     if kind == "analysis":
-        summary, searches = report.summary, set(designs.rows.get("search", ()))
-        tags |= findings_tag(summary.question, summary.findings, len(designs.rows), searches)
-    run_id = None
+        searches = sorted(set(designs.rows.get("search", ())))
+        digest = Digest(report.summary.question, list(report.summary.findings), len(designs.rows), searches)
     try:
-        run_id = designs.dispatcher.store.record(
-            kind, f"{kind} of {designs.title}", Entry(tags=tags, files=files), main=True
-        )
+        run_id = record_report(designs.dispatcher.store, kind, designs.title, subject, files, evidence, digest)
     except (InputError, OSError, *STORE_ERRORS) as error:
         if out is None:
             raise

@@ -13,8 +13,8 @@ from rcc.options.groups import Remeasuring
 from rcc.policy.training import Training
 from rcc.table import REWARD, declaration_column, family_of, is_score
 from rcc.tracking import registry
-from rcc.tracking.descriptions import VOXEL_KEY
-from rcc.tracking.markdown import code_block, plain
+from rcc.tracking.ui.descriptions import VOXEL_KEY
+from rcc.tracking.ui.markdown import code_block, plain
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def register_pick(designs: Designs, name: str, index: int, is_confirmed: bool) -
         summary = str(declared or "not declared")
         tags |= {column: repr(score), declaration_column(column): f"{declared.id if declared else ''}: {summary}"}
         lines.append(f"- `{column}` **{score:.3f}**, {_meaning(column)}: {plain(summary)}")
-    run_id = dispatcher.records(jobs[0])[0].run.info.run_id if designs.file else row["run_id"]
+    run_id = dispatcher.records(jobs[0])[0].run_id if designs.file else row["run_id"]
     if is_confirmed:
         check = "Retrained at twice the budget and a new seed, it stayed in that band."
     else:

@@ -13,11 +13,9 @@ from rcc.basics.yaml_files import parse_yaml
 from rcc.lab.own_tasks import is_task_file
 from rcc.lab.searching.study_file import TEXT_KEYS
 from rcc.tracking.connection import STORE_ERRORS, current_uri, database_of
-from rcc.tracking.copying import local_file
-from rcc.tracking.schema import COMMAND, FILE_HASH, FINISHED_AT, FOLDER, RESUME, SEARCH_ID, STUDY_FILE
-from rcc.tracking.searches import SearchIdentity
-from rcc.tracking.store import Run, Store
-from rcc.tracking.studies import searches_of
+from rcc.tracking.searches import Search
+from rcc.tracking.store import Store
+from rcc.tracking.studies import STUDY_FILE, StudyFile, StudyFiles
 
 _FILE = 2
 """Its place in `rcc study FILE`."""
@@ -57,75 +55,61 @@ class ResumeCommands:
     """For the searches of one experiment."""
 
     def __init__(self, store: Store) -> None:
-        self._store, self._studies = store, list(store.finished("study"))
+        self._store, self._studies = store, StudyFiles(store)
         self._code: dict[str, list[str]] = {}
 
-    def of(self, search: Run) -> str | None:
+    def of(self, search: Search) -> str | None:
         """None for a search that only a program or an import can go on with."""
-        words = _words(search)
+        words = search_command(search.resume)
         if not words:
             return None
         folder, fetching = _folder(search), ""
-        if words[1] == "study" and (study := self._study_of(search, folder / words[_FILE])):
+        if words[1] == "study" and (study := self._studies.of(search, _digest(folder / words[_FILE]))):
             words[_FILE], fetching = _study_file(study, folder, words[_FILE])
         elif (at := _task_file(words)) and not (folder / words[at]).is_file():
-            words[at] = SearchIdentity.of(search).settings["task"]
+            words[at] = search.task
         # Only files and a user's modules are looked for in the folder.
         is_local = words[1] == "study" or any(set(word) & set(".:") and not _is_number(word) for word in words)
         return fetching + command_on(self._store, words, folder if is_local and not folder.samefile(".") else None)
 
-    def portable(self, search: Run) -> str:
+    def portable(self, search: Search) -> str:
         """The command as another store should keep it, without the folders of this machine."""
-        words = _words(search)
+        words = search_command(search.resume)
         if at := _FILE if words[1:2] == ["study"] else _task_file(words):
             words[at] = PureWindowsPath(words[at]).name  # it takes both kinds of slash
         return shlex.join(words)
 
-    def code_of(self, search: Run) -> list[str]:
+    def code_of(self, search: Search) -> list[str]:
         """The users' tasks, families and searchers that its command names, itself or in its study's file."""
-        words = _words(search)
+        words = search_command(search.resume)
         named = list(_code_in(words))
-        if words[1:2] == ["study"] and (study := self._study_of(search, _folder(search) / words[_FILE])):
-            if study.info.run_id not in self._code:
-                self._code[study.info.run_id] = list(_code_in(self._settings(study)))
-            named = self._code[study.info.run_id]
+        if words[1:2] == ["study"] and (study := self._studies.of(search, _digest(_folder(search) / words[_FILE]))):
+            if study.run_id not in self._code:
+                self._code[study.run_id] = list(_code_in(_settings(study)))
+            named = self._code[study.run_id]
         return sorted(set(named))
 
-    def _study_of(self, search: Run, given: Path) -> Run | None:
-        """The version of the study that has this search: that of the given file if it has, or else the newest."""
-        having = [study for study in self._studies if search.data.tags[SEARCH_ID] in searches_of(study)]
-        unknown = [study for study in self._studies if not searches_of(study)]
-        earlier = [study for study in unknown if study.info.start_time <= search.info.start_time]
-        digest = _digest(given)
-        same = [study for study in (*having, *unknown) if study.data.tags[FILE_HASH] == digest]
-        return next(iter([*same, *having, *earlier]), None)
 
-    def _settings(self, study: Run) -> dict[str, Any]:
-        try:
-            settings = parsed_study(self._store.read(study, STUDY_FILE))
-        except STORE_ERRORS:  # the file is lost, and so no command can run it
-            return {}
-        return {key: value for key, value in settings.items() if key not in ("name", "question")}
+def _settings(study: StudyFile) -> dict[str, Any]:
+    try:
+        settings = parsed_study(study.read())
+    except STORE_ERRORS:  # the file is lost, and so no command can run it
+        return {}
+    return {key: value for key, value in settings.items() if key not in ("name", "question")}
 
 
-def _words(search: Run) -> list[str]:
-    tags = search.data.tags
-    return search_command(tags[RESUME] if RESUME in tags else _from_release_1(search))
+def _folder(search: Search) -> Path:
+    return search.folder if search.folder.is_dir() else Path.cwd()
 
 
-def _folder(search: Run) -> Path:
-    started_in = Path(search.data.tags.get(FOLDER, "."))
-    return started_in if started_in.is_dir() else Path.cwd()
-
-
-def _study_file(study: Run, folder: Path, name: str) -> tuple[str, str]:
+def _study_file(study: StudyFile, folder: Path, name: str) -> tuple[str, str]:
     """The file as it was given, or else the store's copy; and what must be run first, to fetch that from a server."""
-    if _digest(folder / name) == study.data.tags[FILE_HASH]:
+    if _digest(folder / name) == study.sha256:
         return name, ""
-    if copy := local_file(study, STUDY_FILE):
-        return str(copy) if copy.is_file() else name, ""
-    place = folder / f"study-{study.info.run_id[:8]}"
-    words = ["mlflow", "artifacts", "download", "-r", study.info.run_id, "-a", STUDY_FILE, "-d", str(place)]
+    if study.path:
+        return str(study.path) if study.path.is_file() else name, ""
+    place = folder / f"study-{study.run_id[:8]}"
+    words = ["mlflow", "artifacts", "download", "-r", study.run_id, "-a", STUDY_FILE, "-d", str(place)]
     return str(place / STUDY_FILE), f"{shlex.join(words)} && "
 
 
@@ -145,12 +129,6 @@ def _code_in(value: object) -> Iterator[str]:
 
 def _digest(path: Path) -> str | None:
     return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
-
-
-def _from_release_1(search: Run) -> str:
-    """It did not record how many generations were asked for, until the search had finished."""
-    command, finished_at = search.data.tags.get(COMMAND, ""), search.data.tags.get(FINISHED_AT)
-    return f"{command} --generations {finished_at}" if finished_at and command.startswith("rcc codesign") else command
 
 
 def _is_number(word: str) -> bool:

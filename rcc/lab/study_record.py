@@ -1,6 +1,5 @@
-"""Takes a study's pre-registration, worlds and plans out of a store along with a table, and into another."""
+"""Takes a study's pre-registration, worlds and plans out of a store along with a table, and reads them beside one."""
 
-import json
 from pathlib import Path
 
 from rcc.basics.errors import InputError
@@ -8,12 +7,10 @@ from rcc.io.companions import UNUSABLE, companion_of
 from rcc.io.study_record import KeptTask, PlannedSearch, StudyRecord, read_record
 from rcc.lab.resuming import ResumeCommands
 from rcc.table import DesignTable
-from rcc.tracking.designs import is_finished, last_generation
 from rcc.tracking.own_tasks import stored_tasks
-from rcc.tracking.schema import ARM, COPY_OF, ENVIRONMENT, TASK_CODE, Entry
-from rcc.tracking.searches import SearchIdentity, search_runs
+from rcc.tracking.searches import stored_searches
 from rcc.tracking.store import Store
-from rcc.tracking.studies import add_registrations, first_design_time, registrations, thresholds_of
+from rcc.tracking.studies import first_design_time, registrations, thresholds_of
 from rcc.values.declarations import EnvironmentDeclaration
 
 
@@ -39,31 +36,22 @@ def record_in(store: Store, table: DesignTable, *, is_whole: bool) -> StudyRecor
     codes = {each.environment.task_code for each in table.declarations.values()}
     codes |= {code for version in versions for code in version.tasks.values()}
     tasks = [
-        KeptTask(run=run.data.tags.get(COPY_OF, run.info.run_id), environment=task.content(), files=store.files(run))
-        for task, run in stored_tasks(store).items()
+        KeptTask(run=stored.original_id, environment=task.content(), files=stored.read_files())
+        for task, stored in stored_tasks(store).items()
         if task.task_code in codes and (is_whole or task.task in set(table.rows["task"]))
     ]
-    runs = {name: run for name, run in search_runs(store).items() if name in ids or (is_whole and not is_finished(run))}
+    wanted = [each for each in stored_searches(store).values() if each.id in ids or (is_whole and not each.is_finished)]
     searches = {
-        name: PlannedSearch(
-            **{key: SearchIdentity.of(run).settings[key] for key in ("task", "seed", "selection")},
-            arm=run.data.tags[ARM],
-            last_generation=last_generation(run),
-            resume=commands.portable(run),
+        search.id: PlannedSearch(
+            task=search.task,
+            arm=search.arm,
+            seed=search.seed,
+            selection=search.identity.settings["selection"],
+            last_generation=search.last_generation,
+            resume=commands.portable(search),
         )
-        for name, run in sorted(runs.items())
+        for search in sorted(wanted, key=lambda search: search.id)
     }
-    if not (versions or tasks) and all(map(is_finished, runs.values())):
+    if not (versions or tasks) and all(search.is_finished for search in wanted):
         return StudyRecord()
     return StudyRecord(registrations=versions, first_design=first_design_time(store), tasks=tasks, searches=searches)
-
-
-def import_record(store: Store, record: StudyRecord) -> None:
-    """The searches are not written here, but with their designs."""
-    add_registrations(store, record.registrations, record.first_design)
-    held = {run.data.tags[TASK_CODE] for run in store.finished("task")}
-    for task, kept in reversed(tasks_in(record).items()):
-        if task.task_code not in held:
-            tags = {TASK_CODE: task.task_code, ENVIRONMENT: json.dumps(task.content()), COPY_OF: kept.run}
-            entry = Entry({"task": task.task}, tags, files=kept.files)
-            store.record("task", f"task {task.task} {task.task_code}", entry)

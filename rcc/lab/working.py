@@ -13,7 +13,7 @@ from rcc.basics.interrupts import terminate_as_interrupt
 from rcc.lab.dispatcher import Dispatcher
 from rcc.lab.progress import no_bar, progress_bars
 from rcc.tracking.connection import STORE_ERRORS, cause_of, quiet_mlflow
-from rcc.tracking.overview import describe_experiment
+from rcc.tracking.ui.overview import describe_experiment
 
 
 @contextlib.contextmanager

@@ -12,7 +12,7 @@ from rcc.lab.dispatcher import Dispatcher
 from rcc.procedure import Result
 from rcc.report.display import Displayed
 from rcc.report.document import Block, Line
-from rcc.tracking.schema import Entry
+from rcc.tracking.reports import record_files
 from rcc.values.body import Body
 
 _BODY = "body.npz"
@@ -51,7 +51,6 @@ def write_body_with(body: Body, files: Mapping[str, bytes], folder: Path) -> lis
 def written(dispatcher: Dispatcher, kind: str, title: str, paths: list[Path]) -> Written:
     """Under `mlflow run` the working directory may be a temporary clone, so the files go to the run too."""
     if dispatcher.site.project_run:
-        entry = Entry(files={path.name: path.read_bytes() for path in paths})
-        dispatcher.store.record(kind, f"{kind} of {title}", entry, main=True)
+        record_files(dispatcher.store, kind, f"{kind} of {title}", {path.name: path.read_bytes() for path in paths})
         paths = [path.absolute() for path in paths]  # the user's own folder is another
     return Written([str(path) for path in paths])

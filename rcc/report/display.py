@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from rcc.analysis.results import to_json
-from rcc.report.document import Block, Grid, Line, declaration_lines  # noqa: F401
+from rcc.report.document import Block
 from rcc.report.formats.notebook import block_html
 from rcc.report.formats.terminal import plain_text
 

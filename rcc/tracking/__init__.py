@@ -1,1 +1,1 @@
-"""Everything MLflow: the run schema, queries and the model registry."""
+"""Everything MLflow. Tags and runs stay in here: callers give and get values such as `Search` and `StoredRow`."""

@@ -1,38 +1,34 @@
-"""Keeps two drivers off one search, by signing its run for as long as one works on it."""
+"""Keeps two runners off one search, by signing its run for as long as one works on it."""
 
 import contextlib
 import threading
 from collections.abc import Mapping
-from pathlib import Path
 
-from rcc.tracking.drivers import Driver, lease, whereabouts
-from rcc.tracking.schema import DRIVER, FOLDER, LAST_GENERATION, RESUME
+from rcc.tracking.runners import Runner, lease
+from rcc.tracking.schema import RUNNER
 from rcc.tracking.store import Store, StoreError
 
 _HEARTBEAT_SECONDS = 60
 
 
 class Claims(contextlib.AbstractContextManager["Claims"]):
-    """One lock file stands for all of a driver's searches, however many there are."""
+    """One lock file stands for all of a runner's searches, however many there are."""
 
     def __init__(self, store: Store) -> None:
-        self._store, self._driver = store, Driver(store.connection)
+        self._store, self._runner = store, Runner(store.connection)
         self._run_ids: list[str] = []
         self._stop = threading.Event()
         self._heart = threading.Thread(target=self._beat, daemon=True)
 
     def __enter__(self) -> "Claims":
-        self._driver.__enter__()
+        self._runner.__enter__()
         self._heart.start()
         return self
 
-    def claim(self, run_id: str, asked: Mapping[str, str]) -> None:
-        """Sign a run, and renew what it says of how to resume it from the tags that it was `asked` for with."""
+    def claim(self, run_id: str, tags: Mapping[str, str]) -> None:
+        """Sign a run, and set these tags along with the signature."""
         self._run_ids.append(run_id)
-        resuming = {name: asked[name] for name in (RESUME, LAST_GENERATION) if name in asked}
-        if RESUME in resuming:
-            resuming[FOLDER] = str(Path.cwd())
-        self._store.set_tags(run_id, resuming | self._driver.signature())
+        self._store.set_tags(run_id, {**tags, **self._runner.signature()})
 
     def __exit__(self, kind: object, error: object, _: object) -> None:
         self._stop.set()
@@ -42,7 +38,7 @@ class Claims(contextlib.AbstractContextManager["Claims"]):
                 self._heart.join()
                 self._sign("")
         finally:
-            self._driver.__exit__()
+            self._runner.__exit__()
 
     def _beat(self) -> None:
         while not self._stop.wait(_HEARTBEAT_SECONDS):
@@ -51,9 +47,4 @@ class Claims(contextlib.AbstractContextManager["Claims"]):
     def _sign(self, text: str) -> None:
         for run_id in list(self._run_ids):
             with contextlib.suppress(StoreError):
-                self._store.set_tags(run_id, {DRIVER: text})
-
-
-def holder(store: Store, tags: Mapping[str, str]) -> str | None:
-    """Where the driver is that has claimed the run with these tags, if it is still alive."""
-    return whereabouts(store.connection, tags)
+                self._store.set_tags(run_id, {RUNNER: text})

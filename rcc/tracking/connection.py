@@ -118,9 +118,9 @@ class Connection:
             if self.database:
                 local_store.prepare(self.database)
 
-    def files_of(self, run: Any) -> Any:
+    def files_at(self, location: str) -> Any:
         """The client remembers where a run's files are by the run's id, which fails for a moved or copied store."""
-        return _Persistent(get_artifact_repository(run.info.artifact_uri, tracking_uri=self.uri))
+        return _Persistent(get_artifact_repository(location, tracking_uri=self.uri))
 
     def lock(self, *name: str) -> Any:
         """A lock among this machine's processes. The system frees it when its holder dies."""

@@ -6,25 +6,24 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from mlflow.utils.uri import is_local_uri
-
 from rcc.basics.errors import InputError
 from rcc.io.experiment_archive import FILE_NAME, ArchivedRun, ExperimentArchive
 from rcc.table import declaration_column, is_score
-from rcc.tracking import schema
-from rcc.tracking.descriptions import colour_tag
-from rcc.tracking.designs import design_runs, is_whole, last_generation
-from rcc.tracking.local_store import local_path
-from rcc.tracking.schema import ARM, COPY_OF, DECLARATION, KIND, SEARCH_ID, SETTINGS, WITHOUT_FILES, Entry
-from rcc.tracking.searches import SearchIdentity, SearchRequest, SearchRun, arm_is_taken, driving, search_runs
-from rcc.tracking.store import Run, Store
-from rcc.tracking.twins import Files, ids_with_files, joined
+from rcc.tracking import schema, upgrade
+from rcc.tracking.designs import design_runs
+from rcc.tracking.run import Entry, Files, Run, ids_with_files, ids_without_files
+from rcc.tracking.schema import ARM, COPY_OF, DECLARATION, KIND, SEARCH_ID, WITHOUT_FILES
+from rcc.tracking.search_run import SearchRequest, SearchRun, running
+from rcc.tracking.searches import Search, SearchIdentity, arm_is_taken, stored_searches
+from rcc.tracking.store import Store
+from rcc.tracking.twins import joined
 from rcc.values.declarations import read_declaration
 
 _FILE_KINDS = ("study", "task", "validation", "stress", "analysis", "screening")
 """Such a run is little but its files."""
 _OTHER_KINDS = ("measurement", "training", "tuning", *_FILE_KINDS)
-_LOCAL_TAGS = (schema.DRIVER, schema.DRIVER_LOCK, schema.FOLDER, schema.DELETED_BEFORE, schema.REPLACES, COPY_OF, KIND)
+_KINDS = ("search", "design", *_OTHER_KINDS)
+_LOCAL_TAGS = (schema.RUNNER, schema.RUNNER_LOCK, schema.FOLDER, schema.DELETED_BEFORE, schema.REPLACES, COPY_OF, KIND)
 _MODELS = "model/"
 
 _log = logging.getLogger("rcc")
@@ -35,16 +34,16 @@ def archived_runs(store: Store, *, may_lack: bool) -> Iterator[tuple[ArchivedRun
 
     A failure to fetch a file is raised. Files that the store itself has lost are done without, if it `may_lack` them.
     """
-    groups = [[run] for run in search_runs(store).values()] + list(_designs(store).values())
+    groups = [[search.run] for search in stored_searches(store).values()] + list(_designs(store).values())
     groups += [[run] for kind in _OTHER_KINDS for run in store.finished(kind)]
     if not groups:
         raise InputError(f"{store.experiment} holds nothing to export; name another experiment")
     incomplete = []
-    for twins in sorted(groups, key=lambda twins: twins[0].info.start_time):
+    for twins in sorted(groups, key=lambda twins: twins[0].started):
         copies = [_archived(store, run) for run in twins]
         for run, (copy, _) in zip(twins, copies, strict=True):
             if _has_lost_files(run, copy):
-                incomplete.append(run.info.run_id)
+                incomplete.append(run.id)
         if incomplete and not may_lack:
             raise InputError(
                 f"the store has lost files of run {incomplete[0]}, which the archive that is there may still hold; "
@@ -57,27 +56,12 @@ def archived_runs(store: Store, *, may_lack: bool) -> Iterator[tuple[ArchivedRun
         )
 
 
-def top_names(store: Store, run: Run) -> set[str]:
-    """Of the files and folders at the top of a run. Listing them tells a lost file from one that cannot be fetched."""
-    return {each.path for each in store.connection.files_of(run).list_artifacts("")}
-
-
-def local_file(run: Run, name: str) -> Path | None:
-    """Where a run's file lies on this machine. None if a server keeps it."""
-    place = run.info.artifact_uri
-    return local_path(place) / name if is_local_uri(place, is_tracking_or_registry_uri=False) else None
-
-
 def check_archive(archive: ExperimentArchive) -> None:
     """Refuse an archive whose runs do not fit together, as after an edit by hand."""
     try:
-        searches = {_identity(run).id for run in archive.runs if run.kind == "search" and run.tags[ARM]}
+        searches = {SearchIdentity.of(run.tags).id for run in archive.runs if run.kind == "search" and run.tags[ARM]}
         for run in archive.runs:
-            if int(run.tags[schema.SCHEMA]) > schema.SCHEMA_VERSION or run.kind not in (
-                "search",
-                "design",
-                *_OTHER_KINDS,
-            ):
+            if int(run.tags[schema.SCHEMA]) > schema.SCHEMA_VERSION or run.kind not in _KINDS:
                 raise InputError("it was written by a newer rcc; upgrade this one")
             if run.kind == "design" and _design_key(run.params)[0] not in searches:
                 raise KeyError(run.params["search"])
@@ -88,15 +72,13 @@ def check_archive(archive: ExperimentArchive) -> None:
         raise InputError(f"its runs are incomplete ({error}); export it again") from None
 
 
-def copy_into(
-    store: Store, archive: ExperimentArchive, source: Path, advance: Callable[[bool], None]
-) -> list[SearchRun]:
+def copy_into(store: Store, archive: ExperimentArchive, source: Path, advance: Callable[[bool], None]) -> list[Search]:
     """Every conflict is found before the first write. After a crash, copying again completes the copy."""
     searches = [run for run in archive.runs if run.kind == "search"]
     designs = _designs(store)
-    others = {_original_id(run): [run] for kind in _OTHER_KINDS for run in store.finished(kind)}
+    others = {run.original_id: [run] for kind in _OTHER_KINDS for run in store.finished(kind)}
     # A study that came with a table has a run of its own.
-    others |= {_version(run.data.tags, run.info.start_time): [run] for run in store.finished("study")}
+    others |= {_version(run.tags, run.started): [run] for run in store.finished("study")}
 
     def twins_of(run: ArchivedRun) -> list[Run]:
         if run.kind == "design":
@@ -104,10 +86,10 @@ def copy_into(
         return others.get(run.id) or others.get(_version(run.tags, run.start_time), [])
 
     _require_no_conflict(store, archive, source, twins_of)
-    stored = search_runs(store)
+    stored = stored_searches(store)
     requests = [_request(run, stored.get(run.tags[SEARCH_ID])) for run in searches]
-    with driving(store, requests) as opened:
-        parents = {each.identity.id: each for each in opened}
+    with running(store, requests) as opened:
+        parents = {each.stored.id: each.stored.run for each in opened}
         for run in (run for run in archive.runs if run.kind != "search"):
             twin = next(iter(twins_of(run)), None)
             advance(twin is not None)
@@ -118,50 +100,47 @@ def copy_into(
             parent = None
             if run.kind == "design":
                 search = parents[run.params["search"]]
-                parent, entry = search.run_id, entry | Entry(tags=colour_tag(search.tags))
+                parent, entry = search.id, entry | Entry(tags=upgrade.colour_tag(search))
             store.record(
                 run.kind, run.name, entry, parent=parent, failed=run.status == "FAILED", started=run.start_time
             )
         for run, ours in zip(searches, opened, strict=True):
             _catch_up(ours, run, archive)
-    return opened
+    return [each.stored for each in opened]
 
 
-def _request(theirs: ArchivedRun, ours: Run | None) -> SearchRequest:
+def _request(theirs: ArchivedRun, ours: Search | None) -> SearchRequest:
     """An older archive does not take back the generations that have since been asked for."""
     tags = dict(theirs.tags)
-    if ours and (last_generation(ours) or 0) > int(tags.get(schema.LAST_GENERATION, 0)):
-        tags |= {
-            name: ours.data.tags[name] for name in (schema.LAST_GENERATION, schema.RESUME) if name in ours.data.tags
-        }
-    return SearchRequest(_identity(theirs), Entry(dict(theirs.params), tags), tags[ARM])
+    if ours and (ours.last_generation or 0) > int(tags.get(schema.LAST_GENERATION, 0)):
+        tags |= {name: text for name, text in ours.run.tags.items() if name in (schema.LAST_GENERATION, schema.RESUME)}
+    return SearchRequest(SearchIdentity.of(theirs.tags), theirs.params, copied=tags)
 
 
 def _archived(store: Store, run: Run) -> tuple[ArchivedRun, Files]:
-    data, kind = run.data, run.data.tags[KIND]
-    found = store.files(run) if top_names(store, run) else {}
+    found = store.files(run) if store.top_names(run) else {}
     found = {name: each for name, each in found.items() if not name.startswith(_MODELS)}
     files = {name: each for name, each in found.items() if re.match(FILE_NAME, name)}
     if foreign := ", ".join(sorted(found.keys() - files.keys())):
-        _log.warning("An archive holds only rcc's kinds of file, so run %s goes without %s.", run.info.run_id, foreign)
+        _log.warning("An archive holds only rcc's kinds of file, so run %s goes without %s.", run.id, foreign)
     metrics = []
-    for name, value in data.metrics.items():
-        if kind == "search" or name == schema.LEARNING_CURVE:
-            history = store.client.get_metric_history(run.info.run_id, name)
+    for name, value in run.metrics.items():
+        if run.kind == "search" or name == schema.LEARNING_CURVE:
+            history = store.client.get_metric_history(run.id, name)
             metrics += sorted((name, point.value, point.step) for point in history)
         else:
             metrics.append((name, value, 0))
-    is_portable = [name for name in data.tags if name == schema.NOTE or not name.startswith(("mlflow.", *_LOCAL_TAGS))]
-    tags = {name: data.tags[name] for name in is_portable}
+    is_portable = [name for name in run.tags if name == schema.NOTE or not name.startswith(("mlflow.", *_LOCAL_TAGS))]
+    tags = {name: run.tags[name] for name in is_portable}
     if lost := {each for each in ids_with_files(tags) if not any(each in name for name in files)}:
-        tags[WITHOUT_FILES] = " ".join(sorted({*tags.get(WITHOUT_FILES, "").split(), *lost}))
+        tags[WITHOUT_FILES] = " ".join(sorted(ids_without_files(tags) | lost))
     archived = ArchivedRun(
-        id=_original_id(run),
-        kind=kind,
-        name=run.info.run_name,
-        status=run.info.status if is_whole(run) else "KILLED",
-        start_time=run.info.start_time,
-        params=data.params,
+        id=run.original_id,
+        kind=run.kind,
+        name=run.name,
+        status=run.status if run.status in ("FINISHED", "FAILED") else "KILLED",
+        start_time=run.started,
+        params=run.params,
         tags=tags,
         metrics=metrics,
         files=list(files),
@@ -171,26 +150,26 @@ def _archived(store: Store, run: Run) -> tuple[ArchivedRun, Files]:
 
 def _has_lost_files(run: Run, copy: ArchivedRun) -> bool:
     is_bare = copy.kind in _FILE_KINDS and not copy.files
-    return is_bare or ids_with_files(copy.tags) != ids_with_files(run.data.tags)
+    return is_bare or ids_with_files(copy.tags) != ids_with_files(run.tags)
 
 
 def _require_no_conflict(
     store: Store, archive: ExperimentArchive, source: Path, twins_of: Callable[[ArchivedRun], list[Run]]
 ) -> None:
-    stored, advice = search_runs(store), "import it into another experiment with --experiment"
+    stored, advice = stored_searches(store), "import it into another experiment with --experiment"
     for run in archive.runs:
         if run.kind == "search":
-            identity, arm = _identity(run), run.tags[ARM]
-            if identity.id in stored and stored[identity.id].data.tags[ARM] != arm:
+            identity, arm = SearchIdentity.of(run.tags), run.tags[ARM]
+            if identity.id in stored and stored[identity.id].arm != arm:
                 raise InputError(f"{store.experiment} has {source}'s search {run.name} under another arm; {advice}")
             if identity.id not in stored and arm_is_taken(identity, arm, stored.values()):
                 raise InputError(f"{store.experiment} has an arm {arm} with other settings than {source}'s; {advice}")
         elif twins := twins_of(run):
-            if twins[0].info.status != run.status:
+            if twins[0].status != run.status:
                 raise InputError(f"{run.name} failed in only one of {source} and {store.experiment}; {advice}")
             for column, value, _ in (point for point in run.metrics if is_score(point[0])):
-                twin = next((each for each in twins if column in each.data.metrics), twins[0])
-                ours = twin.data.metrics.get(column), twin.data.tags.get(declaration_column(column))
+                twin = next((each for each in twins if column in each.metrics), twins[0])
+                ours = twin.metrics.get(column), twin.tags.get(declaration_column(column))
                 if ours[0] is not None and ours != (value, run.tags.get(declaration_column(column))):
                     raise InputError(
                         f"design {run.params['design']} has {column} {value!r} in {source} and {ours[0]!r} in "
@@ -200,45 +179,43 @@ def _require_no_conflict(
 
 def _additions(theirs: ArchivedRun, ours: Run, archive: ExperimentArchive) -> Entry:
     """The scores, and the files behind scores, that our copy of a run lacks."""
-    tags = {name: text for name, text in theirs.tags.items() if name not in ours.data.tags and name != WITHOUT_FILES}
-    metrics = [point for point in theirs.metrics if point[0] not in ours.data.metrics]
-    gained = ids_with_files(theirs.tags) - ids_with_files(ours.data.tags)
-    named = {*ours.data.tags.get(WITHOUT_FILES, "").split(), *theirs.tags.get(WITHOUT_FILES, "").split()}
-    without_files = " ".join(sorted(named - gained - ids_with_files(ours.data.tags)))
-    if without_files != " ".join(sorted(ours.data.tags.get(WITHOUT_FILES, "").split())):
-        tags = {WITHOUT_FILES: without_files} | tags
+    tags = {name: text for name, text in theirs.tags.items() if name not in ours.tags and name != WITHOUT_FILES}
+    metrics = [point for point in theirs.metrics if point[0] not in ours.metrics]
+    gained = ids_with_files(theirs.tags) - ids_with_files(ours.tags)
+    lacking = (ids_without_files(ours.tags) | ids_without_files(theirs.tags)) - gained - ids_with_files(ours.tags)
+    if lacking != ids_without_files(ours.tags):
+        tags = {WITHOUT_FILES: " ".join(sorted(lacking))} | tags
     files = archive.files(theirs) if gained else {}
     return Entry({}, tags, metrics, {name: each for name, each in files.items() if any(id in name for id in gained)})
 
 
-def _catch_up(ours: SearchRun, theirs: ArchivedRun, archive: ExperimentArchive) -> None:
+def _catch_up(run: SearchRun, theirs: ArchivedRun, archive: ExperimentArchive) -> None:
     """Give a search the generations that its copy in the archive is ahead by."""
     curves: dict[int, dict[str, float]] = {}
     for name, value, generation in theirs.metrics:
         curves.setdefault(generation, {})[name] = value
+    ours, status = run.stored, run.stored.run.status
     # An import's curves are not those that the search itself logs.
-    is_alike = ours.identity.is_import == _identity(theirs).is_import
-    is_ahead = max(curves, default=-1) >= ours.generations_done
-    is_level = max(curves, default=-1) == ours.generations_done - 1
-    if is_alike and (is_ahead or (is_level and ours.status not in ("FINISHED", theirs.status))):
+    is_alike = ours.identity.is_import == SearchIdentity.of(theirs.tags).is_import
+    lead = max(curves, default=-1) + 1 - ours.generations_done
+    if is_alike and (lead > 0 or (lead == 0 and status not in ("FINISHED", theirs.status))):
         for generation in sorted(curves):
-            ours.add_generation(generation, curves[generation])
+            run.add_generation(generation, curves[generation])
         # Someone may have written in our description.
-        tags = {name: text for name, text in theirs.tags.items() if name != schema.NOTE or name not in ours.tags}
-        ours.write(Entry(tags=tags, files=archive.files(theirs)))
-        ours.close(theirs.status)
-    elif not is_alike and ours.status != "FINISHED" and theirs.status == "FINISHED":
+        tags = {name: text for name, text in theirs.tags.items() if name != schema.NOTE or name not in ours.run.tags}
+        run.write(Entry(tags=tags, files=archive.files(theirs)))
+        run.close(theirs.status)
+    elif not is_alike and status != "FINISHED" and theirs.status == "FINISHED":
         last = theirs.tags.get(schema.FINISHED_AT)
-        if last and int(last) >= int(ours.tags.get(schema.LAST_GENERATION, 0)):
-            ours.write(Entry(tags={schema.FINISHED_AT: last}))
-            ours.close()
+        if last and int(last) >= int(ours.run.tags.get(schema.LAST_GENERATION, 0)):
+            run.finish(int(last))
 
 
 def _designs(store: Store) -> dict[tuple[str, str], list[Run]]:
     """The runs of each design, the newest first. One that was deleted, made again and restored has several."""
     designs: dict[tuple[str, str], list[Run]] = {}
     for run, _ in design_runs(store):
-        designs.setdefault(_design_key(run.data.params), []).append(run)
+        designs.setdefault(_design_key(run.params), []).append(run)
     return designs
 
 
@@ -248,11 +225,3 @@ def _version(tags: dict[str, str], started: int) -> str:
 
 def _design_key(params: dict[str, str]) -> tuple[str, str]:
     return params["search"], params["design"]
-
-
-def _identity(run: ArchivedRun) -> SearchIdentity:
-    return SearchIdentity(json.loads(run.tags[SETTINGS]), run.tags[SEARCH_ID])
-
-
-def _original_id(run: Run) -> str:
-    return run.data.tags.get(COPY_OF, run.info.run_id)

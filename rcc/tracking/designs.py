@@ -1,8 +1,8 @@
-"""The design table, read from the store."""
+"""The design table, read from the store, and where a design's run keeps each cell of its row."""
 
 import json
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -14,6 +14,7 @@ from rcc.table import (
     REQUIRED,
     REWARD_FLOOR,
     SEARCH_STATE,
+    TRAINED_AFTERWARDS,
     UNFINISHED,
     DesignTable,
     Score,
@@ -23,15 +24,17 @@ from rcc.table import (
     is_score,
     kind_of,
 )
-from rcc.tracking.schema import DECLARATION, FINISHED_AT, FLOOR, KIND, LAST_GENERATION, PARENT, SEARCH_ID, WITHOUT_FILES
-from rcc.tracking.store import Run, Store
+from rcc.tracking import upgrade
+from rcc.tracking.run import Entry, Run, ids_without_files
+from rcc.tracking.schema import DECLARATION, OWN_COLUMNS, PARENT
+from rcc.tracking.searches import Search, all_searches
+from rcc.tracking.store import Store
 from rcc.values.declarations import Declaration, read_declaration
 
-OWN_COLUMNS = "own_columns"
-"""The tag with the cells of a user's own columns, as a JSON object."""
 MAX_OWN_CHARACTERS = 5000
-"""Within MLflow's limit for a tag."""
+"""For the cells of a user's own columns in one design, as JSON."""
 
+_LONGEST_ERROR = 2000
 _TEXT = ("cuts", "search", "parent", "selection", "selected_on", "recipe", "status", "error", "run_id")
 
 
@@ -42,24 +45,19 @@ class StoredRow:
     cells: dict[str, Any]
     declarations: Mapping[str, Declaration]
     """By id."""
-    without_files: str = ""
+    without_files: Set[str] = frozenset()
     """The ids of those declarations whose scores came without their policy or trials."""
 
     @classmethod
     def of(cls, run: Run) -> "StoredRow":
-        data = run.data
-        cells: dict[str, Any] = {name: value for name, value in data.params.items() if kind_of(name)}
-        cells |= {name: value for name, value in data.metrics.items() if kind_of(name) == "number"}
-        cells |= {name: value for name, value in data.tags.items() if kind_of(name) == "text"}
+        cells: dict[str, Any] = {name: value for name, value in run.params.items() if kind_of(name)}
+        cells |= {name: value for name, value in run.metrics.items() if kind_of(name) == "number"}
+        cells |= {name: value for name, value in run.tags.items() if kind_of(name) == "text"}
         cells |= {name: int(cells[name]) for name in ("seed", "generation") if name in cells}
-        cells |= {"status": run.info.status.lower(), "run_id": run.info.run_id}
-        cells |= _own_cells(data.tags.get(OWN_COLUMNS, "{}"))
-        texts = (text for name, text in data.tags.items() if name.startswith(DECLARATION))
-        return cls(
-            cells,
-            {declaration.id: declaration for declaration in map(_parsed, texts)},
-            data.tags.get(WITHOUT_FILES, ""),
-        )
+        cells |= {"status": run.status.lower(), "run_id": run.id}
+        cells |= _own_cells(run.tags.get(OWN_COLUMNS, "{}"))
+        texts = (text for name, text in run.tags.items() if name.startswith(DECLARATION))
+        return cls(cells, {each.id: each for each in map(_parsed, texts)}, ids_without_files(run.tags))
 
     @property
     def failed(self) -> bool:
@@ -81,41 +79,63 @@ def sound_values(designs: Iterable[StoredRow], column: str) -> list[float]:
     return [score.value for score in scores if score and not score.is_foul]
 
 
-def is_whole(run: Run) -> bool:
-    """Whether a design's run was written to its end, be the design scored or failed."""
-    return run.info.status in ("FINISHED", "FAILED")
+def cells_entry(cells: Mapping[str, Any]) -> Entry:
+    """What to write for the cells of a row that are not those of a score. Reverses `StoredRow.of`."""
+    entry = Entry()
+    for column, cell in cells.items():
+        if column in ("error", TRAINED_AFTERWARDS):  # a parameter could not be added later
+            entry.tags[column] = cell[:_LONGEST_ERROR]
+        elif kind_of(column) == "number":
+            entry.metrics.append((column, cell, 0))
+        elif kind_of(column):
+            entry.params[column] = cell
+    if (own := {column: cell for column, cell in cells.items() if not kind_of(column)}) and has_room_for(own):
+        entry.tags[OWN_COLUMNS] = json.dumps(own)
+    return entry
 
 
-def last_generation(search: Run) -> int | None:
-    """The one that it is to run to, if that is on record."""
-    tags = search.data.tags
-    return max((int(tags[name]) for name in (LAST_GENERATION, FINISHED_AT) if name in tags), default=None)
+def has_room_for(own_cells: Mapping[str, Any]) -> bool:
+    return len(json.dumps(dict(own_cells))) <= MAX_OWN_CHARACTERS
 
 
-def is_finished(search: Run) -> bool:
-    """A search that finished may since have been asked for more generations, and be waiting for its turn."""
-    done = search.data.tags.get(FINISHED_AT)
-    return search.info.status == "FINISHED" and (done is None or int(done) == last_generation(search))
+def stored_design(store: Store, run_id: str) -> StoredRow:
+    return StoredRow.of(store.run(run_id))
 
 
-def design_runs(store: Store) -> Iterator[tuple[Run, Run]]:
-    """Each whole design's run with its search's, newest first. The children of a deleted search are skipped."""
-    searches = {run.info.run_id: run for run in store.runs(f"tags.{KIND} = 'search'")}
-    for run in store.runs(f"tags.{KIND} = 'design'"):
-        if is_whole(run) and run.data.tags[PARENT] in searches:
-            yield run, searches[run.data.tags[PARENT]]
+def holds_design(store: Store, design: str) -> bool:
+    """Whether any search of the experiment has the design with this id."""
+    return any(store.runs(f"params.design = '{design}'", kind="design", limit=1))
+
+
+def designs_of(store: Store, search: Search) -> dict[str, StoredRow]:
+    """Those that are written so far, by id."""
+    runs = reversed(design_runs_of(store, search.run_id))
+    return {run.params["design"]: StoredRow.of(run) for run in runs if run.is_whole}
+
+
+def design_runs_of(store: Store, search_run_id: str, deleted: bool = False) -> list[Run]:
+    """The newest first."""
+    return list(store.runs(f"tags.`{PARENT}` = '{search_run_id}'", kind="design", deleted=deleted))
+
+
+def design_runs(store: Store) -> Iterator[tuple[Run, Search]]:
+    """Each whole design's run with its search, newest first. The children of a deleted search are skipped."""
+    searches = {search.run_id: search for search in all_searches(store)}
+    for run in store.runs(kind="design"):
+        if run.is_whole and run.tags[PARENT] in searches:
+            yield run, searches[run.tags[PARENT]]
 
 
 def load_table(store: Store) -> DesignTable:
     rows: dict[tuple[str, str], StoredRow] = {}
     for run, search in design_runs(store):
-        key, row = (search.data.tags[SEARCH_ID], run.data.params["design"]), StoredRow.of(run)
-        if FLOOR in search.data.tags:
-            row.cells[REWARD_FLOOR] = float(search.data.tags[FLOOR])
-        if not is_finished(search):
+        key, row = (search.id, run.params["design"]), StoredRow.of(run)
+        if search.reward_floor is not None:
+            row.cells[REWARD_FLOOR] = search.reward_floor
+        if not search.is_finished:
             row.cells[SEARCH_STATE] = UNFINISHED
         rows[key] = _with_twin(rows[key], row) if key in rows else row
-    usable = [row for row in rows.values() if row.cells["seed"] <= groups.MAX_SEED]
+    usable = [row for row in rows.values() if upgrade.has_usable_seed(row.cells)]
     if len(usable) < len(rows):
         logging.getLogger("rcc").warning(
             "%d designs are left out, since their search's seed is past the limit of %d; delete that search in MLflow.",
@@ -124,6 +144,7 @@ def load_table(store: Store) -> DesignTable:
         )
     table = table_of(usable)
     table.rows = table.rows.sort_values(["task", "arm", "seed", "generation", "design"], ignore_index=True)
+    upgrade.mark_trained_afterwards(table)
     return table
 
 

@@ -17,6 +17,7 @@ from mlflow.utils.file_utils import local_file_uri_to_path
 from sqlalchemy.engine import URL, make_url
 
 from rcc.basics.identity import content_id
+from rcc.tracking import upgrade
 
 SQLITE = "sqlite:///"
 SERVER_FILES = "mlflow-artifacts:"
@@ -120,9 +121,8 @@ def _follow_move(sql: sqlite3.Connection, database: Path) -> None:
         if not old.is_absolute() or old.parent.name.lower() != _FILES or location == _location_of(new):
             continue
         is_ours = old.name in (content_id("e", name), _DEFAULT_EXPERIMENT)
-        is_misread = not location.startswith("file:") and Path(location) != old
-        if old == local_path(str(new)) or (is_ours and is_misread):
-            _fetch_strays(_runs_of(sql, number), old, new)
+        if old == local_path(str(new)) or (is_ours and upgrade.is_misread(location, old)):
+            upgrade.fetch_strays(_runs_of(sql, number), old, new)
         elif _is_same(old, new) or not _has_moved(_runs_of(sql, number), old, new, is_ours):
             continue
         if old != new:
@@ -136,13 +136,6 @@ def _follow_move(sql: sqlite3.Connection, database: Path) -> None:
 
 def _runs_of(sql: sqlite3.Connection, experiment: int) -> list[str]:
     return [run for (run,) in sql.execute("SELECT run_uuid FROM runs WHERE experiment_id = ?", (experiment,))]
-
-
-def _fetch_strays(runs: list[str], old: Path, new: Path) -> None:
-    """Releases 1 and 2 wrote plain paths that MLflow misread. The files are copied: another store may use them too."""
-    for run in runs:
-        if old != new and (old / run).is_dir():
-            shutil.copytree(old / run, new / run, dirs_exist_ok=True)
 
 
 def _is_same(first: Path, second: Path) -> bool:

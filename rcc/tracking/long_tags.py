@@ -18,13 +18,15 @@ def split_tags(tags: Mapping[str, str]) -> dict[str, str]:
     return parts
 
 
-def join_tags(tags: dict[str, str]) -> None:
-    """Reverse `split_tags`, in place."""
+def joined_tags(parts: Mapping[str, str]) -> dict[str, str]:
+    """Reverses `split_tags`."""
+    tags = dict(parts)
     for name in [name for name, value in tags.items() if len(value) == LONGEST_TAG and not name.startswith(CONTINUED)]:
         for number in itertools.count(1):
             if _part_name(name, number) not in tags:
                 break
             tags[name] += tags.pop(_part_name(name, number))
+    return tags
 
 
 def _part_name(name: str, number: int) -> str:

@@ -28,5 +28,5 @@ def ending(run_id: str) -> Iterator[None]:
             raise
         finally:
             with uninterrupted(), contextlib.suppress(StoreError):
-                if store.run(run_id).info.status == "RUNNING":
+                if store.run(run_id).status == "RUNNING":
                     store.client.set_terminated(run_id, status)

@@ -20,8 +20,8 @@ from rcc.basics.identity import content_id
 from rcc.basics.scratch import scratch_folder
 from rcc.competence.measurement import Measurement
 from rcc.io.writers import write_npz
-from rcc.policy.result import Training
 from rcc.policy.standalone import policy_source
+from rcc.policy.training import Training
 from rcc.tracking.schema import CONTENT
 from rcc.tracking.store import Store
 
@@ -51,10 +51,10 @@ def register(
                 client.create_registered_model(name)
             # A folder for each name, so that registering again never rewrites the files of another version.
             folder = f"model/{content_id('m', [name, content])}"
+            run = store.run(run_id)
             with scratch_folder() as scratch:
-                store.add_folder(store.run(run_id), _save(scratch, training, measurement), folder)
-            source = f"{client.get_run(run_id).info.artifact_uri}/{folder}"
-            client.create_model_version(name, source, run_id, tags={CONTENT: content})
+                store.add_folder(run, _save(scratch, training, measurement), folder)
+            client.create_model_version(name, f"{run.location}/{folder}", run_id, tags={CONTENT: content})
         kept = _without_twins(store, name, _holding(store, name, content))
     version = kept.version
     # A screening without retraining must not erase what an earlier one found.

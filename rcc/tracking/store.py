@@ -1,10 +1,7 @@
 """One experiment's runs: writing them so that a crash never leaves a half that looks whole, and reading them."""
 
 import contextlib
-import json
-import logging
 import os
-import re
 import shlex
 from collections.abc import Iterator, Mapping
 from importlib import metadata
@@ -19,15 +16,15 @@ from mlflow.exceptions import MlflowException
 from rcc.basics.errors import InputError
 from rcc.basics.interrupts import uninterrupted
 from rcc.basics.scratch import scratch_folder
-from rcc.tracking import local_store
+from rcc.tracking import local_store, upgrade
 from rcc.tracking.connection import STORE_ERRORS, Connection, NoSuchExperiment, current_uri, full_uri
-from rcc.tracking.drivers import Driver, remove_lock, whereabouts
-from rcc.tracking.long_tags import LONGEST_TAG, join_tags, split_tags
-from rcc.tracking.schema import DECLARATION, DRIVER_LOCK, KIND, NOTE, PARENT, SCHEMA, SCHEMA_VERSION, Entry, file_stem
+from rcc.tracking.long_tags import split_tags
+from rcc.tracking.run import Entry, Files, Run
+from rcc.tracking.runners import Runner, remove_lock, whereabouts
+from rcc.tracking.schema import KIND, NOTE, PARENT, RUNNER_LOCK, SCHEMA, SCHEMA_VERSION
 from rcc.version import __version__
 
 StoreError = MlflowException
-Run = Any
 
 PROJECT_RUN = "MLFLOW_RUN_ID"
 """The variable in which `mlflow run` names the run that it made."""
@@ -66,17 +63,17 @@ class Store:
         self.connection = Connection(uri, create=create)
         self.client = self.connection.client
         with self.connection.first_contact():
-            self._project_run = self.client.get_run(project_run) if project_run else None
+            self._project_run = self.run(project_run) if project_run else None
             if experiment is None and self._project_run:
-                experiment = self.client.get_experiment(self._project_run.info.experiment_id).name
+                experiment = self.client.get_experiment(self._project_run.experiment_id).name
             self.experiment = experiment or self._current_experiment() or fallback or "Default"
             self.experiment_id = self._find_experiment(create)
         self.is_changed = False
         """Whether this command has written to the experiment."""
         self._experiment_ids: list[str] = []
         self._outer_id: str | None = None
-        if self._project_run and self._project_run.info.experiment_id == self.experiment_id:
-            self._outer_id = self._project_run.info.run_id
+        if self._project_run and self._project_run.experiment_id == self.experiment_id:
+            self._outer_id = self._project_run.id
         self._end_abandoned_runs()
 
     def begin_command(self) -> None:
@@ -100,12 +97,12 @@ class Store:
             run, self._project_run, self._outer_id = self._project_run, None, None
             tags["mlflow.runName"] = name
             # MLflow has logged the entry point's parameters, and refuses another spelling of them.
-            params = {key: value for key, value in entry.params.items() if key not in run.data.params}
+            params = {key: value for key, value in entry.params.items() if key not in run.params}
             self.write(run, Entry(params, tags, entry.metrics, entry.files))
             return run
         if parent := parent or self._outer_id:
             tags[PARENT] = parent
-        run = self.client.create_run(self.experiment_id, started, tags=split_tags(tags), run_name=name)
+        run = Run.of(self.client.create_run(self.experiment_id, started, tags=split_tags(tags), run_name=name))
         self.write(run, Entry(entry.params, {}, entry.metrics, entry.files))
         return run
 
@@ -121,15 +118,14 @@ class Store:
         started: int | None = None,
     ) -> str:
         """Write a whole run. Readers ignore it until it has ended."""
-        with uninterrupted(), Driver(self.connection) as driver:
-            entry |= Entry(tags=driver.signature())
-            run_id = self.start(kind, name, entry, parent=parent, main=main, started=started).info.run_id
+        with uninterrupted(), Runner(self.connection) as runner:
+            entry |= Entry(tags=runner.signature())
+            run_id = self.start(kind, name, entry, parent=parent, main=main, started=started).id
             self.client.set_terminated(run_id, "FAILED" if failed else "FINISHED")
         return run_id
 
     def write(self, run: Run, entry: Entry) -> None:
         """Files, then tags, then metrics: so a declaration never lacks its result, nor a score its declaration."""
-        run_id = run.info.run_id
         if entry.files:
             with scratch_folder() as folder:
                 for name, content in entry.files.items():
@@ -137,58 +133,71 @@ class Store:
                     path.write_bytes(content)
                 self.add_folder(run, folder)
         if entry.tags:
-            self.set_tags(run_id, entry.tags)
+            self.set_tags(run.id, entry.tags)
         # With a fixed timestamp, a point that is sent twice is stored once.
-        metrics = [Metric(name, float(value), run.info.start_time, step) for name, value, step in entry.metrics]
+        metrics = [Metric(name, float(value), run.started, step) for name, value, step in entry.metrics]
         params = [Param(key, str(value)) for key, value in entry.params.items()]
         if metrics or params:
-            self.client.log_batch(run_id, metrics, params)
+            self.client.log_batch(run.id, metrics, params)
         self.is_changed = True
 
     def set_tags(self, run_id: str, tags: Mapping[str, str]) -> None:
         self.client.log_batch(run_id, tags=[RunTag(key, value) for key, value in split_tags(tags).items()])
 
     def run(self, run_id: str) -> Run:
-        return self._with_whole_tags(self.client.get_run(run_id))
+        return upgrade.with_whole_declarations(Run.of(self.client.get_run(run_id)), self.read)
 
     def owns(self, run: Run) -> bool:
-        return run.info.experiment_id == self.experiment_id
+        return run.experiment_id == self.experiment_id
 
     def runs(
-        self, *conditions: str, everywhere: bool = False, limit: int | None = None, deleted: bool = False
+        self,
+        *conditions: str,
+        kind: str = "",
+        everywhere: bool = False,
+        limit: int | None = None,
+        deleted: bool = False,
     ) -> Iterator[Run]:
         """Runs that meet every condition, newest first. Conditions must hold no text of a user's."""
         experiments = self._all_experiments() if everywhere else [self.experiment_id]
-        query, token, seen = " and ".join(conditions), None, set()
+        of_kind = [f"tags.{KIND} = '{kind}'"] if kind else []
+        query, token, seen = " and ".join([*of_kind, *conditions]), None, set()
         which = ViewType.DELETED_ONLY if deleted else ViewType.ACTIVE_ONLY
         while True:
             page = self.client.search_runs(experiments, query, which, max_results=limit or _PAGE, page_token=token)
-            for run in page:
-                if int(run.data.tags.get(SCHEMA, SCHEMA_VERSION)) > SCHEMA_VERSION:
-                    raise InputError(f"run {run.info.run_id} was written by a newer rcc; upgrade this one")
+            for run in map(Run.of, page):
+                if int(run.tags.get(SCHEMA, SCHEMA_VERSION)) > SCHEMA_VERSION:
+                    raise InputError(f"run {run.id} was written by a newer rcc; upgrade this one")
                 # A run added meanwhile shifts the pages, and would repeat another.
-                if run.info.run_id not in seen:
-                    seen.add(run.info.run_id)
-                    yield self._with_whole_tags(run)
+                if run.id not in seen:
+                    seen.add(run.id)
+                    yield upgrade.with_whole_declarations(run, self.read)
             if limit or not (token := page.token):
                 return
 
     def finished(self, kind: str, *conditions: str) -> Iterator[Run]:
-        return self.runs(f"tags.{KIND} = '{kind}'", FINISHED, *conditions)
+        return self.runs(FINISHED, *conditions, kind=kind)
+
+    def searches_lock(self) -> Any:
+        """Held while a search of this experiment is opened, removed or restored."""
+        return self.connection.lock("arms", self.experiment_id)
 
     def add_folder(self, run: Run, folder: Path, name: str | None = None) -> None:
-        self._require_reachable(run.info.artifact_uri)
-        self.connection.files_of(run).log_artifacts(str(folder), name)
+        self._require_reachable(run.location)
+        self.connection.files_at(run.location).log_artifacts(str(folder), name)
 
     def read(self, run: Run, name: str) -> bytes:
         with scratch_folder() as folder:
-            return Path(self.connection.files_of(run).download_artifacts(name, str(folder))).read_bytes()
+            return Path(self.connection.files_at(run.location).download_artifacts(name, str(folder))).read_bytes()
 
-    def files(self, run: Run) -> dict[str, bytes]:
-        """All of a run's files, by their paths within it."""
+    def files(self, run: Run) -> Files:
         with scratch_folder() as folder:
-            top = Path(self.connection.files_of(run).download_artifacts("", str(folder)))
+            top = Path(self.connection.files_at(run.location).download_artifacts("", str(folder)))
             return {path.relative_to(top).as_posix(): path.read_bytes() for path in top.rglob("*") if path.is_file()}
+
+    def top_names(self, run: Run) -> set[str]:
+        """Of its files and folders. Listing them tells a lost file from one that cannot be fetched."""
+        return {each.path for each in self.connection.files_at(run.location).list_artifacts("")}
 
     def sign_off(self) -> None:
         """Point a run that `mlflow run` made, and that holds no results itself, to where they are."""
@@ -211,22 +220,6 @@ class Store:
         query = {"workflowType": "machine_learning"} | query  # without it, the UI opens on a page for language models
         return f"#/experiments/{self.experiment_id}/runs{place}?{urlencode(query)}"
 
-    def _with_whole_tags(self, run: Run) -> Run:
-        tags = run.data.tags
-        join_tags(tags)
-        # Release 1 let MLflow cut a long declaration. The file of its trials holds the whole of it.
-        for name in [name for name, text in tags.items() if name.startswith(DECLARATION) and len(text) == LONGEST_TAG]:
-            if run.info.status == "FINISHED" and (family := re.search(r'"family": "(\w+)"', tags[name])):
-                try:
-                    trials = self.read(run, f"{file_stem(family[1], name.removeprefix(DECLARATION))}.json")
-                    tags[name] = json.dumps(json.loads(trials)["declaration"])
-                except (KeyError, FileNotFoundError, StoreError, ValueError):
-                    logging.getLogger("rcc").warning(
-                        "Run %s has lost the declaration of %s.", run.info.run_id, family[1]
-                    )
-                    del tags[name]
-        return run
-
     def _require_reachable(self, location: str) -> None:
         if location.startswith(local_store.SERVER_FILES) and not self.connection.uri.startswith("http"):
             raise InputError(
@@ -242,20 +235,19 @@ class Store:
         return self._experiment_ids
 
     def _end_abandoned_runs(self) -> None:
-        """Mark as KILLED each run that its driver left RUNNING. A store that cannot be written to stays as it is."""
+        """Mark as KILLED each run that its runner left RUNNING. A store that cannot be written to stays as it is."""
         with contextlib.suppress(OSError, *STORE_ERRORS):
-            for run_id in [run.info.run_id for run in self.runs(_RUNNING) if self._is_abandoned(run)]:
-                # Look again, since its driver may just have ended it. Under this lock, none can take up a search.
-                with self.connection.lock("arms", self.experiment_id).acquire(_SECONDS_FOR_LOCK):
+            for run_id in [run.id for run in self.runs(_RUNNING) if self._is_abandoned(run)]:
+                # Look again, since its runner may just have ended it. Under this lock, none can take up a search.
+                with self.searches_lock().acquire(_SECONDS_FOR_LOCK):
                     if self._is_abandoned(run := self.run(run_id)):
                         self.client.set_terminated(run_id, "KILLED")
-                        remove_lock(self.connection, run.data.tags)
+                        remove_lock(self.connection, run)
 
     def _is_abandoned(self, run: Run) -> bool:
-        tags = run.data.tags
         # Any other run is the user's, even if a command has noted its results there.
-        is_ours = DRIVER_LOCK in tags or tags.get(KIND, _COMMAND) != _COMMAND
-        return is_ours and run.info.status == "RUNNING" and not whereabouts(self.connection, tags)
+        is_ours = RUNNER_LOCK in run.tags or run.tags.get(KIND, _COMMAND) != _COMMAND
+        return is_ours and run.status == "RUNNING" and not whereabouts(self.connection, run)
 
     def _current_experiment(self) -> str | None:
         """The name of the one that `mlflow.set_experiment` or MLflow's variables have chosen."""
@@ -284,7 +276,7 @@ class Store:
             files = local_store.files_of(database, self.experiment) if database else None
             try:
                 return self.client.create_experiment(self.experiment, files)
-            except MlflowException:  # another driver may have just made it
+            except MlflowException:  # another runner may have just made it
                 if (found := self.client.get_experiment_by_name(self.experiment)) is None:
                     raise
         if found is None:

@@ -3,32 +3,63 @@
 import hashlib
 import json
 import time
-from collections.abc import Mapping, Sequence, Set
-from dataclasses import asdict
+from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta, timezone
-from pathlib import PurePath
+from functools import partial
+from pathlib import Path
+
+from mlflow.utils.uri import is_local_uri
 
 from rcc.analysis.thresholds import SETTABLE, Thresholds
 from rcc.io.study_record import Registration
+from rcc.tracking import upgrade
+from rcc.tracking.local_store import local_path
 from rcc.tracking.own_tasks import stored_tasks
-from rcc.tracking.schema import (
-    AFTER_DATA,
-    FILE_HASH,
-    FIRST_DESIGN,
-    KIND,
-    SEARCH_ID,
-    SEARCHES,
-    STUDY_FILE,
-    TASK_FILES,
-    THRESHOLDS,
-    Entry,
-)
-from rcc.tracking.store import FINISHED, Run, Store
+from rcc.tracking.run import Entry, Run
+from rcc.tracking.schema import AFTER_DATA, FILE_HASH, FIRST_DESIGN, KIND, SEARCH_ID, SEARCHES, TASK_FILES, THRESHOLDS
+from rcc.tracking.searches import Search
+from rcc.tracking.store import FINISHED, Store
 from rcc.values.declarations import EnvironmentDeclaration
 
-_DESIGNS = f"tags.{KIND} = 'design'"
+STUDY_FILE = "study.yaml"
+
 _EPOCH = datetime.fromtimestamp(0, timezone.utc)
 _MILLISECOND = timedelta(milliseconds=1)
+
+
+@dataclass(frozen=True)
+class StudyFile:
+    """The store's copy of one version of a study's file."""
+
+    run_id: str
+    sha256: str
+    path: Path | None
+    """Where it lies on this machine. None if a server keeps it."""
+    read: Callable[[], bytes]
+
+
+class StudyFiles:
+    """Those of one experiment."""
+
+    def __init__(self, store: Store) -> None:
+        self._store, self._runs = store, list(store.finished("study"))
+
+    def latest(self) -> StudyFile | None:
+        return next(map(self._file, self._runs), None)
+
+    def of(self, search: Search, sha256: str | None) -> StudyFile | None:
+        """The version that has this search: the one with this hash if it has, or else the newest."""
+        having = [run for run in self._runs if search.id in _searches(run)]
+        unknown = list(filter(upgrade.may_hold_any_search, self._runs))
+        same = [run for run in (*having, *unknown) if run.tags[FILE_HASH] == sha256]
+        earlier = [run for run in unknown if run.started <= search.run.started]
+        return next(map(self._file, [*same, *having, *earlier]), None)
+
+    def _file(self, run: Run) -> StudyFile:
+        is_local = is_local_uri(run.location, is_tracking_or_registry_uri=False)
+        path = local_path(run.location) / STUDY_FILE if is_local else None
+        return StudyFile(run.id, run.tags[FILE_HASH], path, partial(self._store.read, run, STUDY_FILE))
 
 
 def register_study(
@@ -47,15 +78,15 @@ def register_study(
     if elsewhere and not any(store.finished("study")):
         _take_over(store, elsewhere, digest)
     latest = next(store.finished("study"), None)
-    if latest and latest.data.tags[FILE_HASH] == digest:
+    if latest and latest.tags[FILE_HASH] == digest:
         _extend(store, latest, searches, tasks or {})
         return
     version = Registration(
         name=name,
         sha256=digest,
         # The latest may be from a machine whose clock is ahead.
-        recorded=_time(max(int(1000 * time.time()), latest.info.start_time + 1 if latest else 0)),
-        after_data=bool(elsewhere) or any(store.runs(_DESIGNS, limit=1)),
+        recorded=_time(max(int(1000 * time.time()), latest.started + 1 if latest else 0)),
+        after_data=bool(elsewhere) or any(store.runs(kind="design", limit=1)),
         thresholds=asdict(thresholds),
         searches=sorted(searches),
         tasks=dict(tasks or {}),
@@ -66,7 +97,7 @@ def register_study(
 
 def add_registrations(store: Store, versions: Sequence[Registration], first_design: datetime | None) -> None:
     """Each keeps its time, so that it neither hides a newer one nor is stored twice."""
-    held = {(run.data.tags[FILE_HASH], _time(run.info.start_time)): run for run in store.finished("study")}
+    held = {(run.tags[FILE_HASH], _time(run.started)): run for run in store.finished("study")}
     if first_design and (ours := first_design_time(store)) and ours <= first_design:
         first_design = None
     for version in versions:
@@ -85,9 +116,10 @@ def registrations(store: Store, *, with_files: bool = False) -> list[Registratio
 
 def first_design_time(store: Store) -> datetime | None:
     """The designs of an imported table are older than their runs."""
-    oldest = store.client.search_runs([store.experiment_id], _DESIGNS, max_results=1, order_by=["start_time ASC"])
-    times = [int(run.data.tags[FIRST_DESIGN]) for run in store.finished("study") if FIRST_DESIGN in run.data.tags]
-    return min(map(_time, [*times, *(run.info.start_time for run in oldest)]), default=None)
+    designs = f"tags.{KIND} = 'design'"
+    oldest = store.client.search_runs([store.experiment_id], designs, max_results=1, order_by=["start_time ASC"])
+    times = [int(run.tags[FIRST_DESIGN]) for run in store.finished("study") if FIRST_DESIGN in run.tags]
+    return min(map(_time, [*times, *(Run.of(run).started for run in oldest)]), default=None)
 
 
 def registered_thresholds(store: Store) -> tuple[Thresholds, list[str]]:
@@ -115,25 +147,24 @@ def thresholds_of(versions: Sequence[Registration]) -> tuple[Thresholds, list[st
 
 def task_of_study(store: Store, name: str, file: str) -> EnvironmentDeclaration | None:
     """The stored task that a task file stood for when the study of this name last ran, here or elsewhere."""
-    tasks, runs = stored_tasks(store), store.runs(f"tags.{KIND} = 'study'", FINISHED, everywhere=True)
+    tasks, runs = stored_tasks(store), store.runs(FINISHED, kind="study", everywhere=True)
     for study in sorted((run for run in runs if _name(run) == name), key=lambda run: not store.owns(run)):
         code = _tasks(study).get(file)
-        for task, run in tasks.items():
-            # Where that was not recorded, a task is named after its file.
-            is_namesake = task.task == PurePath(file).stem and run.info.experiment_id == study.info.experiment_id
-            if task.task_code == code or (TASK_FILES not in study.data.tags and is_namesake):
+        for task, stored in tasks.items():
+            is_beside = stored.experiment_id == study.experiment_id
+            if task.task_code == code or (is_beside and upgrade.is_namesake(study, file, task.task)):
                 return task
     return None
 
 
-def searches_of(study: Run) -> list[str]:
-    return study.data.tags.get(SEARCHES, "").split()
+def _searches(study: Run) -> list[str]:
+    return study.tags.get(SEARCHES, "").split()
 
 
 def _experiments_that_ran(store: Store, searches: Set[str]) -> set[str]:
     """Results are shared across experiments, so a new experiment's name does not make data unseen."""
-    runs = store.runs(f"tags.{KIND} = 'search'", "metrics.generation >= 0", everywhere=True)
-    return {run.info.experiment_id for run in runs if run.data.tags[SEARCH_ID] in searches}
+    runs = store.runs("metrics.generation >= 0", kind="search", everywhere=True)
+    return {run.experiment_id for run in runs if run.tags[SEARCH_ID] in searches}
 
 
 def _take_over(store: Store, experiments: Set[str], digest: str) -> None:
@@ -161,9 +192,9 @@ def _extend(
     store: Store, run: Run, searches: Set[str], tasks: Mapping[str, str], first_design: datetime | None = None
 ) -> None:
     """One file stands for other searches once a task or a searcher that it names has been edited."""
-    tags = _growing_tags({*searches_of(run), *searches}, _tasks(run) | dict(tasks), first_design)
-    if not tags.items() <= run.data.tags.items():
-        store.set_tags(run.info.run_id, tags)
+    tags = _growing_tags({*_searches(run), *searches}, _tasks(run) | dict(tasks), first_design)
+    if not tags.items() <= run.tags.items():
+        store.set_tags(run.id, tags)
 
 
 def _growing_tags(searches: Set[str], tasks: Mapping[str, str], first_design: datetime | None) -> dict[str, str]:
@@ -173,25 +204,25 @@ def _growing_tags(searches: Set[str], tasks: Mapping[str, str], first_design: da
 
 
 def _registration(run: Run, first_design: datetime | None, content: bytes) -> Registration:
-    tags, recorded = run.data.tags, _time(run.info.start_time)
+    tags, recorded = run.tags, _time(run.started)
     return Registration(
         name=_name(run),
         sha256=tags[FILE_HASH],
         recorded=recorded,
         after_data=json.loads(tags[AFTER_DATA]) or (first_design is not None and first_design < recorded),
         thresholds=json.loads(tags[THRESHOLDS]),
-        searches=searches_of(run),
+        searches=_searches(run),
         tasks=_tasks(run),
         content=content,
     )
 
 
 def _name(study: Run) -> str:
-    return study.info.run_name.removeprefix("study ").removesuffix(f" {study.data.tags[FILE_HASH][:8]}")
+    return study.name.removeprefix("study ").removesuffix(f" {study.tags[FILE_HASH][:8]}")
 
 
 def _tasks(study: Run) -> dict[str, str]:
-    return json.loads(study.data.tags.get(TASK_FILES, "{}"))
+    return json.loads(study.tags.get(TASK_FILES, "{}"))
 
 
 def _time(milliseconds: int) -> datetime:

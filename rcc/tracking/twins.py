@@ -1,12 +1,11 @@
 """A design that was deleted, made again and then restored has several runs. An archive holds it once, and whole."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from rcc.io.experiment_archive import ArchivedRun
 from rcc.table import declaration_column, detail_columns, is_score
+from rcc.tracking.run import Files, declared_ids, ids_with_files
 from rcc.tracking.schema import DECLARATION, WITHOUT_FILES
-
-Files = dict[str, bytes]
 
 _BODY_PARAMS = ("design", "task", "body", "cuts")
 
@@ -20,21 +19,17 @@ def joined(twins: Sequence[tuple[ArchivedRun, Files]]) -> Iterator[tuple[Archive
     for run, its_files in older:
         if newest.status != "FAILED":
             _add_scores(newest, files, run, its_files)
-        if _declared(run.tags) - _declared(newest.tags):
+        if declared_ids(run.tags) - declared_ids(newest.tags):
             params = {name: text for name, text in run.params.items() if name in _BODY_PARAMS}
             yield run.model_copy(update={"kind": "measurement", "params": params}), its_files
     yield newest, files
-
-
-def ids_with_files(tags: Mapping[str, str]) -> set[str]:
-    return _declared(tags) - set(tags.get(WITHOUT_FILES, "").split())
 
 
 def _add_scores(run: ArchivedRun, files: Files, older: ArchivedRun, its_files: Files) -> None:
     ours, had_files = {name: value for name, value, _ in run.metrics}, ids_with_files(run.tags)
     for column, value, _ in older.metrics:
         name = older.tags.get(declaration_column(column), "")
-        if not (is_score(column) and name in _declared(older.tags)):
+        if not (is_score(column) and name in declared_ids(older.tags)):
             continue
         if column not in ours:
             cells = {column, *detail_columns(column).values(), DECLARATION + name}
@@ -47,9 +42,5 @@ def _add_scores(run: ArchivedRun, files: Files, older: ArchivedRun, its_files: F
             had_files.add(name)
     run.files = list(files)
     run.tags.pop(WITHOUT_FILES, None)
-    if without := _declared(run.tags) - had_files:
+    if without := declared_ids(run.tags) - had_files:
         run.tags[WITHOUT_FILES] = " ".join(sorted(without))
-
-
-def _declared(tags: Mapping[str, str]) -> set[str]:
-    return {name.removeprefix(DECLARATION) for name in tags if name.startswith(DECLARATION)}

@@ -47,6 +47,8 @@ def test_without_an_interval_over_searches_nothing_is_established():
 def test_rewards_of_designs_chosen_after_a_search_are_not_pooled():
     table = planted.designs(seeds=1, size=14, arms=("reward", "competence")).assign(status="finished")
     untrained = table[table["arm"] == "competence"]
+    table.loc[untrained.index, "trained_afterwards"] = "yes"
+    assert analyze(planted.table(table), family="C2", thresholds=Thresholds()).tasks[0].trained_afterwards == 0
     table.loc[untrained.index[:-3], "task_reward"] = np.nan
     findings = analyze(planted.table(table), family="C2", thresholds=Thresholds())
     (task,) = findings.tasks

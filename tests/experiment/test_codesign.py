@@ -144,7 +144,7 @@ def test_a_failed_design_keeps_its_error_and_has_no_reward(project, searched):
 
 def test_another_machines_live_lease_is_respected(searched):
     searched.client.set_tag(searched.search["run_id"], "rcc.driver", f"elsewhere {time.time()}")
-    assert "another driver" in searched.refusal("codesign", *TINY)
+    assert "another command" in searched.refusal("codesign", *TINY)
     searched.client.set_tag(searched.search["run_id"], "rcc.driver", f"elsewhere {time.time() - 1000}")
     assert searched.codesign()["designs"] == 6
 

@@ -10,7 +10,8 @@ from mlflow import MlflowClient
 import rcc
 from rcc.lab.dispatcher import Job
 from rcc.tracking.schema import NOTE
-from rcc.tracking.searches import SearchIdentity, SearchRequest, SearchRun, driving
+from rcc.tracking.search_run import SearchRequest, SearchRun, running
+from rcc.tracking.searches import SearchIdentity
 from rcc.tracking.store import Store
 
 QUICK = {"ppo_steps": 0, "budget": 1, "restarts": 2}
@@ -112,7 +113,7 @@ def test_the_best_design_is_the_best_by_its_searchs_objective_and_failures_are_n
 
 def test_a_running_search_is_shown_so_and_is_not_removed(project):
     settings = {"task": "Walker-v0", "arm": "a", "seed": 0, "selection": "own"}
-    with driving(Store("Default", project.uri), [SearchRequest(SearchIdentity(settings))]):
+    with running(Store("Default", project.uri), [SearchRequest(SearchIdentity(settings))]):
         ((search,),) = searches(project).values()
         assert (search["state"], search["best"]) == ("running", None)
         assert "is running" in project.refusal("remove", search["search"])

@@ -128,7 +128,7 @@ def test_a_study_killed_three_times_and_interrupted_once_ends_identically(projec
             wait_for_runs(project, process, runs)
     with driver(project, "study", study, "--workers", "2") as process:
         wait_for_runs(project, process, run_count(project) + 3)
-        assert "another driver" in project.attempt("study", study).err.splitlines()[-1]
+        assert "another command" in project.attempt("study", study).err.splitlines()[-1]
         family = psutil.Process(process.pid).children(recursive=True)
         sockets = [each for member in (psutil.Process(process.pid), *family) for each in member.net_connections()]
         assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}

@@ -34,6 +34,10 @@ def test_the_best_few_get_their_rewards_and_the_search_goes_on_as_before(searche
     searched.run("export", "--out", tmp_path / "designs.csv")
     exported = pd.read_csv(tmp_path / "designs.csv", float_precision="round_trip").set_index("design")
     assert exported["task_reward"].dropna().to_dict() == {each["design"]: each["task_reward"] for each in trained}
+    marked = {run.data.params["design"] for run in searched.runs("design") if "trained_afterwards" in run.data.tags}
+    assert marked == set(exported.query("trained_afterwards == 'yes'").index) == {each["design"] for each in trained}
+    searched.run("import", tmp_path / "designs.csv", "--experiment", "copy")
+    assert sum("trained_afterwards" in run.data.tags for run in searched.runs("design", "copy")) == 2
 
     computed.clear()
     assert searched.json(*command)["designs"] == trained

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 import rcc
-from rcc.tracking.markdown import merged, plain
 from rcc.tracking.schema import COLOUR, NOTE
-from rcc.tracking.views import views_of
+from rcc.tracking.ui.markdown import merged, plain
+from rcc.tracking.ui.views import views_of
 from rcc.values.colours import arm_colours
 from tests.support import ROOT
 

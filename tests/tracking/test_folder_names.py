@@ -11,7 +11,7 @@ import pytest
 import rcc
 from rcc.tracking import local_store
 from rcc.tracking.local_store import create_database
-from rcc.tracking.schema import Entry
+from rcc.tracking.run import Entry
 from rcc.tracking.store import Store
 
 NAMES = ["a%41b", "q?x", "q?x=1", "no#1", "it's é 100%"]

@@ -8,13 +8,14 @@ import pytest
 
 from rcc.basics.interrupts import terminate_as_interrupt, uninterrupted
 from rcc.basics.scratch import scratch_folder
-from rcc.tracking.schema import Entry
+from rcc.tracking.run import Entry
 from rcc.tracking.store import Store
 
 STUCK_WHILE_WRITING = """
 import sys
-from rcc.tracking.schema import Entry
-from rcc.tracking.searches import SearchIdentity, SearchRequest, driving
+from rcc.tracking.run import Entry
+from rcc.tracking.search_run import SearchRequest, running
+from rcc.tracking.searches import SearchIdentity
 from rcc.tracking.store import Store
 
 def stick(*_):
@@ -23,7 +24,7 @@ def stick(*_):
 
 store = Store("Default", sys.argv[1])
 identity = SearchIdentity({"task": "Walker-v0", "arm": "mine", "seed": 0, "archive": "", "selection": ""})
-with driving(store, [SearchRequest(identity)]):
+with running(store, [SearchRequest(identity)]):
     store.add_folder = stick
     store.record("analysis", "half written", Entry(files={"report.html": b""}))
 """
@@ -33,17 +34,17 @@ def statuses(project):
     return [run.info.status for run in project.client.search_runs(["0"])]
 
 
-def test_runs_are_left_alone_while_their_driver_lives_and_ended_once_it_is_killed(project, tmp_path, monkeypatch):
+def test_runs_are_left_alone_while_their_runner_lives_and_ended_once_it_is_killed(project, tmp_path, monkeypatch):
     Store("Default", project.uri)
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     command = [sys.executable, "-c", STUCK_WHILE_WRITING, project.uri]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as driver:
-        assert driver.stdout.readline() == "stuck\n"
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as runner:
+        assert runner.stdout.readline() == "stuck\n"
         project.run("status")
         with scratch_folder():
             assert statuses(project) == ["RUNNING"] * 2
-        driver.kill()
+        runner.kill()
     assert len(list(tmp_path.glob("rcc-scratch-*/report.html"))) == 1
     project.run("status")
     assert statuses(project) == ["KILLED"] * 2
@@ -58,7 +59,11 @@ def test_what_an_earlier_release_left_running_is_ended_but_not_a_users_own_run(p
     theirs, noted = store.client.create_run("0"), store.client.create_run("0")
     Store(uri=project.uri, project_run=noted.info.run_id).sign_off()
     store.begin_command()
-    assert [store.run(run.info.run_id).info.status for run in (old, theirs, noted)] == ["KILLED", "RUNNING", "RUNNING"]
+    assert [store.run(each).status for each in (old.id, theirs.info.run_id, noted.info.run_id)] == [
+        "KILLED",
+        "RUNNING",
+        "RUNNING",
+    ]
 
 
 def test_a_closed_terminal_interrupts_once_and_lets_a_run_be_written_to_its_end():

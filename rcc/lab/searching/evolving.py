@@ -1,6 +1,5 @@
-"""Drives searches. Each resumes by replaying what the store holds, and all share the workers."""
+"""Runs searches. Each resumes by replaying what the store holds, and all share the workers."""
 
-import statistics
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,7 +13,7 @@ from rcc.lab.dispatcher import Dispatcher, Job, log, portrait
 from rcc.lab.fouls import is_outdated
 from rcc.lab.progress import Advance
 from rcc.lab.searching.plan import Plan, floor_source
-from rcc.lab.searching.scoring import Scorer, declarations_entry, largest_first
+from rcc.lab.searching.scoring import Scorer, largest_first
 from rcc.lab.searching.starter import Starter
 from rcc.lab.searching.summaries import Searches, SearchSummary
 from rcc.search.best import Ranking
@@ -23,6 +22,7 @@ from rcc.search.rules import percentile_floor
 from rcc.table import (
     REWARD,
     SELECTED_SCORE,
+    TRAINED_AFTERWARDS,
     DesignTable,
     competence,
     declaration_column,
@@ -31,10 +31,10 @@ from rcc.table import (
     is_score,
     main_column,
 )
-from rcc.tracking.designs import StoredRow, sound_values, table_of
+from rcc.tracking.designs import StoredRow, table_of
 from rcc.tracking.results import Outcome, keep_outcome
-from rcc.tracking.schema import COMMAND, FLOOR, LAST_GENERATION, RESUME, Entry, best_curve
-from rcc.tracking.searches import SearchRequest, SearchRun, driving, search_runs, survivor_curve
+from rcc.tracking.search_run import SearchRequest, SearchRun, running, score_curves
+from rcc.tracking.searches import stored_searches
 from rcc.values.body import Body
 from rcc.workers.jobs import Failure
 
@@ -46,35 +46,35 @@ def run_searches(dispatcher: Dispatcher, plans: Sequence[Plan], at_once: int | N
     sources = [floor_source(plan, plans) for plan in plans]
     for caveat in filter(None, dict.fromkeys(plan.training.recipe.caveat for plan in plans if plan.training)):
         log.warning("%s", caveat)
-    stored = search_runs(dispatcher.store)
+    stored = stored_searches(dispatcher.store)
     for plan in plans:
         plan.starts_over = (found := stored.get(plan.identity().id)) is not None and is_outdated(dispatcher, found)
-    requests = [SearchRequest(plan.identity(), _opening_entry(plan)) for plan in plans]
+    requests = [_request(plan) for plan in plans]
     try:
-        with driving(dispatcher.store, requests) as runs:
+        with running(dispatcher.store, requests) as runs:
             for plan in plans:
                 dispatcher.keep_task(plan.environment)
             advance = dispatcher.site.bar("Designs", sum(plan.designs for plan in plans))
-            drivers = [_Driver(dispatcher, plan, run, advance) for plan, run in zip(plans, runs, strict=True)]
-            waiting = [None if at is None else drivers[at] for at in sources]
-            Starter(dict(zip(drivers, waiting, strict=True)), at_once or len(plans)).start_more()
+            evolutions = [_Evolution(dispatcher, plan, run, advance) for plan, run in zip(plans, runs, strict=True)]
+            waiting = [None if at is None else evolutions[at] for at in sources]
+            Starter(dict(zip(evolutions, waiting, strict=True)), at_once or len(plans)).start_more()
             dispatcher.run()
     finally:
         for plan in plans:
             plan.algorithm.note_own_changes()
-    return Searches([driver.summary for driver in drivers if driver.summary])
+    return Searches([evolution.summary for evolution in evolutions if evolution.summary])
 
 
-def _opening_entry(plan: Plan) -> Entry:
+def _request(plan: Plan) -> SearchRequest:
     left_out = ["arm", "generations", "backend", *([] if plan.training else ["recipe", "ppo"])]
     params = {name: text for name, text in plan.texts.items() if text and name not in left_out}
     params |= {"task": plan.task, "family": ",".join(each.family.name for each in plan.measurements)}
-    tags = {COMMAND: plan.command, RESUME: plan.resume_command, LAST_GENERATION: str(plan.settings["generations"])}
     files = {"searcher.txt": "\n\n".join(plan.algorithm.code).encode()} if plan.algorithm.is_own else {}
-    return Entry(dict(params), tags, files=files) | declarations_entry(plan.procedures)
+    declarations, last = [each.declaration for each in plan.procedures], plan.settings["generations"]
+    return SearchRequest(plan.identity(), params, declarations, files, plan.command, plan.resume_command, last)
 
 
-class _Driver:
+class _Evolution:
     """Takes one search through its generations."""
 
     def __init__(self, dispatcher: Dispatcher, plan: Plan, run: SearchRun, advance: Advance) -> None:
@@ -87,11 +87,11 @@ class _Driver:
         self._awaited: set[str] = set()
         self._bodies: dict[str, Body] = {}
         """All that the searcher has asked for so far."""
-        if run.arm != plan.arm:
+        if run.stored.arm != plan.arm:
             other = "other settings or code" if plan.algorithm.is_own else "other settings"
             log.warning("Arm %s already has %s in this experiment, so this is %s.", plan.arm, other, run)
 
-    def start(self, floor_source: "_Driver | None", on_finished: Callable[[], None]) -> None:
+    def start(self, floor_source: "_Evolution | None", on_finished: Callable[[], None]) -> None:
         plan, run, self._on_finished = self._plan, self._run, on_finished
         self._floor = self._fixed_floor(floor_source)
         self._searcher = plan.searcher(self._floor)
@@ -105,19 +105,17 @@ class _Driver:
         self._scorer = Scorer(self._dispatcher, run, plan.procedures, params, ranked_on)
         self._designs = run.resume()
         self._last = max([plan.settings["generations"], *(each.cells["generation"] for each in self._designs.values())])
-        if run.status != "FINISHED" or self._last >= run.generations_done:
-            run.reopen()
+        run.reopen(up_to=self._last)
         self._proceed()
 
-    def _fixed_floor(self, source: "_Driver | None") -> float | None:
-        """The floor is fixed when the search first starts, so that extending it changes no past selection."""
+    def _fixed_floor(self, source: "_Evolution | None") -> float | None:
+        """The reward floor is fixed when the search first starts, so that extending it changes no past selection."""
         plan, run = self._plan, self._run
-        if FLOOR not in run.tags:
+        if run.stored.reward_floor is None:
             floor = percentile_floor(source.rewards_by_generation, plan.floor_percentile or 0) if source else plan.floor
-            if floor is None:
-                return None
-            run.write(Entry(tags={FLOOR: repr(floor)}))
-        return float(run.tags[FLOOR])
+            if floor is not None:
+                run.fix_reward_floor(floor)
+        return run.stored.reward_floor
 
     def _proceed(self) -> None:
         """Go through generations until one has designs still to score."""
@@ -209,14 +207,14 @@ class _Driver:
         new = rows[rows["generation"] == self._generation].drop_duplicates("design")
         self.rewards_by_generation.append(new[REWARD].dropna().tolist())
         self._searcher.tell(rows)
-        if self._generation >= self._run.generations_done:
+        if self._generation >= self._run.stored.generations_done:
             self._report()
         self._generation += 1
 
     def _row(self, proposal: Body | Invalid) -> StoredRow:
         if isinstance(proposal, Body):
             return self._designs[proposal.id]
-        place = {"task": self._plan.task, "arm": self._run.arm, "seed": self._plan.settings["seed"]}
+        place = {"task": self._plan.task, "arm": self._run.stored.arm, "seed": self._plan.settings["seed"]}
         return StoredRow(place | {"generation": self._generation, "status": "invalid", "error": proposal.reason}, {})
 
     def _own_scores(self, rows: pd.DataFrame) -> pd.DataFrame:
@@ -224,18 +222,14 @@ class _Driver:
         own = [main_column(procedure.declaration) for procedure in self._plan.procedures]
         added = [column for column in rows if is_score(column) and column not in own]
         details = [name for column in added for name in detail_columns(column).values()]
-        rows = rows.drop(columns=[*added, *details], errors="ignore")
+        rows = rows.drop(columns=[*added, *details, TRAINED_AFTERWARDS], errors="ignore")
         return rows.assign(**{column: float("nan") for column in (REWARD, *own) if column not in rows})
 
     def _report(self) -> None:
         scored = self._scored()
         survivors = [scored[name] for name in self._searcher.survivors() if name in scored]
-        curves = self._searcher.curves()
-        for column in (main_column(procedure.declaration) for procedure in self._plan.procedures):
-            if values := sound_values(scored.values(), column):
-                curves[best_curve(column)] = max(values)
-            if values := sound_values(survivors, column):
-                curves[survivor_curve(column)] = statistics.fmean(values)
+        columns = [main_column(procedure.declaration) for procedure in self._plan.procedures]
+        curves = self._searcher.curves() | score_curves(columns, list(scored.values()), survivors)
         if self._plan.algorithm.is_own:
             curves |= {"invalid_proposals": self._invalid, "repeated_proposals": self._repeated}
         self._run.add_generation(self._generation, curves)
@@ -285,7 +279,7 @@ class _Driver:
 
         for index, declaration in stage.declarations.items():
             job = Job(table.body(index), replace(self._plan.measurements[0], restarts=declaration.restarts))
-            self._dispatcher.request(job, partial(receive, index), search=self._run.identity.id)
+            self._dispatcher.request(job, partial(receive, index), search=self._run.stored.id)
 
     def _name_best(self, table: DesignTable) -> None:
         plan, run, scored = self._plan, self._run, self._scored()
@@ -293,20 +287,17 @@ class _Driver:
         row = table.rows.loc[ranked.order[0]]
         name = row["design"]
         best, body = scored[name], self._bodies[name]
-        if run.status != "FINISHED" or run.tags.get("best_design") != name:
-            run.resume()  # clears any run that a retried request made twice
-            run.write(Entry(tags={"generations": str(self._last), "best_design": name}, files=self._animation(body)))
-            run.close()
+        run.finish_with_best(self._last, name, partial(self._animation, body))
         columns = (main_column(each.declaration) for each in plan.procedures)
         shown = {column: ranked.reported(row, column) for column in columns}
         declarations = {column: table.declarations[row[declaration_column(each)]] for column, each in shown.items()}
         if REWARD in best.scores:  # also where `train_best` added it
             declarations = {REWARD: best.scores[REWARD].declaration} | declarations
         self.summary = SearchSummary(
-            search=run.identity.id,
-            run_id=run.run_id,
+            search=run.stored.id,
+            run_id=run.stored.run_id,
             task=plan.task,
-            arm=run.arm,
+            arm=run.stored.arm,
             seed=plan.settings["seed"],
             designs=len(self._bodies),
             failed=len(self._bodies) - len(scored),

@@ -14,7 +14,7 @@ class Startable(Protocol):
 
 
 class Starter:
-    """Starts each search once there is room for it, and the search that its floor comes from has ended."""
+    """Starts each search once there is room for it, and the search that its reward floor comes from has ended."""
 
     def __init__(self, floor_sources: dict[Startable, Startable | None], at_once: int) -> None:
         self._waiting, self._room = floor_sources, at_once
@@ -25,13 +25,13 @@ class Starter:
         if self._is_starting:
             return
         self._is_starting = True
-        while self._room and (driver := self._next_ready()):
+        while self._room and (search := self._next_ready()):
             self._room -= 1
-            driver.start(self._waiting.pop(driver), self._on_finished)
+            search.start(self._waiting.pop(search), self._on_finished)
         self._is_starting = False
 
     def _next_ready(self) -> Startable | None:
-        return next((driver for driver, source in self._waiting.items() if source is None or source.summary), None)
+        return next((search for search, source in self._waiting.items() if source is None or source.summary), None)
 
     def _on_finished(self) -> None:
         self._room += 1

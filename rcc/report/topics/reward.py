@@ -108,7 +108,7 @@ def _headline(findings: Findings) -> Headline | None:
 
 
 def _exhibits(findings: Findings, material: Material) -> Exhibits:
-    sampled = material.rows[~is_trained_afterwards(material.rows, material.declarations)]
+    sampled = material.rows[~is_trained_afterwards(material.rows)]
     return {
         TITLE: {
             task.task: plate(_scatter, sampled[sampled["task"] == task.task], task, findings.family, material.colours)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rcc.table import REWARD, score_name
-from rcc.tracking.schema import KIND, SAVED_VIEW, best_curve
+from rcc.tracking.schema import KIND, SAVED_VIEW, curve_name
 
 _MOST_RUNS = 100
 """The UI loads this many at a time."""
@@ -39,7 +39,7 @@ def views_of(scores: list[str], curves: list[str]) -> list[View]:
     views = []
     if curves:
         style = {"type": "LINE", "xAxisKey": "step", "scaleType": "linear", "lineSmoothness": 0, "displayPoints": True}
-        lines = [style | {"metricKey": best_curve(column)} for column in curves]
+        lines = [style | {"metricKey": curve_name("best", column)} for column in curves]
         views.append(
             View("rcc-curves", "Curves of the searches", _runs("search") | _charts("Best so far, by generation", lines))
         )
