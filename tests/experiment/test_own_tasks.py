@@ -88,6 +88,7 @@ def test_a_subclass_runs_on_workers_and_is_refused_once_edited(project, subclass
 
 @pytest.mark.parametrize("task", ["Catcher-v0", "Climber-v0"])
 def test_a_task_unlike_the_papers_is_stressed_drawn_and_registered(project, task, monkeypatch):
+    monkeypatch.setattr("rcc.tasks.environment.EPISODES", (4, 5, 6))  # all 64 are slow, and show no more
     rows = search(project, task)
     environment = Environment(task)
     assert project.json("stress", "--designs", 1, "--retrained", 0, *HERE)

@@ -199,16 +199,25 @@ def test_a_seed_that_a_table_cannot_hold_is_refused_and_an_old_one_spoils_nothin
 
 
 def test_a_design_that_blows_up_is_said_to_and_is_not_registered(project):
-    outcome = project.run("codesign", *TINY, "--generations", 0, "--physics", "stiffness=3e11", "--workers", 1)
-    assert "blew up" in outcome.err
+    outcome = project.attempt("codesign", *TINY, "--generations", 0, "--physics", "stiffness=3e11", "--workers", 1)
+    assert (outcome.code, "none can breed" in outcome.err) == (2, True)
+    assert "is not ranked on task_reward and competence.C2, since every try blew up" in outcome.err
     assert project.designs()[["unstable_best.task_reward", "unstable_best.C2"]].values.tolist() == [[1, 2]] * 4
     found = project.json("screen", "--register", "walker", "--workers", 1)
     assert found["registered"]["version"] is None
-    assert "blows up under its policy and its gait" in found["notes"][-1]
-    assert "For 4 of 4 designs, task_reward is the return of a rollout that blew up" in found["notes"][0]
+    assert "no search has a pick" in found["notes"][-1]
+    assert "The task_reward of 4 of the designs is left out" in found["notes"][0]
     assert project.client.search_registered_models() == []
     measured = rcc.Experiment(tracking_uri=project.uri).measure([[3, 3]], budget=2, physics={"stiffness": 3e11})
     assert "blew up" in repr(measured)
+
+
+def test_a_design_that_blows_up_is_not_registered_even_where_raw_returns_are_ranked(project):
+    search = ("--population", 2, "--generations", 0, "--shape", "2x2", "--physics", "stiffness=3e11")
+    project.codesign(*search, "--allow-breaches")
+    found = project.json("screen", "--register", "walker", "--workers", 1)
+    assert "blows up under its policy" in found["notes"][-1]
+    assert project.client.search_registered_models() == []
 
 
 def test_another_experiments_files_on_a_disk_that_is_away_stay_where_they_are(copy):

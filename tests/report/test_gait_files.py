@@ -93,10 +93,10 @@ def test_on_a_task_with_chance_the_replay_is_the_mean_of_the_declared_episodes(t
     stock.stock_tasks()
     measurement, files = exported(body=rcc.Body([[3]]), task="Catcher-v0")
     files["gait.csv"] = b"".join(files["gait.csv"].splitlines(keepends=True)[:21])  # stock is slow
-    played = [rcc.simulate(measurement.body, "Catcher-v0", measurement.gait()[:20], seed=seed) for seed in range(4)]
+    played = [rcc.simulate(measurement.body, "Catcher-v0", measurement.gait()[:20], seed=seed) for seed in range(4, 68)]
     returns = [rollout.total_reward for rollout in played]
     assert len(set(returns)) > 1
-    expected = (measurement.best_restart.score, sum(returns) / 4)
+    expected = (sum(measurement.best_restart.held_out) / 64, sum(returns) / 64)
     assert stated_and_replayed(measurement, files, tmp_path, monkeypatch, capsys) == expected
 
 
