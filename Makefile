@@ -16,10 +16,10 @@ COMPILE_KERNELS := python -c "from rcc.proof import prove; print(prove())"
 CONSTRAINTS = $$(.venv/bin/python -c 'import sys; print("-c constraints.txt" if sys.version_info < (3, 11) else "")')
 
 # The part of the tests that also runs on other versions of Python and of the libraries.
-QUICK := tests/released tests/test_docstrings.py tests/policy/test_same_bits.py tests/tasks/test_all_tasks.py \
+ON_OTHER_VERSIONS := tests/released tests/test_docstrings.py tests/policy/test_same_bits.py tests/tasks/test_all_tasks.py \
 	-k "not (older_processor or test_all_tasks) or (recorded_hashes and not wave and not trot)"
 
-.PHONY: demo ui env docs lint test test-newest test-oldest constraints
+.PHONY: demo ui env docs lint quick test test-newest test-oldest constraints
 
 demo: env
 	$(call inside,.venv) rcc demo
@@ -39,16 +39,20 @@ lint: .venv/.dev
 	$(call inside,.venv) mypy
 	$(call inside,.venv) lint-imports
 
+quick: lint
+	$(call inside,.venv) $(COMPILE_KERNELS)
+	$(call inside,.venv) $(PYTEST) @tests/quick.txt
+
 test: lint docs .venv/.dev
 	$(call inside,.venv) $(COMPILE_KERNELS)
 	$(call inside,.venv) $(PYTEST)
 
 test-newest: .venv-newest/.dev
 	$(call inside,.venv-newest) $(COMPILE_KERNELS)
-	$(call inside,.venv-newest) $(PYTEST) $(QUICK)
+	$(call inside,.venv-newest) $(PYTEST) $(ON_OTHER_VERSIONS)
 
 test-oldest: .venv-oldest/.dev
-	$(call inside,.venv-oldest) $(PYTEST) $(QUICK) tests/tracking/test_registry.py
+	$(call inside,.venv-oldest) $(PYTEST) $(ON_OTHER_VERSIONS) tests/tracking/test_registry.py
 
 constraints:
 	head -n 2 constraints.txt > .venv/constraints.txt
