@@ -27,9 +27,10 @@ def recorded(name):
     return json.loads((VALUES / f"{name}.json").read_text())
 
 
-def each_case(*names):
+def each_case(*names, without=None):
     """Run a test on the `given` and `gave` of every case in these files."""
-    cases = [pytest.param(case["given"], case["gave"], id=case["name"]) for name in names for case in recorded(name)]
+    chosen = [case for name in names for case in recorded(name) if case["name"] != without]
+    cases = [pytest.param(case["given"], case["gave"], id=case["name"]) for case in chosen]
     return pytest.mark.parametrize(("given", "gave"), cases)
 
 
