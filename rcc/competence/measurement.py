@@ -56,9 +56,8 @@ class MeasuringProcedure(Procedure):
     sampler: str
 
     def __post_init__(self) -> None:
-        complete(
-            Measuring, vars(self) | {"restarts": len(self.restarts)}
-        )  # also for settings from a stored declaration
+        # Settings that come from a stored declaration are checked too.
+        complete(Measuring, vars(self) | {"restarts": len(self.restarts)})
         require_whole("budget times restarts", self.budget * len(self.restarts), 1, MAX_ROLLOUTS)
         _ = self.declaration  # probes a user's family, so that a faulty one is refused at once
 

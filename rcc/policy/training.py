@@ -82,8 +82,9 @@ class TrainingProcedure(Procedure):
             held_out=held_out,
             arithmetic=self.arithmetic,
             breaches=learner.breaches + int(played.breached.sum()),
-            recorded_unstable=int(played.unstable[best]),
-            recorded_breached=int(played.breached[best]),
+            # `played` says only whether any episode was foul. If one was, a replay counts them.
+            recorded_unstable=None if played.unstable[best] else 0,
+            recorded_breached=None if played.breached[best] else 0,
         )
 
     def restore(self, body: Body, files: Mapping[str, bytes]) -> "Training":

@@ -58,7 +58,7 @@ class GeneticAlgorithm(_Breeder):
         scored = self.objective.scored(designs)
         if scored.empty:
             if not self.survivors():
-                raise InputError("every design of generation 0 failed, so none can breed; fix their errors first")
+                raise InputError("every design of generation 0 failed, blew up or breached, so none can breed")
             rivals = self._survivors
         else:
             self._history = pd.concat([self._history, scored])

@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from typing import Any
+from typing import Any, cast
 from weakref import WeakKeyDictionary
 
 from rcc import user_code
@@ -57,10 +57,10 @@ class Algorithm:
     def start(self, objective: Objective, **settings: Any) -> Searcher:
         """A user's searcher comes wrapped, so that whatever it gets wrong is an InputError that names it."""
         if self.is_own:
-            wrapper = OwnSearcher.start(objective, shape=self._shape, **settings)
-            wrapper.watch = self._data.watch(f"searcher {self.name}")  # type: ignore[attr-defined]
-            with blamed_on(self._kind, "__init__", wrapper.watch):  # type: ignore[attr-defined]
-                wrapper.inner = self._kind.start(objective, shape=self._shape, **settings)  # type: ignore[attr-defined]
+            wrapper = cast(OwnSearcher, OwnSearcher.start(objective, shape=self._shape, **settings))
+            wrapper.watch = self._data.watch(f"searcher {self.name}")
+            with blamed_on(self._kind, "__init__", wrapper.watch):
+                wrapper.inner = self._kind.start(objective, shape=self._shape, **settings)
             return wrapper
         searcher = self._kind.start(objective, shape=self._shape, **settings)
         if isinstance(searcher, MapElites):

@@ -52,7 +52,7 @@ def tuned(procedure):
 def test_the_check_uses_the_same_drivers_for_both_gaits_and_none_of_the_searchs(tuned, task):
     tuning, met = tuned
     searched, before, after = met[:-128], met[-128:-64], met[-64:]
-    assert before == after
+    np.testing.assert_equal([vars(driver) for driver in before], [vars(driver) for driver in after])
     assert not {driver.noise_seed for driver in searched} & {driver.noise_seed for driver in after}
     returns = [rcc.simulate(BODY, task, driver.play(tuning.best_gait)).total_reward for driver in after[:2]]
     assert tuning.after.driven[:2] == returns
@@ -130,8 +130,8 @@ def test_the_gain_has_the_interval_of_a_paired_test():
     assert paired_gain(before, before).high == 0
 
 
-def test_a_measurement_and_a_tuning_each_say_what_their_gait_is_and_earns(measurement, procedure):
-    tuning = procedure.run(BODY)
+def test_a_measurement_and_a_tuning_each_say_what_their_gait_is_and_earns(measurement, tuned):
+    tuning, _ = tuned
     assert (measurement.title, tuning.title) == ("best C2 gait", "tuned C2 gait")
     for result in (measurement, tuning):
         assert result.rollout().total_reward == result.undisturbed

@@ -8,7 +8,7 @@ import pytest
 import rcc
 from rcc.policy.recipes import Recipe
 from rcc.tasks.compiled import CompiledBatch
-from rcc.tasks.environment import EPISODES, Environment
+from rcc.tasks.environment import CHOOSING, EPISODES, Environment
 from tests.support import needs_evogym, needs_same_bits
 
 BODY = rcc.Body.from_text("343/303")
@@ -48,11 +48,11 @@ def test_the_reward_is_a_mean_over_the_declared_episodes_and_training_sees_other
     training = rcc.train(BODY, Gamble, 320, recipe=recipe)
     learned_from = {seed for seeds in stepped[:160] for seed in seeds}
     assert len(learned_from) == 64
-    assert learned_from.isdisjoint(EPISODES)
-    assert {seed for seeds in stepped[160:] for seed in seeds} == set(EPISODES)
+    assert learned_from.isdisjoint(CHOOSING + EPISODES)
+    assert list(dict.fromkeys(seed for seeds in stepped[160:] for seed in seeds)) == list(range(68))
     lengths = training.rollout().actions[:, 0].sum()
     assert training.reward == pytest.approx(np.mean([random.Random(seed).random() for seed in EPISODES]) * lengths)
-    assert training.reward > training.curve[0][1]
+    assert max(reward for _, reward in training.curve) > training.curve[0][1]
 
 
 def test_stress_and_instability_cover_every_declared_episode():
@@ -61,14 +61,15 @@ def test_stress_and_instability_cover_every_declared_episode():
     assert noise.value == pytest.approx(training.reward, rel=0.02)
     assert training.rollout().total_reward > 1.2 * training.reward
     blown = rcc.train(BODY, Gamble, 16, recipe=BRIEF, physics=rcc.Physics(stiffness=3e11))
-    assert blown.unstable == len(EPISODES) == type(blown)(BODY, blown.procedure, blown.policy, blown.curve).unstable
-    assert [outcome.unstable for outcome in blown.stressed()[:-1]] == [32, 32, 4, 1]
+    assert blown.unstable == len(CHOOSING) == blown.procedure.restore(BODY, blown.files()).recorded_unstable
+    assert [outcome.unstable for outcome in blown.stressed()[:-1]] == [64, 64, 64, 1]
 
 
 @needs_evogym
 @needs_same_bits
-def test_stock_evogym_trains_the_same_policy_on_a_task_with_chance():
+def test_stock_evogym_trains_the_same_policy_on_a_task_with_chance(monkeypatch):
+    monkeypatch.setattr("rcc.tasks.environment.EPISODES", EPISODES[:2])  # stock takes over a second for each
     body = rcc.Body.from_text("34")
     ours, stock = (rcc.train(body, "Catcher-v0", 16, recipe=BRIEF, backend=name) for name in ("compiled", "evogym"))
-    assert ours.curve == stock.curve
+    assert (ours.curve, ours.held_out, len(ours.held_out)) == (stock.curve, stock.held_out, 2)
     np.testing.assert_equal(ours.policy.arrays, stock.policy.arrays)

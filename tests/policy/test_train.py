@@ -180,7 +180,7 @@ def test_a_damaged_policy_is_refused(training):
     ("bad", "cause"),
     [
         ({"steps": 0}, "PPO steps"),
-        ({"steps": 1e5}, "PPO steps"),
+        ({"steps": 1000.5}, "PPO steps"),
         ({"seed": "one"}, "seed"),
         ({"recipe": "fast"}, "unknown recipe"),
         ({"recipe": {"gamma": 0.9}}, "unknown recipe"),

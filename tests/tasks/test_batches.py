@@ -12,7 +12,7 @@ import pytest
 
 import rcc
 from rcc.tasks import stock
-from rcc.tasks.environment import EPISODES, Environment, training_seeds
+from rcc.tasks.environment import CHOOSING, EPISODES, Environment, training_seeds
 from rcc.tasks.task import built_in
 from tests.support import needs_evogym, needs_same_bits
 
@@ -78,14 +78,16 @@ def test_a_score_is_the_mean_over_the_declared_episodes_whatever_the_global_stat
 @needs_evogym
 @needs_same_bits
 @pytest.mark.parametrize("task", WITH_CHANCE)
-def test_both_backends_give_one_score_on_a_task_with_chance(task, short_episodes):
+def test_both_backends_give_one_score_on_a_task_with_chance(task, short_episodes, monkeypatch):
+    monkeypatch.setattr("rcc.tasks.environment.EPISODES", EPISODES[:12])  # still more than stock holds at once
     ours, theirs = (rcc.measure(BODY, task, budget=1, restarts=1, backend=b) for b in ("compiled", "evogym"))
     assert (ours.score, ours.declaration) == (theirs.score, theirs.declaration)
 
 
-def test_the_declared_episodes_send_a_walker_both_ways():
-    environment = Environment("BidirectionalWalker-v0")
-    ahead = environment.open_evaluation(rcc.Body(np.full((5, 5), 3)), 1).observe(np.arange(len(EPISODES)))[:, -1]
+@pytest.mark.parametrize("seeds", [CHOOSING, EPISODES], ids=["for choosing", "reported"])
+def test_the_declared_episodes_send_a_walker_both_ways(seeds):
+    batch = Environment("BidirectionalWalker-v0").open_episodes(rcc.Body(np.full((5, 5), 3)), seeds)
+    ahead = batch.observe(np.arange(len(seeds)))[:, -1]
     assert ahead.min() < 0 < ahead.max()
 
 
@@ -94,7 +96,7 @@ def test_training_sees_new_episodes_and_never_a_declared_one():
     for _ in range(3):
         seen += batch.seeds
         batch.reset(np.arange(4))
-    assert len(set(seen) - set(EPISODES)) == 12
+    assert len(set(seen) - {*CHOOSING, *EPISODES}) == 12
     assert seen == list(itertools.islice(training_seeds(0), 12)) != list(itertools.islice(training_seeds(1), 12))
 
 
