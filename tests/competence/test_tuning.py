@@ -26,7 +26,8 @@ BODY = rcc.Body.from_text("34")
 
 @pytest.fixture(scope="module")
 def task(tmp_path_factory):
-    return rcc.Task.from_world(worlds.save(tmp_path_factory.mktemp("task") / "short.json"), (1, 1), horizon=40)
+    world = worlds.save(tmp_path_factory.mktemp("task") / "short.json")
+    return rcc.Task.from_world(world, (1, 1), horizon=40, finish=99)  # where release 2 had it
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +97,9 @@ def test_the_search_keeps_to_its_budget_and_prefers_a_broad_hill_to_a_higher_spi
     def planted(gaits, drivers):
         rates = np.array([gait.params["f"] * driver.clock for gait in gaits for driver in drivers])
         played.extend(rates)
-        return Returns(3 * (abs(rates - spike) < 0.002) + np.exp(-((np.log(rates / hill) / 0.2) ** 2)), None, None)
+        return Returns(
+            3 * (abs(rates - spike) < 0.002) + np.exp(-((np.log(rates / hill) / 0.2) ** 2)), None, None, None
+        )
 
     monkeypatch.setattr(tuner, "_driven", planted)
     found = tuner.search(measurement, procedure.faults, rollouts, procedure.seed)

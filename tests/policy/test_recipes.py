@@ -47,7 +47,7 @@ def declared(recipe, steps=100_000):
 
 
 def test_recipes_and_their_smaller_policies_keep_the_ids_of_the_first_release():
-    assert tuple(RECIPES) == ("tuned", "baseline")
+    assert tuple(RECIPES) == ("baseline", "tuned")
     assert declared("tuned").id == "t39e7d9db63"
     assert declared("baseline").id == "tec0690ff93"
     for widths, expected in {(): "t07ad6fc1f1", (16,): "t97db74fcf0", (64, 64): "t7f6c8fabf0"}.items():

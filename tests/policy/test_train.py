@@ -180,11 +180,11 @@ def test_a_damaged_policy_is_refused(training):
     ("bad", "cause"),
     [
         ({"steps": 0}, "PPO steps"),
-        ({"steps": 1000.5}, "PPO steps"),
+        ({"steps": 1000.5}, "steps is 1000.5; give a whole number"),
         ({"seed": "one"}, "seed"),
         ({"recipe": "fast"}, "unknown recipe"),
         ({"recipe": {"gamma": 0.9}}, "unknown recipe"),
-        ({"physics": {}}, "physics"),
+        ({"physics": 80}, "physics"),
         ({"body": "343/303"}, "body"),
     ],
 )
