@@ -14,8 +14,9 @@ from rcc.competence.trials import Trial
 from rcc.options import commands
 from rcc.tasks.builtin.walking import Travel
 from rcc.tasks.catalogue import PAPER_TASKS, list_tasks
-from rcc.tasks.environment import Environment, TaskLike
+from rcc.tasks.environment import Environment
 from rcc.tasks.episodes import play_scripts
+from rcc.tasks.own import TaskLike
 from rcc.tasks.rollout import Floats
 from rcc.tasks.stock import StockRollout, make_stock_env
 from rcc.tasks.world import World, drawn

@@ -5,7 +5,7 @@ from rcc.lab.searching.evolving import run_searches
 from rcc.lab.searching.plan import Plan
 from rcc.lab.searching.summaries import Searches
 from rcc.options.commands import Codesign
-from rcc.tasks.environment import TaskLike
+from rcc.tasks.own import TaskLike
 
 
 def codesign(dispatcher: Dispatcher, task: TaskLike, options: Codesign) -> Searches:

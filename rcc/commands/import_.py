@@ -23,7 +23,8 @@ from rcc.report.display import Displayed
 from rcc.report.document import Block, Line, declaration_lines
 from rcc.report.writing import counted
 from rcc.table import REWARD
-from rcc.tasks.environment import Environment, TaskLike
+from rcc.tasks.environment import Environment
+from rcc.tasks.own import TaskLike
 from rcc.tracking.copying import check_archive, copy_into
 from rcc.tracking.designs import MAX_OWN_CHARACTERS, StoredRow, designs_of, has_room_for
 from rcc.tracking.own_tasks import add_tasks

@@ -18,7 +18,8 @@ from numpy.typing import ArrayLike
 from rcc.basics.errors import InputError, require_at_least, require_whole
 from rcc.basics.whole_numbers import accepts_whole_floats
 from rcc.tasks.catalogue import list_tasks
-from rcc.tasks.environment import Environment, TaskLike
+from rcc.tasks.environment import Environment
+from rcc.tasks.own import TaskLike
 from rcc.values.body import Body
 from rcc.values.physics import Physics
 

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rcc.envs import common
-from rcc.tasks.environment import Environment, TaskLike
+from rcc.tasks.environment import Environment
+from rcc.tasks.own import TaskLike
 from rcc.tasks.rollout import Floats
 from rcc.values.body import ACTUATORS, Body
 from rcc.values.physics import Physics

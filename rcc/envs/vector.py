@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from rcc.basics.errors import InputError, require_at_least, require_whole
 from rcc.envs import common
 from rcc.tasks.batch import Indices
-from rcc.tasks.environment import Environment, TaskLike
+from rcc.tasks.environment import Environment
+from rcc.tasks.own import TaskLike
 from rcc.tasks.rollout import Floats
 from rcc.values.body import Body
 from rcc.values.physics import Physics

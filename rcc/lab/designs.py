@@ -20,7 +20,7 @@ from rcc.lab.procedures import Options, Procedures
 from rcc.lab.study_record import record_beside
 from rcc.procedure import Procedure
 from rcc.table import RETRAINED, SEARCH, DesignTable, competence, declaration_column, fresh
-from rcc.tasks.environment import TaskLike
+from rcc.tasks.own import TaskLike
 from rcc.tracking.designs import holds_design, load_table, table_of
 from rcc.tracking.reports import EXPERIMENT
 from rcc.tracking.results import Outcome

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from rcc.basics.errors import InputError
 from rcc.tasks import own
-from rcc.tasks.environment import Environment, TaskLike
+from rcc.tasks.environment import Environment
+from rcc.tasks.own import TaskLike
 from rcc.tasks.task import built_in
 from rcc.tracking.own_tasks import keep_task, stored_tasks
 from rcc.tracking.store import Store

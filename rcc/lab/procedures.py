@@ -16,7 +16,8 @@ from rcc.options.groups import FAMILY, Measuring, Remeasuring, Scoring, Training
 from rcc.policy.recipes import Recipe
 from rcc.policy.training import TrainingProcedure
 from rcc.table import REWARD, SEARCH, DesignTable, competence
-from rcc.tasks.environment import Environment, TaskLike
+from rcc.tasks.environment import Environment
+from rcc.tasks.own import TaskLike
 from rcc.values.declarations import CompetenceDeclaration, Declaration, TrainingDeclaration
 
 Options = Mapping[str, Any]

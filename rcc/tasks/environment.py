@@ -23,8 +23,6 @@ from rcc.values.body import Body
 from rcc.values.declarations import EnvironmentDeclaration
 from rcc.values.physics import Physics
 
-__all__ = ["SIMULATOR", "Environment", "TaskLike", "training_seeds"]
-
 SIMULATOR = "EvoGym 2.2.5"
 """Both backends give this simulator's numbers, so the backend is no part of a declaration."""
 CHOOSING: tuple[int, ...] = (0, 1, 2, 3)
