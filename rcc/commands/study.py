@@ -17,7 +17,7 @@ from rcc.options import commands
 from rcc.report.display import Displayed
 from rcc.report.document import Block, Line
 from rcc.report.writing import duration
-from rcc.tracking.studies import register_study, registered_thresholds
+from rcc.tracking.studies import register_study, registrations, thresholds_of
 from rcc.values.body import Body
 from rcc.workers.pool import core_count
 
@@ -60,7 +60,7 @@ def _run(dispatcher: Dispatcher, study: Study, at_once: int | None) -> Searches:
     }
     searches = {plan.identity().id for plan in study.plans}
     register_study(store, study.name, study.content, study.thresholds, searches, files)
-    first, *changes = registered_thresholds(store)[1]
+    first, *changes = thresholds_of(registrations(store))[1]
     log.info("%s", first)
     for change in changes:
         log.warning("%s", change)

@@ -122,10 +122,6 @@ def first_design_time(store: Store) -> datetime | None:
     return min(map(_time, [*times, *(Run.of(run).started for run in oldest)]), default=None)
 
 
-def registered_thresholds(store: Store) -> tuple[Thresholds, list[str]]:
-    return thresholds_of(registrations(store))
-
-
 def thresholds_of(versions: Sequence[Registration]) -> tuple[Thresholds, list[str]]:
     """The latest thresholds, and sentences on when they were fixed and what has changed since."""
     if not versions:

@@ -66,3 +66,10 @@ def test_a_search_that_selects_on_reward_keeps_its_rewards_when_one_is_blank():
     findings = analyze(planted.table(table), family="C2", thresholds=Thresholds())
     assert findings.tasks[0].trained_afterwards == 0
     assert len(next(trained_pairings(tidy_rows(table))).searches) == 2
+
+
+def test_a_search_on_competence_that_trained_keeps_its_rewards_when_a_foul_one_is_blank():
+    table = planted.designs(seeds=1, size=14, arms=("reward", "competence")).assign(status="finished")
+    table.loc[table.index[table["arm"] == "competence"][-1], "task_reward"] = np.nan
+    assert analyze(planted.table(table), family="C2", thresholds=Thresholds()).tasks[0].trained_afterwards == 0
+    assert len(list(trained_pairings(tidy_rows(table)))) == 1

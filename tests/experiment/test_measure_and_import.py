@@ -76,7 +76,7 @@ def test_an_imported_run_is_flagged_measured_and_screened_without_training(proje
     assert all(job.procedure.declaration.budget == 2 for job in computed)
 
 
-def test_a_second_archive_never_mixes_with_the_first(project, finished_run):
+def test_a_second_import_never_mixes_with_the_first(project, finished_run):
     def arm(*arguments):
         return project.json("import", finished_run, "--task", "Walker-v0", *arguments)["searches"][0]["arm"]
 
@@ -148,3 +148,13 @@ def test_a_table_with_no_scores_still_needs_a_real_task(project):
         "design,task,arm,seed,generation,body,task_reward\na,Wlaker-v0,x,0,0,33,\n"
     )
     assert "did you mean Walker-v0" in project.refusal("import", "table.csv")
+
+
+@pytest.mark.shares_results
+def test_importing_again_counts_the_rewards_that_it_adds(project, exported):
+    table, arguments = pd.read_csv(exported, dtype=str), ("import", exported, "--arm", "light", "--experiment", "twice")
+    table.assign(**{name: None for name in table if name.endswith("task_reward")}).to_csv(exported, index=False)
+    (before,) = project.json(*arguments)["searches"]
+    table.to_csv(exported, index=False)
+    (after,) = project.json(*arguments)["searches"]
+    assert (before["search"], before["with_reward"], after["with_reward"]) == (after["search"], 0, after["designs"])
