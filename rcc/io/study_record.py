@@ -10,11 +10,13 @@ from typing import Annotated, Any
 import pydantic
 
 from rcc.basics.errors import InputError
+from rcc.basics.yaml_files import parse_yaml
 from rcc.io.companions import UNUSABLE, companion_files, companion_of, read_companion
 from rcc.io.experiment_archive import FILE_NAME
 from rcc.options import groups
 
 _SUBJECT = "study"
+_TEXT_KEYS = ("name", "question", "arms", "tasks", "family", "shape", "seeds")
 
 _Bytes = Annotated[
     bytes,
@@ -22,6 +24,11 @@ _Bytes = Annotated[
     pydantic.PlainSerializer(lambda value: base64.b64encode(value).decode()),
 ]
 _SearchId = Annotated[str, pydantic.Field(pattern=r"^s[0-9a-f]{10}$")]
+
+
+def parse_study(text: str) -> Any:
+    """What a study file holds. Names, shapes and seeds are read as they were typed."""
+    return parse_yaml(text, _TEXT_KEYS)
 
 
 class Registration(pydantic.BaseModel):

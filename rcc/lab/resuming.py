@@ -9,9 +9,8 @@ from typing import Any
 
 from rcc.basics.errors import InputError
 from rcc.basics.text_files import decode_text
-from rcc.basics.yaml_files import parse_yaml
+from rcc.io.study_record import parse_study
 from rcc.lab.own_tasks import is_task_file
-from rcc.lab.searching.study_file import TEXT_KEYS
 from rcc.tracking.connection import STORE_ERRORS, current_uri, database_of
 from rcc.tracking.searches import Search
 from rcc.tracking.store import Store
@@ -45,7 +44,7 @@ def search_command(stored: str) -> list[str]:
 def parsed_study(content: bytes) -> dict[str, Any]:
     """A study's file as it stands, with nothing loaded that it names. Empty if it is no study."""
     try:
-        study = parse_yaml(decode_text(content), TEXT_KEYS)
+        study = parse_study(decode_text(content))
     except InputError:
         return {}
     return study if isinstance(study, dict) else {}

@@ -1,6 +1,5 @@
 """What a report could not compute, and the commands that would supply it."""
 
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -10,6 +9,7 @@ from rcc.analysis.results import NotComputable
 from rcc.analysis.screening import Choice, Screening
 from rcc.analysis.stress import StressSummary
 from rcc.analysis.validity import Validity
+from rcc.options.derived import command_line
 
 _TRAIN = "train-best"
 
@@ -42,15 +42,16 @@ def missing_from(findings: Findings, validity: Validity | None, stress: StressSu
     return [Missing(subject, command) for is_missing, subject, command in candidates if is_missing]
 
 
-def command_line(missing: list[Missing], options: Mapping[str, str], title: str) -> str:
+def commands_for(missing: list[Missing], options: Mapping[str, str], title: str) -> str:
     """One line for a shell. `options` choose the report's designs again."""
     commands = [each.command for each in missing if not each.command.startswith("analyze")]
     commands.append(max({each.command for each in missing} - set(commands), key=len, default="analyze"))
     lines, options = [], dict(options)
     if _TRAIN in commands and "table" in options:  # rewards are stored on an experiment's designs
         options["experiment"] = title
-        lines.append(["import", options.pop("table"), "--experiment", title])
+        lines.append(command_line("import", {"experiment": title}, options.pop("table")))
     for command in commands:
         own = {name: value for name, value in options.items() if (command, name) != (_TRAIN, "family")}
-        lines.append([*command.split(), *(word for name, value in own.items() for word in (f"--{name}", value))])
-    return " && ".join(shlex.join(["rcc", *words]) for words in lines) if missing else ""
+        name, *flags = command.split()
+        lines.append(command_line(name, own, *flags))
+    return " && ".join(lines) if missing else ""

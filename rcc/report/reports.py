@@ -11,9 +11,9 @@ from rcc.analysis.screening import Screening
 from rcc.analysis.stress import StressSummary
 from rcc.analysis.validity import Validity
 from rcc.report.document import EXPLORER, Block, Chapter, Document, Headline, Line, Section, declaration_lines
+from rcc.report.explorer import explorer_data
 from rcc.report.formats.page import page_html
-from rcc.report.missing import command_line, missing_from
-from rcc.report.pictures.explorer import explorer_data
+from rcc.report.missing import commands_for, missing_from
 from rcc.report.terms import glossary
 from rcc.report.topic import Material, ReplayByIndex
 from rcc.report.topics import topics_of
@@ -83,7 +83,7 @@ def build_report(
         headlines,
         _chapters(results, material),
         missing="; ".join(each.subject for each in missing),
-        command=command_line(missing, options or {}, title),
+        command=commands_for(missing, options or {}, title),
         explorer=None if explored is None else explorer_data(material, findings.family, explored),
     )
     return _report(document)

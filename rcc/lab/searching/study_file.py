@@ -13,7 +13,7 @@ from rcc.basics.errors import InputError, located
 from rcc.basics.text_files import read_text
 from rcc.basics.validation import input_error
 from rcc.basics.whole_numbers import as_whole
-from rcc.basics.yaml_files import parse_yaml
+from rcc.io.study_record import parse_study
 from rcc.lab.own_tasks import TaskFinder
 from rcc.lab.searching.plan import Plan, floor_source
 from rcc.options import defaults
@@ -23,8 +23,6 @@ from rcc.search.objectives import OBJECTIVES
 
 MAX_FILE_BYTES = 100_000
 MAX_SEARCHES = 500
-TEXT_KEYS = ("name", "question", "arms", "tasks", "family", "shape", "seeds")
-"""Their values are read as they were typed."""
 
 
 def _seeds(value: Any) -> Any:
@@ -127,7 +125,7 @@ def _plan(settings: dict[str, Any], path: Path, generations: int | None) -> Plan
 
 
 def _parsed(text: str) -> Any:
-    content = parse_yaml(text, TEXT_KEYS)
+    content = parse_study(text)
     if not isinstance(content, dict):
         raise InputError("this is not a study; give it at least `name` and `arms`")
     try:

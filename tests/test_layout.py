@@ -1,0 +1,35 @@
+"""The rules of docs/architecture.md that import-linter cannot hold."""
+
+import inspect
+import subprocess
+import sys
+from collections import Counter
+
+import pytest
+
+import rcc
+from rcc.cli import cli
+from tests.support import ROOT
+
+SOURCE = [path for path in (ROOT / "rcc").rglob("*.py") if path.name != "__init__.py"]
+
+
+def test_no_folder_has_more_than_25_modules():
+    assert not {folder: count for folder, count in Counter(path.parent for path in SOURCE).items() if count > 25}
+
+
+def test_no_option_travels_through_locals():
+    assert not [path for path in SOURCE if "locals()" in path.read_text(encoding="utf-8")]
+
+
+@pytest.mark.parametrize("name", cli.commands)
+def test_a_command_has_the_options_of_its_method_and_help_explains_each(name):
+    method = getattr(rcc.Experiment(), {"import": "import_"}.get(name, name.replace("-", "_")))
+    own = set(inspect.signature(method).parameters)
+    assert own == {each.name for each in cli.commands[name].params} - {"experiment", "workers", "scheduler", "as_json"}
+    assert not [option for option in own if f"\n    {option}: " not in inspect.getdoc(method)]
+
+
+def test_the_command_line_loads_no_heavy_library_until_it_works():
+    script = "import sys, rcc.cli; print(sorted({'mlflow', 'numba', 'numpy', 'torch'} & set(sys.modules)))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
