@@ -130,7 +130,7 @@ def main(path):
     thrown, others = found[found["lift"] >= THROWN], found[found["lift"] < THROWN]
     print(f"{len(found)} episodes, {len(thrown)} thrown")
     print(others.groupby("kind")["depth"].agg(["size", "max"]))
-    for depth in (0.015, 0.02, 0.023, 0.03, 0.04):
+    for depth in (0.015, 0.02, 0.024, 0.03, 0.04):
         alarms, missed = others[others["depth"] > depth], thrown[thrown["depth"] <= depth]
         print(f"{depth}: {len(alarms)} false alarms, {len(missed)} misses, lifting {missed['lift'].max():.1f} at most")
 

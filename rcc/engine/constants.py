@@ -5,8 +5,5 @@ VOXEL_SIZE = 0.1
 ACTION_RANGE = (0.6, 1.6)
 """The shortest and the longest that an actuator can be told to become, as shares of its length at rest."""
 
-BREACH_DEPTH = 0.023
-"""A point that lies deeper than this inside another object has breached it. docs/engine.md has the evidence."""
-
 POSITION, VELOCITY, PREVIOUS = range(3)
 """The rows of a rollout's state, a (3, 2, moving points) array. PREVIOUS is the position one substep ago."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, PlainValidator
+from pydantic_core import PydanticCustomError
 
 from rcc.basics.errors import InputError, unknown
 from rcc.values.physics import Physics
@@ -70,7 +71,7 @@ def _drawn_out(bodies: Any) -> Any:
 
 def _as_path(value: Any) -> Path:
     if not isinstance(value, str | os.PathLike):
-        raise InputError(f"{value!r:.60} is no path; give a file's or a folder's")
+        raise PydanticCustomError("path", "give the path of a file or a folder")
     return Path(value)
 
 

@@ -16,10 +16,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rcc.engine.constants import BREACH_DEPTH
 from rcc.tasks.rollout import PENALTY, Floats, Scene
 
 Indices = NDArray[np.int64]
+
+BREACH_DEPTH = 0.024
+"""A point that lies deeper than this inside another object has breached it. docs/engine.md has the evidence."""
 
 
 class Step(NamedTuple):

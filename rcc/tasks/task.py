@@ -27,7 +27,6 @@ from numpy.typing import NDArray
 
 from rcc.basics.errors import InputError, require_whole, unknown
 from rcc.basics.whole_numbers import as_whole
-from rcc.tasks import builtin
 from rcc.tasks.places import Site
 from rcc.tasks.rollout import Floats
 from rcc.tasks.world import MAX_HEIGHT, MAX_WIDTH, World
@@ -224,7 +223,8 @@ def name_after(file: Path) -> str:
 @cache
 def built_in_tasks() -> dict[str, Task]:
     """By name. Each module of `builtin` lists its own in `TASKS`, so a new one is named nowhere else."""
-    modules = [module.name for module in pkgutil.iter_modules(builtin.__path__, f"{builtin.__name__}.")]
+    folder = str(Path(__file__).with_name("builtin"))
+    modules = [module.name for module in pkgutil.iter_modules([folder], "rcc.tasks.builtin.")]
     tasks = [task for module in modules for task in importlib.import_module(module).TASKS]
     return {task.name: task for task in sorted(tasks, key=lambda task: task.name)}
 

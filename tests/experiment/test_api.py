@@ -168,7 +168,7 @@ def test_train_keeps_the_policy_and_writes_it_out(project, computed):
     ("call", "cause"),
     [
         (lambda lab: lab.codesign(populaton=4), "no option 'populaton'; did you mean population"),
-        (lambda lab: lab.codesign(population="many"), "population is 'many'; give a valid integer"),
+        (lambda lab: lab.codesign(population="many"), "population is 'many'; give a whole number"),
         (lambda lab: lab.codesign(task=3), "task"),
         (lambda lab: lab.codesign(family=3), "not a family"),
         (lambda lab: lab.codesign(physics=3), "give an rcc.Physics"),

@@ -65,7 +65,9 @@ def test_an_arms_name_is_not_taken_for_its_algorithm_in_silence(project):
     assert "add `algorithm: random`" in project.refusal("study", "new.yaml")
     small = "ppo_steps: 0, population: 2, generations: 0, budget: 1"
     (project.folder / "old.yaml").write_text(f"{{name: s, {small}, arms: {{random: {{selection: competence}}}}}}")
-    assert "Arm random runs the genetic algorithm" in project.run("study", "old.yaml", "--workers", 1).err
+    assert "add `algorithm: random`" in project.refusal("study", "old.yaml")
+    (project.folder / "said.yaml").write_text(f"{{name: s, {small}, arms: {{random: {{algorithm: ga}}}}}}")
+    assert project.json("study", "said.yaml", "--workers", 1)["searches"][0]["arm"] == "random"
 
 
 def test_the_best_of_an_import_are_no_sample_of_it_once_trained(project):

@@ -251,7 +251,7 @@ def test_a_task_takes_its_own_bodies_and_a_new_task_all(robots, caplog):
         read_bodies(robots, task="Pusher-v0")
 
 
-def test_commands_take_a_tasks_bodies_and_keep_own_columns(tmp_path, robots, monkeypatch):
+def test_commands_take_a_tasks_bodies_and_keep_own_columns(tmp_path, robots):
     header = "design,task,arm,seed,generation,body,task_reward"
     table = write(tmp_path, {"mine.csv": f"{header}\na,Walker-v0,mine,0,0,33,1\n"})
     with rcc.Experiment("theirs", tracking_uri=f"sqlite:///{tmp_path}/mlflow.db", workers=1) as lab:
@@ -267,8 +267,7 @@ def test_commands_take_a_tasks_bodies_and_keep_own_columns(tmp_path, robots, mon
                 "CPPN": {"uid": "y"},
                 "mine": {"mass": 0.1, "note": "007"},
             }
-        # What is under test is which bodies are handed over, so nothing is simulated.
-        monkeypatch.setattr("rcc.commands.measure.measure", lambda _, jobs: [job.body for job in jobs])
-        monkeypatch.setattr("rcc.commands.measure.train", lambda _, bodies, *rest: bodies)
-        assert lab.measure(robots, "Carrier-v0", keys="body=body") == lab.train(robots, "Carrier-v0") == [B]
-        assert lab.measure(robots) == [A, B]
+        measured = lab.measure(robots, "Carrier-v0", keys="body=body", budget=1).measurements
+        trained = lab.train(robots, "Carrier-v0", ppo_steps=1024).trainings
+        assert [each.design for each in measured] == [each.design for each in trained] == [B.id]
+        assert [each.design for each in lab.measure(robots, budget=1).measurements] == [A.id, B.id]

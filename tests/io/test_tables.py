@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from rcc.basics.errors import InputError
-from rcc.competence.procedure import MeasuringProcedure
+from rcc.competence.measurement import MeasuringProcedure
 from rcc.io import tables
 from rcc.io.companions import write_together
 from rcc.io.formats import parquet

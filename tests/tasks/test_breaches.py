@@ -104,3 +104,11 @@ def test_a_candidate_that_breached_or_blew_up_is_chosen_only_if_all_did():
     totals = [-5.0, -3.0, -4.0]
     assert best_candidate(honest, totals, [False, True, False]) == 2
     assert best_candidate(honest, totals, [True] * 3) == best_candidate(raw, totals, [False, True, False]) == 1
+
+
+def test_the_falling_box_is_no_breach_wherever_it_lands():
+    seeds = range(270)  # 108, 142, 147, 181 and 264 give the hardest landing
+    batch = Environment("Catcher-v0").open_episodes(rcc.Body([[3, 3]]), seeds)
+    for _ in range(160):
+        batch.step(np.array(seeds), np.ones((len(seeds), 2)))
+    assert batch.breaches == 0
