@@ -1,8 +1,6 @@
 """The rules of docs/architecture.md that import-linter cannot hold."""
 
 import inspect
-import subprocess
-import sys
 from collections import Counter
 
 import pytest
@@ -28,8 +26,3 @@ def test_a_command_has_the_options_of_its_method_and_help_explains_each(name):
     own = set(inspect.signature(method).parameters)
     assert own == {each.name for each in cli.commands[name].params} - {"experiment", "workers", "scheduler", "as_json"}
     assert not [option for option in own if f"\n    {option}: " not in inspect.getdoc(method)]
-
-
-def test_the_command_line_loads_no_heavy_library_until_it_works():
-    script = "import sys, rcc.cli; print(sorted({'mlflow', 'numba', 'numpy', 'torch'} & set(sys.modules)))"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

@@ -122,7 +122,7 @@ def _mean_row(name: str, rows: Rows) -> dict[str, Any]:
 
 
 def _terrain_rows(bodies: list[Body]) -> Rows:
-    """The robot senses the floor, so that the cost of sensing is held to the same test. Building the world counts."""
+    """The robot senses the ground, so that the cost of sensing is held to the same test. Building the world counts."""
     rows = []
     for length in _TERRAIN_LENGTHS:
         world = World.of(drawn("ground", f"{length}F"))

@@ -34,7 +34,7 @@ def integrate(world: World, work: Work) -> None:
         position = load(point.position)
         store(point.previous, position)
         lowest = _set_trials(point, position, position + load(point.velocity) * SUBSTEP * 0.5, lowest)
-    # The floor is rarely touched, so each loop over the points has a version without it.
+    # The plane at y = 0 is rarely touched, so each loop over the points has a version without it.
     _sum_pulls(work.first_sweep, settings.first_lag, work, True)
     lowest = _first_two_stages(world, work, True) if bits(lowest < 0.0) else _first_two_stages(world, work, False)
     _sum_pulls(work.second_sweep, settings.second_lag, work, False)
@@ -152,7 +152,7 @@ def _kick(
 
 @inlined
 def _with_floor(force: Lanes, height: Lanes, speed: Lanes, scratch: Record, friction: float) -> Lanes:
-    """The floor at y = 0 catches whatever leaves the terrain."""
+    """A plane at y = 0 catches whatever leaves the terrain."""
     normal = select(height < 0.0, height, 0.0) * -_FLOOR_STIFFNESS
     sliding = speed * normal * _FLOOR_GRIP
     slip = select(sliding < 0.0, -1.0, 1.0)

@@ -71,7 +71,7 @@ class Simulating(Backend, total=False):
 
 class Scoring(Simulating, total=False):
     allow_breaches: Annotated[
-        bool, Field(False, description="Give EvoGym's raw returns, even where a point sinks into the floor.")
+        bool, Field(False, description="Give EvoGym's raw returns, even where a point sinks into the ground.")
     ]
 
 

@@ -14,7 +14,7 @@ Array = Any
 
 CENTRE, CENTRE_IN_VOXELS, MEAN_VELOCITY, RESCALED_VELOCITY = range(4)
 SIGHT_RANGE = 5.0
-"""The floor and the ceiling are sensed up to this many voxels away."""
+"""The ground and the ceiling are sensed up to this many voxels away."""
 
 
 @entry_point
