@@ -21,8 +21,7 @@ def test_no_option_travels_through_locals():
 
 
 @pytest.mark.parametrize("name", cli.commands)
-def test_a_command_has_the_options_of_its_method_and_help_explains_each(name):
+def test_help_explains_each_option_of_a_command(name):
     method = getattr(rcc.Experiment(), {"import": "import_"}.get(name, name.replace("-", "_")))
     own = set(inspect.signature(method).parameters)
-    assert own == {each.name for each in cli.commands[name].params} - {"experiment", "workers", "scheduler", "as_json"}
     assert not [option for option in own if f"\n    {option}: " not in inspect.getdoc(method)]

@@ -57,6 +57,8 @@ def test_every_command_is_a_method_with_its_options_and_defaults(name):
         ours, theirs = method[key].default, options[key].to_info_dict()["default"]
         if isinstance(ours, tuple):
             ours = ("x" if key == "shape" else ",").join(map(str, ours))
+        elif type(ours) in (int, float):
+            ours = str(ours)
         if not options[key].required:
             assert (ours or None) == ((",".join(theirs) if isinstance(theirs, list) else theirs) or None), key
 
@@ -167,7 +169,7 @@ def test_train_keeps_the_policy_and_writes_it_out(project, computed):
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda lab: lab.codesign(populaton=4), "no option 'populaton'; did you mean population"),
+        (lambda lab: lab.codesign(populaton=4), "unknown option 'populaton'; did you mean population"),
         (lambda lab: lab.codesign(population="many"), "population is 'many'; give a whole number"),
         (lambda lab: lab.codesign(task=3), "task"),
         (lambda lab: lab.codesign(family=3), "not a family"),

@@ -143,8 +143,8 @@ def test_a_search_improves_the_score_it_ranks_on(algorithm, selection, score):
         ({"seed": -1}, "seed is -1"),
         ({"shape": (0, 5)}, "side of the shape is 0"),
         ({"shape": (21, 5)}, "at most 20"),
-        ({"mutation_rate": 0}, "mutation rate is 0"),
-        ({"mutation_rate": "high"}, "mutation rate is 'high'"),
+        ({"mutation_rate": 0}, "mutation_rate is 0"),
+        ({"mutation_rate": "high"}, "mutation_rate is 'high'"),
     ],
 )
 def test_bad_settings_name_their_cause(algorithm, settings, cause):
