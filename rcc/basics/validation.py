@@ -51,6 +51,8 @@ def input_error(error: pydantic.ValidationError, name: str = "", known: Iterable
         return InputError(": ".join([".".join(within)] * bool(within) + [str(unknown("key", key, known))]))
     if kind == "missing":
         return InputError(f"{place} is missing; add it")
+    if isinstance(given, str) and limits.keys() & {"le", "lt", *_LEAST}:  # a number from a command line
+        given = as_whole(given) if isinstance(as_whole(given), int) else float(given)
     if "le" in limits:
         return InputError(f"{place} is {_shown(given)}; the limit is {_shown(limits['le'])}")
     least = next((f" {words} {_shown(limits[key])}" for key, words in _LEAST.items() if key in limits), "")

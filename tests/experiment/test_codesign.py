@@ -155,7 +155,7 @@ def test_another_machines_live_lease_is_respected(searched):
         ("--task Swimmer", "Swimmer"),
         ("--family C7", "unknown family"),
         ("--budget 0", "budget is 0"),
-        ("--ppo-steps -1", "PPO steps"),
+        ("--ppo-steps -1", "ppo_steps is -1"),
         ("--ppo-steps 0 --selection nsga2", "nothing is trained"),
         ("--population 1", "population"),
         ("--selection constrained", "floor"),
