@@ -16,7 +16,7 @@ import gymnasium
 from numpy.typing import ArrayLike
 
 from rcc.basics.errors import InputError, require_at_least, require_whole
-from rcc.basics.whole_numbers import accepts_whole_floats
+from rcc.basics.whole_numbers import from_whole_float
 from rcc.tasks.catalogue import list_tasks
 from rcc.tasks.environment import Environment
 from rcc.tasks.own import TaskLike
@@ -63,7 +63,6 @@ def register(task: TaskLike) -> str:
     return identifier
 
 
-@accepts_whole_floats
 def make_sb3_vec_env(
     task: TaskLike,
     body: Body | ArrayLike,
@@ -101,6 +100,7 @@ def make_sb3_vec_env(
     from rcc.envs.common import MAX_ENVS, as_body
     from rcc.envs.stable_baselines import BatchVecEnv
 
+    n_envs, seed = from_whole_float(n_envs), from_whole_float(seed)
     require_whole("n_envs", n_envs, 1, MAX_ENVS)
     require_at_least("seed", seed, 0)
     if isinstance(task, str) and task.startswith("rcc/") and task in gymnasium.registry:

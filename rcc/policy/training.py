@@ -12,7 +12,7 @@ from pydantic import Field
 from typing_extensions import Unpack
 
 from rcc.basics.errors import require_at_least, require_type
-from rcc.basics.whole_numbers import accepts_whole_floats
+from rcc.basics.whole_numbers import from_whole_float
 from rcc.options import defaults
 from rcc.options.derived import DECLARED, checked, with_options
 from rcc.options.groups import GivenTask, PpoSteps, RecipeChoice, Robot, Scoring, Seed
@@ -184,7 +184,6 @@ class Training(Result):
     def title(self) -> str:
         return "trained policy"
 
-    @accepts_whole_floats
     def rollout(self, seed: int = 0) -> Rollout:
         """Replay the policy.
 
@@ -198,6 +197,7 @@ class Training(Result):
         Raises:
             InputError: The seed is not a whole number of at least 0.
         """
+        seed = from_whole_float(seed)
         require_at_least("seed", seed, 0)
         batch = self.procedure.environment.open_scored(self.body, [int(seed)])
         return record(batch, lambda _, which: self.policy.act(batch.observe(which)))
