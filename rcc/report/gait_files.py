@@ -10,8 +10,7 @@ import numpy as np
 from rcc.analysis.tuning import paired_gain
 from rcc.competence.drive import actuator_positions
 from rcc.competence.families import Family
-from rcc.competence.formulas import Formula, formula_of
-from rcc.competence.gait import Gait
+from rcc.competence.gait import Formula, Gait, formula_of
 from rcc.competence.measurement import Measurement
 from rcc.competence.tuning import Tuning
 from rcc.engine.constants import ACTION_RANGE
