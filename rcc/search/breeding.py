@@ -9,7 +9,6 @@ from pymoo.core.infill import InfillCriterion
 from pymoo.core.mutation import Mutation
 from pymoo.core.population import Population
 from pymoo.core.problem import Problem
-from pymoo.core.sampling import Sampling
 from pymoo.operators.selection.rnd import RandomSelection
 
 from rcc.basics.errors import InputError
@@ -18,15 +17,6 @@ from rcc.values.body import Body
 
 # Rounds of redrawing duplicates before the bodies count as used up.
 _ROUNDS = 1000
-
-
-class BodySampling(Sampling):
-    def __init__(self, shape: tuple[int, int]) -> None:
-        super().__init__()
-        self.shape = shape
-
-    def _do(self, problem: Problem, n_samples: int, *_: Any, random_state: Any = None, **__: Any) -> Grid:
-        return np.array([random_body(random_state, self.shape).grid for _ in range(n_samples)])
 
 
 class VoxelMutation(Mutation):
@@ -63,7 +53,7 @@ class Breeding(InfillCriterion):
 
     def __init__(self, shape: tuple[int, int], mutation_rate: float) -> None:
         super().__init__(eliminate_duplicates=NewToSearch(), n_max_iterations=_ROUNDS)
-        self.sampling = BodySampling(shape)
+        self.shape = shape
         self.selection = RandomSelection()
         self.mutation = VoxelMutation(mutation_rate)
 
@@ -79,10 +69,10 @@ class Breeding(InfillCriterion):
         return {Body(child.X): child.get("parent") for child in children}
 
     def _do(
-        self, problem: Problem, pop: Population, n_offsprings: int, random_state: Any = None, **_: Any
+        self, problem: Problem, pop: Population, n_offsprings: int, random_state: Any = None, **__: Any
     ) -> Population:
         if not len(pop):
-            return self.sampling.do(problem, n_offsprings, random_state=random_state)
+            return Population.new(X=np.array([random_body(random_state, self.shape).grid for _ in range(n_offsprings)]))
         chosen = self.selection.do(problem, pop, n_offsprings, 1, to_pop=False, random_state=random_state)
         grids = pop[chosen[:, 0]].get("X")
         copies = Population.new(X=grids, parent=[Body(grid).id for grid in grids])
