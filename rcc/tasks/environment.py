@@ -17,7 +17,6 @@ from rcc.tasks.batch import Batch
 from rcc.tasks.checked import CheckedTask
 from rcc.tasks.own import TaskLike
 from rcc.tasks.registered import RegisteredTask, warn_of_time
-from rcc.tasks.rollout import Floats
 from rcc.tasks.task import Task, built_in
 from rcc.values.body import Body
 from rcc.values.declarations import EnvironmentDeclaration
@@ -144,12 +143,8 @@ class Environment:
         return batch
 
     def open_evaluation(self, body: Body, count: int) -> Batch:
-        """Start the episodes for choosing, `count` times over. `episode_means` takes their returns back to `count`."""
+        """Start the episodes for choosing, `count` times over. `for_each_candidate` takes them back to `count`."""
         return self.open_scored(body, self.choosing * count)
-
-    def episode_means(self, totals: Floats) -> Floats:
-        # Summed in order, which NumPy's own sum does not promise.
-        return np.reshape(totals, (-1, len(self.choosing))).cumsum(axis=1)[:, -1] / len(self.choosing)
 
     def open_training(self, body: Body, size: int, seed: int) -> Batch:
         """Start `size` rollouts that get a new episode at each reset, and never a declared one."""

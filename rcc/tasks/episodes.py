@@ -130,10 +130,9 @@ def play_candidates(environment: Environment, body: Body, scripts: Iterable[Floa
     """
     episodes, waiting = len(environment.choosing), iter(scripts)
     fit_in_memory = _MOST_ACTIONS // (environment.horizon * body.actuator_count)
+    at_once = max(1, min(environment.rollouts_at_once // episodes, fit_in_memory))
     batch, played = None, []
-    while chunk := list(
-        itertools.islice(waiting, max(1, min(environment.rollouts_at_once // episodes, fit_in_memory)))
-    ):
+    while chunk := list(itertools.islice(waiting, at_once)):
         if batch is None:
             batch = environment.open_evaluation(body, len(chunk))
         else:
@@ -144,10 +143,10 @@ def play_candidates(environment: Environment, body: Body, scripts: Iterable[Floa
 
 def for_each_candidate(environment: Environment, played: Returns) -> Returns:
     """Sum up the rollouts that `open_evaluation` started."""
-    unstable, steps, breached = (column.reshape(-1, len(environment.choosing)) for column in played[1:])
-    return Returns(
-        environment.episode_means(played.totals), unstable.any(axis=1), steps.sum(axis=1), breached.any(axis=1)
-    )
+    episodes = len(environment.choosing)
+    totals, unstable, steps, breached = (column.reshape(-1, episodes) for column in played)
+    means = totals.cumsum(axis=1)[:, -1] / episodes  # summed in order, which NumPy's own sum does not promise
+    return Returns(means, unstable.any(axis=1), steps.sum(axis=1), breached.any(axis=1))
 
 
 def best_candidate(environment: Environment, totals: Sequence[float], fouls: Sequence[bool]) -> int:

@@ -159,12 +159,9 @@ def _read_task_file(path: Path) -> Task:
         settings = parse_yaml(read_text(path, MAX_EXPANDED_BYTES), _TEXT_KEYS)
         if not isinstance(settings, dict) or not isinstance(settings.get("world"), str):
             raise InputError("a task file names its world; add a line like `world: rugged.json`")
-        return _task_from({str(name): value for name, value in settings.items()}, path)
-
-
-def _task_from(settings: dict[str, Any], path: Path) -> Task:
-    settings.setdefault("name", name_after(path))
-    kind = load(str(settings.pop("class")), "task") if "class" in settings else Task
-    if not (isinstance(kind, type) and issubclass(kind, Task)):
-        raise InputError("`class` is not a subclass of rcc.Task; give one as module:Name")
-    return kind.from_world(path.parent / settings.pop("world"), **settings)
+        settings = {str(name): value for name, value in settings.items()}
+        settings.setdefault("name", name_after(path))
+        kind = load(str(settings.pop("class")), "task") if "class" in settings else Task
+        if not (isinstance(kind, type) and issubclass(kind, Task)):
+            raise InputError("`class` is not a subclass of rcc.Task; give one as module:Name")
+        return kind.from_world(path.parent / settings.pop("world"), **settings)

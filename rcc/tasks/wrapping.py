@@ -14,17 +14,13 @@ def wrapped(env: Any, wrappers: Iterable[tuple[Any, dict[str, Any]]], horizon: i
     env = gymnasium.wrappers.TimeLimit(env, horizon)
     for make, keywords in wrappers:
         env = make(env=env, **keywords)
-        if actions is not None and env.action_space != actions and not _only_clips(env):
+        if actions is not None and env.action_space != actions and not isinstance(env, gymnasium.wrappers.ClipAction):
             raise InputError(
                 f"its wrapper {type(env).__name__} changes what an action means, and rcc's actions are lengths "
                 "from 0.6 to 1.6; register it without that wrapper"
             )
         actions = getattr(env, "action_space", None)
     return _WithoutHorizon(env, horizon)
-
-
-def _only_clips(env: gymnasium.Env) -> bool:
-    return isinstance(env, gymnasium.wrappers.ClipAction)
 
 
 class _WithoutHorizon(gymnasium.Wrapper):
