@@ -69,7 +69,7 @@ class Breeding(InfillCriterion):
         return {Body(child.X): child.get("parent") for child in children}
 
     def _do(
-        self, problem: Problem, pop: Population, n_offsprings: int, random_state: Any = None, **__: Any
+        self, problem: Problem, pop: Population, n_offsprings: int, random_state: Any = None, **_: Any
     ) -> Population:
         if not len(pop):
             return Population.new(X=np.array([random_body(random_state, self.shape).grid for _ in range(n_offsprings)]))
