@@ -190,7 +190,8 @@ def _with_twin(newer: StoredRow, older: StoredRow) -> StoredRow:
     for column, score in older.scores.items():
         if column not in cells:
             cells |= score.cells(column)
-    return StoredRow(cells, {**older.declarations, **newer.declarations}, newer.without_files)
+    without_files = {*newer.without_files, *(older.without_files - newer.declarations.keys())}
+    return StoredRow(cells, {**older.declarations, **newer.declarations}, without_files)
 
 
 @lru_cache(maxsize=4096)
