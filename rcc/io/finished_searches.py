@@ -27,7 +27,10 @@ def read_finished_searches(path: str | Path, keys: Keys = None, arm: str | None 
     if arm is not None and generators and arm not in generators:
         notify(f"{path}: {listed(generators)} are imported together as the arm {arm}.")
         records = [record if record.row else replace(record, arm=None) for record in records]
-    _require_one_run(records, path)
+    # Runs do not name their task, so the rewards of two may not be comparable.
+    runs = sorted({record.run for record in records if record.run})
+    if len(runs) > 1:
+        raise InputError(f"{path}: the folder holds {len(runs)} runs; import one at a time, like {runs[0]}")
     _require_agreement([record for record in records if record.row])
     appearances = defaultdict(list)
     for record in records:
@@ -50,10 +53,3 @@ def _require_agreement(records: list[DesignRecord]) -> None:
 
         rows = pd.DataFrame([{"arm": "", **record.row, "design": record.body.id} for record in records])
         with_repeats_agreed(rows, [f"{record.source} {record.place}" for record in records], same=["generation"])
-
-
-def _require_one_run(records: list[DesignRecord], path: str | Path) -> None:
-    """Runs do not name their task, so the rewards of two may not be comparable."""
-    runs = sorted({record.run for record in records if record.run})
-    if len(runs) > 1:
-        raise InputError(f"{path}: the folder holds {len(runs)} runs; import one at a time, like {runs[0]}")

@@ -48,11 +48,7 @@ def table_files(table: DesignTable, path: Path) -> dict[Path, bytes]:
 
 def csv_text(table: pd.DataFrame) -> str:
     """Any table as CSV without its index. Text that a spreadsheet would run gets a leading apostrophe."""
-    guarded = table.astype(object).map(_guarded).rename(columns=_guarded)
+    guarded = table.astype(object).map(guard).rename(columns=guard)
     text = guarded.to_csv(index=False, lineterminator="\n")
     # Python's writer may leave a carriage return unquoted unless it is part of the line ending.
     return guarded.to_csv(index=False, lineterminator="\r\n") if "\r" in text else text
-
-
-def _guarded(cell: object) -> object:
-    return guard(cell) if isinstance(cell, str) else cell

@@ -65,15 +65,12 @@ def _was_cut_off(message: str) -> bool:
 @contextlib.contextmanager
 def quiet_mlflow() -> Iterator[None]:
     """Turn down MLflow's messages for a while, and then give the program its own settings back."""
-    levels = {name: logging.getLogger(name).level for name in _LEVELS}
-    with _default_variables(_QUIET):
-        try:
-            for name, level in _LEVELS.items():
-                logging.getLogger(name).setLevel(level)
-            yield
-        finally:
-            for name, level in levels.items():
-                logging.getLogger(name).setLevel(level)
+    with _default_variables(_QUIET), contextlib.ExitStack() as restored:
+        for name, level in _LEVELS.items():
+            logger = logging.getLogger(name)
+            restored.callback(logger.setLevel, logger.level)
+            logger.setLevel(level)
+        yield
 
 
 @contextlib.contextmanager

@@ -41,8 +41,9 @@ def archived_runs(store: Store, *, may_lack: bool) -> Iterator[tuple[ArchivedRun
     incomplete = []
     for twins in sorted(groups, key=lambda twins: twins[0].started):
         copies = [_archived(store, run) for run in twins]
-        for run, (copy, _) in zip(twins, copies, strict=True):
-            if _has_lost_files(run, copy):
+        for run, (copy, files) in zip(twins, copies, strict=True):
+            is_bare = run.kind in _FILE_KINDS and not files
+            if is_bare or ids_with_files(copy.tags) != ids_with_files(run.tags):
                 incomplete.append(run.id)
         if incomplete and not may_lack:
             raise InputError(
@@ -146,11 +147,6 @@ def _archived(store: Store, run: Run) -> tuple[ArchivedRun, Files]:
         files=list(files),
     )
     return archived, files
-
-
-def _has_lost_files(run: Run, copy: ArchivedRun) -> bool:
-    is_bare = copy.kind in _FILE_KINDS and not copy.files
-    return is_bare or ids_with_files(copy.tags) != ids_with_files(run.tags)
 
 
 def _require_no_conflict(

@@ -70,7 +70,7 @@ class Store:
             self.experiment_id = self._find_experiment(create)
         self.is_changed = False
         """Whether this command has written to the experiment."""
-        self._experiment_ids: list[str] = []
+        self._experiment_ids: set[str] = set()
         self._outer_id: str | None = None
         if self._project_run and self._project_run.experiment_id == self.experiment_id:
             self._outer_id = self._project_run.id
@@ -78,7 +78,7 @@ class Store:
 
     def begin_command(self) -> None:
         """Forget what the last command saw: other programs may have made experiments since, or been killed."""
-        self.is_changed, self._experiment_ids = False, []
+        self.is_changed, self._experiment_ids = False, set()
         self._end_abandoned_runs()
 
     def start(
@@ -159,7 +159,9 @@ class Store:
         deleted: bool = False,
     ) -> Iterator[Run]:
         """Runs that meet every condition, newest first. Conditions must hold no text of a user's."""
-        experiments = self._all_experiments() if everywhere else [self.experiment_id]
+        if everywhere and not self._experiment_ids:
+            self._experiment_ids = {self.experiment_id, *(each.experiment_id for each in _experiments(self.client))}
+        experiments = list(self._experiment_ids) if everywhere else [self.experiment_id]
         of_kind = [f"tags.{KIND} = '{kind}'"] if kind else []
         query, token, seen = " and ".join([*of_kind, *conditions]), None, set()
         which = ViewType.DELETED_ONLY if deleted else ViewType.ACTIVE_ONLY
@@ -226,13 +228,6 @@ class Store:
                 f"experiment {self.experiment!r} keeps its files on the MLflow server or UI that made it; set "
                 "MLFLOW_TRACKING_URI to that server's address, like http://127.0.0.1:5000, or name a new experiment"
             )
-
-    def _all_experiments(self) -> list[str]:
-        if not self._experiment_ids:
-            self._experiment_ids = list(
-                {self.experiment_id, *(each.experiment_id for each in _experiments(self.client))}
-            )
-        return self._experiment_ids
 
     def _end_abandoned_runs(self) -> None:
         """Mark as KILLED each run that its runner left RUNNING. A store that cannot be written to stays as it is."""

@@ -93,9 +93,9 @@ def split_line(line: str, separator: str | None, number: int) -> list[str]:
     return [cell.strip() for cell in next(_rows([line], separator, number, strict=False))[1]]
 
 
-def guard(text: str) -> str:
-    """With an apostrophe in front, if a spreadsheet would run it as a formula."""
-    return f"'{text}" if _NEEDS_GUARD.match(text) else text
+def guard(cell: object) -> object:
+    """With an apostrophe in front, if it is text that a spreadsheet would run as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and _NEEDS_GUARD.match(cell) else cell
 
 
 def _unguard(cell: str) -> str:
