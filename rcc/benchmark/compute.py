@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rcc.benchmark.setup import Rows, random_bodies, timed
+from rcc.benchmark.setup import Rows, random_bodies, stock_return, timed
 from rcc.competence.drive import action_field, actuator_positions
 from rcc.competence.measurement import Measurement, measure
 from rcc.competence.trials import Trial
@@ -127,13 +127,7 @@ def _on_stock(measurement: Measurement, trials: list[Trial]) -> tuple[float, lis
 
     def episode(script: Any) -> float:
         env.reset()
-        total = 0.0
-        for action in script:
-            _, reward, ended, _, _ = env.step(action)
-            total += reward
-            if ended:
-                break
-        return float(total)
+        return stock_return(env, script)
 
     with contextlib.redirect_stdout(io.StringIO()):
         return timed(lambda: [episode(script) for script in scripts])

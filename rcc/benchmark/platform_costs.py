@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -71,21 +72,16 @@ def search(options: commands.Benchmark) -> Rows:
         with _rehearsal(folder / "rehearsal", workers=2) as dispatcher:
             plan = Plan({"seed": options["seed"]})
             overhead = timed(run_searches, dispatcher, [plan])[0]
-    return [
-        {"figure": "seconds on two workers", "value": shared.seconds},
-        {
-            "figure": "seconds of each one-worker process",
-            "value": float(np.mean([each.seconds for each in apart])),
-        },
-        {
-            "figure": "% of their throughput",
-            "value": 100 / shared.seconds / sum(1 / each.seconds for each in apart),
-        },
-        {"figure": "seconds with the compute left out", "value": overhead},
-        {"figure": "% of wall time in tracking and scheduling", "value": 100 * overhead / shared.seconds},
-        {"figure": "a worker's peak MB", "value": shared.worker_megabytes},
-        {"figure": "the driver's peak MB", "value": shared.driver_megabytes},
-    ]
+    figures = {
+        "seconds on two workers": shared.seconds,
+        "seconds of each one-worker process": float(np.mean([each.seconds for each in apart])),
+        "% of their throughput": 100 / shared.seconds / sum(1 / each.seconds for each in apart),
+        "seconds with the compute left out": overhead,
+        "% of wall time in tracking and scheduling": 100 * overhead / shared.seconds,
+        "a worker's peak MB": shared.worker_megabytes,
+        "the driver's peak MB": shared.driver_megabytes,
+    }
+    return [{"figure": figure, "value": value} for figure, value in figures.items()]
 
 
 def store(options: commands.Benchmark) -> Rows:
@@ -113,16 +109,6 @@ def store(options: commands.Benchmark) -> Rows:
                 }
             )
     return rows
-
-
-@dataclass(frozen=True)
-class _Instant:
-    """A job that returns a result of the usual size at once."""
-
-    result: Any
-
-    def __call__(self) -> Any:
-        return self.result
 
 
 @contextmanager
@@ -158,7 +144,7 @@ class _Rehearsal(Dispatcher):
             curve = tuple((step, rng.uniform(0, 10)) for step, _ in training.curve)
             made_up = {"policy": _blank_policy(job), "curve": curve, "reward": max(reward for _, reward in curve)}
             result = replace(training, body=job.body, procedure=job.procedure, **made_up)
-        self.workers.submit(job, _Instant(result.files()), job.procedure.simulated_steps)
+        self.workers.submit(job, partial(dict, result.files()), job.procedure.simulated_steps)
 
 
 def _blank_policy(job: Job) -> Any:

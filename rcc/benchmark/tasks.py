@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rcc.benchmark.setup import Rows, random_bodies, timed
+from rcc.benchmark.setup import Rows, random_bodies, stock_return, timed
 from rcc.competence.drive import action_field, actuator_positions
 from rcc.competence.measurement import Measurement, measure
 from rcc.competence.trials import Trial
@@ -17,7 +17,6 @@ from rcc.tasks.catalogue import PAPER_TASKS, list_tasks
 from rcc.tasks.environment import Environment
 from rcc.tasks.episodes import play_scripts
 from rcc.tasks.own import TaskLike
-from rcc.tasks.rollout import Floats
 from rcc.tasks.stock import StockRollout, make_stock_env
 from rcc.tasks.world import World, drawn
 from rcc.values.body import Body
@@ -78,20 +77,10 @@ def _on_stock(measurement: Measurement, trials: list[Trial]) -> tuple[float, boo
     for script in scripts:
         rollout.reset(0)
         with contextlib.redirect_stdout(io.StringIO()):
-            taken, total = timed(_stock_return, rollout.env, script)
+            taken, total = timed(stock_return, rollout.env, script)
         seconds += taken
         totals.append(total)
     return seconds / int(ours.steps.sum()), totals == ours.totals.tolist()
-
-
-def _stock_return(env: Any, script: Floats) -> float:
-    total = 0.0
-    for action in script:
-        _, reward, ended, _, _ = env.step(action)
-        total += reward
-        if ended:
-            break
-    return float(total)
 
 
 def _steps_a_second(task: TaskLike, body: Body, steps: int) -> tuple[float, float]:

@@ -71,11 +71,7 @@ def analyze(dispatcher: Dispatcher, options: Analyze) -> Published[Analysis]:
         raise InputError(
             f"{designs.title} declares no {family} scores, so its front cannot be retrained; export it with them"
         )
-    wanted = _after_the_choices(designs, family, thresholds)
-    if measure:
-        leaders.measure(designs, wanted)
-    elif store := dispatcher.store_if_any():
-        leaders.recall(store, designs, wanted)
+    leaders.measure(designs, _after_the_choices(designs, family, thresholds), may_compute=measure)
     if family not in designs.families:
         notes.append(f"No design is measured under {family} yet: `rcc measure --family {family}` does that.")
     found = findings.analyze(designs, family=family, thresholds=thresholds, gain=options["gain"])
@@ -137,11 +133,8 @@ def _replay(designs: Designs, may_measure: bool, index: int, controller: str) ->
         job = Job(designs.body(index), designs.procedures.as_declared(declaration))
     except InputError:  # an imported reward, or a user's family or task that was not given
         return None
-    if controller == "policy":
-        training = dispatcher.stored(job)
-        return training.rollout() if training else None
-    measurement = dispatcher.gather("Replaying", [job])[job] if may_measure else dispatcher.stored(job)
-    return measurement.rollout() if measurement else None
+    result = dispatcher.result("Replaying", job) if may_measure and controller != "policy" else dispatcher.stored(job)
+    return result.rollout() if result else None
 
 
 def _how_to_extend(designs: Designs, found: findings.Findings) -> list[str]:

@@ -3,7 +3,7 @@
 import contextlib
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from rcc.basics.errors import InputError
@@ -20,13 +20,7 @@ from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Dispatcher, log
 from rcc.lab.kept_evidence import KeptEvidence
 from rcc.lab.study_record import record_in
-from rcc.lab.written import (
-    Written,
-    require_folder_for,
-    summary_of,
-    write_body_with,
-    written,
-)
+from rcc.lab.written import Written, require_folder_for, summary_of, write_body_with, written
 from rcc.options.commands import Export
 from rcc.options.derived import set_in
 from rcc.options.groups import Choosing
@@ -128,19 +122,15 @@ def _export_design(designs: Designs, chosen: Controllers, out: Path | None) -> W
 
 def _gaits(chosen: Controllers) -> list[Measurement | Tuning]:
     """A gait that nobody asked for by name does not stop the export of the rest, as when a family's code is missing."""
-    gaits: list[Measurement | Tuning | None] = []
-    if _is_at_hand(chosen, "gait", chosen.measuring):
-        gaits.append(chosen.measurement())
-    if _is_at_hand(chosen, "tuned gait", chosen.tuning_procedure):
-        gaits.append(chosen.tuning())
+    kinds = (("gait", chosen.measuring, chosen.measurement), ("tuned gait", chosen.tuning_procedure, chosen.tuning))
+    gaits = []
+    for name, find_procedure, get_result in kinds:
+        try:
+            find_procedure()
+        except InputError as cause:
+            if chosen.is_gait_chosen:
+                raise
+            log.warning("The %s is left out: %s.", name, cause)
+        else:
+            gaits.append(get_result())
     return [result for result in gaits if result]
-
-
-def _is_at_hand(chosen: Controllers, name: str, find_procedure: Callable[[], object]) -> bool:
-    try:
-        return bool(find_procedure())
-    except InputError as cause:
-        if chosen.is_gait_chosen:
-            raise
-        log.warning("The %s is left out: %s.", name, cause)
-        return False

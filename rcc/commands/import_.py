@@ -102,24 +102,19 @@ class Imports(Displayed):
 
 def import_(dispatcher: Dispatcher, path: Path, task: TaskLike | None, options: commands.Import) -> Imports:
     if not is_experiment_archive(path):
-        return import_designs(dispatcher, path, task, **options)
+        return _import_designs(dispatcher, path, task, **options)
     if task is not None or set_in(commands.Import, options):
         raise InputError("an experiment's archive is imported whole; leave out --task, --arm, --seed and --keys")
-    return import_experiment(dispatcher, path)
-
-
-def import_experiment(dispatcher: Dispatcher, path: Path) -> Imports:
-    """An archive that `rcc export` wrote goes, by default, into an experiment of the name that it had."""
     with open_archive(path) as archive:
         with located(path):
             check_archive(archive)
-        store = dispatcher.open_store(fallback=archive.experiment)
+        store = dispatcher.open_store(fallback=archive.experiment)  # by default, under the name that it had
         advance = dispatcher.site.bar("Importing", sum(run.kind != "search" for run in archive.runs))
         searches = copy_into(store, archive, path, advance)
     return Imports([Import.of(search, designs_of(store, search).values()) for search in searches])
 
 
-def import_designs(
+def _import_designs(
     dispatcher: Dispatcher, path: Path, task: TaskLike | None, arm: str | None, seed: int | None, keys: Keys = None
 ) -> Imports:
     """`task`, `arm` and `seed` name what the file does not, and choose among what it does."""

@@ -9,8 +9,9 @@ from rcc.competence.measurement import Measurement
 from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Dispatcher, Job
 from rcc.lab.given_bodies import fitting_bodies
+from rcc.lab.placement import Placement
 from rcc.lab.procedures import environment_for, measuring_for
-from rcc.lab.remarks import remarks, with_error
+from rcc.lab.remarks import remarks, summarised, with_error
 from rcc.options import defaults
 from rcc.options.commands import Measure
 from rcc.options.derived import set_in
@@ -81,37 +82,24 @@ def measure(dispatcher: Dispatcher, path: Any, task: Any, options: Measure) -> M
             raise InputError("--keys names the keys or columns of PATH; give PATH, or leave it out")
         designs = Designs.chosen(dispatcher, {**options, "task": task}, as_recorded=True)
         wanted = [(index, name) for index in designs.rows.index for name in designs.procedures.families]
-        return _measured(
-            designs, [Job(designs.body(at), designs.procedures.measuring(at, name)) for at, name in wanted]
-        )
+        jobs = [Job(designs.body(at), designs.procedures.measuring(at, name)) for at, name in wanted]
+        return _measured(designs.placement, jobs)
     if set_in(FromTable, options):
         raise InputError("--table, --arm and --search choose designs, and so does PATH; give one or the other")
     environment = environment_for(options, dispatcher.tasks.resolvable(task or defaults.TASK))
     measurements = [measuring_for(options, environment, each) for each in options["family"] or [FAMILY]]
     bodies = fitting_bodies(path, environment, options["keys"], choose=task is not None)
     jobs = [Job(body, each) for body in bodies for each in measurements]
-    return _measured(Designs.among(dispatcher, jobs), jobs)
+    return _measured(Placement.of_bodies(dispatcher, bodies), jobs)
 
 
-def _measured(designs: Designs, jobs: Sequence[Job]) -> Measurements:
+def _measured(placement: Placement, jobs: Sequence[Job]) -> Measurements:
     found: dict[Job, MeasuredBody] = {}
 
     def use(job: Job, outcome: Outcome) -> None:
-        body, result = job.body, outcome.result
-        assert isinstance(result, Measurement)
-        restarts = [RestartSummary(each.number, each.score, each.params) for each in result.restarts]
-        found[job] = MeasuredBody(
-            design=body.id,
-            body=body.text,
-            cuts=body.cuts,
-            score=result.score,
-            unstable=result.unstable,
-            unstable_best=result.unstable_best,
-            declaration=result.declaration,
-            restarts=restarts,
-            breached=result.breached,
-            standard_error=result.standard_error,
-        )
+        assert isinstance(outcome.result, Measurement)
+        restarts = [RestartSummary(each.number, each.score, each.params) for each in outcome.result.restarts]
+        found[job] = summarised(MeasuredBody, outcome.result, restarts=restarts)
 
-    designs.fill("Measuring", {job: main_column(job.procedure.declaration) for job in jobs}, use)
-    return Measurements([found[job] for job in dict.fromkeys(jobs)], designs.placement.notes)
+    placement.fill("Measuring", {job: main_column(job.procedure.declaration) for job in jobs}, use)
+    return Measurements([found[job] for job in dict.fromkeys(jobs)], placement.notes)

@@ -60,7 +60,7 @@ def _after_the_choice(designs: Designs, index: int, family: str) -> Controllers:
     """The pair is the extreme of many, so its gaits come from restarts that had no part in choosing it."""
     procedure = designs.procedures.fresh_measuring(index, family)
     job = Job(designs.body(index), procedure)
-    designs.dispatcher.gather("Measuring anew", [job])
+    designs.dispatcher.result("Measuring anew", job)
     log.info("Design %s is shown at fresh restarts, which had no part in choosing the pair.", job.body.id)
     return Controllers(designs, index, [procedure.declaration.id])
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from rcc.lab import leaders
 from rcc.lab.dispatcher import Dispatcher, Site
 from rcc.lab.fouls import examine
-from rcc.lab.leaders import with_recalled_leaders
 from rcc.lab.resuming import ResumeCommands, command_on
 from rcc.report.display import Displayed
 from rcc.report.document import Block, Grid, Line
 from rcc.search.best import ranking
-from rcc.table import REWARD, REWARD_FLOOR, competence, declaration_column, families_in
+from rcc.table import REWARD, REWARD_FLOOR, SEARCH, competence, declaration_column, families_in
 from rcc.tracking.designs import load_table
 from rcc.tracking.removal import removed_searches
 from rcc.tracking.searches import Search, state_of, stored_searches
@@ -110,8 +110,9 @@ def _experiment_status(dispatcher: Dispatcher) -> ExperimentStatus:
         examine(dispatcher, table, may_repeat=False)
     finally:
         dispatcher.stop_workers()
-    stored, commands = stored_searches(store), ResumeCommands(store)
-    rows = with_recalled_leaders(store, table.without_fouls())
+    table = table.without_fouls()
+    leaders.recall(store, table, leaders.stages_of(table, SEARCH))
+    rows, stored, commands = table.rows, stored_searches(store), ResumeCommands(store)
     searches = [_search_status(store, each, rows[rows["search"] == name], commands) for name, each in stored.items()]
     removed = [
         RemovedSearch(name, str(search), command_on(store, ["rcc", "restore", name]))

@@ -10,7 +10,7 @@ from rcc.io.writers import write_npz
 from rcc.lab.dispatcher import Dispatcher, Job, log
 from rcc.lab.given_bodies import fitting_bodies
 from rcc.lab.procedures import environment_for, training_for
-from rcc.lab.remarks import remarks, with_error
+from rcc.lab.remarks import remarks, summarised, with_error
 from rcc.options.commands import Train
 from rcc.policy.training import Training
 from rcc.report.display import Displayed
@@ -65,22 +65,9 @@ def train(dispatcher: Dispatcher, path: Any, task: Any, options: Train) -> Train
         log.warning("%s", procedure.recipe.caveat)
 
     def use(job: Job, outcome: Outcome) -> None:
-        body, result = job.body, outcome.result
-        assert isinstance(result, Training)
-        files = _write_policy(result, out / body.id) if out else []
-        found[body] = TrainedBody(
-            design=body.id,
-            body=body.text,
-            cuts=body.cuts,
-            reward=result.reward,
-            unstable=result.unstable,
-            arithmetic=result.arithmetic,
-            curve=result.curve,
-            declaration=result.declaration,
-            files=files,
-            breached=result.breached,
-            standard_error=result.standard_error,
-        )
+        assert isinstance(outcome.result, Training)
+        files = _write_policy(outcome.result, out / job.body.id) if out else []
+        found[job.body] = summarised(TrainedBody, outcome.result, files=files)
 
     dispatcher.each("Training", [Job(body, procedure) for body in bodies], use)
     return Trainings([found[body] for body in dict.fromkeys(bodies)])

@@ -76,7 +76,7 @@ def tune(dispatcher: Dispatcher, design: str, options: Tune) -> Tuned:
     job = Job(controllers.body, TuningProcedure(controllers.measuring(), faults, options["rollouts"], options["seed"]))
     if out:
         require_folder_for(controllers.body, out)
-    tuning: Tuning = dispatcher.gather("Tuning", [job])[job]
+    tuning: Tuning = dispatcher.result("Tuning", job)
     before, after, files = tuning.before, tuning.after, []
     if out:
         files = written(dispatcher, "export", job.body.id, write_body_with(job.body, gait_files(tuning), out)).files

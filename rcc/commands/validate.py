@@ -63,7 +63,8 @@ def validate(dispatcher: Dispatcher, options: Validate) -> Published[validity.Va
 
     # Other families complete the designs' profiles; other budgets and samplers stand apart.
     others = {job: each for job in places if (each := job.procedure.declaration).family_name != family}
-    designs.fill("Validating", {job: main_column(others[job]) if job in others else None for job in places}, use)
+    columns = {job: main_column(others[job]) if job in others else None for job in places}
+    designs.placement.fill("Validating", columns, use)
     restarts = [row for job in places for row in measured[job]]
     evidence = Evidence(
         {"restarts": restarts, "invariance": invariance} | repeats.gather(dispatcher),

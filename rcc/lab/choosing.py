@@ -46,10 +46,7 @@ def best_first(designs: Designs, top: int = 1, *, may_measure: bool = True) -> R
         return replace(ranked, order=designs.rows.loc[ranked.order].drop_duplicates("design").index.tolist())
 
     designs.require_comparable(designs.rows.index, *rank().columns)
-    if may_measure:
-        leaders.measure(designs, leaders.stages(designs, rank, top))
-    elif store := designs.dispatcher.store_if_any():
-        leaders.recall(store, designs, leaders.stages(designs, rank, top))
+    leaders.measure(designs, leaders.stages(designs, rank, top), may_compute=may_measure)
     return rank()
 
 
@@ -104,7 +101,7 @@ def recorded_training(designs: Designs, index: int) -> Training | None:
                 candidates.append(training_for(designs.options, own.environment, later.seed, later))
     for job in (Job(body, procedure) for procedure in candidates):
         if dispatcher.records(job):
-            return dispatcher.gather("Training", [job])[job]
+            return dispatcher.result("Training", job)
     remedy = "`rcc train-best` trains the best designs"
     if procedures.own_training(index):
         remedy = "After `rcc import` of the table, this command trains it again, given the experiment and no --table"

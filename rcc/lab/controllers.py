@@ -67,19 +67,16 @@ class Controllers:
         job = Job(self.body, self.measuring())
         if self._on_its_score:
             log.info("%s", self._on_its_score)
-        return self._dispatcher.gather("Measuring", [job])[job]
+        return self._dispatcher.result("Measuring", job)
 
     def training(self) -> Training | None:
         if declaration := self.wanted(TrainingDeclaration):
-            job = Job(self.body, self._procedures.as_declared(declaration))
-            return self._dispatcher.gather("Training", [job])[job]
+            return self._dispatcher.result("Training", Job(self.body, self._procedures.as_declared(declaration)))
         return recorded_training(self._designs, self.index)
 
     def tuning(self) -> Tuning | None:
-        if not (procedure := self.tuning_procedure()):
-            return None
-        job = Job(self.body, procedure)
-        return self._dispatcher.gather("Tuning", [job])[job]
+        procedure = self.tuning_procedure()
+        return self._dispatcher.result("Tuning", Job(self.body, procedure)) if procedure else None
 
     def tuning_procedure(self) -> TuningProcedure | None:
         """The wanted one, or else the newest. If the user chose a gait, it is the newest that started from that."""

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,10 +21,8 @@ from rcc.lab.study_record import record_beside
 from rcc.procedure import Procedure
 from rcc.table import RETRAINED, SEARCH, DesignTable, competence, declaration_column, fresh
 from rcc.tasks.own import TaskLike
-from rcc.tracking.designs import holds_design, load_table, table_of
+from rcc.tracking.designs import load_table
 from rcc.tracking.reports import EXPERIMENT
-from rcc.tracking.results import Outcome
-from rcc.tracking.searches import stored_searches
 from rcc.tracking.upgrade import mark_trained_afterwards
 
 _NAMES_SHOWN = 12
@@ -62,37 +60,12 @@ class Designs(DesignTable):
         if not as_recorded:
             examine(dispatcher, table, may_repeat=options.get("measure", True))
             table = table.without_fouls()
-        return cls._of(table, dispatcher, options, title, whole, record)
-
-    @classmethod
-    def among(cls, dispatcher: Dispatcher, jobs: Iterable[Job]) -> "Designs":
-        """For scoring given bodies, which the experiment may hold as designs.
-
-        Reading every design takes a while, so that is left out unless one may be an import. A design that rcc searched
-        has a score, and the store puts none at unlike settings beside it.
-        """
-        store, bodies = dispatcher.store_if_any(), {job.body.id for job in jobs}
-        whole = table_of([])
-        if store and any(search.identity.is_import for search in stored_searches(store).values()):
-            whole = load_table(store) if any(holds_design(store, body) for body in bodies) else whole
-        return cls._of(whole, dispatcher, {}, "", whole, StudyRecord())
-
-    @classmethod
-    def _of(
-        cls,
-        table: DesignTable,
-        dispatcher: Dispatcher,
-        options: Options,
-        title: str,
-        whole: DesignTable,
-        record: StudyRecord,
-    ) -> "Designs":
         return cls(
             **vars(table),
             dispatcher=dispatcher,
             options=options,
             procedures=Procedures(table, options, dispatcher.tasks, whole),
-            placement=Placement(whole, dispatcher.tasks, bool(options.get("table"))),
+            placement=Placement(dispatcher, whole, is_file=bool(file)),
             title=title,
             whole=whole,
             record=record,
@@ -125,11 +98,6 @@ class Designs(DesignTable):
             for search, indices in self.rows.groupby(SEARCH).groups.items()
         )
 
-    def fill(self, label: str, columns: Mapping[Job, str | None], use: Callable[[Job, Outcome], None]) -> None:
-        """Get each job's outcome and pass it to `use`. The store keeps it: in the column given, if it belongs there."""
-        places = {job: self.placement.column_for(job, column) for job, column in columns.items()}
-        self.dispatcher.each(label, places, use, places.get)
-
     def complete(self, column: str, wanted: Mapping[int, Procedure], label: str = "", apart: bool = False) -> None:
         """Give these rows their procedures' scores, unless they have them. `apart` keeps them out of the designs."""
         if column not in self.rows:
@@ -147,7 +115,7 @@ class Designs(DesignTable):
                 "so they could not be compared with those that had to be computed."
             )
         columns = dict.fromkeys(lacking, None if apart else column)
-        self.fill(label or column, columns, lambda job, outcome: self.put(lacking[job], column, outcome.score))
+        self.placement.fill(label or column, columns, lambda job, found: self.put(lacking[job], column, found.score))
 
     def measure(self, indices: Iterable[int], family: str, *, at_fresh_restarts: bool = False) -> None:
         indices, procedures = list(indices), self.procedures

@@ -163,7 +163,7 @@ class Dispatcher:
         use: Callable[[Job, Any], None],
         column: Callable[[Job], str | None] = lambda _: None,
     ) -> None:
-        """Pass every job's outcome to `use`. The experiment keeps it, apart unless `Designs.fill` gives a `column`."""
+        """Pass every job's outcome to `use`. The experiment keeps it, apart unless `Placement` gives a `column`."""
         distinct, failures = list(dict.fromkeys(jobs)), []
         for job in distinct:
             job.procedure.environment.check_fits(job.body)
@@ -175,7 +175,7 @@ class Dispatcher:
             if isinstance(outcome, Failure):
                 failures.append(f"design {job.body.id} failed: {outcome.error}")
             else:
-                keep_outcome(self.store, job.body, outcome, column(job), portrait(job.body))
+                self.keep(job.body, outcome, column(job))
                 use(job, outcome)
             advance(job in reused)
 
@@ -192,6 +192,9 @@ class Dispatcher:
         self.each(label, jobs, outcomes.__setitem__)
         return {job: outcome.result for job, outcome in outcomes.items()}
 
+    def result(self, label: str, job: Job) -> Any:
+        return self.gather(label, [job])[job]
+
     def gather_anew(self, label: str, jobs: Iterable[Job], is_stale: Callable[[Score], bool]) -> dict[Job, Any]:
         """Each job's result, but never that of a stale record. The record stands, and the new result is kept apart."""
         results: dict[Job, Any] = {}
@@ -203,7 +206,7 @@ class Dispatcher:
             if isinstance(files, Failure):
                 raise InputError(f"design {job.body.id} failed: {files.error}")
             results[job] = result = job.procedure.restore(job.body, files)
-            keep_outcome(self.store, job.body, Outcome(score_of(result), result), None, portrait(job.body))
+            self.keep(job.body, Outcome(score_of(result), result))
             advance()
 
         for job in jobs:
@@ -225,6 +228,9 @@ class Dispatcher:
         records = self.records(job, even_if_foul)
         outcome = self._load(job, [each for each in records if each.score.value == records[0].score.value])
         return outcome.result if outcome else None
+
+    def keep(self, body: Body, outcome: Outcome, column: str | None = None) -> None:
+        keep_outcome(self.store, body, outcome, column, portrait(body))
 
     def keep_task(self, environment: Environment) -> None:
         self.tasks.keep(self.store, environment)

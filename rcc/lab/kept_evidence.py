@@ -31,7 +31,9 @@ class KeptEvidence:
 
     def __init__(self, designs: Designs) -> None:
         self._designs, store = designs, designs.dispatcher.store_if_any()
-        candidates = [*(_in_store(store, designs.origin) if store else ()), *_beside_table(designs)]
+        candidates = list(_in_store(store, designs.origin)) if store else []
+        if designs.file:
+            candidates += [(each.scope, partial(getattr, each, "evidence")) for each in read_evidence(designs.file)]
         self._candidates = sorted(candidates, key=lambda each: -each[0].started)
 
     def latest(self, kind: str, family: str) -> Evidence | None:
@@ -82,11 +84,6 @@ def import_evidence(store: Store, entries: list[ScopedEvidence], source: str) ->
 def _in_store(store: Store, origin: str) -> Iterator[_Candidate]:
     for kind in KINDS:
         yield from stored_evidence(store, kind, origin)
-
-
-def _beside_table(designs: Designs) -> Iterator[_Candidate]:
-    for entry in read_evidence(designs.file) if designs.file else ():
-        yield entry.scope, partial(getattr, entry, "evidence")
 
 
 def _pairs(rows: pd.DataFrame) -> set[tuple[str, str]]:

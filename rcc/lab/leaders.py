@@ -6,17 +6,16 @@ was extended.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-
-import pandas as pd
+from dataclasses import dataclass
 
 from rcc.basics.errors import InputError
 from rcc.competence.measurement import FRESH_RESTARTS
 from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import log
+from rcc.lab.procedures import at_next_restarts
 from rcc.options.groups import MAX_ROLLOUTS
 from rcc.search.best import Ranking, ranking, runoff
-from rcc.table import SEARCH, DesignTable, competence, fresh
+from rcc.table import DesignTable, competence, fresh
 from rcc.tracking.results import find_records
 from rcc.tracking.store import Store
 from rcc.values.declarations import CompetenceDeclaration
@@ -33,7 +32,7 @@ class Wanted:
 
 def fresh_scores(table: DesignTable, indices: Iterable[int], family: str) -> Wanted:
     """At the same fresh restarts as everywhere else. No choice is ever made on them."""
-    return _wanted(table, indices, family, fresh(family), _fresh)
+    return _wanted(table, indices, family, fresh(family), at_next_restarts)
 
 
 def stages(table: DesignTable, rank: Callable[[], Ranking], top: int = 1) -> Iterator[Wanted]:
@@ -50,8 +49,12 @@ def stages_of(table: DesignTable, by: list[str], top: int = 1) -> Iterator[Wante
         yield from stages(table, lambda indices=indices: ranking(table.rows.loc[indices]), top)  # type: ignore[misc]
 
 
-def measure(designs: Designs, wanted: Iterable[Wanted]) -> None:
+def measure(designs: Designs, wanted: Iterable[Wanted], may_compute: bool = True) -> None:
     """Where this installation cannot repeat a measurement, the table does without, and the user is told."""
+    if not may_compute:
+        if store := designs.dispatcher.store_if_any():
+            recall(store, designs, wanted)
+        return
     for stage in wanted:
         try:
             declared = {each: designs.procedures.as_declared(each) for each in set(stage.declarations.values())}
@@ -70,12 +73,6 @@ def recall(store: Store, table: DesignTable, wanted: Iterable[Wanted]) -> None:
                 table.put([index], stage.column, records[0].score)
 
 
-def with_recalled_leaders(store: Store, table: DesignTable) -> pd.DataFrame:
-    """The table's rows, with all that the store holds to name the best design of each search."""
-    recall(store, table, stages_of(table, SEARCH))
-    return table.rows
-
-
 def _wanted(
     table: DesignTable,
     indices: Iterable[int],
@@ -89,16 +86,7 @@ def _wanted(
     return Wanted(column, {index: each for index, each in wanted.items() if table.declaration(index, column) != each})
 
 
-def _fresh(own: CompetenceDeclaration) -> CompetenceDeclaration:
-    return _following(own, FRESH_RESTARTS)
-
-
 def _runoff(own: CompetenceDeclaration) -> CompetenceDeclaration:
     """Twice the search's restarts, so that it is a better judge than the search was."""
     count = 2 * max(len(own.restarts), FRESH_RESTARTS)
-    return _following(_fresh(own), min(count, MAX_ROLLOUTS // own.budget))
-
-
-def _following(declaration: CompetenceDeclaration, count: int) -> CompetenceDeclaration:
-    first = max(declaration.restarts) + 1
-    return replace(declaration, restarts=tuple(range(first, first + count)))
+    return at_next_restarts(at_next_restarts(own), min(count, MAX_ROLLOUTS // own.budget))

@@ -8,7 +8,7 @@ from rcc.basics.errors import InputError
 from rcc.basics.identity import derived_seed
 from rcc.competence.custom import FamilyLike, resolve_family, with_dt
 from rcc.competence.families import FAMILIES
-from rcc.competence.measurement import MeasuringProcedure
+from rcc.competence.measurement import FRESH_RESTARTS, MeasuringProcedure
 from rcc.lab.own_tasks import TaskFinder
 from rcc.options import defaults
 from rcc.options.derived import options_in, set_in
@@ -62,6 +62,11 @@ def sampling_of(declaration: CompetenceDeclaration | None) -> dict[str, Any]:
     return _sampling_in(vars(declaration) | {"restarts": len(declaration.restarts)}) if declaration else {}
 
 
+def at_next_restarts(declaration: CompetenceDeclaration, count: int = FRESH_RESTARTS) -> CompetenceDeclaration:
+    first = max(declaration.restarts) + 1
+    return replace(declaration, restarts=tuple(range(first, first + count)))
+
+
 def _sampling_in(options: Options) -> dict[str, Any]:
     return {name: options[name] for name in (*options_in(Measuring), "seed") if options.get(name) is not None}
 
@@ -86,7 +91,8 @@ class Procedures:
             set_in(Remeasuring, options).keys() - {"backend"} or options.get("allow_breaches")
         )
         self.changes_training = bool(set_in(Training, options) or options.get("physics"))
-        self._searches = table.rows.groupby(SEARCH).groups
+        self.searches = table.rows.groupby(SEARCH).groups
+        """The rows of each search."""
         self._measuring: dict[tuple[Any, str], MeasuringProcedure] = {}
 
     def only_family(self, command: str) -> str:
@@ -102,10 +108,10 @@ class Procedures:
         return family in FAMILIES or self.has_own_code(family)
 
     def measuring(self, index: int, family: str) -> MeasuringProcedure:
-        key = (self._search_of(index), family)
+        key = (self.search_of(index), family)
         if key not in self._measuring:
             inherited = self.inherited(index, family)
-            trained = self._table.usual_declaration(self._searches[key[0]], [REWARD])
+            trained = self._table.usual_declaration(self.searches[key[0]], [REWARD])
             environment = self._environment(index, inherited or trained)
             self._measuring[key] = measuring_for(self._options, environment, self._family(family), inherited)
         return self._measuring[key]
@@ -121,7 +127,7 @@ class Procedures:
         One that was never measured, like an import, follows its task's other searches, so that they can be compared.
         """
         columns = [competence(each) for each in (family, *self.families, *self._whole.families)]
-        search, rows = self._searches[self._search_of(index)], self._whole.rows
+        search, rows = self.searches[self.search_of(index)], self._whole.rows
         found = self._table.usual_declaration(search, columns)
         if found is None:
             found = self._whole.usual_declaration(
@@ -181,7 +187,7 @@ class Procedures:
             raise InputError(f"measuring under {name} needs its code; give --family module:{name}")
         return self._code.get(name, name)
 
-    def _search_of(self, index: int) -> tuple[Any, ...]:
+    def search_of(self, index: int) -> tuple[Any, ...]:
         return tuple(self._table.rows.at[index, column] for column in SEARCH)
 
     def _usual_family(self) -> str:

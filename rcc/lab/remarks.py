@@ -1,9 +1,17 @@
-"""What `measure` and `train` both say of their numbers."""
+"""What `measure` and `train` both keep and say of their results."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import fields
 from typing import Any
 
+from rcc.procedure import Result
 from rcc.report.document import Line
+
+
+def summarised(kind: type[Any], result: Result, **own: Any) -> Any:
+    """As a dataclass that names the body. Each other field that is not given is the result's attribute of that name."""
+    given = {"design": result.body.id, "body": result.body.text, "cuts": result.body.cuts} | own
+    return kind(**given, **{each.name: getattr(result, each.name) for each in fields(kind) if each.name not in given})
 
 
 def with_error(number: float, error: float | None) -> str:

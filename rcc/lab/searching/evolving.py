@@ -9,12 +9,11 @@ import pandas as pd
 from rcc.basics.errors import InputError
 from rcc.lab import leaders
 from rcc.lab.animation import comparison_gif
-from rcc.lab.dispatcher import Dispatcher, Job, log, portrait
+from rcc.lab.dispatcher import Dispatcher, Job, log
 from rcc.lab.fouls import is_outdated
 from rcc.lab.progress import Advance
 from rcc.lab.searching.plan import Plan, floor_source
 from rcc.lab.searching.scoring import Scorer, largest_first
-from rcc.lab.searching.starter import Starter
 from rcc.lab.searching.summaries import Searches, SearchSummary
 from rcc.search.best import Ranking
 from rcc.search.own import HOW_TO_REPEAT, Invalid
@@ -32,7 +31,7 @@ from rcc.table import (
     main_column,
 )
 from rcc.tracking.designs import StoredRow, table_of
-from rcc.tracking.results import Outcome, keep_outcome
+from rcc.tracking.results import Outcome
 from rcc.tracking.search_run import SearchRequest, SearchRun, running, score_curves
 from rcc.tracking.searches import stored_searches
 from rcc.values.body import Body
@@ -57,7 +56,7 @@ def run_searches(dispatcher: Dispatcher, plans: Sequence[Plan], at_once: int | N
             advance = dispatcher.site.bar("Designs", sum(plan.designs for plan in plans))
             evolutions = [_Evolution(dispatcher, plan, run, advance) for plan, run in zip(plans, runs, strict=True)]
             waiting = [None if at is None else evolutions[at] for at in sources]
-            Starter(dict(zip(evolutions, waiting, strict=True)), at_once or len(plans)).start_more()
+            _Starter(dict(zip(evolutions, waiting, strict=True)), at_once or len(plans)).start_more()
             dispatcher.run()
     finally:
         for plan in plans:
@@ -271,7 +270,7 @@ class _Evolution:
             if isinstance(outcome, Failure):
                 log.warning("%s: measuring design %s again failed: %s", self._run, body.id, outcome.error)
             else:
-                keep_outcome(self._dispatcher.store, body, outcome, None, portrait(body))
+                self._dispatcher.keep(body, outcome)
                 table.put([index], stage.column, outcome.score)
             awaited.remove(index)
             if not awaited:
@@ -321,3 +320,28 @@ class _Evolution:
         training = stored(Job(body, plan.training)) if plan.training else None
         measurement = stored(Job(body, plan.measurements[0]))
         return {"best.gif": comparison_gif((training, measurement))} if measurement else {}
+
+
+class _Starter:
+    """Starts each search once there is room for it, and the search that its reward floor comes from has ended."""
+
+    def __init__(self, floor_sources: dict[_Evolution, _Evolution | None], at_once: int) -> None:
+        self._waiting, self._room = floor_sources, at_once
+        self._is_starting = False
+
+    def start_more(self) -> None:
+        # A finished search ends within `start`. The loop then goes on, in place of a call ever deeper.
+        if self._is_starting:
+            return
+        self._is_starting = True
+        while self._room and (search := self._next_ready()):
+            self._room -= 1
+            search.start(self._waiting.pop(search), self._on_finished)
+        self._is_starting = False
+
+    def _next_ready(self) -> _Evolution | None:
+        return next((search for search, source in self._waiting.items() if source is None or source.summary), None)
+
+    def _on_finished(self) -> None:
+        self._room += 1
+        self.start_more()
