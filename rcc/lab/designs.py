@@ -1,6 +1,7 @@
 """The designs that a command works on, and how they get the scores that it needs."""
 
 import hashlib
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -17,7 +18,7 @@ from rcc.lab.dispatcher import Dispatcher, Job
 from rcc.lab.fouls import examine, foul_notes
 from rcc.lab.placement import Placement
 from rcc.lab.procedures import Options, Procedures
-from rcc.lab.study_record import record_beside
+from rcc.lab.study_record import record_beside, tasks_in
 from rcc.procedure import Procedure
 from rcc.table import RETRAINED, SEARCH, DesignTable, competence, declaration_column, fresh
 from rcc.tasks.own import TaskLike
@@ -51,6 +52,8 @@ class Designs(DesignTable):
         if file := options.get("table"):
             whole, title, record = read_any_table(file), file.name, record_beside(file)
             mark_trained_afterwards(whole)
+            for declaration, kept in tasks_in(record).items():
+                dispatcher.tasks.offer(declaration, kept.files)
         else:
             store = dispatcher.open_store(create=False)
             whole, title, record = load_table(store), store.experiment, StudyRecord()
@@ -158,5 +161,5 @@ def _task_name(dispatcher: Dispatcher, task: TaskLike | None, rows: pd.DataFrame
     """A plain name needs no task behind it. A file or a class is loaded, and then serves for new scores too."""
     is_name = isinstance(task, str) and (task in set(rows["task"]) or not ({".", ":"} & set(task)))
     if task is None or is_name:
-        return task  # type: ignore[return-value]
+        return unicodedata.normalize("NFC", task) if isinstance(task, str) else None
     return dispatcher.tasks.given(task).task

@@ -59,7 +59,7 @@ def measure(designs: Designs, wanted: Iterable[Wanted], may_compute: bool = True
         try:
             declared = {each: designs.procedures.as_declared(each) for each in set(stage.declarations.values())}
         except InputError as cause:
-            log.warning("The chosen designs cannot be measured again: %s.", cause)
+            log.warning("The chosen designs cannot be measured again, so their scores are partly luck: %s.", cause)
             continue
         if procedures := {index: declared[each] for index, each in stage.declarations.items()}:
             designs.complete(stage.column, procedures, "Measuring anew", apart=True)

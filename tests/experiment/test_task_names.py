@@ -42,7 +42,7 @@ def test_an_accented_name_works_however_it_was_saved(project, form, encoding):
     project.run("codesign", "--task", write_task(project, "1e1", typed, encoding), *SEARCH, *HERE)
     assert set(project.designs()["task"]) == {"côte"}
     assert horizon_of(rcc.Experiment(tracking_uri=project.uri, workers=1), typed) == 10
-    project.run("analyze", "--task", "côte", *HERE)
+    project.run("analyze", "--task", typed, *HERE)
     for file in ("study.zip", "table.csv"):
         project.run("export", "--out", file)
         project.run("import", file, "--experiment", file)
