@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from rcc.analysis.results import Unsupported
+from rcc.analysis.results import Unsupported, or_not_computable
 from rcc.table import RETRAINED, REWARD, declaration_column, is_score
 from rcc.values.declarations import CompetenceDeclaration, Declaration, TrainingDeclaration
 
@@ -26,6 +26,10 @@ class Declarations:
             if column not in rows or rows[column].isna().all():
                 raise Unsupported(f"no design has {column}")
             self.require_comparable(_ids_behind(rows, column), column)
+
+    def is_uniform(self, rows: pd.DataFrame, column: str) -> bool:
+        """Whether `require_uniform` lets the column pass."""
+        return or_not_computable(self.require_uniform)(rows, column) is None
 
     def require_comparable(self, ids: pd.Series, what: str) -> None:
         names = [first for first, *_ in self._comparable_groups(ids)]

@@ -158,8 +158,8 @@ def non_dominated(rows: pd.DataFrame, column: str) -> pd.DataFrame:
     return rows.loc[on_front.sort_values("reward", ascending=False, kind="stable").index]
 
 
-def _bands(searches: Searches, thresholds: Thresholds) -> Searches:
-    return {seed: bands(*pair, thresholds) for seed, pair in searches.items()}
+def _bands(searches: Searches, thresholds: Thresholds, reward: str = REWARD) -> Searches:
+    return {seed: bands(*pair, thresholds, reward) for seed, pair in searches.items()}
 
 
 def _joined(searches: Searches) -> pd.DataFrame:
@@ -227,7 +227,7 @@ def _retraining(fronts: Searches, family: str, declarations: Declarations, thres
     if missing:
         raise Unsupported(f"{missing} of the {len(front)} designs of the front have not been retrained")
     declarations.require_uniform(front, REWARD, RETRAINED)
-    in_band = pd.concat([band for pair in fronts.values() for band in bands(*pair, thresholds, RETRAINED)])
+    in_band = _joined(_bands(fronts, thresholds, RETRAINED))
     column = _best_column(in_band, family)
     declarations.require_uniform(in_band, column)
     best = front.groupby(["arm", "seed"])[[REWARD, RETRAINED]].max()
@@ -240,15 +240,9 @@ def _retraining(fronts: Searches, family: str, declarations: Declarations, thres
 
 
 def _censored(pairing: Pairing, found: Hitting) -> tuple[CensoredSearch, ...]:
+    names = {seed: ours["search"].iloc[0] for seed, (ours, _) in pairing.searches.items()}
     return tuple(
-        CensoredSearch(
-            pairing.task,
-            pairing.arm,
-            seed,
-            pairing.searches[seed][0]["search"].iloc[0],
-            hit.generation,
-            pairing.reference,
-        )
+        CensoredSearch(pairing.task, pairing.arm, seed, names[seed], hit.generation, pairing.reference)
         for seed, (hit, _) in found.hits.items()
         if not hit.reached
     )

@@ -13,6 +13,7 @@ from rcc.analysis.results import (
     Maybe,
     NotComputable,
     Unsupported,
+    mapped,
     or_not_computable,
     require_count,
     value_or_stop,
@@ -171,11 +172,8 @@ def non_inferiority(best: BestRewards, thresholds: Thresholds) -> NonInferiority
     pairs = [pair for pair in by_seed.values() if isinstance(pair, Ceilings)]
     changes = [pair.change for pair in pairs if isinstance(pair.change, float)]
     log_ratios = _log_ratios(best)
-    if isinstance(log_ratios, NotComputable):
-        typical: Maybe[Estimate] = log_ratios
-        test: Maybe[TTest] = log_ratios
-    else:
-        typical, test = _typical_change(log_ratios), t_test(log_ratios, math.log(1 - margin), "greater")
+    typical = mapped(log_ratios, _typical_change)
+    test = mapped(log_ratios, lambda ratios: t_test(ratios, math.log(1 - margin), "greater"))
 
     @or_not_computable
     def passed() -> bool:
@@ -201,7 +199,5 @@ def _log_ratios(best: BestRewards) -> list[float]:
 @or_not_computable
 def _typical_change(log_ratios: list[float]) -> Estimate:
     mean = value_or_stop(mean_over_searches(log_ratios))
-    interval = mean.interval
-    if isinstance(interval, Interval):
-        interval = Interval(math.expm1(interval.low), math.expm1(interval.high), "search")
+    interval = mapped(mean.interval, lambda logs: Interval(math.expm1(logs.low), math.expm1(logs.high), "search"))
     return Estimate(math.expm1(mean.value), mean.count, interval)

@@ -157,7 +157,7 @@ def _task(
 
     def family_pair(first: str, second: str) -> FamilyPair:
         columns = [competence(first), competence(second)]
-        rho = reading(columns, _rank_agreement, *columns)
+        rho = reading(columns, lambda found: correlation(found[columns[0]], found[columns[1]], found["lineage"]))
         return FamilyPair(first, second, rho, reading([REWARD, *columns], reversals, *columns, thresholds))
 
     both = [REWARD, score]
@@ -188,7 +188,3 @@ def _most_competent(rows: pd.DataFrame, designs: pd.DataFrame, family: str) -> M
     rewards = rows.loc[rows["design"] == row["design"], REWARD].dropna().tolist()
     score, median = float(row[ranked.reported(row, column)]), float(designs[column].median())
     return MostCompetent(row["design"], row["arm"], score, next(iter(rewards), None), median, ranked.is_remeasured(row))
-
-
-def _rank_agreement(designs: pd.DataFrame, first: str, second: str) -> Maybe[Estimate]:
-    return correlation(designs[first], designs[second], designs["lineage"])

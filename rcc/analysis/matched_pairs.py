@@ -101,9 +101,7 @@ def reported_pair(rows: pd.DataFrame, family: str, declarations: Declarations, t
     declarations.require_uniform(rows, REWARD, competence(family))
     pair = value_or_stop(widest_pair(distinct_designs(rows), competence(family), thresholds))
     both = rows.loc[rows_of_pair(rows, pair)]
-    try:
-        declarations.require_uniform(both, fresh(family))
-    except Unsupported:
+    if not declarations.is_uniform(both, fresh(family)):
         return pair
     first, second = both[fresh(family)].tolist()
     return pair if np.isnan(first - second) else replace(pair, fresh_scores=(first, second))

@@ -14,7 +14,7 @@ from rcc.analysis.arms import ArmAgainstBaseline, BestScores, best_by_seed
 from rcc.analysis.declarations import Declarations
 from rcc.analysis.design_experiment import DesignExperiment
 from rcc.analysis.endpoints import Contest, Endpoint
-from rcc.analysis.results import LEVEL, Maybe, NotComputable, Unsupported, or_not_computable, require_count
+from rcc.analysis.results import LEVEL, Maybe, Unsupported, or_not_computable, require_count
 from rcc.analysis.statistics import LEAST_SEARCHES_FOR_AN_INTERVAL, is_constant
 from rcc.analysis.thresholds import Thresholds
 from rcc.table import competence
@@ -124,13 +124,13 @@ def lone_pilots(
 ) -> Iterator[Pilot]:
     """One for each arm among one task's rows, from how its searches differ among themselves."""
     column = competence(family)
+
+    @or_not_computable
+    def needed(ours: pd.DataFrame) -> Maybe[SeedsNeeded]:
+        declarations.require_uniform(ours, column)
+        best = best_by_seed(ours, column)
+        # The difference of two independent searches varies √2 times as much as one of them.
+        return seeds_needed((math.sqrt(2) * best).tolist(), best.mean(), gain, thresholds.significance)
+
     for arm, ours in rows.groupby("arm"):
-        needed: Maybe[SeedsNeeded]
-        try:
-            declarations.require_uniform(ours, column)
-            best = best_by_seed(ours, column)
-            # The difference of two independent searches varies √2 times as much as one of them.
-            needed = seeds_needed((math.sqrt(2) * best).tolist(), best.mean(), gain, thresholds.significance)
-        except Unsupported as cause:
-            needed = NotComputable(str(cause))
-        yield Pilot(ours["task"].iloc[0], arm, None, "best in the search", needed)
+        yield Pilot(ours["task"].iloc[0], arm, None, "best in the search", needed(ours))

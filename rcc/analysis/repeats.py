@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from rcc.analysis.against_reward import explained
-from rcc.analysis.results import Estimate, Interval, Maybe, Unsupported, or_not_computable, value_or_stop
+from rcc.analysis.results import Estimate, Interval, Maybe, Unsupported, mapped, or_not_computable, value_or_stop
 from rcc.analysis.statistics import Reliability, correlation, reliability
 from rcc.table import REWARD
 
@@ -36,7 +36,8 @@ def reward_noise(
 ) -> RewardNoise:
     """`retrainings` has a `value` by design and seed; `designs` has each design's reward, `score` and lineage."""
     rewards = retrainings.pivot(index="design", columns="seed", values="value").to_numpy()
-    of_reward, of_competence = _single(reliability(rewards, bar=0)), _mean(restarts)
+    of_reward = mapped(reliability(rewards, bar=0), lambda found: found.single)
+    of_competence = mapped(restarts, lambda found: found.mean)
     observed = _observed_share(designs)
     bodies, seeds = rewards.shape
     spread = math.sqrt(rewards.var(axis=1, ddof=1).mean())
@@ -73,24 +74,12 @@ def _observed_share(designs: pd.DataFrame) -> Estimate:
     if designs.empty:
         raise Unsupported(f"no design has both a {REWARD} and a score under this declaration")
     r = value_or_stop(explained(designs, "score")).pearson
-    return Estimate(r.value**2, r.count, _squared(r.interval))
+    return Estimate(r.value**2, r.count, mapped(r.interval, _squared))
 
 
-@or_not_computable
-def _squared(interval: Maybe[Interval]) -> Interval:
-    r = value_or_stop(interval)
+def _squared(r: Interval) -> Interval:
     low, high = sorted([r.low**2, r.high**2])
     return Interval(0.0 if r.low < 0 < r.high else low, high, r.unit)
-
-
-@or_not_computable
-def _single(found: Maybe[Reliability]) -> Estimate:
-    return value_or_stop(found).single
-
-
-@or_not_computable
-def _mean(found: Maybe[Reliability]) -> Estimate:
-    return value_or_stop(found).mean
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from typing import Any, Literal, ParamSpec, TypeAlias, TypeVar
 from rcc.values.declarations import Declaration
 
 T = TypeVar("T")
+U = TypeVar("U")
 P = ParamSpec("P")
 
 LEVEL = 0.95
@@ -70,6 +71,11 @@ def value_or_stop(value: Maybe[T]) -> T:
     if isinstance(value, NotComputable):
         raise Unsupported(value.reason)
     return value
+
+
+def mapped(value: Maybe[T], change: Callable[[T], Maybe[U]]) -> Maybe[U]:
+    """`change(value)`. A NotComputable is passed on as it is."""
+    return value if isinstance(value, NotComputable) else change(value)
 
 
 def require_count(count: int, least: int, what: str) -> None:

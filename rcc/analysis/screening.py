@@ -12,6 +12,7 @@ from rcc.analysis.results import (
     Maybe,
     NotComputable,
     Unsupported,
+    mapped,
     or_not_computable,
     require_count,
     value_or_stop,
@@ -171,8 +172,13 @@ def screen_rows(
             value_or_stop(value_of(compared[0]))  # passes on the reason why the first has no value
         return medians
 
+    @or_not_computable
+    def summary(column: str, gain_of: Callable[[Choice], Maybe[float]], tested: bool) -> GainSummary:
+        gains = value_or_stop(pooled(column, gain_of))
+        return GainSummary(value_or_stop(median_over(gains, "search")), sign_test(gains) if tested else None)
+
     def gain_under(family: str) -> Maybe[GainSummary]:
-        return _summary(pooled(competence(family), lambda choice: choice.gains[family]), tested=family in held_out)
+        return summary(competence(family), lambda choice: choice.gains[family], tested=family in held_out)
 
     return Screening(
         tuple(families),
@@ -182,8 +188,8 @@ def screen_rows(
         len(compared),
         sum(choice.changed for choice in compared),
         {family: gain_under(family) for family in (*families, *held_out)},
-        _summary(pooled(fresh(families[0]), lambda choice: choice.fresh_gain), tested=True),
-        _median(pooled(REWARD, lambda choice: choice.reward_given_up)),
+        summary(fresh(families[0]), lambda choice: choice.fresh_gain, tested=True),
+        mapped(pooled(REWARD, lambda choice: choice.reward_given_up), lambda costs: median_over(costs, "search")),
         declarations.summaries_by_column(rows),
     )
 
@@ -274,13 +280,3 @@ def _noise(
     averaged = declarations.restart_count(pair.iloc[0], column)
     margin = critical_difference(deviations.to_numpy(), sampled, averaged, thresholds.significance)
     return Noise(margin, abs(difference) <= margin)
-
-
-@or_not_computable
-def _median(values: Maybe[list[float]]) -> Maybe[Estimate]:
-    return median_over(value_or_stop(values), "search")
-
-
-@or_not_computable
-def _summary(gains: Maybe[list[float]], tested: bool) -> GainSummary:
-    return GainSummary(value_or_stop(_median(gains)), sign_test(value_or_stop(gains)) if tested else None)

@@ -69,19 +69,14 @@ def is_constant(values: ArrayLike) -> bool:
 def mean_over_searches(per_search: Sequence[float]) -> Estimate:
     """With Student's interval, which agrees with `t_test`."""
     require_count(len(per_search), 1, "search with a value")
-    return Estimate(float(np.mean(per_search)), len(per_search), _mean_interval(per_search))
+    interval = student_interval(per_search, LEAST_SEARCHES_FOR_AN_INTERVAL)
+    return Estimate(float(np.mean(per_search)), len(per_search), interval)
 
 
 @or_not_computable
-def _mean_interval(values: Sequence[float]) -> Maybe[Interval]:
-    require_count(len(values), LEAST_SEARCHES_FOR_AN_INTERVAL, "independent searches for an interval")
-    return student_interval(values)
-
-
-@or_not_computable
-def student_interval(values: Sequence[float]) -> Interval:
-    """Of the mean over searches, however few they are."""
-    require_count(len(values), 2, "independent searches for an interval")
+def student_interval(values: Sequence[float], least: int = 2) -> Interval:
+    """Of the mean over searches, if there are `least` or more."""
+    require_count(len(values), least, "independent searches for an interval")
     if is_constant(values):
         raise Unsupported("every search gives the same value, so there is no spread for an interval")
     mean = np.mean(values)

@@ -13,6 +13,7 @@ from rcc.analysis.results import (
     Estimate,
     Maybe,
     Unsupported,
+    mapped,
     or_not_computable,
     require_count,
     value_or_stop,
@@ -178,8 +179,7 @@ def _outcome(rows: pd.DataFrame, declarations: Declarations) -> Disturbed:
 
 
 @or_not_computable
-def _median_ratio(ratios: Maybe[pd.Series]) -> Maybe[Estimate]:
-    ratios = value_or_stop(ratios)
+def _median_ratio(ratios: pd.Series) -> Maybe[Estimate]:
     require_count(ratios.count(), 1, "design whose return reaches retention_floor")
     return median_over(ratios.dropna().tolist(), "design")
 
@@ -211,7 +211,7 @@ def _budget_study(rows: pd.DataFrame, declarations: Declarations, thresholds: Th
         budget: BudgetEffect(
             len(rewards),
             float(rewards[budget].median()),
-            _median_ratio(ratios_at(budget)),
+            mapped(ratios_at(budget), _median_ratio),
             None if budget == USUAL_BUDGET else agreement(budget),
             int(found.loc[rewards.index, "unstable"].sum()),
         )

@@ -4,7 +4,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from rcc.analysis.repeats import CONTROL
-from rcc.analysis.sampling import across_reward_range, spread_sample
+from rcc.analysis.sampling import spread_sample
 from rcc.analysis.table import distinct_designs, tidy_rows
 from rcc.basics.errors import InputError
 from rcc.basics.identity import derived_seed
@@ -50,7 +50,7 @@ class Repeats:
             )
         return {
             (index, seed): Job(designs.body(index), replace(procedures.training(index), seed=seed))
-            for index in across_reward_range(designs.rows.loc[trained_here], count).index
+            for index in spread_sample(designs.rows.loc[trained_here], count).index
             for seed in _TRAINING_SEEDS
         }
 

@@ -4,8 +4,6 @@ from typing import Any
 
 import pandas as pd
 
-from rcc.analysis.declarations import Declarations
-from rcc.analysis.results import Unsupported
 from rcc.analysis.table import column_or_nan, measured_families
 from rcc.report.pictures.film import VOXEL_NAMES
 from rcc.report.topic import Material
@@ -19,23 +17,14 @@ def explorer_data(material: Material, family: str, first_task: str) -> dict[str,
     families = [family, *(other for other in measured_families(rows) if other != family)]
     tasks = []
     for task, ours in rows.groupby("task"):
-        if _is_uniform(ours, competence(family), declarations):
+        if declarations.is_uniform(ours, competence(family)):
             arms = [_arm(arm, colours[arm], designs, families) for arm, designs in ours.groupby("arm")]
-            has_rewards = _is_uniform(ours, REWARD, declarations)
-            axes = ["reward", "generation"] if has_rewards else ["generation"]
+            axes = ["reward", "generation"] if declarations.is_uniform(ours, REWARD) else ["generation"]
             mostly_trained = ours[REWARD].notna().mean() > 0.5
             tasks.append({"name": task, "arms": arms, "axes": axes if mostly_trained else axes[::-1]})
     tasks.sort(key=lambda task: task["name"] != first_task)
     voxels = {int(kind): {"name": name, "colour": f"rgb{voxel_colour(kind)}"} for kind, name in VOXEL_NAMES.items()}
     return {"families": families, "tasks": tasks, "voxels": voxels}
-
-
-def _is_uniform(rows: pd.DataFrame, column: str, declarations: Declarations) -> bool:
-    try:
-        declarations.require_uniform(rows, column)
-    except Unsupported:
-        return False
-    return True
 
 
 def _arm(name: str, colour: str, rows: pd.DataFrame, families: list[str]) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """What a report could not compute, and the commands that would supply it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
 
 from rcc.analysis.endpoints import Endpoint
 from rcc.analysis.findings import Findings
@@ -14,15 +13,8 @@ from rcc.options.derived import command_line
 _TRAIN = "train-best"
 
 
-@dataclass(frozen=True)
-class Missing:
-    subject: str
-    command: str
-    """Without `rcc`, and without the options that choose the designs."""
-
-
-def missing_from(findings: Findings, validity: Validity | None, stress: StressSummary | None) -> list[Missing]:
-    """In the order in which to run the commands. A last `analyze` takes their results into the report."""
+def missing_from(findings: Findings, validity: Validity | None, stress: StressSummary | None) -> dict[str, str]:
+    """By subject, in the order in which to run them: the commands, without `rcc` and the choice of designs."""
     is_declared = any(findings.declarations.get(column) for column in findings.declarations)
     experiments = [each for each in findings.experiments if isinstance(each.endpoint, Endpoint)]
     searches = findings.screening.searches if isinstance(findings.screening, Screening) else ()
@@ -39,13 +31,13 @@ def missing_from(findings: Findings, validity: Validity | None, stress: StressSu
         (is_declared and lacks_fresh, "scores at fresh restarts", "analyze"),
         (is_declared and lacks_retraining, "the check at twice the training budget", "analyze --retrain"),
     ]
-    return [Missing(subject, command) for is_missing, subject, command in candidates if is_missing]
+    return {subject: command for is_missing, subject, command in candidates if is_missing}
 
 
-def commands_for(missing: list[Missing], options: Mapping[str, str], title: str) -> str:
-    """One line for a shell. `options` choose the report's designs again."""
-    commands = [each.command for each in missing if not each.command.startswith("analyze")]
-    commands.append(max({each.command for each in missing} - set(commands), key=len, default="analyze"))
+def commands_for(missing: Collection[str], options: Mapping[str, str], title: str) -> str:
+    """One line for a shell, whose last `analyze` takes the results into the report. `options` choose its designs."""
+    commands = [each for each in missing if not each.startswith("analyze")]
+    commands.append(max(set(missing) - set(commands), key=len, default="analyze"))
     lines, options = [], dict(options)
     if _TRAIN in commands and "table" in options:  # rewards are stored on an experiment's designs
         options["experiment"] = title

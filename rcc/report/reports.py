@@ -82,8 +82,8 @@ def build_report(
         notes,
         headlines,
         _chapters(results, material),
-        missing="; ".join(each.subject for each in missing),
-        command=commands_for(missing, options or {}, title),
+        missing="; ".join(missing),
+        command=commands_for(missing.values(), options or {}, title),
         explorer=None if explored is None else explorer_data(material, findings.family, explored),
     )
     return _report(document)

@@ -1,10 +1,10 @@
 """The means to write a section of a report: numbers as text, and gaps with their reasons."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TypeVar
+from typing import TypeGuard, TypeVar
 
 from rcc.analysis.declarations import Declared
-from rcc.analysis.results import LEVEL, Estimate, Interval, Maybe, NotComputable
+from rcc.analysis.results import LEVEL, Estimate, Interval, Maybe, NotComputable, mapped
 from rcc.report.document import Grid, Line, Section
 
 T = TypeVar("T")
@@ -42,6 +42,12 @@ class SectionWriter:
             tasks.append(on)
         said = f"{_named(tasks)}: {text}" if tasks else text
         self._verdicts[place : place + 1] = [Line(said, mark="none", is_gap=True)]
+
+    def has(self, value: Maybe[T], subject: str, on: str | None = None) -> TypeGuard[T]:
+        """Whether there is a value to tell of. If there is none, the section says why."""
+        if isinstance(value, NotComputable):
+            self.say_not_computable(subject, value, on)
+        return not isinstance(value, NotComputable)
 
     def note(self, text: str) -> None:
         self._notes.append(text)
@@ -102,30 +108,24 @@ def _reasons(cells: Iterable[Cell]) -> list[str]:
 
 def cell(value: Maybe[T] | None, write: Callable[[T], Cell]) -> Cell:
     """`write(value)`, where there is a value. None means that the question does not arise."""
-    if value is None:
-        return _NOT_APPLICABLE
-    return value if isinstance(value, NotComputable) else write(value)
+    return _NOT_APPLICABLE if value is None else mapped(value, write)
 
 
-def _fixed(value: float, places: int, sign: str = "") -> str:
+def number(value: float, places: int = 2, sign: str = "") -> str:
     """What rounds to zero gets no sign, which would claim a direction."""
     return f"{value:{sign}.{places}f}" if round(value, places) else f"{0:.{places}f}"
 
 
-def number(value: float, places: int = 2) -> str:
-    return _fixed(value, places)
-
-
 def three_places(value: float) -> str:
-    return _fixed(value, 3)
+    return number(value, 3)
 
 
 def signed(value: float, places: int = 2) -> str:
-    return _fixed(value, places, "+")
+    return number(value, places, "+")
 
 
 def percent(share: float) -> str:
-    return f"{_fixed(100 * share, 1)}%"
+    return f"{number(100 * share, 1)}%"
 
 
 def signed_percent(share: float, places: int = 1) -> str:
@@ -200,7 +200,7 @@ def span(values: Iterable[float], write: Callable[[float], str] = number) -> str
 
 
 def whole_percent(share: float) -> str:
-    return f"{_fixed(100 * share, 0)}%"
+    return f"{number(100 * share, 0)}%"
 
 
 def designs_and_bodies(designs: int, bodies: int) -> str:

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from rcc.analysis.results import NotComputable
-from rcc.analysis.sampling import across_reward_range
+from rcc.analysis.sampling import spread_sample
 from rcc.analysis.thresholds import Thresholds
 from rcc.analysis.validity import POLICY, validate
 from tests import planted
@@ -97,8 +97,8 @@ def test_the_sample_spans_each_tasks_rewards_with_distinct_designs():
         for reward in [*range(9), np.nan]
     ]
     table = pd.DataFrame(rows)
-    sample = across_reward_range(table, 3)
+    sample = spread_sample(table, 3)
     assert sample["task_reward"].tolist() == [8, 4, 0] * 2
-    assert sample.equals(across_reward_range(table.sample(frac=1, random_state=0), 3))
-    assert len(across_reward_range(table, 100)) == 18
-    assert across_reward_range(table.iloc[:0], 3).empty
+    assert sample.equals(spread_sample(table.sample(frac=1, random_state=0), 3))
+    assert len(spread_sample(table, 100)) == 18
+    assert spread_sample(table.iloc[:0], 3).empty

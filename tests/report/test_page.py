@@ -24,7 +24,7 @@ from rcc.cli import cli
 from rcc.io.files import write_atomically
 from rcc.report.document import Grid
 from rcc.report.formats.latex import escaped, paper_files, table_source
-from rcc.report.missing import Missing, commands_for
+from rcc.report.missing import commands_for
 from rcc.report.pictures.canvas import DPI, WIDTH, legend
 from rcc.report.reports import build_report, sections_of, stress_report, validity_report
 from tests import planted
@@ -200,7 +200,7 @@ def test_without_rewards_the_report_shows_competence_and_one_line_says_what_is_m
 
 @pytest.mark.parametrize("source", [{"experiment": "a b"}, {"experiment": "a b", "table": __file__}])
 def test_every_command_that_supplies_something_takes_the_options_that_it_is_given(source):
-    missing = [Missing("", each) for each in ("measure", "train-best", "validate", "stress", "analyze --retrain")]
+    missing = ["measure", "train-best", "validate", "stress", "analyze --retrain"]
     options = source | {"task": "Walker-v0", "arm": "it's", "search": "s1", "family": "C3"}
     for line in commands_for(missing, options, "study").split(" && "):
         _, name, *words = shlex.split(line)

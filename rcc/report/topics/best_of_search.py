@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 
 from rcc.analysis.arms import ArmAgainstBaseline, BestScores
 from rcc.analysis.findings import Findings
-from rcc.analysis.results import NotComputable, value_or_stop
+from rcc.analysis.results import value_or_stop
 from rcc.report.document import Exhibits, Headline, Section, label
 from rcc.report.pictures.canvas import competence_label, plate, short
 from rcc.report.pictures.charts import dumbbells
@@ -27,8 +27,7 @@ def _sections(findings: Findings) -> list[Section]:
     for each in findings.comparisons:
         for column, best in each.best.items():
             score = score_name(column)
-            if isinstance(best, NotComputable):
-                writer.say_not_computable(f"the best {score} of {each.arm} against {each.baseline}", best, on=each.task)
+            if not writer.has(best, f"the best {score} of {each.arm} against {each.baseline}", on=each.task):
                 continue
             writer.say(f"{each.task}: {_sentence(each, best, score)}")
             writer.row(

@@ -7,10 +7,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from rcc.analysis.design_experiment import DesignExperiment, HeldOut, Retraining
-from rcc.analysis.endpoints import Contest, Endpoint, NonInferiority
+from rcc.analysis.endpoints import Ceilings, Contest, Endpoint, NonInferiority
 from rcc.analysis.findings import Findings
 from rcc.analysis.hitting import Hit, Hitting
-from rcc.analysis.results import Estimate, Interval, NotComputable, require_count, value_or_stop
+from rcc.analysis.results import Estimate, Interval, Maybe, NotComputable, mapped, require_count, value_or_stop
 from rcc.analysis.statistics import TTest
 from rcc.report.document import Exhibits, Headline, Section, Term, label
 from rcc.report.pictures.canvas import competence_label, legend_below, plate, short
@@ -40,10 +40,6 @@ ARMS = "Arm against arm"
 IN_BAND, HITTING = "Best in the band", "Time to reach the band"
 
 
-def _sections(findings: Findings) -> list[Section]:
-    return [_section(experiment, findings) for experiment in findings.experiments]
-
-
 def _section(experiment: DesignExperiment, findings: Findings) -> Section:
     writer = SectionWriter(
         f"Design experiment on {experiment.task}: {experiment.arm} against {experiment.reference}",
@@ -59,8 +55,7 @@ def _section(experiment: DesignExperiment, findings: Findings) -> Section:
 
 def _primary(writer: SectionWriter, experiment: DesignExperiment, findings: Findings) -> None:
     found = experiment.endpoint
-    if isinstance(found, NotComputable):
-        writer.say_not_computable("The primary endpoint", found)
+    if not writer.has(found, "The primary endpoint"):
         return
     text = (
         f"{experiment.arm} has the more competent design in the band in {found.wins} of "
@@ -116,16 +111,13 @@ def _gain(found: Endpoint, seed: int) -> Cell:
 def _non_inferiority(writer: SectionWriter, experiment: DesignExperiment, findings: Findings) -> None:
     found = experiment.non_inferiority
     subject = f"Non-inferiority of task reward at a {exact_percent(findings.thresholds.noninferiority_margin)} margin"
-    if isinstance(found, NotComputable):
-        writer.say_not_computable(subject, found)
+    if not writer.has(found, subject):
         return
-    if isinstance(found.passed, NotComputable):
-        writer.say_not_computable(subject, found.passed)
-    elif isinstance(found.typical_change, Estimate) and isinstance(found.log_ratio_test, TTest):
+    typical, test = found.typical_change, found.log_ratio_test
+    if writer.has(found.passed, subject) and isinstance(typical, Estimate) and isinstance(test, TTest):
         writer.say(
             f"{subject} is {'' if found.passed else 'not '}shown: the best reward typically changes by "
-            f"{with_interval(found.typical_change, signed_percent)} "
-            f"(on log ratios, {_one_sided(found.log_ratio_test)}).",
+            f"{with_interval(typical, signed_percent)} (on log ratios, {_one_sided(test)}).",
             found.passed,
         )
     if found.passed is True:
@@ -138,17 +130,17 @@ def _non_inferiority(writer: SectionWriter, experiment: DesignExperiment, findin
     hits = experiment.hitting.hits if isinstance(experiment.hitting, Hitting) else {}
     for seed, best in found.ceilings.items():
         ours, theirs = hits.get(seed, (None, None))
-        writer.row(
-            "Best reward, and the generation that reached the band",
-            {
-                "seed": seed,
-                "arm": cell(best, lambda each: number(each.arm)),
-                "reward-only": cell(best, lambda each: number(each.reference)),
-                "change": cell(best, lambda each: cell(each.change, signed_percent)),
-                "arm reached (jump)": cell(ours, _when),
-                "reward-only reached (jump)": cell(theirs, _when),
-            },
-        )
+        reached = {"arm reached (jump)": cell(ours, _when), "reward-only reached (jump)": cell(theirs, _when)}
+        writer.row("Best reward, and the generation that reached the band", _best_rewards(seed, best, "arm") | reached)
+
+
+def _best_rewards(seed: int, best: Maybe[Ceilings], arm_heading: str) -> dict[str, Cell]:
+    return {
+        "seed": seed,
+        arm_heading: cell(best, lambda each: number(each.arm)),
+        "reward-only": cell(best, lambda each: number(each.reference)),
+        "change": cell(best, lambda each: cell(each.change, signed_percent)),
+    }
 
 
 def _one_sided(test: TTest) -> str:
@@ -162,11 +154,8 @@ def _when(hit: Hit) -> str:
 
 
 def _hitting(writer: SectionWriter, experiment: DesignExperiment, findings: Findings) -> None:
-    found = experiment.hitting
-    race = found if isinstance(found, NotComputable) else found.race
-    if isinstance(race, NotComputable):
-        writer.say_not_computable("The comparison of hitting times", race)
-    else:
+    race = mapped(experiment.hitting, lambda found: found.race)
+    if writer.has(race, "The comparison of hitting times"):
         ours, theirs = race.reached
         writer.say(
             f"Of {counted(race.pairs, 'pair')} that started outside the band, {experiment.arm} reached it in "
@@ -185,8 +174,7 @@ def _hitting(writer: SectionWriter, experiment: DesignExperiment, findings: Find
 
 def _union(writer: SectionWriter, experiment: DesignExperiment, findings: Findings) -> None:
     found = experiment.union
-    if isinstance(found, NotComputable):
-        writer.say_not_computable("The non-dominated union", found)
+    if not writer.has(found, "The non-dominated union"):
         return
     origins = Counter(point.origin for point in found.points)
     scored = "fresh restarts" if found.column == fresh(findings.family) else "the search's own scores"
@@ -203,8 +191,7 @@ def _union(writer: SectionWriter, experiment: DesignExperiment, findings: Findin
 
 def _retraining(writer: SectionWriter, experiment: DesignExperiment, findings: Findings) -> None:
     found = experiment.retraining
-    if isinstance(found, NotComputable):
-        writer.say_not_computable("The check at twice the training budget", found)
+    if not writer.has(found, "The check at twice the training budget"):
         return
     writer.say(
         f"With the front ({counted(found.designs, 'design')}) retrained at twice the budget, "
@@ -212,16 +199,8 @@ def _retraining(writer: SectionWriter, experiment: DesignExperiment, findings: F
         f"{number(found.largest_ceiling_shift)}."
     )
     for seed, best in found.ceilings.items():
-        writer.row(
-            "The front at twice the training budget",
-            {
-                "seed": seed,
-                "arm's best reward": cell(best, lambda each: number(each.arm)),
-                "reward-only": cell(best, lambda each: number(each.reference)),
-                "change": cell(best, lambda each: cell(each.change, signed_percent)),
-                f"gain in {found.endpoint.column}": _gain(found.endpoint, seed),
-            },
-        )
+        gain = {f"gain in {found.endpoint.column}": _gain(found.endpoint, seed)}
+        writer.row("The front at twice the training budget", _best_rewards(seed, best, "arm's best reward") | gain)
 
 
 def _tally(check: Retraining | HeldOut) -> str:
@@ -233,8 +212,7 @@ def _tally(check: Retraining | HeldOut) -> str:
 def _held_out(writer: SectionWriter, experiment: DesignExperiment, findings: Findings) -> None:
     endpoints = {}
     for family, found in experiment.held_out.items():
-        if isinstance(found, NotComputable):
-            writer.say_not_computable(f"The check under held-out {family}", found)
+        if not writer.has(found, f"The check under held-out {family}"):
             continue
         endpoints[family] = found.endpoint
         text = f"Under held-out {family}, {experiment.arm} wins {_tally(found)}"
@@ -297,10 +275,8 @@ def on_selection(findings: Findings) -> list[tuple[DesignExperiment, Endpoint]]:
 
 
 def _exhibits(findings: Findings, material: Material) -> Exhibits:
-    panels, colours = (
-        {label(each.task, each.arm, each.reference): each for each in findings.experiments},
-        material.colours,
-    )
+    panels = {label(each.task, each.arm, each.reference): each for each in findings.experiments}
+    colours = material.colours
     return {
         IN_BAND: {name: plate(_best_in_band, each, findings.family, colours) for name, each in panels.items()},
         HITTING: {name: plate(_hitting_times, each, colours) for name, each in panels.items()},
@@ -343,7 +319,7 @@ TOPIC = Topic(
     about=Findings,
     chapter=ARMS,
     place=36,
-    sections=_sections,
+    sections=lambda findings: [_section(experiment, findings) for experiment in findings.experiments],
     exhibits=_exhibits,
     headlines={10: experiment_headline},
     terms=[

@@ -61,8 +61,7 @@ def _sections(findings: Findings) -> list[Section]:
 
 def _say_pair(writer: SectionWriter, task: str, pair: FamilyPair) -> None:
     names = f"{pair.first} and {pair.second}"
-    if not isinstance(pair.rho, Estimate):
-        writer.say_not_computable(f"the agreement of {names}", pair.rho, on=task)
+    if not writer.has(pair.rho, f"the agreement of {names}", on=task):
         return
     flips = ""
     if isinstance(pair.reversals, Reversals) and pair.reversals.matched:

@@ -1,7 +1,6 @@
 """Whether a body's shape predicts its competence."""
 
 from rcc.analysis.findings import Findings
-from rcc.analysis.results import NotComputable
 from rcc.report.document import Section, Term
 from rcc.report.topic import Topic
 from rcc.report.writing import SectionWriter, percent, signed
@@ -17,8 +16,7 @@ def _sections(findings: Findings) -> list[Section]:
     )
     for task in findings.tasks:
         found = task.geometry
-        if isinstance(found, NotComputable):
-            writer.say_not_computable("prediction from geometry", found, on=task.task)
+        if not writer.has(found, "prediction from geometry", on=task.task):
             continue
         best = max(found.ridge, found.forest)
         subject = f"{findings.family} no better than the mean does"

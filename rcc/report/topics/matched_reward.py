@@ -71,8 +71,7 @@ def _pair_rows(writer: SectionWriter, table: str, family: str, effect: Effect) -
 
 def _say_effect(writer: SectionWriter, task: str, arm: ArmAtMatchedReward, family: str) -> None:
     effect = arm.effects[family]
-    if isinstance(effect, NotComputable):
-        writer.say_not_computable(f"{family} of {arm.arm} against {arm.reference} at matched reward", effect, on=task)
+    if not writer.has(effect, f"{family} of {arm.arm} against {arm.reference} at matched reward", on=task):
         return
     spread = "" if isinstance(effect.sd, NotComputable) else f" ± {number(effect.sd)} (sd)"
     if not isinstance(effect.by_regression.interval, Interval):

@@ -1,7 +1,8 @@
 """A methods paragraph, made from the table's declarations and from nothing else."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from functools import partial
 
 import pandas as pd
 
@@ -23,10 +24,7 @@ _ALGORITHMS = {"": "a genetic algorithm", "random": "random search", "map-elites
 def _paragraphs(findings: Findings, material: Material) -> list[str]:
     """Plain text. Where a score is not declared, a sentence in square brackets asks the author to describe it."""
     table, rows, family = material.table, material.rows, findings.family
-
-    def sentences(column: str, subject: str, describe: Callable[[Declaration], str]) -> list[str]:
-        return _sentences(rows, table, column, subject, describe)
-
+    sentences = partial(_sentences, rows, table)
     designs = designs_and_bodies(len(rows), findings.bodies)
     text = [f"We analysed {designs} from {counted(rows.groupby(SEARCH).ngroups, 'search')} with rcc {__version__}."]
     text += [_arm_sentence(str(arm), ours) for arm, ours in rows.groupby("arm")]
@@ -113,14 +111,10 @@ def _sentences(
     for way, ours in ways:
         who = "" if len(ours) == len(rows) else f", for {len(ours):,} of the designs"
         if ways.ngroups > 1:
-            who += f" (in {_names(ours['arm'])} on {_names(ours['task'])})"
+            who += f" (in {listed(sorted(set(ours['arm'])))} on {listed(sorted(set(ours['task'])))})"
         who += "," if who else ""
         sentences.append(f"{subject}{who} {way}." if way else f"[{subject}{who} is not declared: describe it here.]")
     return sentences
-
-
-def _names(values: Iterable[str]) -> str:
-    return listed(sorted(set(values)))
 
 
 def _training(declaration: Declaration) -> str:

@@ -1,7 +1,7 @@
 """Whether bodies keep their order under other physics."""
 
 from rcc.analysis.repeats import OtherPhysics
-from rcc.analysis.results import Estimate, NotComputable
+from rcc.analysis.results import Estimate
 from rcc.analysis.validity import OTHER_PHYSICS, Validity
 from rcc.report.document import Section
 from rcc.report.topic import Topic
@@ -32,9 +32,7 @@ def _sections(validity: Validity) -> list[Section]:
 def _say_largest_reordering(writer: SectionWriter, found: OtherPhysics) -> None:
     control = found.control.rho
     ranked = {each.condition: each.rho for each in found.changes if isinstance(each.rho, Estimate)}
-    if isinstance(control, NotComputable):
-        writer.say_not_computable("the order under other physics", control, on=found.task)
-    elif ranked:
+    if writer.has(control, "the order under other physics", on=found.task) and ranked:
         worst = min(ranked, key=lambda condition: ranked[condition].value)
         writer.say(
             f"{found.task}: of {counted(len(found.changes), 'change')}, {worst} reorders the "
@@ -45,10 +43,4 @@ def _say_largest_reordering(writer: SectionWriter, found: OtherPhysics) -> None:
         writer.say(f"{found.task}: under {', '.join(unranked)}, the scores no longer tell the designs apart.")
 
 
-TOPIC = Topic(
-    about=Validity,
-    applies=lambda validity: bool(validity.other_physics),
-    chapter=QUESTION,
-    place=96,
-    sections=_sections,
-)
+TOPIC = Topic(about=Validity, chapter=QUESTION, place=96, sections=_sections)

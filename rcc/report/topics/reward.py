@@ -38,12 +38,11 @@ def _sections(findings: Findings) -> list[Section]:
     )
     for task in findings.tasks:
         explained, middle, retention = task.explained, task.middle_decile, task.retention
-        if isinstance(explained, NotComputable):
-            writer.say_not_computable("the variance that reward explains", explained, on=task.task)
-        else:
+        if writer.has(explained, "the variance that reward explains", on=task.task):
+            spans = "" if isinstance(middle, NotComputable) else f" In the middle decile of reward, {spans_of(middle)}."
             writer.say(
                 f"{task.task}: task reward explains {percent(explained.variance)} of the variance of "
-                f"{findings.family} competence over {counted(explained.pearson.count, 'body')}." + _spans(task)
+                f"{findings.family} competence over {counted(explained.pearson.count, 'body')}.{spans}"
             )
         writer.row(
             "Variance explained by reward",
@@ -74,14 +73,8 @@ def _sections(findings: Findings) -> list[Section]:
     return [writer.finish(findings.declarations, [REWARD, competence(findings.family)])]
 
 
-def _spans(task: TaskFindings) -> str:
-    middle = task.middle_decile
-    if isinstance(middle, NotComputable):
-        return ""
-    return (
-        f" In the middle decile of reward, reward spans {number(middle.reward_span)} "
-        f"and competence {number(middle.competence_span)}."
-    )
+def spans_of(middle: MiddleDecile) -> str:
+    return f"reward spans {number(middle.reward_span)} and competence {number(middle.competence_span)}"
 
 
 def _headline(findings: Findings) -> Headline | None:

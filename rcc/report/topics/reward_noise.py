@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from rcc.analysis.results import NotComputable
 from rcc.analysis.validity import RETRAININGS, Validity
 from rcc.report.document import Section
 from rcc.report.topic import Topic
@@ -19,9 +18,7 @@ def _sections(validity: Validity) -> list[Section]:
             f"{found.task}: over {found.seeds} training seeds, a body's reward has a standard deviation of "
             f"{number(found.spread)} ({counted(found.designs, 'design')})."
         )
-        if isinstance(found.corrected, NotComputable):
-            writer.say_not_computable("the share of variance without noise", found.corrected, on=found.task)
-        else:
+        if writer.has(found.corrected, "the share of variance without noise", on=found.task):
             writer.say(
                 f"{found.task}: reward explains {cell(found.observed, _share)} of the variance of competence. "
                 f"If neither were noisy, it would explain {_share(found.corrected)}."
@@ -43,6 +40,4 @@ def _sections(validity: Validity) -> list[Section]:
     return [writer.finish(validity.declarations, [validity.family, RETRAININGS])]
 
 
-TOPIC = Topic(
-    about=Validity, applies=lambda validity: bool(validity.reward_noise), chapter=QUESTION, place=93, sections=_sections
-)
+TOPIC = Topic(about=Validity, chapter=QUESTION, place=93, sections=_sections)

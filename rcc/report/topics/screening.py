@@ -45,19 +45,17 @@ def _section(screening: Maybe[Screening], noun: str) -> Section:
         "A search usually ends by taking its highest-reward design. Screening takes the most competent design in the "
         "band instead. How often is that another body, and what does the change gain and cost?",
     )
-    if isinstance(screening, NotComputable):
-        writer.say_not_computable("Screening", screening)
+    if not writer.has(screening, "Screening"):
         return writer.finish({})
     if len(screening.searches) <= _SEARCHES_TOLD:
         for search in screening.searches:
             writer.say(f"{search.task}, {search.arm}, seed {search.seed}: {_story(search, screening)}")
     for search in screening.searches:
+        _rows(writer, search, screening)
         if isinstance(search.choice, Choice):
             _say_unstable(writer, search, search.choice)
     if len(screening.searches) > 1:
         _summary(writer, screening, noun)
-    for search in screening.searches:
-        _rows(writer, search, screening)
     rule = listed(screening.families)
     if len(screening.families) > 1:
         rule = f"worst rank over {rule}"
@@ -85,9 +83,7 @@ def _section(screening: Maybe[Screening], noun: str) -> Section:
 
 def _story(search: ScreenedSearch, screening: Screening) -> str:
     choice = search.choice
-    caveats = ""
-    if search.rejected:
-        caveats += f" Passed over for failing retraining: {listed(search.rejected)}."
+    caveats = f" Passed over for failing retraining: {listed(search.rejected)}." if search.rejected else ""
     if isinstance(choice, NotComputable):
         alone = "the band holds one design, and " if search.band_size == 1 else ""
         return f"{alone}there is no pick, as {choice.reason}.{caveats}"
@@ -170,8 +166,7 @@ def _each_or_span(values: Sequence[float], write: Callable[[float], str]) -> str
 
 
 def _say_gain(writer: SectionWriter, setting: str, gain: Maybe[GainSummary], searches: int) -> None:
-    if isinstance(gain, NotComputable):
-        writer.say_not_computable(f"The gain {setting}", gain)
+    if not writer.has(gain, f"The gain {setting}"):
         return
     text = f"Counting an unchanged pick as no gain, the median gain {setting} is {signed_interval(gain.median)}"
     if gain.signs is None:
@@ -186,22 +181,11 @@ def _say_gain(writer: SectionWriter, setting: str, gain: Maybe[GainSummary], sea
 
 
 def _rows(writer: SectionWriter, search: ScreenedSearch, screening: Screening) -> None:
-    where: dict[str, Cell] = {
-        "task": search.task,
-        "arm": search.arm,
-        "seed": search.seed,
-        "band": search.band_size,
-    }
+    where: dict[str, Cell] = {"task": search.task, "arm": search.arm, "seed": search.seed, "band": search.band_size}
     choice = search.choice
-    remarks = []
-    if search.band_size == 1:
-        remarks.append("one design")
-    if search.unmeasured:
-        remarks.append(f"{search.unmeasured} unmeasured")
-    if search.without_reward:
-        remarks.append(f"{search.without_reward} untrained")
-    if search.rejected:
-        remarks.append(f"{len(search.rejected)} rejected")
+    counts = {"unmeasured": search.unmeasured, "untrained": search.without_reward, "rejected": len(search.rejected)}
+    remarks = ["one design"] if search.band_size == 1 else []
+    remarks += [f"{count} {state}" for state, count in counts.items() if count]
     if isinstance(choice, Choice) and choice.pick.unstable:
         remarks.append("unstable")
     writer.row(

@@ -6,7 +6,7 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from rcc.analysis.findings import Findings
 from rcc.analysis.power import MOST_SEEDS, POWER, USUAL_GAIN, Pilot, SeedsNeeded, seeds_for
-from rcc.analysis.results import NotComputable, value_or_stop
+from rcc.analysis.results import value_or_stop
 from rcc.report.document import Exhibits, Headline, Section, label
 from rcc.report.pictures.canvas import INK, plate, short
 from rcc.report.topic import Material, Topic
@@ -25,9 +25,7 @@ def _sections(findings: Findings) -> list[Section]:
     )
     for pilot in findings.pilots:
         needed = pilot.needed
-        if isinstance(needed, NotComputable):
-            subject = f"the number of seeds for {pilot.arm}'s best competence {pilot.place}"
-            writer.say_not_computable(subject, needed, on=pilot.task)
+        if not writer.has(needed, f"the number of seeds for {pilot.arm}'s best competence {pilot.place}", pilot.task):
             continue
         writer.say(f"{pilot.task}: {_sentence(pilot, needed, findings.family)}")
         writer.row(

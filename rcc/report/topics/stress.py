@@ -71,21 +71,23 @@ def _conditions(title: str, conditions: list[Condition], summary: StressSummary)
     writer = SectionWriter(title)
     groups: dict[tuple[str, str], list[Condition]] = {}
     has_many = any(isinstance(found.outcome, Disturbed) and found.outcome.designs > 1 for found in conditions)
-    heading, write_share = ("retained [95%]", _share) if has_many else ("retained", _plain_share)
+    heading, write_share = ("retained [95%]", _with_count) if has_many else ("retained", _plain_share)
     has_control = any(found.group == CONTROL for found in conditions)
     for found in sorted(conditions, key=lambda found: (found.task, found.group != CONTROL)):
         groups.setdefault((found.task, found.group), []).append(found)
     for (task, group), members in groups.items():
-        _say_group(writer, task, group, members)
-        outcomes = {found.condition: found.outcome for found in members if isinstance(found.outcome, Disturbed)}
+        outcomes = {
+            found.condition: found.outcome
+            for found in members
+            if writer.has(found.outcome, f"{group} ({found.condition})", on=task)
+        }
+        _say_group(writer, task, group, outcomes)
         _say_unstable(writer, task, group, outcomes)
         for found in members:
             outcome = found.outcome
             where = {"task": task, "condition": f"{group}: {found.condition}"}
-            designs, median = (
-                cell(outcome, lambda o: o.designs),
-                cell(outcome, lambda o: number(o.median_value)),
-            )
+            designs = cell(outcome, lambda o: o.designs)
+            median = cell(outcome, lambda o: number(o.median_value))
             if group == EFFORT:
                 writer.row("Commanded effort", {**where, "designs": designs, "median |action - 1|": median})
                 continue
@@ -133,22 +135,14 @@ def _plain_share(retained: Estimate) -> str:
     return whole_percent(retained.value)
 
 
-def _share(retained: Estimate) -> str:
-    return _with_count(retained, whole_percent)
-
-
-def _with_count(ratio: Estimate, write: Callable[[float], str]) -> str:
+def _with_count(ratio: Estimate, write: Callable[[float], str] = whole_percent) -> str:
     """A ratio leaves out the designs under `retention_floor`, so its count may be less than its row's."""
     return f"{with_interval(ratio, write)} n={ratio.count}"
 
 
-def _say_group(writer: SectionWriter, task: str, group: str, members: list[Condition]) -> None:
-    outcomes = {found.condition: found.outcome for found in members if isinstance(found.outcome, Disturbed)}
+def _say_group(writer: SectionWriter, task: str, group: str, outcomes: Mapping[str, Disturbed]) -> None:
     kept = {name: o.share.value for name, o in outcomes.items() if isinstance(o.share, Estimate)}
     rhos = [o.rho.value for o in outcomes.values() if isinstance(o.rho, Estimate)]
-    for found in members:
-        if isinstance(found.outcome, NotComputable):
-            writer.say_not_computable(f"{group} ({found.condition})", found.outcome, on=task)
     median = "the" if all(o.designs == 1 for o in outcomes.values()) else "the median"
     if group == CONTROL and kept:
         for name, share in kept.items():
@@ -175,8 +169,7 @@ def _say_group(writer: SectionWriter, task: str, group: str, members: list[Condi
 def _budgets(summary: StressSummary) -> Section:
     writer = SectionWriter("The training budget")
     for task, study in summary.budgets.items():
-        if isinstance(study, NotComputable):
-            writer.say_not_computable("the effect of the training budget", study, on=task)
+        if not writer.has(study, "the effect of the training budget", on=task):
             continue
         rewards = [f"{number(effect.median_reward)} at {budget}" for budget, effect in study.items()]
         ratios = [three_places(e.retention.value) for e in study.values() if isinstance(e.retention, Estimate)]

@@ -6,13 +6,14 @@ from matplotlib.lines import Line2D
 
 from rcc.analysis.against_reward import MiddleDecile
 from rcc.analysis.convergence import Convergence, SamplerComparison
-from rcc.analysis.results import Estimate, NotComputable, require_count, value_or_stop
+from rcc.analysis.results import NotComputable, require_count, value_or_stop
 from rcc.analysis.statistics import Reliability
 from rcc.analysis.validity import POLICY, PREREGISTERED_PAIR, Discrimination, TaskValidity, Validity
 from rcc.report.document import Exhibits, Headline, Section, Term
 from rcc.report.pictures.canvas import GREY, INK, colour, competence_label, legend_below, plate, short
 from rcc.report.pictures.charts import draw_estimate, named_rows
 from rcc.report.topic import Material, Topic
+from rcc.report.topics.reward import spans_of
 from rcc.report.writing import (
     DESIGN_LEVEL,
     SectionWriter,
@@ -69,8 +70,7 @@ def _reliability(validity: Validity) -> Section:
     writer = SectionWriter("Reliability")
     for task in validity.tasks:
         found = task.reliability
-        if isinstance(found, NotComputable):
-            writer.say_not_computable("reliability", found, on=task.task)
+        if not writer.has(found, "reliability", on=task.task):
             continue
         writer.say(
             f"{task.task}: the mean of {found.restarts} restarts of {validity.family} has an ICC(2,k) of "
@@ -95,9 +95,7 @@ def _convergence(validity: Validity) -> Section:
     writer, thresholds, budget = SectionWriter("Convergence"), validity.thresholds, validity.budget
     for task in validity.tasks:
         found = task.convergence
-        if isinstance(found, NotComputable):
-            writer.say_not_computable("convergence", found, on=task.task)
-        else:
+        if writer.has(found, "convergence", on=task.task):
             step, smallest, least = found.at_budget, found.smallest_budget, ""
             if isinstance(smallest, int):
                 least = (
@@ -144,16 +142,12 @@ def _discrimination(validity: Validity) -> Section:
     writer, thresholds = SectionWriter("Discrimination"), validity.thresholds
     for task in validity.tasks:
         found = task.discrimination
-        if isinstance(found, NotComputable):
-            writer.say_not_computable("discrimination", found, on=task.task)
+        if not writer.has(found, "discrimination", on=task.task):
             continue
         low, middle = found.at_floor, found.middle_decile
         spans = ""
         if not isinstance(middle, NotComputable):
-            spans = (
-                f" In the middle decile of reward ({counted(len(middle.scores), 'design')}), reward spans "
-                f"{number(middle.reward_span)} and competence {number(middle.competence_span)}."
-            )
+            spans = f" In the middle decile of reward ({counted(len(middle.scores), 'design')}), {spans_of(middle)}."
         if isinstance(low, NotComputable):
             writer.say(f"{task.task}: there is no verdict, as {low.reason}.{spans}")
         else:
@@ -180,15 +174,13 @@ def _agreement(validity: Validity) -> Section:
     for task in validity.tasks:
         for pair in task.agreements:
             names = f"{pair.first} and {pair.second}"
-            if (pair.first, pair.second) == PREREGISTERED_PAIR:
-                if isinstance(pair.rho, Estimate):
-                    writer.say(
-                        f"{task.task}: {names} rank the designs at rho = {number(pair.rho.value)}, "
-                        f"against a bar of {number(validity.thresholds.family_agreement)}.",
-                        pair.passed,
-                    )
-                else:
-                    writer.say_not_computable(f"the agreement of {names}", pair.rho, on=task.task)
+            has_bar = (pair.first, pair.second) == PREREGISTERED_PAIR
+            if has_bar and writer.has(pair.rho, f"the agreement of {names}", on=task.task):
+                writer.say(
+                    f"{task.task}: {names} rank the designs at rho = {number(pair.rho.value)}, "
+                    f"against a bar of {number(validity.thresholds.family_agreement)}.",
+                    pair.passed,
+                )
             writer.row(
                 "Rank agreement in the validity sample",
                 {
