@@ -1,7 +1,6 @@
 """PPO on Stable-Baselines3's own loops, for the settings that rcc's loops lack. Importing this loads torch."""
 
 import contextlib
-import inspect
 import random
 import threading
 import warnings
@@ -81,8 +80,6 @@ class StableBaselinesPPO:
 
 def build_model(env: VecEnv, recipe: Recipe, seed: int | None = None) -> PPO:
     """Stable-Baselines3's PPO with the recipe's settings. It draws from the global generators."""
-    # A recipe names its settings as Stable-Baselines3 does.
-    settings = {name: getattr(recipe, name) for name in inspect.signature(PPO).parameters if hasattr(recipe, name)}
     policy_settings: dict[str, Any] = {
         "net_arch": {"pi": list(recipe.net_arch.pi), "vf": list(recipe.net_arch.vf)},
         "log_std_init": recipe.log_std_init,
@@ -91,7 +88,28 @@ def build_model(env: VecEnv, recipe: Recipe, seed: int | None = None) -> PPO:
     }
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "You have specified a mini-batch size")  # a shorter last one is fine
-        model = PPO("MlpPolicy", env, policy_kwargs=policy_settings, seed=seed, device="cpu", **settings)
+        model = PPO(
+            "MlpPolicy",
+            env,
+            n_steps=recipe.n_steps,
+            batch_size=recipe.batch_size,
+            n_epochs=recipe.n_epochs,
+            learning_rate=recipe.learning_rate,
+            gamma=recipe.gamma,
+            gae_lambda=recipe.gae_lambda,
+            clip_range=recipe.clip_range,
+            clip_range_vf=recipe.clip_range_vf,
+            normalize_advantage=recipe.normalize_advantage,
+            ent_coef=recipe.ent_coef,
+            vf_coef=recipe.vf_coef,
+            max_grad_norm=recipe.max_grad_norm,
+            target_kl=recipe.target_kl,
+            use_sde=recipe.use_sde,
+            sde_sample_freq=recipe.sde_sample_freq,
+            policy_kwargs=policy_settings,
+            seed=seed,
+            device="cpu",
+        )
     model.set_logger(Logger(None, []))
     return model
 
