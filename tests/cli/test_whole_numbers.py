@@ -1,17 +1,23 @@
 """6e5 is a whole number wherever one is given."""
 
-import click
 import pytest
 
 import rcc
-from rcc.cli import cli
 
 
 def test_every_integer_option_takes_an_exponent():
-    options = [each for command in cli.commands.values() for each in command.params if each.type.name == "integer"]
-    assert {repr(option.type.convert("6e5", option, None)) for option in options} == {"600000"}
-    with pytest.raises(click.BadParameter, match="not a valid integer"):
-        options[0].type.convert("6e-1", options[0], None)
+    declared = [getattr(method, "options", {}).values() for method in vars(rcc.Experiment).values()]
+    options = [option for each in declared for option in each if option.kind is int]
+    usual = [option.default or 1 for option in options]
+    found = [option.checked(f"{value}0e-1") for option, value in zip(options, usual, strict=True)]
+    assert (found, set(map(type, found))) == (usual, {int})
+
+
+def test_the_command_line_takes_one(project):
+    (project.folder / "body.txt").write_text("3 3")
+    measured = project.json("measure", "body.txt", "--budget", "2e0", "--restarts", 1, "--workers", 1)
+    assert measured["measurements"][0]["declaration"]["budget"] == 2
+    assert "budget is '6e-1'; give a whole number" in project.refusal("measure", "body.txt", "--budget", "6e-1")
 
 
 def test_ppo_settings_take_one():
