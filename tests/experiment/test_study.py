@@ -41,7 +41,7 @@ def test_the_hash_comes_before_the_data_and_a_later_threshold_is_shown(project, 
     (registration,) = project.runs("study", "small")
     assert registration.data.tags["rcc.sha256"] == hashlib.sha256(file.read_bytes()).hexdigest()
     assert registration.info.end_time <= min(run.info.start_time for run in project.runs("design", "small"))
-    assert len(computed) == len(set(computed)) == 6
+    assert len(computed) == len(set(computed)) == 6 + 2 + 1  # two leaders in a runoff, and its winner anew
 
     file.write_text(SMALL + "thresholds: {band: 0.2}\n")
     change = "Threshold band was changed from 0.05 to 0.2 after designs existed."
@@ -50,13 +50,13 @@ def test_the_hash_comes_before_the_data_and_a_later_threshold_is_shown(project, 
     assert analysis["findings"]["thresholds"]["band"] == 0.2
     assert change in (project.folder / "page.html").read_text()
     assert "not pre-registered" in project.run("study", file, "--experiment", "as-if-new").err
-    assert len(computed) == 6
+    assert len(computed) == 9
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (SMALL + "populaton: 4", "populaton: unknown key; did you mean population"),
+        (SMALL + "populaton: 4", "unknown key 'populaton'; did you mean population"),
         (SMALL + "seeds: [one]", "seeds.0"),
         (SMALL + "  reward:", "repeats the key 'reward'"),
         (SMALL + "  other:", "arm other has no selection"),
@@ -65,7 +65,7 @@ def test_the_hash_comes_before_the_data_and_a_later_threshold_is_shown(project, 
         (SMALL + f"seeds: {list(range(251))}", "limit is 500"),
         ("name: x\narms: {constrained: {floor: p40}}", "takes its floor from a reward arm"),
         ("name: x\narms: !!python/object:os.system {}", "not valid YAML"),
-        (SMALL + "seeds: 2025-02-30", "seeds.0: Input should be a valid integer"),
+        (SMALL + "seeds: 2025-02-30", "seeds.0 is '2025-02-30'; give a whole number"),
         ("- a list", "not a study"),
         ("#" * 200_000, "is 0.20 MB and the limit is 0.1 MB"),
     ],

@@ -27,7 +27,7 @@ def study(folder, text, encoding="utf-8"):
     ],
 )
 def test_seeds(tmp_path, typed, seeds):
-    assert [plan.settings.seed for plan in study(tmp_path, f"seeds: {typed}\n{ARM}").plans] == seeds
+    assert [plan.settings["seed"] for plan in study(tmp_path, f"seeds: {typed}\n{ARM}").plans] == seeds
 
 
 def test_other_spellings_give_the_same_search(tmp_path):
@@ -35,7 +35,7 @@ def test_other_spellings_give_the_same_search(tmp_path):
     other = "ppo_steps: 6e5\nshape: [4, 3]\npopulation: 010\nppo: {n_steps: 1e2, use_sde: no, ent_coef: 1e-3}\n"
     first, second = (study(tmp_path, text + ARM).plans[0] for text in (plain, other))
     assert second.identity() == first.identity()
-    assert (second.settings.ppo_steps, second.shape, second.settings.population) == (600_000, (4, 3), 10)
+    assert (second.settings["ppo_steps"], second.shape, second.settings["population"]) == (600_000, (4, 3), 10)
 
 
 @pytest.mark.parametrize("name", ["007", "no", "1e-3", "1:30", "1.10", "2025-02-03"])
@@ -54,9 +54,9 @@ def test_a_file_saved_by_windows(tmp_path, encoding):
     [
         ("arms: {reward: {ppo: {gamma: 0.9, gamma: 0.8}}}", "line 2 repeats the key 'gamma'"),
         ("arms: {1: {selection: reward}, '1': {selection: nsga2}}", "repeats the key '1'"),
-        (ARM + "generations: 1:30", "generations: Input should be a valid integer"),
-        (ARM + "ppo_steps: 1.55e1", "ppo_steps: Input should be a valid integer"),
-        (ARM + "seeds: no", "seeds.0: Input should be a valid integer"),
+        (ARM + "generations: 1:30", "generations is '1:30'; give a whole number"),
+        (ARM + "ppo_steps: 1.55e1", "ppo_steps is 15.5; give a whole number"),
+        (ARM + "seeds: no", "seeds.0 is 'no'; give a whole number"),
         (ARM + "seeds: 4-0", "the range 4-0 runs backwards"),
         (ARM + "seeds: 0-99999999999", "the limit is 500"),
         (ARM + "shape: [4, 4, 4]", "the shape is '4x4x4'"),
