@@ -79,7 +79,7 @@ def test_evogym_refuses_other_physics():
         (lambda: rcc.simulate(BODY, 3, ACTIONS), "of type int"),
         (lambda: rcc.simulate(BODY, "Catcher-v0", ACTIONS, seed=0.5), "seed is 0.5"),
         (lambda: rcc.simulate(BODY.grid, "Walker-v0", ACTIONS), "give an rcc.Body"),
-        (lambda: rcc.measure(BODY, "Walker-v0", physics={"gravity": 80}), "give an rcc.Physics"),
+        (lambda: rcc.measure(BODY, "Walker-v0", physics=80), "give an rcc.Physics"),
         (lambda: rcc.Physics(gravity="80"), "gravity is '80'"),
     ],
 )
