@@ -100,7 +100,7 @@ def test_text_and_mappings_give_the_same_recipe(ppo):
         ("ent_coef", "has no value"),
         ("ent_coef=", "ent_coef is ''"),
         ("gamma=nan", "gamma is .*nan.*; give a finite number"),
-        ("gamma=1.5", "gamma is '1.5'; the limit is 1$"),
+        ("gamma=1.5", "gamma is 1.5; the limit is 1$"),
         ({"gamma": -1}, "gamma is -1; give a number of at least 0$"),
         ({"target_kl": 0}, "target_kl is 0; give a number of at least 1e-06$"),
         ({"gamma": True}, "gamma is True; give a finite number"),
