@@ -37,6 +37,8 @@ UNFINISHED = "unfinished"
 TRAINED_AFTERWARDS = "trained_afterwards"
 """`YES` where the task reward was not made by the search, but added later, as by `train-best`. Blank elsewhere."""
 YES = "yes"
+STEPS = "simulator_steps"
+"""What one design cost its search: the steps behind every score that steered it. See `steps_in`."""
 
 # What may stand beside a score, each in a column that `detail_column` names.
 DECLARATION = "declaration"
@@ -68,6 +70,7 @@ _KINDS: dict[str, Kind] = {
     TRAINED_AFTERWARDS: "text",
     **dict.fromkeys(("seed", "generation"), "whole"),
     **dict.fromkeys((REWARD, RETRAINED, SELECTED_SCORE, REWARD_FLOOR, _COMPETENCE, _FRESH, _TUNED), "number"),
+    STEPS: "number",
     **{f"{detail}.": "text" if detail in (DECLARATION, ARITHMETIC) else "number" for detail in _DETAILS},
 }
 
@@ -123,6 +126,14 @@ def unfinished_in(rows: "pd.DataFrame") -> set[tuple[str, str, int]]:
     if SEARCH_STATE not in rows:
         return set()
     return set(rows.loc[rows[SEARCH_STATE] == UNFINISHED, SEARCH].itertuples(index=False, name=None))
+
+
+def steps_in(rows: "pd.DataFrame") -> "pd.Series":
+    """Each design's own steps, not a running total. A user's column `steps` serves where ours is blank, or else NaN."""
+    import pandas as pd
+
+    cells = rows.reindex(columns=[STEPS, "steps"])
+    return cells[STEPS].astype(float).fillna(pd.to_numeric(cells["steps"], errors="coerce").astype(float))
 
 
 def kind_of(column: str) -> Kind | None:
