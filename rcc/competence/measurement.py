@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from pydantic import Field
 from typing_extensions import Unpack
 
-from rcc.basics.errors import require_type, require_whole
+from rcc.basics.errors import require_whole
 from rcc.competence.custom import FamilyLike, code_id, resolve_family
 from rcc.competence.drive import action_field, actuator_positions
 from rcc.competence.families import Family, is_built_in
@@ -259,7 +259,6 @@ def measure(
         >>> [len(restart.trials) for restart in measurement.restarts]
         [4, 4]
     """
-    require_type("body", body, Body)
     environment = Environment(task, **set_in(Scoring, options))
     sampling = {**options, "budget": budget, "restarts": restarts, "seed": seed}
     return MeasuringProcedure.of(environment, family, **sampling).run(body)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rcc.engine.hash_order import HashOrderedSet
-from rcc.engine.mesh import ACROSS_SIDE, DIAGONAL_STEPS, Mesh, MeshVoxel
+from rcc.engine.mesh import ACROSS_SIDE, Mesh, MeshVoxel
+from rcc.values.corners import DIAGONAL_STEPS
 
 
 @dataclass(frozen=True)

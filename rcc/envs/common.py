@@ -12,6 +12,7 @@ from rcc.tasks import drawing
 from rcc.tasks.batch import Batch
 from rcc.tasks.environment import Environment
 from rcc.tasks.rollout import Floats
+from rcc.values import body as bodies
 from rcc.values.body import Body
 
 MAX_ENVS = 4096
@@ -25,9 +26,7 @@ _STOCK_BOUND = 100.0
 def as_body(body: Body | ArrayLike | None, connections: ArrayLike | None) -> Body:
     if body is None:
         raise InputError("the environment has no body; give body=, a grid of voxel codes or an rcc.Body")
-    if not isinstance(body, Body):
-        return Body(body, connections)
-    return body if connections is None else Body(body.grid, connections)
+    return bodies.as_body(body, connections)
 
 
 def spaces(environment: Environment, batch: Batch, body: Body) -> tuple[Box, Box]:

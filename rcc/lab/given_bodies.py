@@ -9,7 +9,7 @@ import numpy as np
 from rcc.basics.errors import InputError, located
 from rcc.io.readers import bodies_to_run, read_bodies
 from rcc.tasks.environment import Environment
-from rcc.values.body import Body
+from rcc.values.body import Body, as_body
 
 
 def as_bodies(given: Any) -> list[Body]:
@@ -24,7 +24,7 @@ def as_bodies(given: Any) -> list[Body]:
     bodies = []
     for number, item in enumerate([items] if is_one_grid else items, start=1):
         with located(f"body {number}"):
-            bodies.append(item if isinstance(item, Body) else Body(item))
+            bodies.append(as_body(item))
     return bodies
 
 

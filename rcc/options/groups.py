@@ -6,7 +6,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from rcc.basics.validation import Number, Whole
-from rcc.options.kinds import Changes, File, PhysicsChanges, Several, Shape, Text, Typed, one_of
+from rcc.options.kinds import Changes, File, OneBody, PhysicsChanges, Several, Shape, Text, Typed, one_of
 
 ALGORITHMS = ("ga", "map-elites", "random")
 BACKENDS = ("auto", "compiled", "evogym")
@@ -25,7 +25,7 @@ MAX_SEED = 2**63 - 1
 A_FAMILY = f"One of {', '.join(FAMILIES)}, an rcc.Family, or module:Name."
 
 Seed = Annotated[Whole, Field(0, ge=0, le=MAX_SEED)]
-Robot = Annotated[Any, Field(description="The robot, an rcc.Body.")]
+Robot = Annotated[OneBody, Field(description="The robot: an rcc.Body, or its grid of voxel codes.")]
 GivenTask = Annotated[Any, Field(description="One of `rcc tasks`, a task's .yaml file, an rcc.Task, or module:Name.")]
 Task = Annotated[GivenTask, Field("Walker-v0")]
 Budget = Annotated[Whole, Field(48, ge=1, le=100_000, description="Trials in each restart (Q).")]

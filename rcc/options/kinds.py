@@ -64,6 +64,12 @@ def _as_shape(value: Any) -> Size:
     return Size(int(match[1]), int(match[2]))
 
 
+def _as_body(value: Any) -> Any:
+    from rcc.values.body import as_body  # loads NumPy
+
+    return as_body(value)
+
+
 def _drawn_out(bodies: Any) -> Any:
     """A generator runs now, since a command puts back the random state that it may draw from."""
     return list(bodies) if isinstance(bodies, Iterator) else bodies
@@ -87,6 +93,7 @@ Text = Annotated[Any, PlainValidator(str)]
 Changes = Annotated[str | Mapping[str, Any], Typed("NAME=VALUE,...")]
 PhysicsChanges = Annotated[Any, PlainValidator(_as_physics), Typed("NAME=VALUE,...")]
 Shape = Annotated[Any, PlainValidator(_as_shape)]
+OneBody = Annotated[Any, PlainValidator(_as_body)]
 Bodies = Annotated[Any, PlainValidator(_drawn_out), Typed("PATH")]
 Place = Annotated[Any, PlainValidator(_as_path), Typed("PATH")]
 """A file or a folder, as a `Path`."""

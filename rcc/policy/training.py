@@ -11,7 +11,7 @@ from typing import Annotated
 from pydantic import Field
 from typing_extensions import Unpack
 
-from rcc.basics.errors import require_at_least, require_type
+from rcc.basics.errors import require_at_least
 from rcc.basics.whole_numbers import from_whole_float
 from rcc.options import defaults
 from rcc.options.derived import DECLARED, checked, with_options
@@ -252,7 +252,6 @@ def train(
         >>> [step for step, reward in training.curve]
         [1024, 2048]
     """
-    require_type("body", body, Body)
     environment = Environment(task, **options)
     procedure = TrainingProcedure.of(environment, recipe, steps, seed)
     if procedure.recipe.caveat:

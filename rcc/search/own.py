@@ -18,7 +18,7 @@ from rcc.options.groups import MAX_DESIGNS
 from rcc.search.searcher import Searcher
 from rcc.user_code.data_files import UndeclaredFileError, Watch
 from rcc.user_code.members import LIBRARY_FILES
-from rcc.values.body import Body
+from rcc.values.body import Body, as_body
 
 HOW_TO_REPEAT = "take all chance from self.rng, and keep all state on self"
 
@@ -32,7 +32,7 @@ class Invalid:
 
 def as_proposal(asked: Any, check_fits: Callable[[Body], None]) -> Body | Invalid:
     try:
-        body = asked if isinstance(asked, Body) else Body(asked)
+        body = as_body(asked)
         check_fits(body)
     except InputError as error:
         return Invalid(str(error))

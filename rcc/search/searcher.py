@@ -19,13 +19,14 @@ from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from pydantic import Field
 
 from rcc.options.derived import DECLARED, with_options
 from rcc.options.groups import BodyShape, MutationRate, Population, Seed
 from rcc.search.objectives import Objective, objective_named
 from rcc.search.variation import mutate, random_body, require_shape
-from rcc.values.body import Body
+from rcc.values.body import Body, as_body
 
 
 class Searcher(ABC):
@@ -109,9 +110,9 @@ class Searcher(ABC):
         """Draw a valid body of the `shape` from `rng`. The first `population` are the built-in algorithms' own."""
         return random_body(self.rng, self.shape)
 
-    def mutant_of(self, body: Body) -> Body:
+    def mutant_of(self, body: Body | ArrayLike) -> Body:
         """Draw each cell of a body again, with the chance `mutation_rate`. It is valid, and may be unchanged."""
-        return mutate(self.rng, body.grid, self.mutation_rate)
+        return mutate(self.rng, as_body(body).grid, self.mutation_rate)
 
     def parent_of(self, body: Body) -> str | None:
         """Optional: the id of the body that a body of the last `ask` was made from, for the `parent` column."""

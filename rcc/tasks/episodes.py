@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 from typing_extensions import Unpack
 
-from rcc.basics.errors import InputError, require_type
+from rcc.basics.errors import InputError
 from rcc.engine.constants import ACTION_RANGE
 from rcc.options.derived import DECLARED, with_options
 from rcc.options.groups import GivenTask, Robot, Seed, Simulating
@@ -61,7 +61,6 @@ def simulate(
         >>> rollout.steps, rollout.observations[0, :2].round(2).tolist()
         (10, [-0.35, 4.45])
     """
-    require_type("body", body, Body)
     script = checked_actions(actions, body.actuator_count)
     batch = Environment(task, **options).open_episodes(body, [seed])
     return record(batch, lambda step, _: script[step : step + 1], len(script))

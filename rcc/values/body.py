@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rcc.basics.errors import InputError
+from rcc.values.corners import joined_steps, number_corners
 
 MAX_SIDE = 20
 
@@ -49,6 +50,8 @@ class Body:
         >>> body = rcc.Body([[3, 3, 3], [3, 0, 3]])
         >>> body.text, body.actuator_count
         ('333/303', 5)
+        >>> body.corners[:2].tolist()
+        [[0, 1, 2, 3], [1, 4, 3, 5]]
         >>> body == rcc.Body.from_text("333/303")
         True
     """
@@ -106,6 +109,14 @@ class Body:
         return _as_array(self._links)
 
     @property
+    def corners(self) -> NDArray[np.int64]:
+        """(voxels, 4): the points of each filled voxel, numbered as in observations and in a rollout's `positions`.
+
+        Voxels are in reading order, and so are the corners of each: top left, top right, bottom left, bottom right.
+        """
+        return np.array(list(number_corners(joined_steps(self._grid, self._links))[0].values()), dtype=np.int64)
+
+    @property
     def text(self) -> str:
         """The rows as digits joined by '/'."""
         return "/".join("".join(map(str, row)) for row in self._grid.tolist())
@@ -134,6 +145,13 @@ class Body:
     def __repr__(self) -> str:
         cuts = f", cuts={self.cuts!r}" if self._cuts else ""
         return f"Body.from_text({self.text!r}{cuts})"
+
+
+def as_body(body: Body | ArrayLike, connections: ArrayLike | None = None) -> Body:
+    """Wherever a `Body` is asked for, its grid will do."""
+    if not isinstance(body, Body):
+        return Body(body, connections)
+    return body if connections is None else Body(body.grid, connections)
 
 
 def body_id(text: str, cuts: str) -> str:
@@ -166,6 +184,8 @@ def _as_array(links: Iterable[Link]) -> NDArray[np.int64]:
 
 
 def _checked_grid(grid: ArrayLike) -> NDArray[np.int64]:
+    if isinstance(grid, str):
+        raise InputError(f"the grid is the text {grid[:40]!r}; use rcc.Body.from_text, or rcc.read_bodies for a file")
     try:
         cells = np.asarray(grid, dtype=float)
     except (TypeError, ValueError, OverflowError):

@@ -78,7 +78,7 @@ def test_evogym_refuses_other_physics():
         (lambda: rcc.simulate(BODY, "Walker-v0", ACTIONS, backend="gpu"), "unknown backend"),
         (lambda: rcc.simulate(BODY, 3, ACTIONS), "of type int"),
         (lambda: rcc.simulate(BODY, "Catcher-v0", ACTIONS, seed=0.5), "seed is 0.5"),
-        (lambda: rcc.simulate(BODY.grid, "Walker-v0", ACTIONS), "give an rcc.Body"),
+        (lambda: rcc.simulate(BODY.text, "Walker-v0", ACTIONS), "use rcc.Body.from_text"),
         (lambda: rcc.measure(BODY, "Walker-v0", physics=80), "give an rcc.Physics"),
         (lambda: rcc.Physics(gravity="80"), "gravity is '80'"),
     ],
