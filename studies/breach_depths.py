@@ -23,6 +23,7 @@ from rcc.engine.proximity import find_contacts, has_drifted, list_candidates, up
 from rcc.engine.springs import integrate
 from rcc.engine.strain import limit_rigid_strain, limit_strain
 from rcc.search.variation import random_body
+from rcc.tasks.batch import clipped
 from rcc.tasks.environment import Environment
 
 THIN = ["00400/00400/00400/00400/00000", "00000/00300/00100/00000/00000", "00000/00000/00000/00000/33333",
@@ -72,7 +73,7 @@ def episodes(task, body, controller):
     forces, done, history, depths = np.zeros((simulation.free_points, 2, LANES)), np.zeros(LANES), [], np.zeros(LANES)
     for step in range(batch.horizon):
         actions, now, more = controller(step, batch.observe(everyone)), batch._state(everyone), np.zeros(LANES)
-        contact_work(simulation._world, simulation._work, now._states, now._placements, actions, forces, more)
+        contact_work(simulation._world, simulation._work, now._states, now._placements, clipped(actions), forces, more)
         _, ended, unstable, depth = batch._advance(everyone, actions)
         alive &= ~unstable
         done, depths = np.where(alive, done + more, done), np.where(alive, np.maximum(depths, depth), depths)

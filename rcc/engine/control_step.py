@@ -3,7 +3,7 @@
 import math
 
 from rcc.engine.compilation import entry_point, kernel
-from rcc.engine.constants import ACTION_RANGE, POSITION, PREVIOUS, VELOCITY
+from rcc.engine.constants import POSITION, PREVIOUS, VELOCITY
 from rcc.engine.contact_force import apply_contacts
 from rcc.engine.depth import find_depths
 from rcc.engine.lanes import LANES
@@ -11,8 +11,6 @@ from rcc.engine.proximity import find_contacts, has_drifted, list_candidates, ta
 from rcc.engine.records import Record, Work, World
 from rcc.engine.springs import integrate
 from rcc.engine.strain import limit_rigid_strain, limit_strain
-
-_LOWEST, _HIGHEST = ACTION_RANGE
 
 
 @entry_point
@@ -82,7 +80,7 @@ def _load_lane(world: World, work: Work, lane: int, state: Record, action: Recor
         drive = world.drives[index]
         total = 0.0
         for driver in range(drive.count):
-            total += min(max(action[drive.actuators[driver]], _LOWEST), _HIGHEST)
+            total += action[drive.actuators[driver]]
         work.pulls[drive.spring].goal[lane] = total * (world.springs[drive.spring].rest / drive.count)
 
 

@@ -78,7 +78,7 @@ class Simulation:
     def step(self, states: Floats, placements: Indices, actions: Floats) -> tuple[Floats, NDArray[np.bool_], Floats]:
         """The states one control step later, which became unstable and so stay as they were, and each one's `depth`.
 
-        `states` comes from this simulation, and `placements` is a contiguous int64 array.
+        `states` comes from this simulation, and `placements` is a contiguous int64 array. `actions` are not clipped.
         """
         states, outcomes = states.copy(), np.empty(len(states), OUTCOME)
         actions = np.ascontiguousarray(actions, np.float64).reshape(len(states), self._actuators)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from rcc.basics.errors import InputError
 from rcc.engine.constants import ACTION_RANGE
 from rcc.tasks import drawing
-from rcc.tasks.batch import Batch
+from rcc.tasks.batch import Batch, as_actions
 from rcc.tasks.environment import Environment
 from rcc.tasks.rollout import Floats
 from rcc.values import body as bodies
@@ -38,7 +38,7 @@ def spaces(environment: Environment, batch: Batch, body: Body) -> tuple[Box, Box
 
 def checked_actions(actions: ArrayLike, shape: tuple[int, ...]) -> Floats:
     try:
-        checked = np.asarray(actions, np.float64).reshape(shape)
+        checked = as_actions(actions).reshape(shape)
     except (TypeError, ValueError):
         raise InputError(f"the action is not {shape} numbers; give one for each actuator") from None
     if not np.isfinite(checked).all():

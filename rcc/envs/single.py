@@ -37,12 +37,12 @@ class TaskEnv(gymnasium.Env):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
         super().reset(seed=seed)
         self._batch.reset(self._only, [common.next_seed(self.np_random) if seed is None else seed])
-        return self._batch.observe(self._only)[0], {}
+        return self._observation(), {}
 
     def step(self, action: ArrayLike) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
         result = self._batch.step(self._only, common.checked_actions(action, self._action_shape))
         info = {"breached": bool(result.breached[0])} | ({"unstable": True} if result.unstable[0] else {})
-        return self._batch.observe(self._only)[0], float(result.rewards[0]), bool(result.ended[0]), False, info
+        return self._observation(), float(result.rewards[0]), bool(result.ended[0]), False, info
 
     def render(self) -> Any:
         return common.render(self._batch, 0, self.body) if self.render_mode else None
@@ -50,3 +50,7 @@ class TaskEnv(gymnasium.Env):
     def get_actuator_indices(self, robot_name: str = "robot") -> NDArray[np.int64]:
         """As in EvoGym: for each entry of an action, its voxel's row-major index in the body's grid."""
         return np.flatnonzero(np.isin(self.body.grid, ACTUATORS))
+
+    def _observation(self) -> Floats:
+        """An array that owns its numbers, as EvoGym's does, so that a caller can resize it in place."""
+        return self._batch.observe(self._only)[0].copy()

@@ -22,7 +22,10 @@ _NO_LIMIT = -1
 
 
 class TaskVectorEnv(VectorEnv):
-    """What `gymnasium.make_vec("rcc/...")` builds. It gives what a `SyncVectorEnv` of single environments would."""
+    """What `gymnasium.make_vec("rcc/...")` builds. It gives what a `SyncVectorEnv` of single environments would.
+
+    It takes their keywords too, and has no use for `render_options` and `disable_env_checker`.
+    """
 
     def __init__(
         self,
@@ -34,6 +37,8 @@ class TaskVectorEnv(VectorEnv):
         physics: Physics | None = None,
         max_episode_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_options: dict[str, Any] | None = None,
+        disable_env_checker: bool | None = None,
     ) -> None:
         require_whole("num_envs", num_envs, 1, common.MAX_ENVS)
         modes = (AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP)

@@ -14,14 +14,26 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from rcc.engine.constants import ACTION_RANGE
 from rcc.tasks.rollout import PENALTY, Floats, Scene
 
 Indices = NDArray[np.int64]
 
 BREACH_DEPTH = 0.024
 """A point that lies deeper than this inside another object has breached it. docs/engine.md has the evidence."""
+
+
+def as_actions(given: ArrayLike) -> Floats:
+    """Floats of any width stay as they are, since `clipped` depends on it."""
+    actions = np.asarray(given)
+    return actions if actions.dtype.kind == "f" else np.asarray(given, np.float64)
+
+
+def clipped(actions: Floats) -> Floats:
+    """In their own precision, as in EvoGym. The limits of float32 actions are thus 0.60000002 and 1.60000002."""
+    return actions.clip(*ACTION_RANGE)
 
 
 class Step(NamedTuple):

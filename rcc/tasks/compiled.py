@@ -9,7 +9,7 @@ from rcc.basics.errors import InputError
 from rcc.engine.constants import POSITION, PREVIOUS
 from rcc.engine.objects import ROBOT, VoxelObject
 from rcc.engine.simulation import Simulation
-from rcc.tasks.batch import Advance, Batch, Indices
+from rcc.tasks.batch import Advance, Batch, Indices, clipped
 from rcc.tasks.places import USUAL_SIZE
 from rcc.tasks.rollout import PENALTY, Floats, Scene
 from rcc.tasks.state import PointIndex, State
@@ -37,7 +37,7 @@ class CompiledBatch(Batch):
 
     def _advance(self, which: Indices, actions: Floats) -> Advance:
         task, before = self._task, self._state(which)
-        states, unstable, depths = self._simulation.step(before._states, before._placements, actions)
+        states, unstable, depths = self._simulation.step(before._states, before._placements, clipped(actions))
         now = State(self._index, states, before._placements, before.memory.copy())
         rewards, ended = task._judge(before, now, actions)
         self._latest = now

@@ -12,10 +12,9 @@ from pydantic import Field
 from typing_extensions import Unpack
 
 from rcc.basics.errors import InputError
-from rcc.engine.constants import ACTION_RANGE
 from rcc.options.derived import DECLARED, with_options
 from rcc.options.groups import GivenTask, Robot, Seed, Simulating
-from rcc.tasks.batch import Batch, Indices
+from rcc.tasks.batch import Batch, Indices, as_actions, clipped
 from rcc.tasks.environment import Environment
 from rcc.tasks.rollout import Floats, Rollout
 from rcc.values.body import Body
@@ -68,7 +67,7 @@ def simulate(
 
 def checked_actions(actions: ArrayLike, actuators: int) -> Floats:
     try:
-        script = np.asarray(actions, dtype=np.float64)
+        script = as_actions(actions)
     except (TypeError, ValueError):
         raise InputError("the actions are not a table of numbers; give a (steps, actuators) array") from None
     if script.ndim != 2 or script.shape[1] != actuators or not len(script):
@@ -93,9 +92,9 @@ def record(batch: Batch, controller: Controller, steps: int | None = None) -> Ro
         if result.ended[0]:
             break
     scene = batch.scene(np.array(points))
-    clipped = np.clip(actions, *ACTION_RANGE)
+    sent = clipped(np.array(actions))
     return Rollout(
-        np.array(rewards), clipped, np.array(observations), bool(result.unstable[0]), scene, bool(result.breached[0])
+        np.array(rewards), sent, np.array(observations), bool(result.unstable[0]), scene, bool(result.breached[0])
     )
 
 

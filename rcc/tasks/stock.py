@@ -81,7 +81,7 @@ class StockRollout:
         """The observation and the reward, and whether the episode ended, and did so by blowing up."""
         before = self.env.get_time()
         with self._own_generators():
-            observation, reward, terminated, truncated, _ = self._wrapped.step(np.array(action, dtype=np.float64))
+            observation, reward, terminated, truncated, _ = self._wrapped.step(np.array(action))
         return observation, reward, terminated or truncated, self.env.get_time() == before
 
     def has_used_chance(self) -> bool:

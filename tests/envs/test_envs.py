@@ -70,6 +70,39 @@ def test_a_script_for_evogym_runs_with_only_its_id_changed():
     assert len(ours) == 4 + 300
 
 
+@needs_evogym
+@needs_same_bits
+@pytest.mark.parametrize("dtype", [np.float32, np.float16, np.int64])
+def test_actions_past_the_limits_are_clipped_in_their_own_precision_as_in_evogym(dtype):
+    actions = (ACTIONS[:, :1] * 3 - 2).astype(dtype)
+    stock.stock_tasks()
+    theirs, single = (gymnasium.make(name, body=GRID).unwrapped for name in ("Walker-v0", "rcc/Walker-v0"))
+    vector = gymnasium.make_vec("rcc/Walker-v0", 1, body=GRID)
+    sb3 = rcc.envs.make_sb3_vec_env("Walker-v0", GRID, n_envs=1)
+    for env in (theirs, single, vector, sb3):
+        env.reset()
+    expected = [theirs.step(row[0])[1] for row in actions]
+    assert [single.step(row[0])[1] for row in actions] == expected
+    assert [vector.step(row)[1][0] for row in actions] == expected
+    assert [sb3.step(row)[1][0] for row in actions] == expected
+    for backend in ("compiled", "evogym"):
+        assert rcc.simulate(rcc.Body(GRID), "Walker-v0", actions[:, 0], backend=backend).rewards.tolist() == expected
+
+
+def test_an_observation_can_be_resized_in_place():
+    env = gymnasium.make("rcc/Walker-v0", body=GRID, disable_env_checker=True)
+    first, later = env.reset()[0], env.step(ACTIONS[0, 0])[0]
+    expected = [*later, 0.0]
+    first.resize(21)
+    later.resize(21)
+    assert (first[-1], later.tolist()) == (0.0, expected)
+
+
+def test_the_vector_takes_the_keywords_of_single_environments():
+    envs = gymnasium.make_vec("rcc/Walker-v0", 2, body=GRID, render_options={"verbose": True}, disable_env_checker=True)
+    assert envs.reset()[0].shape == (2, 20)
+
+
 def test_a_seed_is_the_episode_that_simulate_plays():
     env = gymnasium.make("rcc/Catcher-v0", body=GRID)
     expected = rcc.simulate(rcc.Body(GRID), "Catcher-v0", ACTIONS[:, 0], seed=3)
