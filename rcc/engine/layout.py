@@ -23,13 +23,14 @@ _FREE, _HELD, _RIM, _STILL = range(4)
 
 
 class Layout:
-    """Numbers a world's points and voxels so that kernels can leave out what stands still. The robot comes first.
+    """Numbers a world's points and voxels so that kernels can leave out what stands still. Robots come first.
 
     Points come in this order:
 
     - Free points belong to no fixed voxel.
-    - Held points are fixed, but share a spring with a free point or end a rigid voxel's side. EvoGym moves them
-      within a substep's trial stages, and its rigid limit moves them for good. These two kinds are the moving points.
+    - Held points are fixed, but share a spring with a free point, end a rigid voxel's side or belong to a robot.
+      EvoGym moves them within a substep's trial stages, and its rigid limit moves them for good. These two kinds are
+      the moving points.
     - Rim points are the other corners of surface voxels that move. With them, these are the listed points.
     - All others stand still, and cost nothing until something touches them.
     """
@@ -42,7 +43,10 @@ class Layout:
         self._has_free_end = (roles[ends] == _FREE).any(axis=1)
         # Round a cut, a voxel's sides can end at points that are not its corners.
         side_ends = ends[assembly.sides].reshape(len(corners), -1)
-        for points in (ends[self._has_free_end], side_ends[assembly.kinds == Voxel.RIGID]):
+        actuated = np.flatnonzero(np.isin(assembly.kinds, ACTUATORS))
+        self._robots = len(np.unique(np.searchsorted(assembly.voxel_counts.cumsum(), actuated, side="right")))
+        of_robots = slice(assembly.point_counts[: self._robots].sum())
+        for points in (ends[self._has_free_end], side_ends[assembly.kinds == Voxel.RIGID], of_robots):
             roles[points] = np.minimum(roles[points], _HELD)
         self._pulling = np.flatnonzero((roles[ends] <= _HELD).any(axis=1))
         moves = (roles[np.hstack([corners, side_ends])[surface]] <= _HELD).any(axis=1)
@@ -79,7 +83,8 @@ class Layout:
             listed_points=self._listed_points,
             first_lag=first_lag,
             second_lag=second_lag,
-            robot_voxels=np.count_nonzero(voxels["part"] == 0),
+            robot_voxels=np.count_nonzero(voxels["part"] < self._robots),
+            least_tolerated=min(voxels["tolerated"][voxels["part"] < self._robots], default=0),
             moving_voxels=self._moving_voxels,
             objects=len(assembly.point_counts),
             robot_rigid_limits=4 * np.count_nonzero(assembly.kinds[: assembly.voxel_counts[0]] == Voxel.RIGID),
@@ -174,6 +179,7 @@ class Layout:
             sides=assembly.sides[voxels],
             column=assembly.cells[voxels, 0],
             row=assembly.cells[voxels, 1],
+            tolerated=np.bincount(parts)[parts],
         )
 
     def _owners(self, voxels: Any) -> Any:

@@ -57,7 +57,7 @@ def list_candidates(world: World, work: Work, live: int) -> None:
             rows, columns = voxel.row - world.voxels[other].row, voxel.column - world.voxels[other].column
             is_near = bits(overlap(load(boxes[other].low), load(boxes[other].high), low, high)) != 0
             work.near_pairs[near_pairs].first, work.near_pairs[near_pairs].second = index, other
-            near_pairs += is_near & ((abs(rows) > 1) | (abs(columns) > 1))
+            near_pairs += is_near & ((abs(rows) > 1) | (abs(columns) > 1)) & (voxel.part == world.voxels[other].part)
         terrain_pairs = _list_terrain(world, work, live, index, terrain_pairs)
     tally = work.tally[0]
     tally.candidates, tally.near_pairs, tally.terrain_pairs = candidates, near_pairs, terrain_pairs
@@ -154,16 +154,20 @@ def _meet_terrain(world: World, work: Work, pair: Record, touching: int) -> None
 
 @kernel
 def tangled_lanes(world: World, work: Work) -> int:
-    """EvoGym's test of instability: more ordered pairs of touching non-neighbours than surface voxels."""
-    tally, allowed = work.tally[0], world.settings[0].robot_voxels
-    if 2 * tally.near_pairs <= allowed:
+    """EvoGym's test of instability: a robot has more ordered pairs of touching non-neighbours than surface voxels."""
+    tally = work.tally[0]
+    if 2 * tally.near_pairs <= world.settings[0].least_tolerated:
         return 0
-    overlaps = planar(0.0, 0.0).x
+    overlaps, part, tangled = planar(0.0, 0.0).x, 0, 0
     for index in range(tally.near_pairs):
-        first, second = work.boxes[work.near_pairs[index].first], work.boxes[work.near_pairs[index].second]
+        pair = work.near_pairs[index]
+        voxel, first, second = world.voxels[pair.first], work.boxes[pair.first], work.boxes[pair.second]
+        if voxel.part != part:
+            overlaps, part = planar(0.0, 0.0).x, int(voxel.part)
         touching = overlap(load(first.low), load(first.high), load(second.low), load(second.high))
         overlaps = overlaps + select(touching, 2.0, 0.0)
-    return bits(overlaps > float(allowed))
+        tangled |= bits(overlaps > float(voxel.tolerated))
+    return tangled
 
 
 @inlined

@@ -29,10 +29,12 @@ SETTINGS = _record(
     listed_points=np.int64,
     first_lag=np.int64,
     second_lag=np.int64,
-    robot_voxels=np.int64,  # like every count of voxels here, of those on the surface
+    robot_voxels=np.int64,  # of all actuated objects; like every count of voxels here, of those on the surface
+    least_tolerated=np.int64,  # the lowest `tolerated` of their voxels
     moving_voxels=np.int64,
     objects=np.int64,
     robot_rigid_limits=np.int64,
+    is_reverted=np.int64,  # contacts then see Runge-Kutta's velocity, as in EvoGym's first substep after `revert`
 )
 LIMIT = _record(
     first=_INDEX,
@@ -49,7 +51,15 @@ TURN = _record(
     spring=np.int64, first=np.int64, second=np.int64, stiffness=float, landing_spring=np.int64, landing_point=np.int64
 )
 DRIVE = _record(spring=_INDEX, count=_INDEX, actuators=(_INDEX, (2,)))
-VOXEL = _record(corners=(_INDEX, (4,)), sides=(_INDEX, (4,)), row=np.int32, column=np.int32, part=_INDEX, root=_INDEX)
+VOXEL = _record(
+    corners=(_INDEX, (4,)),
+    sides=(_INDEX, (4,)),
+    row=np.int32,
+    column=np.int32,
+    part=_INDEX,
+    root=_INDEX,
+    tolerated=_INDEX,  # its object is tangled once it has more touching pairs than this
+)
 OWNERS = _record(count=_INDEX, voxels=(_INDEX, (4,)), corners=(_INDEX, (4,)))
 NODE = _record(start=_INDEX, stop=_INDEX, first=_INDEX, second=_INDEX, fixed_area=float)
 

@@ -20,10 +20,11 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
 
 _SUBSTEPS = 30
+_FIRST = np.zeros(1, np.int64)
 
 
 class Simulation:
-    """Steps any number of rollouts of the same objects. The first object is the robot, and alone has actuators.
+    """Steps any number of rollouts of the same objects. Robots, which are those with actuators, come first.
 
     The caller keeps the states: a (3, 2, moving points) array for each rollout. Each rollout also names one of the
     `placements`, which says where the objects started, and so where the fixed ones are.
@@ -40,9 +41,9 @@ class Simulation:
         self.point_numbers = {part.name: points for part, points in zip(objects, numbers, strict=True)}
         """Each object's points, as numbers in a state or in `starts`. States hold only the moving ones."""
         self._actuators = int(np.isin(self.assembly.kinds, ACTUATORS).sum())
-        one = np.zeros(1, np.int64)
+        self._outcome = np.zeros(1, OUTCOME)
         self._advance = without_dispatch(
-            advance, self._world, self._work, self.first_states(one), one, np.ones((1, 1)), 0, np.zeros(1, OUTCOME)
+            advance, self._world, self._work, self.first_states(_FIRST), _FIRST, np.ones((1, 1)), 0, self._outcome
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -84,6 +85,33 @@ class Simulation:
         actions = np.ascontiguousarray(actions, np.float64).reshape(len(states), self._actuators)
         self._advance(self._world, self._work, states, placements, actions, _SUBSTEPS, outcomes)
         return states, outcomes["unstable"], outcomes["depth"]
+
+    def step_alone(self, state: Floats, action: Floats, is_reverted: bool = False) -> bool:
+        """Step one rollout's (1, 3, 2, moving points) state in place, as EvoGym's own simulator object does.
+
+        Returns whether it became unstable. It then stops after the substep in which it did, and can go on from there.
+        `is_reverted` says that the state was put back from positions and velocities alone.
+        """
+        if is_reverted and self._substep(state, action, is_reverted=True):
+            return True
+        left = _SUBSTEPS - is_reverted
+        return self._run(state, action, left) and any(self._substep(state, action) for _ in range(left))
+
+    def _run(self, state: Floats, action: Floats, substeps: int) -> bool:
+        self._advance(self._world, self._work, state, _FIRST, action, substeps, self._outcome)
+        return bool(self._outcome[0]["unstable"])
+
+    def _substep(self, state: Floats, action: Floats, is_reverted: bool = False) -> bool:
+        """One substep, which is taken even if it finds the robot tangled."""
+        settings = self._world.settings
+        usual, settings["is_reverted"] = settings.copy(), is_reverted
+        try:
+            if is_unstable := self._run(state, action, 1):
+                settings["least_tolerated"] = np.iinfo(np.int64).max
+                self._run(state, action, 1)
+        finally:
+            settings[:] = usual
+        return is_unstable
 
     def depth(self, points: Floats) -> float:
         """How far any point lies inside another object, given a whole world as `all_points` has it."""
