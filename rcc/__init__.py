@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from rcc.policy.network import Policy
     from rcc.policy.recipes import Recipe
     from rcc.policy.training import train
+    from rcc.search.algorithms import GeneticAlgorithm
     from rcc.search.searcher import Searcher
     from rcc.tasks.catalogue import list_tasks
     from rcc.tasks.episodes import simulate
@@ -33,6 +34,7 @@ _HOMES = {
     "Body": "values.body",
     "Experiment": "api",
     "Family": "competence.families",
+    "GeneticAlgorithm": "search.algorithms",
     "InputError": "basics.errors",
     "Physics": "values.physics",
     "Policy": "policy.network",
@@ -51,6 +53,7 @@ __all__ = [
     "Body",
     "Experiment",
     "Family",
+    "GeneticAlgorithm",
     "InputError",
     "Physics",
     "Policy",

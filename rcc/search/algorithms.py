@@ -4,55 +4,85 @@
 All of these start from the same generation 0, and propose as many bodies, so that their arms pair fairly.
 """
 
+from functools import cached_property, partial
+from itertools import repeat
+
 import pandas as pd
 
 from rcc.basics.errors import InputError
 from rcc.options import groups
-from rcc.search.breeding import Breeding
+from rcc.search.breeding import Draws, mutants, new_bodies
 from rcc.search.elite_map import Axis, EliteMap, elite_map_of, parse_axes
 from rcc.search.objectives import OBJECTIVES, Scalar
 from rcc.search.rules import child_count
 from rcc.search.searcher import Searcher
-from rcc.values.body import Body
+from rcc.values.body import Body, as_body
 
 
-class _Breeder(Searcher):
-    """Proposes mutants of its `survivors`, each equally likely, or random bodies while it has none."""
+class Breeder(Searcher):
+    """Proposes mutants of its `survivors`, each equally likely, or random bodies while it has none.
 
-    def __init__(self) -> None:
-        self._breeding = Breeding(self.shape, self.mutation_rate)
-        self._bodies: dict[str, Body] = {}
-        self._parents: dict[Body, str | None] = {}
+    It has no `__init__`, so that a user's subclass need not call one.
+    """
+
+    _parents: dict[Body, str | None]
+
+    @cached_property
+    def _bodies(self) -> dict[str, Body]:
+        return {}
+
+    def first_population(self) -> list[Body]:
+        """The bodies or grids of generation 0. By default, `population` different ones from `random_body`."""
+        return list(new_bodies(self._random_bodies, self.population, {}))
 
     def ask(self) -> list[Body]:
-        parents = [self._bodies[design] for design in self.survivors()]
-        count = child_count(self.population) if self._bodies else self.population
-        self._parents = self._breeding.new_bodies(parents, count, self.rng)
-        self._bodies |= {body.id: body for body in self._parents}
+        if not self._bodies:
+            self._parents = dict.fromkeys(map(as_body, self.first_population()))
+        else:
+            parents = [self._bodies[design] for design in self.survivors()]
+            draw = partial(mutants, parents, self.mutant_of, self.rng) if parents else self._random_bodies
+            self._parents = new_bodies(draw, child_count(self.population), self._bodies)
+        self._bodies.update({body.id: body for body in self._parents})
         return list(self._parents)
 
     def parent_of(self, body: Body) -> str | None:
         return self._parents[body]
 
+    def _random_bodies(self, count: int) -> Draws:
+        return repeat((self.random_body, None), count)
 
-class RandomSearch(_Breeder):
+
+class RandomSearch(Breeder):
     """Every body is drawn anew. The objective only names the best at the end."""
 
     def tell(self, designs: pd.DataFrame) -> None:
         """It learns nothing."""
 
 
-class GeneticAlgorithm(_Breeder):
+class GeneticAlgorithm(Breeder):
     """The better half of each generation survives, and mutants of the survivors fill the rest.
 
-    Under the objective `nsga2` this is NSGA-II. A failed design never survives, so fewer than half survive while
-    fewer than half have scores.
+    Subclass it to change its `mutant_of` or its `first_population`, and run that like any `Searcher`. A mutant may be
+    a plain grid. One that is no body, or that the search has had, is drawn again.
+
+    Under the objective `nsga2` this is NSGA-II. A design that failed never survives.
+
+    Example:
+        >>> import numpy as np, rcc
+        >>> class Rows(rcc.GeneticAlgorithm):
+        ...     def first_population(self):
+        ...         return [np.full(self.shape, 3), np.full(self.shape, 4)]
+        ...
+        ...     def mutant_of(self, body):
+        ...         grid = body.grid.copy()
+        ...         grid[self.rng.integers(len(grid))] = self.rng.integers(5)
+        ...         return grid
+        >>> [body.text for body in Rows.start("reward", shape="2x2").ask()]
+        ['33/33', '44/44']
     """
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._history: pd.DataFrame | None = None
-        self._survivors: pd.DataFrame | None = None
+    _history: pd.DataFrame | None = None
+    _survivors: pd.DataFrame | None = None
 
     def tell(self, designs: pd.DataFrame) -> None:
         scored = self.objective.scored(designs)
@@ -74,13 +104,12 @@ class GeneticAlgorithm(_Breeder):
         return self.objective.curves(self._history)
 
 
-class MapElites(_Breeder):
+class MapElites(Breeder):
     """The best design in each cell of a grid over two `axes` survives, and is as likely to breed as any other."""
 
     axes: tuple[Axis, ...]
 
     def __init__(self) -> None:
-        super().__init__()
         if not isinstance(self.objective, Scalar):
             usable = ", ".join(name for name, kind in OBJECTIVES.items() if issubclass(kind, Scalar))
             raise InputError(f"map-elites needs one number for each design; select on one of {usable}")

@@ -115,7 +115,10 @@ class Searcher(ABC):
         return mutate(self.rng, as_body(body).grid, self.mutation_rate)
 
     def parent_of(self, body: Body) -> str | None:
-        """Optional: the id of the body that a body of the last `ask` was made from, for the `parent` column."""
+        """Optional: the id of the body that a body of the last `ask` was made from, for the `parent` column.
+
+        With `--inherit`, the body's training starts from that one's.
+        """
         return None
 
     def survivors(self) -> list[str]:

@@ -241,6 +241,38 @@ def test_a_shape_with_two_bodies_runs_out(population):
         run(start(population=population, shape=(1, 1)), 1)
 
 
+class Flipper(GeneticAlgorithm):
+    """Empties a cell or makes it soft, which may leave no body."""
+
+    def __init__(self):
+        self.drawn = 0
+
+    def first_population(self):
+        return [[[3, 1, 1, 1, 4]], [[4, 1, 1, 1, 3]], [[3, 1, 1, 1, 4]]]
+
+    def mutant_of(self, body):
+        self.drawn += 1
+        grid = body.grid.copy()
+        grid[0, self.rng.integers(5)] = self.rng.choice([0, 2])
+        return grid
+
+
+def test_a_subclass_changes_only_the_mutation_and_the_first_population():
+    searcher = start(Flipper, population=4)
+    first, *later = (bodies for bodies, _ in run(searcher, 4))
+    assert [body.text for body, _ in first] == ["31114", "41113"]
+    children = [pair for bodies in later for pair in bodies]
+    grids = {body.id: body.grid for body, _ in first + children}
+    assert [(child.grid != grids[parent]).sum() for child, parent in children] == [1] * 8
+    assert len(grids) == 10 < searcher.drawn
+    assert run(start(type("Unchanged", (GeneticAlgorithm,), {})), 3) == run(start(), 3)
+
+
+def test_a_mutation_that_never_gives_a_body_is_told_why():
+    with pytest.raises(InputError, match=r"ran out of new bodies.* no actuator"):
+        run(start(type("Limp", (GeneticAlgorithm,), {"mutant_of": lambda self, body: [[1]]})), 1)
+
+
 def test_the_largest_shape_evolves():
     history = run(start(population=4, shape=(20, 20)), 2)
     assert [body.grid.shape for bodies, _ in history for body, _ in bodies] == [(20, 20)] * 8

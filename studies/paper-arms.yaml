@@ -1,1 +1,0 @@
-paper-arms/study.yaml
