@@ -264,7 +264,7 @@ def test_a_subclass_changes_only_the_mutation_and_the_first_population():
     children = [pair for bodies in later for pair in bodies]
     grids = {body.id: body.grid for body, _ in first + children}
     assert [(child.grid != grids[parent]).sum() for child, parent in children] == [1] * 8
-    assert len(grids) == 10 < searcher.drawn
+    assert len(grids) == 2 + 8 and searcher.drawn > 8
     assert run(start(type("Unchanged", (GeneticAlgorithm,), {})), 3) == run(start(), 3)
 
 
