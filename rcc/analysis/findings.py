@@ -102,6 +102,8 @@ class Findings:
     """The elite maps of the searches by MAP-Elites. The name is a key of `--json`."""
     unfinished: tuple[str, ...]
     """The searches with generations still to run. No comparison of arms and no count of seeds takes them in."""
+    has_competence: bool
+    """Whether any design is measured under any family. If none is, a report tells of reward alone."""
 
 
 def analyze(table: DesignTable, *, family: str, thresholds: Thresholds, gain: float | None = None) -> Findings:
@@ -135,6 +137,7 @@ def analyze(table: DesignTable, *, family: str, thresholds: Thresholds, gain: fl
         tuple(pilots),
         elite_maps_in(table),
         unfinished_names(rows),
+        bool(measured_families(rows)),
     )
 
 
