@@ -60,7 +60,7 @@ def _first_alike(work: Work, lane: int, slot: int) -> int:
 @inlined
 def _work_out(world: World, points: Record, lane: int, contact: Record, force: Record) -> None:
     """Fill `force`, but leave in `slip` the number whose tanh it is."""
-    side, velocity = world.springs[contact.side], _velocity(world, points[contact.point], lane)
+    side, velocity = world.springs[contact.side], _velocity(world, points, contact.point, lane)
     run, rise = offset(points, lane, side.first, side.second)
     normal = _unit((-rise, run))
     reach = _BASE_DEPTH + contact.depth
@@ -68,9 +68,9 @@ def _work_out(world: World, points: Record, lane: int, contact: Record, force: R
     # EvoGym normalises twice, which can move the last bit.
     normal = _unit(normal)
     force.on_corner[0], force.on_corner[1] = _damped(push, normal, velocity, -_DAMPING)
-    force.on_first[0], force.on_first[1] = _damped(push, normal, _velocity(world, points[side.first], lane), _DAMPING)
+    force.on_first[0], force.on_first[1] = _damped(push, normal, _velocity(world, points, side.first, lane), _DAMPING)
     force.on_second[0], force.on_second[1] = _damped(
-        push, normal, _velocity(world, points[side.second], lane), _DAMPING
+        push, normal, _velocity(world, points, side.second, lane), _DAMPING
     )
     tangent, friction = (-normal[1], normal[0]), world.settings[0].friction
     load = math.sqrt(push[0] * push[0] + push[1] * push[1])
@@ -91,11 +91,11 @@ def _unit(vector: Vector) -> Vector:
 
 
 @inlined
-def _velocity(world: World, point: Record, lane: int) -> Vector:
+def _velocity(world: World, points: Record, point: int, lane: int) -> Vector:
     """Contacts see the last substep's whole change of position, strain corrections included."""
-    if world.settings[0].is_reverted:
-        return point.velocity[0, lane], point.velocity[1, lane]
-    now, before = point.position, point.previous
+    now, before = points[point].position, points[point].previous
+    if world.settings[0].is_resumed and point < world.settings[0].moving_points:
+        return before[0, lane], before[1, lane]
     return (now[0, lane] - before[0, lane]) / SUBSTEP, (now[1, lane] - before[1, lane]) / SUBSTEP
 
 

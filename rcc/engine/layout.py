@@ -139,7 +139,7 @@ class Layout:
             landing_spring=pulls[seconds],
             landing_point=self.point_numbers[ends[seconds, 1]],
         )
-        return turns, _SPRINGS_IN_FLIGHT + int((ready[ends[seconds, 1]] - places).max())
+        return turns, _SPRINGS_IN_FLIGHT + int((ready[ends[seconds, 1]] - places).max(initial=0))
 
     def _limits(self, springs: Sequence[int], strain: float) -> Any:
         ends = self.point_numbers[self._assembly.ends[springs]]

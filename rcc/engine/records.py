@@ -34,7 +34,7 @@ SETTINGS = _record(
     moving_voxels=np.int64,
     objects=np.int64,
     robot_rigid_limits=np.int64,
-    is_reverted=np.int64,  # contacts then see Runge-Kutta's velocity, as in EvoGym's first substep after `revert`
+    is_resumed=np.int64,  # a moving point's `previous` then holds the velocity that contacts see
 )
 LIMIT = _record(
     first=_INDEX,

@@ -86,25 +86,30 @@ class Simulation:
         self._advance(self._world, self._work, states, placements, actions, _SUBSTEPS, outcomes)
         return states, outcomes["unstable"], outcomes["depth"]
 
-    def step_alone(self, state: Floats, action: Floats, is_reverted: bool = False) -> bool:
+    def step_alone(self, state: Floats, action: Floats, sliding: Floats | None = None) -> bool:
         """Step one rollout's (1, 3, 2, moving points) state in place, as EvoGym's own simulator object does.
 
         Returns whether it became unstable. It then stops after the substep in which it did, and can go on from there.
-        `is_reverted` says that the state was put back from positions and velocities alone.
+        A state that was changed by hand comes with `sliding`: the velocities that the first substep's contacts see.
+        The next ones are then reckoned from its PREVIOUS positions.
         """
-        if is_reverted and self._substep(state, action, is_reverted=True):
-            return True
-        left = _SUBSTEPS - is_reverted
+        left = _SUBSTEPS
+        if sliding is not None:
+            previous, state[0, PREVIOUS] = state[0, PREVIOUS].copy(), sliding
+            is_unstable = self._substep(state, action, is_resumed=True)
+            state[0, PREVIOUS], left = previous, left - 1
+            if is_unstable:
+                return True
         return self._run(state, action, left) and any(self._substep(state, action) for _ in range(left))
 
     def _run(self, state: Floats, action: Floats, substeps: int) -> bool:
         self._advance(self._world, self._work, state, _FIRST, action, substeps, self._outcome)
         return bool(self._outcome[0]["unstable"])
 
-    def _substep(self, state: Floats, action: Floats, is_reverted: bool = False) -> bool:
+    def _substep(self, state: Floats, action: Floats, is_resumed: bool = False) -> bool:
         """One substep, which is taken even if it finds the robot tangled."""
         settings = self._world.settings
-        usual, settings["is_reverted"] = settings.copy(), is_reverted
+        usual, settings["is_resumed"] = settings.copy(), is_resumed
         try:
             if is_unstable := self._run(state, action, 1):
                 settings["least_tolerated"] = np.iinfo(np.int64).max
