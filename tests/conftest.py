@@ -13,7 +13,7 @@ import pytest
 
 import rcc
 from rcc.cli import main
-from tests.support import TINY
+from tests.support import TINY, text_of
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -61,6 +61,11 @@ class Project:
 
     def json(self, *arguments):
         return json.loads(self.run(*arguments, "--json").out)
+
+    def analysis(self, *arguments):
+        """What `analyze` prints, and all the text of its report."""
+        printed = self.run("analyze", *arguments, "--out", "analysis.html").out
+        return printed, text_of((self.folder / "analysis.html").read_text(encoding="utf-8").partition("<script")[0])
 
     def refusal(self, *arguments):
         outcome = self.attempt(*arguments)

@@ -1,8 +1,10 @@
 """What tests of several layers share."""
 
 import contextlib
+import html
 import os
 import platform
+import re
 import signal
 import socket
 import subprocess
@@ -35,6 +37,10 @@ def stock_return(body, task, act):
         total += reward
         if ended or truncated:
             return total
+
+
+def text_of(markup):
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", markup)).split())
 
 
 def free_port():

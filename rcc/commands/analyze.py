@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import ClassVar
 
 from rcc.analysis import findings
 from rcc.analysis.declarations import Declarations
@@ -18,7 +19,7 @@ from rcc.io.files import write_atomically
 from rcc.lab import leaders
 from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Dispatcher, Job
-from rcc.lab.heading import choosing_options, heading_of
+from rcc.lab.heading import choosing_options, heading_of, setup_of
 from rcc.lab.kept_evidence import STRESS, VALIDATION, KeptEvidence, stress_from, validity_from
 from rcc.lab.publish import Published, publish, thresholds_for
 from rcc.lab.resuming import search_command
@@ -33,6 +34,7 @@ from rcc.tasks.rollout import Rollout
 from rcc.tracking.searches import stored_searches
 from rcc.tracking.ui.descriptions import stored_colours
 from rcc.user_code.consent import NotNamedError
+from rcc.values.colours import arm_colours
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,8 @@ class Analysis:
     summary: Summary
     """The report's name, question and opening findings."""
 
-    @property
-    def shown_parts(self) -> list[object]:
-        return [self.validity, self.findings, self.stress]
+    shown_in_detail: ClassVar[None] = None
+    """The terminal gets the summary alone."""
 
 
 def analyze(dispatcher: Dispatcher, options: Analyze) -> Published[Analysis]:
@@ -72,13 +73,14 @@ def analyze(dispatcher: Dispatcher, options: Analyze) -> Published[Analysis]:
             f"{designs.title} declares no {family} scores, so its front cannot be retrained; export it with them"
         )
     leaders.measure(designs, _after_the_choices(designs, family, thresholds), may_compute=measure)
-    if family not in designs.families:
-        notes.append(f"No design is measured under {family} yet: `rcc measure --family {family}` does that.")
     found = findings.analyze(designs, family=family, thresholds=thresholds, gain=options["gain"])
     validity = validity_from(validated, thresholds) if validated else None
     stress_summary = stress_from(stressed, thresholds) if stressed else None
+    if found.has_competence and family not in designs.families:
+        notes.append(f"No design is measured under {family} yet: `rcc measure --family {family}` does that.")
     notes += designs.notes + _how_to_extend(designs, found)
     heading, caveat = heading_of(designs), unfinished_caveat(found.unfinished) if found.unfinished else ""
+    stored = {} if designs.file else stored_colours(dispatcher.store)
     report = build_report(
         designs,
         found,
@@ -89,10 +91,13 @@ def analyze(dispatcher: Dispatcher, options: Analyze) -> Published[Analysis]:
         stress=stress_summary,
         replay=partial(_replay, designs, measure),
         notes=notes,
-        colours={} if designs.file else stored_colours(dispatcher.store),
+        colours=arm_colours(designs.whole.rows["arm"], stored),
         options=choosing_options(designs),
+        setup=setup_of(designs),
     )
     notes = [caveat, *notes] if caveat else notes
+    if not found.has_competence:
+        notes = [*notes, "This report is on reward alone. `rcc measure` scores the bodies under simple gaits too."]
     if paper:
         for name, content in paper_files(report.document).items():
             write_atomically(paper / name, content)

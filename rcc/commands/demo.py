@@ -14,7 +14,6 @@ from rcc.options import commands
 from rcc.options.derived import complete
 from rcc.report.display import Displayed
 from rcc.report.document import Block, Line
-from rcc.report.reports import finding_blocks
 
 _MODEL = "demo-walker"
 _SIZE = {"population": 8, "generations": 2}
@@ -30,7 +29,7 @@ class Demo(Displayed):
 
     def blocks(self) -> Iterator[Block]:
         yield from Searches(self.searches).blocks()
-        yield from finding_blocks([self.screening.result.screening], self.screening.notes)
+        yield from self.screening.blocks()
         yield Line("In MLflow, the experiment's description has the findings, and links to the report and the curves.")
 
 

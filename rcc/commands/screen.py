@@ -22,8 +22,8 @@ class Screened:
     registered: Registration | None
 
     @property
-    def shown_parts(self) -> list[object]:
-        return [self.screening]
+    def shown_in_detail(self) -> Screening:
+        return self.screening
 
 
 def screen(dispatcher: Dispatcher, options: Screen) -> Published[Screened]:

@@ -1,15 +1,20 @@
-"""What a report is called, which question it answers, and how a command line chooses its designs again."""
+"""What a report knows of its study besides the table: the name, the question, the settings and the own tasks."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from rcc.basics.errors import InputError
 from rcc.basics.text_files import require_file
 from rcc.lab.designs import Designs
 from rcc.lab.resuming import parsed_study
 from rcc.lab.searching.study_file import MAX_FILE_BYTES
-from rcc.options.derived import set_in
-from rcc.options.groups import FAMILY, Choosing
+from rcc.options.derived import complete, set_in
+from rcc.options.groups import FAMILY, Breeding, Choosing
+from rcc.report.topic import Setup
+from rcc.tasks.task import Task
 from rcc.tracking.connection import STORE_ERRORS
+from rcc.tracking.searches import stored_searches
 from rcc.tracking.studies import STUDY_FILE, StudyFiles
 
 _USUAL_TABLE = "designs"
@@ -26,19 +31,49 @@ def heading_of(designs: Designs) -> Heading:
     if designs.file and designs.file.stem != _USUAL_TABLE:
         return Heading(designs.file.stem)
     name = designs.file.absolute().parent.name if designs.file else designs.title
-    try:
-        study = parsed_study(_study_file(designs))
-    except (InputError, OSError, *STORE_ERRORS):
-        study = {}  # a heading is not worth losing the report for
-    stated = {key: value for key, value in study.items() if isinstance(value, str)}
+    stated = {key: value for key, value in _study(designs).items() if isinstance(value, str)}
     return Heading(stated.get("name") or name or designs.title, stated.get("question", ""))
+
+
+def setup_of(designs: Designs) -> Setup:
+    """A search that ran in this store has its settings on record. Any other has those that its study's file gives."""
+    store, study = None if designs.file else designs.dispatcher.store, _study(designs)
+    ran = {(each.task, each.arm): each.identity for each in stored_searches(store).values()} if store else {}
+    settings = {}
+    for task, arm in designs.rows.groupby(["task", "arm"]).groups:
+        identity = ran.get((task, arm))
+        if found := identity.settings if identity and not identity.is_import else _stated_for(arm, study):
+            settings[task, arm] = found
+    tasks = {}
+    for environment in {each.environment for each in designs.declarations.values() if each.environment.task_code}:
+        with suppress(InputError):  # code that the user has not named
+            task = designs.dispatcher.tasks.declared(environment)
+            if isinstance(task, Task) and environment.task in set(designs.rows["task"]):
+                tasks[environment.task_code] = task
+    return Setup(settings, dict(sorted(tasks.items())))
+
+
+def _stated_for(arm: str, study: dict[str, Any]) -> dict[str, Any] | None:
+    try:
+        options = complete(Breeding, study | (study["arms"][arm] or {}))
+        floor = options["floor"] or ""
+        return options | {"floor_percentile": float(floor[1:]) if floor.startswith("p") else None}
+    except (InputError, KeyError, TypeError, ValueError):  # another study's file, or none
+        return None
+
+
+def _study(designs: Designs) -> dict[str, Any]:
+    try:
+        return parsed_study(_study_file(designs))
+    except (InputError, OSError, *STORE_ERRORS):
+        return {}  # it is not worth losing the report for
 
 
 def _study_file(designs: Designs) -> bytes:
     if designs.file:
         path = designs.file.with_name(STUDY_FILE)
-        if designs.record.registrations and not path.exists():
-            return designs.record.registrations[0].content
+        if designs.file.stem != _USUAL_TABLE or not path.exists():
+            return designs.record.registrations[0].content if designs.record.registrations else b""
         require_file(path, MAX_FILE_BYTES)
         return path.read_bytes()
     latest = StudyFiles(designs.dispatcher.store).latest()

@@ -17,7 +17,7 @@ from rcc.lab.dispatcher import log
 from rcc.lab.kept_evidence import arms_by_task
 from rcc.report.display import Displayed
 from rcc.report.document import Block, Line
-from rcc.report.reports import Report, finding_blocks
+from rcc.report.reports import Report, Summary, detail_blocks, summary_blocks
 from rcc.tracking.connection import STORE_ERRORS, cause_of
 from rcc.tracking.reports import Digest, Subject, record_report
 from rcc.tracking.studies import registrations, thresholds_of
@@ -33,17 +33,20 @@ class Published(Displayed, Generic[T]):
     notes: list[str]
     run_id: str | None
     """The run that holds the report. None if the store could not be written to."""
-    report: str | None = None
+    report: str | None
     """The file that `out` named."""
+    summary: Summary
 
     file_to_open: ClassVar[str] = "report.html"
     """Among the run's files, the one that the printed link leads to."""
 
     def blocks(self) -> Iterator[Block]:
-        parts = getattr(self.result, "shown_parts", [self.result])
-        yield from finding_blocks(parts, self.notes, tables=len(parts) == 1)
+        if (detail := getattr(self.result, "shown_in_detail", self.result)) is None:
+            yield from summary_blocks(self.summary, self.notes)
+        else:
+            yield from detail_blocks(self.summary, detail, self.notes)
         place = self.report or "in MLflow, at the link below (--out writes a copy)"
-        yield Line(f"The report, with every table and figure, is {place}.")
+        yield Line(f"The report, with every table, figure and declaration, is {place}.")
 
     def to_dict(self) -> dict[str, Any]:
         return to_json(self.result) | {"notes": self.notes, "run_id": self.run_id}
@@ -90,4 +93,4 @@ def publish(
         log.warning("The store cannot be written to (%s), so the report is only in %s.", cause_of(error), out)
     if out:
         write_atomically(out, files["report.html"])
-    return Published(result, notes, run_id, str(out) if out else None)
+    return Published(result, notes, run_id, str(out) if out else None, report.summary)

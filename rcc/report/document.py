@@ -11,7 +11,7 @@ T = TypeVar("T")
 EXPLORER = "explorer"
 """In place of an exhibit's title: the interactive plot."""
 METHODS = "Methods"
-"""The chapter whose paragraph a paper gets."""
+"""The chapter whose paragraphs a paper gets."""
 
 
 @dataclass(frozen=True)
@@ -157,6 +157,8 @@ class Document:
     """The command line that would supply it."""
     explorer: dict[str, Any] | None = None
     """The data of the interactive plot."""
+    follows_protocol: bool = True
+    """Whether it holds scores by the paper's protocol, and so credits the paper."""
 
     def named_figures(self) -> dict[str, tuple[str, Plate]]:
         """By file name: each panel, with the title of its exhibit."""

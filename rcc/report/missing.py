@@ -15,12 +15,14 @@ _TRAIN = "train-best"
 
 def missing_from(findings: Findings, validity: Validity | None, stress: StressSummary | None) -> dict[str, str]:
     """By subject, in the order in which to run them: the commands, without `rcc` and the choice of designs."""
+    if not findings.has_competence:
+        return {}
     is_declared = any(findings.declarations.get(column) for column in findings.declarations)
     experiments = [each for each in findings.experiments if isinstance(each.endpoint, Endpoint)]
     searches = findings.screening.searches if isinstance(findings.screening, Screening) else ()
     choices = [search.choice for search in searches if isinstance(search.choice, Choice)]
-    lacks_fresh = any(not each.remeasured for each in experiments)
-    lacks_fresh |= any(isinstance(choice.fresh_gain, NotComputable) for choice in choices)
+    arms_lack_fresh = any(not each.remeasured for each in experiments)
+    picks_lack_fresh = any(isinstance(choice.fresh_gain, NotComputable) for choice in choices)
     lacks_retraining = any(isinstance(each.retraining, NotComputable) for each in experiments)
     is_unmeasured = any(task.measured == 0 for task in findings.tasks)
     candidates = [
@@ -28,8 +30,9 @@ def missing_from(findings: Findings, validity: Validity | None, stress: StressSu
         (any(task.without_reward == task.designs for task in findings.tasks), "task rewards", _TRAIN),
         (validity is None, "checks of the score", "validate"),
         (stress is None, "gaits under stress", "stress"),
-        (is_declared and lacks_fresh, "scores at fresh restarts", "analyze"),
-        (is_declared and lacks_retraining, "the check at twice the training budget", "analyze --retrain"),
+        (is_declared and arms_lack_fresh, "the comparison of arms at fresh restarts", "analyze"),
+        (is_declared and picks_lack_fresh, "some picks' gains at fresh restarts", "analyze"),
+        (is_declared and lacks_retraining, "the arms' best designs, trained twice as long", "analyze --retrain"),
     ]
     return {subject: command for is_missing, subject, command in candidates if is_missing}
 

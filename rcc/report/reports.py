@@ -15,14 +15,16 @@ from rcc.report.explorer import explorer_data
 from rcc.report.formats.page import page_html
 from rcc.report.missing import commands_for, missing_from
 from rcc.report.terms import glossary
-from rcc.report.topic import Material, ReplayByIndex
+from rcc.report.topic import UNKNOWN_SETUP, Material, ReplayByIndex, Setup
 from rcc.report.topics import topics_of
 from rcc.report.topics.design_experiment import on_selection
-from rcc.report.writing import DESIGN_LEVEL, counted, designs_and_bodies, listed
+from rcc.report.writing import counted, designs_and_bodies, listed
 from rcc.table import DesignTable
 from rcc.values.colours import arm_colours
 
 MOST_FINDINGS = 5
+MOST_WORDS = 370
+"""Of a summary in the terminal, which leaves room under 400 for the lines that say where the report is."""
 _NAMES_LISTED = 4
 _NOTHING = Section("No results", (Line("Nothing is computable: the table holds no designs.", mark="none"),), (), (), {})
 
@@ -35,6 +37,12 @@ class Summary:
     question: str = ""
     findings: tuple[str, ...] = ()
     """At most five, each of a few sentences."""
+    claims: tuple[str, ...] = ()
+    """The sentence with which each finding starts."""
+    scope: str = ""
+    """What was run, in a sentence."""
+    missing: str = ""
+    """What was not computed, and the command that supplies it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,18 +70,19 @@ def build_report(
     notes: Sequence[str] = (),
     colours: Mapping[str, str] | None = None,
     options: Mapping[str, str] | None = None,
+    setup: Setup = UNKNOWN_SETUP,
 ) -> Report:
     """The page of `rcc analyze`, with the validity and stress studies where there are any.
 
     `colours` holds those that arms already have. `options` choose the same designs on a command line.
     """
-    terms = glossary(findings.thresholds, table.declarations)
+    terms = glossary(findings.thresholds, table.declarations, with_competence=findings.has_competence)
     if not findings.tasks:
         return _report(Document(title, question, "The table holds no designs.", terms, notes))
     arms = sorted(set(table.rows["arm"].fillna("").astype(str)))
-    material, results = Material(table, arm_colours(arms, colours), replay), [findings, validity, stress]
+    material, results = Material(table, arm_colours(arms, colours), replay, setup), [findings, validity, stress]
     headlines, missing = _headlines(results), missing_from(findings, validity, stress)
-    explored = next((headline.panel for headline in headlines if headline.exhibit == EXPLORER), None)
+    explored = next((headline.panel for headline in headlines if headline.exhibit == EXPLORER), "")
     document = Document(
         title,
         question or _usual_question(findings),
@@ -84,7 +93,8 @@ def build_report(
         _chapters(results, material),
         missing="; ".join(missing),
         command=commands_for(missing.values(), options or {}, title),
-        explorer=None if explored is None else explorer_data(material, findings.family, explored),
+        explorer=explorer_data(material, findings.family if findings.has_competence else None, explored),
+        follows_protocol=findings.has_competence,
     )
     return _report(document)
 
@@ -111,25 +121,42 @@ def sections_of(*results: object) -> list[Section]:
     return [section for section in sections if section.verdicts or section.tables] or [_NOTHING]
 
 
-def finding_blocks(results: Iterable[object], notes: Iterable[str], *, tables: bool = True) -> Iterator[Block]:
-    """The verdicts of some analyses, with their tables if wanted, and then their declarations and the notes."""
+def summary_blocks(summary: Summary, notes: Sequence[str]) -> Iterator[Block]:
+    """The findings, and then the notes. Where the words run out, the last findings go without their evidence."""
+    opening = [Line(f"{summary.name}: {summary.question}", "bold"), Line(summary.scope, "dim")]
+    closing = [Line(text) for text in (*notes, summary.missing) if text and text not in summary.scope]
+    room = MOST_WORDS - _words(*(line.text for line in opening + closing), *summary.claims)
+    yield from opening
+    for place, (claim, finding) in enumerate(zip(summary.claims, summary.findings, strict=True), start=1):
+        yield Line(f"\n{place}. {claim}", "bold")
+        evidence = finding.removeprefix(claim).strip()
+        if (room := room - _words(evidence)) >= 0:
+            yield Line(evidence)
+    yield Line("" if summary.findings else "\nThere is too little here for a finding yet.\n")
+    yield from closing
+
+
+def detail_blocks(summary: Summary, result: object, notes: Iterable[str]) -> Iterator[Block]:
+    """The answer, and then every verdict and table behind it, the declarations and the notes."""
+    yield from (Line(finding, "bold") for finding in summary.findings)
     declarations: dict[str, str] = {}
     said: set[str] = set()
-    for section in sections_of(*results):
+    for section in sections_of(result):
         yield Line(f"\n{section.title}", "bold underline")
         yield from section.verdicts
-        if tables:
-            yield Line("")
-            yield from section.tables
-        is_marked = any(DESIGN_LEVEL in verdict.text for verdict in section.verdicts)
-        for note in (*section.notes, *section.left_out):
-            if (tables or (is_marked and note.startswith(DESIGN_LEVEL))) and note not in said:
-                said.add(note)
-                yield Line(note, "dim")
+        yield Line("")
+        yield from section.tables
+        remarks = (*section.notes, *section.left_out)
+        yield from (Line(remark, "dim") for remark in remarks if remark not in said)
+        said.update(remarks)
         declarations |= section.declarations
     yield Line("")
     yield from declaration_lines(declarations)
     yield from (Line(note, "bold") for note in notes)
+
+
+def _words(*texts: str) -> int:
+    return sum(len(text.split()) for text in texts)
 
 
 def _study_report(result: Validity | StressSummary | Screening, title: str, scope: str, notes: Sequence[str]) -> Report:
@@ -167,7 +194,7 @@ def _usual_question(findings: Findings) -> str:
         return "Which arm's searches end with the better bodies?"
     if any(isinstance(task.explained, Explained) for task in findings.tasks):
         return "How much of a body's competence does its task reward reveal?"
-    return "Which bodies do their task best with no trained controller?"
+    return "Which bodies do their task best" + (" with no trained controller?" if findings.has_competence else "?")
 
 
 def _scope(findings: Findings, arms: list[str]) -> str:
@@ -177,7 +204,9 @@ def _scope(findings: Findings, arms: list[str]) -> str:
     text = f"{designs} from {counted(sum(task.searches for task in tasks), 'search')} on {where}"
     if len(arms) > 1:
         text += f", in the arms {listed(arms)}" if len(arms) <= _NAMES_LISTED else f", in {len(arms)} arms"
-    return f"{text}. Competence is under the family {findings.family}."
+    if not findings.has_competence:
+        return f"{text}."
+    return f"{text}. Competence is what a body earns with no sensors, under a gait of the family {findings.family}."
 
 
 def _report(document: Document) -> Report:
@@ -185,5 +214,7 @@ def _report(document: Document) -> Report:
     tables = {
         name: pd.DataFrame(grid.rows, columns=grid.columns) for name, (_, grid) in document.named_tables().items()
     }
-    summary = Summary(document.name, document.question, tuple(map(str, document.headlines)))
+    findings, claims = tuple(map(str, document.headlines)), tuple(each.claim for each in document.headlines)
+    missing = document.missing and f"Not computed: {document.missing}. To add that, run: {document.command}"
+    summary = Summary(document.name, document.question, findings, claims, document.scope, missing)
     return Report(page_html(document), figures, tables, summary, document)

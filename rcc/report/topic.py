@@ -3,16 +3,18 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import pandas as pd
 
 from rcc.analysis.declarations import Declarations
 from rcc.analysis.table import distinct_designs, tidy_rows
 from rcc.report.document import Exhibits, Headline, Section, Term
+from rcc.report.pictures.canvas import MARKERS
 from rcc.report.pictures.film import Controller
 from rcc.table import DesignTable
 from rcc.tasks.rollout import Rollout
+from rcc.tasks.task import Task
 
 T = TypeVar("T")
 Colours = Mapping[str, str]
@@ -22,12 +24,26 @@ ReplayByIndex = Callable[[int, Controller], Rollout | None]
 
 
 @dataclass(frozen=True, eq=False)
+class Setup:
+    """What Methods needs and a design table does not hold."""
+
+    settings: Mapping[tuple[str, str], Mapping[str, Any]] = field(default_factory=dict)
+    """By task and arm, under the keys of a search's identity. Absent where they are not on record."""
+    own_tasks: Mapping[str, Task] = field(default_factory=dict)
+    """By the id of their world and code."""
+
+
+UNKNOWN_SETUP = Setup()
+
+
+@dataclass(frozen=True, eq=False)
 class Material:
     """The designs behind a result. A report that is made without them, such as that of `rcc stress`, has none."""
 
     table: DesignTable = field(default_factory=lambda: DesignTable(pd.DataFrame()))
     colours: Colours = field(default_factory=dict)
     replay_by_index: ReplayByIndex = lambda index, controller: None
+    setup: Setup = UNKNOWN_SETUP
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -43,6 +59,10 @@ class Material:
     def designs_of(self, task: str) -> pd.DataFrame:
         """One row for each distinct body."""
         return distinct_designs(self.rows_of(task))
+
+    def marker(self, arm: str) -> str:
+        """Shapes differ as colours do, for print without colour."""
+        return MARKERS[list(self.colours).index(arm) % len(MARKERS)]
 
     def replay(self, row: pd.Series, controller: Controller) -> Rollout | None:
         return self.replay_by_index(self.table.rows.index[row.name], controller)

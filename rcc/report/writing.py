@@ -1,5 +1,6 @@
 """The means to write a section of a report: numbers as text, and gaps with their reasons."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeGuard, TypeVar
 
@@ -201,6 +202,11 @@ def span(values: Iterable[float], write: Callable[[float], str] = number) -> str
 
 def whole_percent(share: float) -> str:
     return f"{number(100 * share, 0)}%"
+
+
+def times(condition: str) -> str:
+    """A stored condition like 'mass x1.2', in which the x could be taken for a coordinate."""
+    return re.sub(r"\bx ?(?=\d)", "\N{MULTIPLICATION SIGN} ", condition)
 
 
 def designs_and_bodies(designs: int, bodies: int) -> str:

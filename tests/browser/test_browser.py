@@ -155,6 +155,30 @@ def test_pointing_at_a_design_names_it_and_an_arm_can_be_switched_off(site, repo
     assert f"{design['competence.C2']:.2f}" in card.inner_text()
 
 
+def test_a_design_that_is_clicked_stays_shown_until_it_is_clicked_again(site, report):
+    report.set_viewport_size(DESKTOP)
+    open_report(report, site.report)
+    points, card = report.locator("#explorer-plot .point"), report.locator("#explorer-card")
+    heights = points.evaluate_all("all => all.map(point => point.getBoundingClientRect().y)")
+    lowest, highest = (points.nth(heights.index(end(heights))) for end in (max, min))
+    worst, best = site.rows.sort_values("competence.C2")["design"].iloc[[0, -1]]
+    lowest.hover(force=True)
+    card.get_by_text(worst).wait_for()
+    lowest.click(force=True)
+    card.get_by_text(f"{worst} (selected)").wait_for()
+    highest.hover(force=True)
+    report.wait_for_timeout(600)  # a second click any sooner would be a double one
+    assert card.get_attribute("data-design") == worst
+    ring, point = report.locator("#explorer-ring").bounding_box(), lowest.bounding_box()
+    for side, size in (("x", "width"), ("y", "height")):
+        assert ring[side] + ring[size] / 2 == pytest.approx(point[side] + point[size] / 2, abs=3)
+    lowest.hover(force=True)
+    lowest.click(force=True)
+    report.locator("#explorer-card[data-kept=false]").wait_for()
+    highest.hover(force=True)
+    card.get_by_text(best).wait_for()
+
+
 def test_each_check_can_fail(site):
     with pytest.raises(AssertionError, match="dead link"):
         follow(site.page, re.sub("[0-9a-f]{32}", "0" * 32, site.to_report), PREVIEW)

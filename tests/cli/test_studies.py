@@ -11,15 +11,22 @@ from tests.support import ROOT
 
 def test_the_paired_study_gives_the_published_verdict_and_no_stray_footnote(project):
     table = ROOT / "studies" / "paired-downstepper" / "designs.csv"
-    said = project.run("analyze", "--table", table, "--no-measure").out
+    printed, said = project.analysis("--table", table, "--no-measure")
     assert "more competent design in the band in 2 of 5 pairs" in said
     assert "retrained at twice the budget, nsga2 wins 2 of 5" in said
-    assert "†" not in said
+    assert "†" not in printed
 
 
 def test_the_papers_arms_are_whole_and_give_the_published_figures(project):
     table = ROOT / "studies" / "paper-arms" / "designs.csv"
-    said = project.run("analyze", "--table", table, "--family", "C2", "--no-measure").out
+    printed, said = project.analysis("--table", table, "--family", "C2", "--no-measure")
+    assert len(printed.split()) <= 400
+    assert "Task reward explains 26% to 58% of the variance of competence" in printed
+    assert "'competence' ran on DownStepper-v0 and Walker-v0 at seeds 0, 1 and 2, and selected on" in said
+    assert "selected on competence under the family ID." in said
+    assert re.search(r"the 40th percentile of reward [^.]*: 8\.196 at seed 0 and 8\.873 at seed 1", said)
+    assert "In every arm, a mutation draws each cell again with chance 0.1." in said
+    assert said.count("of the best return in 48 trials") == 2, "once for all families, and once for fresh restarts"
     for task, designs, bodies, searches, share, rho in (
         ("Walker", 720, 531, 12, 30.9, 0.65),
         ("Carrier", 240, 213, 4, 57.7, 0.77),
@@ -29,7 +36,7 @@ def test_the_papers_arms_are_whole_and_give_the_published_figures(project):
         assert f"{task}-v0: task reward explains {share}% of the variance of C2 competence" in said
         assert f"{task}-v0: C2 and ID rank {bodies} bodies at rho = {rho}" in said
     assert "The band offers a choice in 8 of 8 reward-only searches." in said
-    assert "reverse 4,616 of 15,294 reward-matched pairs" in said
+    assert "put 4,616 of 15,294 reward-matched pairs in opposite orders" in said
     assert "under held-out C3 is 0.00 [-0.02, +0.95]" in said
 
 
@@ -52,7 +59,7 @@ def test_a_design_of_a_table_says_how_to_get_its_policy(project):
 
 def test_the_committed_evidence_gives_the_findings_on_noise_physics_and_stress(project):
     table = ROOT / "studies" / "paper-arms" / "designs.csv"
-    said = project.run("analyze", "--table", table, "--task", "Carrier-v0", "--family", "C2", "--no-measure").out
+    _, said = project.analysis("--table", table, "--task", "Carrier-v0", "--family", "C2", "--no-measure")
     assert "If neither were noisy, it would explain 70.1% [52.5%, 100.0%]" in said
-    assert "stiffness x 1.2 reorders the 40 designs most, to rho = 0.93" in said
+    assert "stiffness \N{MULTIPLICATION SIGN} 1.2 reorders the 40 designs most, to rho = 0.93" in said
     assert "the median gait keeps 57.6% (clock error)" in said

@@ -1,5 +1,4 @@
 import base64
-import html
 import io
 import json
 import os
@@ -28,6 +27,7 @@ from rcc.report.missing import commands_for
 from rcc.report.pictures.canvas import DPI, WIDTH, legend
 from rcc.report.reports import build_report, sections_of, stress_report, validity_report
 from tests import planted
+from tests.support import text_of
 
 AWKWARD = r"_$\oops$ <script>"
 
@@ -76,10 +76,6 @@ def opening_of(report):
     return text_of(report.html[report.html.index("<body>") : report.html.index('<nav id="contents">')])
 
 
-def text_of(markup):
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", markup)).split())
-
-
 def plotted(report):
     return json.loads(re.search(r'id="explorer-data">(.*?)</script>', report.html)[1])
 
@@ -97,7 +93,7 @@ def test_every_figure_is_drawn_at_column_width(report):
 
 def test_the_page_opens_with_five_findings_and_their_figures_and_folds_the_rest(report):
     page = report.html[: report.html.index("<script")]
-    findings = re.findall(r'<article class="finding">.*?</article>', page, re.DOTALL)
+    findings = re.findall(r'<article class="finding"..*?</article>', page, re.DOTALL)
     assert len(findings) == len(report.summary.findings) == 5
     assert all("<figure" in each for each in findings)
     assert "too small to tell" in report.summary.findings[0]
@@ -123,7 +119,9 @@ def test_a_term_is_explained_once_where_it_first_appears(report):
     opening = opening_of(report)
     for term in ("competence", "family", "C2", "arm", "band"):
         assert opening.count(f" {term}: ") == 1
-    assert opening.index(" competence: ") < opening.index("What was found") < opening.index(" band: ")
+    assert opening.index(" competence: ") < opening.index("What was found")
+    assert opening.index(" band: ") < opening.index(report.document.headlines[0].evidence)
+    assert all(opening.index(claim) < opening.index(" competence: ") for claim in report.summary.claims)
     assert "reward is within 5% of" in opening
     assert re.search(r"<dt>C2:</dt>[^/]*<svg", report.html)
     assert report.html.count("<dt>declaration:</dt>") == 1
@@ -211,7 +209,7 @@ def test_a_table_without_data_gives_a_page_of_reasons():
     table = planted.designs(seeds=1, size=8)
     assert "holds no designs" in report_of(table[:0]).html
     unmeasured = report_of(table[table["arm"] == "reward"].drop(columns="competence.C2"))
-    assert not unmeasured.figures
+    assert not [name for name in unmeasured.figures if "competence" in name or "gallery" in name]
     assert "Not computed: C2 competence" in opening_of(unmeasured)
     assert "no design has competence.C2" in unmeasured.html
 

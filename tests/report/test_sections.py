@@ -134,7 +134,7 @@ def test_stress_counts_the_designs_that_went_unstable():
     rows["unstable"] = 3 * (rows["condition"].isin(["latency", "x2"]) & (rows["arm"] == "nsga2"))
     said = words(summary_of(rows))
     assert "in the group driver, the simulation went unstable for 6 of 12 (latency)" in said
-    assert "in the group budget, the simulation went unstable for 6 of 12 (x2)" in said
+    assert "in the group budget, the simulation went unstable for 6 of 12 (\N{MULTIPLICATION SIGN} 2)" in said
 
 
 def test_a_task_on_another_scale_gets_no_verdict_from_a_walkers_bar():

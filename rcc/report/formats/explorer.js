@@ -7,10 +7,11 @@
   const root = byId("explorer"), plot = byId("explorer-plot"), card = byId("explorer-card");
   const ring = byId("explorer-ring");
   const AXES = { reward: "task reward", generation: "generation" };
-  const SHAPES = ["circle", "square", "triangle-up", "diamond", "triangle-down"];
   const CROWD = 2000;
   const switchedOff = new Set();
   let task = data.tasks[0], axis = task.axes[0];
+  // The design on the card. One that was clicked is kept, and pointing at others leaves it there.
+  let shown = null, isKept = false;
 
   function element(tag, text, parent) {
     const made = document.createElement(tag);
@@ -46,18 +47,28 @@
   }
 
   function show(arm, index, remark = "") {
-    const text = (value) => (value === null ? "none" : value.toFixed(2));
-    const scores = data.families.map((family, place) => [family, arm.scores[place][index]]);
-    const measured = scores.filter(([, value]) => value !== null).map(([family, value]) => `${family} ${text(value)}`);
+    const scores = data.scores.map((name, place) => [name, arm.scores[place][index]]);
+    const known = scores.filter(([, value]) => value !== null).map(([name, value]) => `${name} ${value.toFixed(2)}`);
     const generation = arm.generation[index] === null ? "" : `, generation ${arm.generation[index]}`;
     const lines = card.querySelector("div");
     lines.replaceChildren();
-    element("b", arm.design[index] + remark, lines);
+    element("b", arm.design[index] + (isKept ? " (selected)" : remark), lines);
     element("span", `arm ${arm.name}, seed ${arm.seed[index]}${generation}`, lines);
-    element("span", `task reward: ${text(arm.reward[index])}`, lines);
-    element("span", `competence, mean of restarts: ${measured.join(", ")}`, lines);
+    element("span", known.join(", "), lines);
     drawBody(card.querySelector("canvas"), arm.body[index], arm.cuts[index]);
-    card.dataset.design = arm.design[index];
+    Object.assign(card.dataset, { design: arm.design[index], kept: isKept });
+    shown = { arm, index };
+  }
+
+  // Our own ring marks the design, since any mark of Plotly's would draw all the points again.
+  function placeRing() {
+    const along = (value, { range: [low, high] }) => (value === null ? -1 : (value - low) / (high - low));
+    const x = along(shown.arm[axis][shown.index], plot.layout.xaxis);
+    const y = along(shown.arm.scores[0][shown.index], plot.layout.yaxis);
+    const area = plot.querySelector(".nsewdrag").getBoundingClientRect(), stage = plot.getBoundingClientRect();
+    ring.hidden = switchedOff.has(shown.arm.name) || [x, y].some((share) => share < 0 || share > 1);
+    ring.style.left = `${area.left - stage.left + x * area.width}px`;
+    ring.style.top = `${area.bottom - stage.top - y * area.height}px`;
   }
 
   const placed = (arm) => arm.design.map((_, index) => index)
@@ -66,12 +77,12 @@
   async function draw() {
     root.dataset.ready = "false";
     const total = task.arms.reduce((sum, arm) => sum + arm.design.length, 0);
-    const traces = task.arms.map((arm, place) => {
+    const traces = task.arms.map((arm) => {
       const indices = placed(arm);
       return {
         type: "scatter", mode: "markers", hoverinfo: "none", visible: !switchedOff.has(arm.name), customdata: indices,
         x: indices.map((index) => arm[axis][index]), y: indices.map((index) => arm.scores[0][index]),
-        marker: { color: arm.colour + "a6", size: total > CROWD ? 4 : 7, symbol: SHAPES[place % SHAPES.length] },
+        marker: { color: arm.colour, opacity: 0.7, size: total > CROWD ? 4 : 7, symbol: arm.shape },
       };
     });
     const frame = { zeroline: false, automargin: true, gridcolor: "#eee", showline: true, linecolor: "#888" };
@@ -81,24 +92,25 @@
       // A finger that crosses the plot must scroll the page.
       dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
       xaxis: { ...frame, title: { text: AXES[axis] } },
-      yaxis: { ...frame, title: { text: "competence (mean of restarts)" } },
+      yaxis: { ...frame, title: { text: data.upwards } },
     };
     await Plotly.react(plot, traces, layout, { displayModeBar: false, responsive: true, showTips: false });
     const count = (chosen) => chosen.reduce((sum, trace) => sum + trace.x.length, 0);
-    const shown = count(traces.filter((trace) => trace.visible)), lacking = total - count(traces);
-    byId("explorer-count").textContent = `${shown.toLocaleString("en")} of ${total.toLocaleString("en")} designs` +
+    const drawn = count(traces.filter((trace) => trace.visible)), lacking = total - count(traces);
+    byId("explorer-count").textContent = `${drawn.toLocaleString("en")} of ${total.toLocaleString("en")} designs` +
       ` on ${task.name} are shown` + (lacking ? `; ${lacking.toLocaleString("en")} lack one of the two values.` : ".");
-    Object.assign(root.dataset, { points: shown, ready: "true" });
+    Object.assign(root.dataset, { points: drawn, ready: "true" });
   }
 
-  function showMostCompetent() {
+  function showHighest() {
     let best = null;
     for (const arm of task.arms) {
       arm.scores[0].forEach((score, index) => {
         if (score !== null && (best === null || score > best.score)) best = { score, arm, index };
       });
     }
-    show(best.arm, best.index, " (the most competent)");
+    isKept = false;
+    show(best.arm, best.index, " (the highest)");
   }
 
   function openTask() {
@@ -116,7 +128,7 @@
     });
     axis = task.axes[0];
     fillSelect(byId("explorer-axis"), task.axes.map((name) => AXES[name]));
-    showMostCompetent();
+    showHighest();
     return draw();
   }
 
@@ -125,15 +137,16 @@
   byId("explorer-axis").onchange = (event) => { axis = task.axes[event.target.selectedIndex]; draw(); };
   root.hidden = false;
   openTask().then(() => {
-    // Our own ring marks the design, since any mark of Plotly's would draw all the points again.
-    function point({ points: [first] }) {
-      show(task.arms[first.curveNumber], first.customdata);
-      const { x0, x1, y0, y1 } = first.bbox;
-      Object.assign(ring.style, { left: `${(x0 + x1) / 2}px`, top: `${(y0 + y1) / 2}px` });
-      ring.hidden = false;
+    function choose({ points: [first] }, isClick) {
+      const arm = task.arms[first.curveNumber], index = first.customdata;
+      if (isKept && !isClick) return;
+      isKept = isClick && !(isKept && arm === shown.arm && index === shown.index);
+      show(arm, index);
+      placeRing();
     }
-    plot.on("plotly_afterplot", () => { ring.hidden = true; });
-    plot.on("plotly_hover", point);
-    plot.on("plotly_click", point);
+    placeRing();
+    plot.on("plotly_afterplot", placeRing);
+    plot.on("plotly_hover", (event) => choose(event, false));
+    plot.on("plotly_click", (event) => choose(event, true));
   });
 })();

@@ -8,7 +8,7 @@ from importlib.resources import files
 import jinja2
 from plotly.offline import get_plotlyjs
 
-from rcc.report.document import Document, Term
+from rcc.report.document import EXPLORER, Document, Term
 from rcc.version import __version__
 
 
@@ -21,7 +21,8 @@ def page_html(document: Document) -> str:
         return found
 
     figures = {title: plates for chapter in chapters for title, plates in chapter.figures.items()}
-    opening_terms, findings = explain([document.question, document.scope]), []
+    claims = [headline.claim for headline in document.headlines]
+    opening_terms, findings = explain([document.question, *claims, document.scope]), []
     for headline in document.headlines:
         plate = figures.get(headline.exhibit, {}).get(headline.panel)
         findings.append((headline, plate, explain([str(headline), plate.caption if plate else "arm generation"])))
@@ -30,6 +31,7 @@ def page_html(document: Document) -> str:
         document=document,
         opening_terms=opening_terms,
         findings=findings,
+        explored=next((headline for headline in document.headlines if headline.exhibit == EXPLORER), None),
         reasons=list(dict.fromkeys(reason for chapter in chapters for reason in chapter.reasons())),
         note_terms=explain([*document.notes, document.missing, "declarations"]),
         # Any chapter may be the first that a reader opens, so each explains all that the opening did not.

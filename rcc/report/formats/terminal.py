@@ -24,7 +24,9 @@ def plain_console(stderr: bool = False) -> Console:
 
 def show(block: Block, console: Console) -> None:
     if isinstance(block, Line):
-        console.print(Text.assemble(_LEADS[block.mark], (block.text, block.style)), soft_wrap=True)
+        # A line that holds a command stays whole, so that it can be copied.
+        is_whole = not console.is_terminal or "rcc " in block.text
+        console.print(Text.assemble(_LEADS[block.mark], (block.text, block.style)), soft_wrap=is_whole)
         return
     title = Text(block.title, style="bold")
     table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False, min_width=len(title))

@@ -15,16 +15,15 @@ from matplotlib.figure import Figure
 
 from rcc.analysis.results import or_not_computable
 from rcc.report.document import Plate
-from rcc.values.colours import PALETTE
 
 WIDTH = 3.4
 """In inches."""
 HEIGHT = 2.6
 DPI = 220
-COLOURS = PALETTE[:-1]
 MARKERS = "os^Dv"
 GREY = "#6b6b6b"
 INK = "#1c1c1c"
+_TONES = (INK, "#a9a9a9", "#7a4a1e", "#4f6d7a", "#c9a978", "#6b7a1e")
 
 _STYLE = {
     # Names come from users, and a pair of dollar signs must not start a formula.
@@ -63,7 +62,8 @@ def _saved(figure: Figure, extension: str) -> bytes:
 
 
 def colour(place: int) -> str:
-    return COLOURS[place % len(COLOURS)]
+    """For what is not an arm, such as a task or a sampler. It is never an arm's colour."""
+    return _TONES[place % len(_TONES)]
 
 
 def legend(owner: Axes | Figure, entries: Sequence[tuple[Any, str]], **placement: Any) -> None:

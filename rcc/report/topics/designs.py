@@ -20,6 +20,7 @@ from rcc.report.pictures.robots import body_picture
 from rcc.report.topic import Material, Topic
 from rcc.report.writing import (
     MEAN_OF_RESTARTS,
+    Cell,
     SectionWriter,
     cell,
     counted,
@@ -45,27 +46,26 @@ def _sections(findings: Findings) -> list[Section]:
         crowding = "" if isinstance(ceiling, NotComputable) else _near_best(ceiling, thresholds.reward_ceiling)
         found = f"{designs_and_bodies(task.designs_with_repeats, task.designs)} from {counted(task.searches, 'search')}"
         writer.say(f"{task.task}: {found}{crowding}.")
-        writer.row(
-            "Designs by task",
-            {
-                "task": task.task,
-                "searches": task.searches,
-                "designs": task.designs_with_repeats,
-                "bodies": task.designs,
-                "no reward": task.without_reward,
-                "best reward": cell(ceiling, lambda each: number(each.best_reward)),
-                "near the best": cell(ceiling, lambda each: percent(each.designs.share)),
-                f"{findings.family} under {thresholds.competence_floor:g}": cell(
-                    task.at_floor, lambda low: f"{low.count} of {low.total}"
-                ),
-            },
-        )
+        cells: dict[str, Cell] = {
+            "task": task.task,
+            "searches": task.searches,
+            "designs": task.designs_with_repeats,
+            "bodies": task.designs,
+            "no reward": task.without_reward,
+            "best reward": cell(ceiling, lambda each: number(each.best_reward)),
+            "near the best": cell(ceiling, lambda each: percent(each.designs.share)),
+        }
+        if findings.has_competence:
+            heading = f"{findings.family} under {thresholds.competence_floor:g}"
+            cells[heading] = cell(task.at_floor, lambda low: f"{low.count} of {low.total}")
+        writer.row("Designs by task", cells)
     if afterwards := sum(task.trained_afterwards for task in findings.tasks):
         writer.say(
             f"The statistics on reward leave out {counted(afterwards, 'design')} chosen for training after a search, "
             "since such a choice is no fair sample."
         )
-    writer.say(MEAN_OF_RESTARTS)
+    if findings.has_competence:
+        writer.say(MEAN_OF_RESTARTS)
     writer.note("A body that several searches hold is a design in each, and counts once a task in the statistics.")
     return [writer.finish(findings.declarations, [REWARD, competence(findings.family)])]
 
@@ -75,6 +75,23 @@ def _near_best(ceiling: Ceiling, within: float) -> str:
     if ceiling.is_task_limit:
         return f"{text}the task's ceiling ({number(ceiling.best_reward)}), which its finish line sets"
     return f"{text}the best reward seen ({number(ceiling.best_reward)}). The task may allow more"
+
+
+def _reward_headline(findings: Findings) -> Headline | None:
+    """For a table with rewards alone."""
+    best = {task.task: task.ceiling for task in findings.tasks if isinstance(task.ceiling, Ceiling)}
+    if findings.has_competence or not best:
+        return None
+    claim = f"The highest reward is {span(each.best_reward for each in best.values())}"
+    claim += f" on {next(iter(best))}." if len(best) == 1 else f", depending on which of {len(best)} tasks it is."
+    sentences = [
+        f"On {task}, {each.designs.count:,} of {counted(each.designs.total, 'body')} came within "
+        f"{exact_percent(findings.thresholds.reward_ceiling)} of {number(each.best_reward)}"
+        + (", which is all that the task pays." if each.is_task_limit else ".")
+        for task, each in list(best.items())[:_TASKS_TOLD]
+    ]
+    sentences.append("The highest of many rewards is partly the luck of one training.")
+    return Headline(claim, " ".join(sentences), EXPLORER, next(iter(best)))
 
 
 def _headline(findings: Findings) -> Headline | None:
@@ -105,16 +122,16 @@ def _headline(findings: Findings) -> Headline | None:
 
 
 def _exhibits(findings: Findings, material: Material) -> Exhibits:
-    tasks, family = [task.task for task in findings.tasks], findings.family
+    tasks, family = [task.task for task in findings.tasks], findings.family if findings.has_competence else None
     return {
         GALLERY: {task: plate(_gallery, material.designs_of(task), family, material.declarations) for task in tasks},
         IN_MOTION: {task: plate(_best_in_motion, material.rows_of(task), family, material.replay) for task in tasks},
     }
 
 
-def _gallery(figure: Figure, designs: pd.DataFrame, family: str, declarations: Declarations) -> str:
-    """Of one task's distinct designs."""
-    column = competence(family)
+def _gallery(figure: Figure, designs: pd.DataFrame, family: str | None, declarations: Declarations) -> str:
+    """Of one task's distinct designs. Without a family, they go by reward."""
+    column = competence(family) if family else REWARD
     declarations.require_uniform(designs, column, *([REWARD] if designs[REWARD].notna().any() else []))
     shown = evenly_by(designs.dropna(subset=column), column, _GALLERY_SIZE)
     require_count(len(shown), 1, "design with a score")
@@ -129,35 +146,36 @@ def _gallery(figure: Figure, designs: pd.DataFrame, family: str, declarations: D
         extent = (middle - width / 2, middle + width / 2, foot, foot + height)
         axes.imshow(np.asarray(picture), extent=extent)
         axes.text(middle, foot, number(row[column]), ha="center", va="top", weight="bold")
-        if pd.notna(row[REWARD]):
+        if family and pd.notna(row[REWARD]):
             axes.text(middle, foot - 0.16, f"({number(row[REWARD])})", ha="center", va="top", color=GREY)
     axes.set(xlim=(0, _GALLERY_ACROSS), ylim=(-down * pitch, 0), title=short(designs["task"].iloc[0], 40))
     axes.set_axis_off()
     legend_below(figure, voxel_entries())
+    if not family:
+        return "Bodies from the highest to the lowest task reward, evenly spaced in rank. Under each stands its reward."
     return (
         f"Bodies from the most to the least competent, evenly spaced in rank. Under each stands its {family} "
         "competence, a mean over restarts, and in brackets its task reward if it has one."
     )
 
 
-def _best_in_motion(figure: Figure, rows: pd.DataFrame, family: str, replay: Replay) -> str:
+def _best_in_motion(figure: Figure, rows: pd.DataFrame, family: str | None, replay: Replay) -> str:
     """Of one task's rows."""
-    column = REWARD if rows[REWARD].notna().any() else competence(family)
+    column = competence(family) if family and rows[REWARD].isna().all() else REWARD
     if column not in rows or (scored := rows.dropna(subset=column)).empty:
         raise Unsupported("no design has a score")
     reward_only = scored[scored["selection"] == REWARD_ONLY]
     row = scored.loc[(reward_only if len(reward_only) else scored)[column].idxmax()]
-    if column != REWARD:
+    if family and column != REWARD:
         row = scored.loc[Ranking.by(Competence(family, None), scored).order[0]]
     for kind in CONTROLLER_NAMES:
         if (rollout := replay(row, kind)) is not None:
             label = f"{short(row['task'], 20)}: {short(row['design'], 14)}, {CONTROLLER_NAMES[kind]}"
             film_strips(figure, {label: rollout})
             legend_below(figure, voxel_entries())
-            return (
-                "The design with the highest reward, from a task's reward-only searches where it has any; on a task "
-                "without rewards, the most competent. Actuators darken as they contract and pale as they stretch."
-            )
+            which = "design with the highest reward" if column == REWARD else "most competent design"
+            among = " in the reward-only searches" if 0 < len(reward_only) < len(scored) else ""
+            return f"The {which}{among}. Actuators darken as they contract and pale as they stretch."
     raise Unsupported("no controller is stored for the best design")
 
 
@@ -167,6 +185,6 @@ TOPIC = Topic(
     place=10,
     sections=_sections,
     exhibits=_exhibits,
-    headlines={40: _headline},
+    headlines={40: _headline, 41: _reward_headline},
     terms=[Term("ceiling", r"ceiling", "The most that a task pays. Reward cannot tell apart the bodies that earn it.")],
 )

@@ -20,6 +20,7 @@ ELITE_MAP = "Elite map"
 _BODY_SHARE = 0.76
 """Of a cell's side. The rim that is left shows the cell's colour."""
 _MOST_CELLS_WITH_BODIES = 16
+_AXIS_WORDS = {"mass_x": "centre of mass (across)", "mass_y": "centre of mass (up)", "actuator_x": "actuator position"}
 
 
 def _sections(findings: Findings) -> list[Section]:
@@ -51,7 +52,7 @@ def _sections(findings: Findings) -> list[Section]:
     if any(found.follows_designs for found in maps):
         writer.note(
             "An axis without a given range spans its own search's scores, so its cells differ between searches. To "
-            "compare coverage and QD score, give the range, like --axes reward:0:11,competence:0:8."
+            "compare coverage and QD score, give the range, like reward:0:11 in --axes."
         )
     writer.note("No body has some combinations of features, so full coverage may be out of reach.")
     return [writer.finish({"maps": {name: text for each in maps for name, text in each.declarations.items()}})]
@@ -73,7 +74,7 @@ def _cell_count(found: SearchMap) -> int:
 
 def _axis_words(name: str) -> str:
     family = family_of(name)
-    return f"{family} competence (mean of restarts)" if family else name.replace("_", " ")
+    return f"{family} competence (mean of restarts)" if family else _AXIS_WORDS.get(name, name.replace("_", " "))
 
 
 def _quality_words(found: SearchMap) -> str:
@@ -150,6 +151,16 @@ TOPIC = Topic(
     exhibits=_exhibits,
     headlines={50: _headline},
     terms=[
-        Term("elite map", r"elite maps?", "The grid in which a MAP-Elites search keeps the best design of each cell.")
+        Term("elite map", r"elite maps?", "The grid in which a MAP-Elites search keeps the best design of each cell."),
+        Term("compactness", r"compactness", "The share of the box around a body that is filled."),
+        Term("centre of mass", r"centre of mass", "Where the voxels' centre lies in the body, from 0 to 1."),
+        Term(
+            "actuator position, height",
+            r"actuator (position|height)",
+            "How far across and how far up the body the actuators' centre lies, from 0 to 1.",
+        ),
+        Term("actuator spread", r"actuator spread", "How far the actuators lie from their centre."),
+        Term("contact width, gaps", r"contact (width|gaps)", "The filled share of a body's bottom row, and its gaps."),
+        Term("aspect ratio", r"aspect ratio", "A body's width over its height."),
     ],
 )

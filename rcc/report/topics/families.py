@@ -66,7 +66,7 @@ def _say_pair(writer: SectionWriter, task: str, pair: FamilyPair) -> None:
     flips = ""
     if isinstance(pair.reversals, Reversals) and pair.reversals.matched:
         matched = counted(pair.reversals.matched, "reward-matched pair")
-        flips = f", and reverse {pair.reversals.reversed:,} of {matched}"
+        flips = f", and put {pair.reversals.reversed:,} of {matched} in opposite orders"
     writer.say(f"{task}: {names} rank {pair.rho.count:,} bodies at rho = {number(pair.rho.value)}{flips}.")
 
 
@@ -122,6 +122,7 @@ def _figure(figure: Figure, designs: pd.DataFrame, task: TaskFindings, findings:
 
 TOPIC = Topic(
     about=Findings,
+    applies=lambda findings: findings.has_competence,
     chapter="Do other families agree?",
     place=70,
     sections=_sections,

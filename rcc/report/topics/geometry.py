@@ -1,7 +1,7 @@
 """Whether a body's shape predicts its competence."""
 
 from rcc.analysis.findings import Findings
-from rcc.report.document import Section, Term
+from rcc.report.document import Section
 from rcc.report.topic import Topic
 from rcc.report.writing import SectionWriter, percent, signed
 from rcc.table import REWARD, competence
@@ -11,17 +11,17 @@ def _sections(findings: Findings) -> list[Section]:
     writer = SectionWriter(
         "Geometry",
         "Could competence be read off a body's shape, with no simulation? Two models, ridge regression and a random "
-        "forest, try to predict it from features such as size and symmetry. R² is the share of variance that they "
-        "predict.",
+        "forest, try to predict it from nine features, such as how compact the body is and where its actuators lie. "
+        "R² is the share of variance that they predict.",
     )
     for task in findings.tasks:
         found = task.geometry
         if not writer.has(found, "prediction from geometry", on=task.task):
             continue
         best = max(found.ridge, found.forest)
-        subject = f"{findings.family} no better than the mean does"
+        subject = f"{findings.family} competence no better than the mean does"
         if best > 0:
-            subject = f"at best {percent(best)} of the variance of {findings.family}"
+            subject = f"at best {percent(best)} of the variance of {findings.family} competence"
         writer.say(
             f"{task.task}: in searches that the model has not seen, "
             f"nine geometric features predict {subject} "
@@ -45,17 +45,8 @@ def _sections(findings: Findings) -> list[Section]:
 
 TOPIC = Topic(
     about=Findings,
+    applies=lambda findings: findings.has_competence,
     chapter="Does shape predict competence?",
     place=80,
     sections=_sections,
-    terms=[
-        Term("compactness", r"compactness", "The share of the box around a body that is filled."),
-        Term(
-            "actuator x, height", r"actuator (x|height)", "Where the actuators' centre lies in the body, from 0 to 1."
-        ),
-        Term("actuator spread", r"actuator spread", "How far the actuators lie from their centre."),
-        Term("mass x, y", r"mass [xy]", "Where the voxels' centre lies in the body, from 0 to 1."),
-        Term("contact width, gaps", r"contact (width|gaps)", "The filled share of a body's bottom row, and its gaps."),
-        Term("aspect ratio", r"aspect ratio", "A body's width over its height."),
-    ],
 )

@@ -120,4 +120,11 @@ def _distances(figure: Figure, rollouts: PairRollouts) -> str:
     return "The curves give the distance that each has covered."
 
 
-TOPIC = Topic(about=Findings, chapter=reward.TITLE, place=25, exhibits=_exhibits, headlines={90: _headline})
+TOPIC = Topic(
+    about=Findings,
+    applies=lambda findings: findings.has_competence,
+    chapter=reward.TITLE,
+    place=25,
+    exhibits=_exhibits,
+    headlines={90: _headline},
+)

@@ -1,160 +1,241 @@
-"""A methods paragraph, made from the table's declarations and from nothing else."""
+"""Methods: how the searches ran, and in which worlds. It is made from the record, and from nothing else.
+
+It is plain text. Where the record is silent, a sentence in square brackets asks the author to fill it in.
+"""
 
 from collections import defaultdict
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from rcc.analysis.findings import Findings
-from rcc.analysis.table import measured_families
-from rcc.report.document import METHODS
+from rcc.options.derived import checked
+from rcc.options.groups import MutationRate
+from rcc.report.document import METHODS, Exhibits
+from rcc.report.pictures.canvas import INK, plate, short
 from rcc.report.topic import Material, Topic
-from rcc.report.writing import counted, designs_and_bodies, exact_percent, listed, span
+from rcc.report.writing import counted, designs_and_bodies, listed, number, span
 from rcc.search.objectives import OBJECTIVES
-from rcc.table import ALGORITHM, AXES, RETRAINED, REWARD, SEARCH, DesignTable, competence, declaration_column, fresh
-from rcc.values.declarations import CompetenceDeclaration, Declaration, EnvironmentDeclaration, TrainingDeclaration
+from rcc.table import ALGORITHM, AXES, REWARD_FLOOR, SEARCH, declaration_column
+from rcc.tasks.drawing import SKY, voxel_colour
+from rcc.tasks.task import Task, built_in_tasks
+from rcc.values.declarations import CompetenceDeclaration, EnvironmentDeclaration, TrainingDeclaration
 from rcc.version import __version__
 
-_SAMPLERS = {"random": "random search", "tpe": "TPE", "cmaes": "CMA-ES", "qmc": "quasi-random search"}
 _GRIDS_NAMED = 3
-_ALGORITHMS = {"": "a genetic algorithm", "random": "random search", "map-elites": "MAP-Elites"}
+_LONGEST_DRAWING = 200
+_ALGORITHMS = {
+    "": "a genetic algorithm, which in each generation keeps the better half of its population and fills it up with "
+    "mutants of those",
+    "random": "random search, which draws every body anew",
+    "map-elites": "MAP-Elites, which keeps the best design in each cell of a map and mutates those",
+}
+_MUTATING = ("", "map-elites")
+_HOW_SELECTED = {
+    "weighted": ", with the weight that gives both the same standard deviation over the designs so far",
+    "nsga2": ", taking competence from the first restart alone",
+}
 
 
 def _paragraphs(findings: Findings, material: Material) -> list[str]:
-    """Plain text. Where a score is not declared, a sentence in square brackets asks the author to describe it."""
-    table, rows, family = material.table, material.rows, findings.family
-    sentences = partial(_sentences, rows, table)
-    designs = designs_and_bodies(len(rows), findings.bodies)
-    text = [f"We analysed {designs} from {counted(rows.groupby(SEARCH).ngroups, 'search')} with rcc {__version__}."]
-    text += [_arm_sentence(str(arm), ours) for arm, ours in rows.groupby("arm")]
-    text += _environment_sentences(rows, table)
-    text += sentences(REWARD, "Task reward", _training)
-    text += sentences(competence(family), f"Competence under the open-loop family {family}", _measurement)
-    for other in measured_families(rows):
-        if other != family:
-            text += sentences(competence(other), f"Competence under the family {other}", _measurement)
-    text += sentences(fresh(family), f"{family} competence at fresh restarts", _trials)
-    text += sentences(RETRAINED, "Task reward on retraining", _training)
-    if rows[REWARD].count():
-        text.append(
-            f"A search's band holds its designs within {exact_percent(findings.thresholds.band)} of the best task "
-            + ("reward; for paired arms, that of the reward-only search." if findings.experiments else "reward.")
+    rows, settings = material.rows, material.setup.settings
+    designs, searches = designs_and_bodies(len(rows), findings.bodies), counted(rows.groupby(SEARCH).ngroups, "search")
+    arms = {str(arm): ours for arm, ours in rows.groupby("arm")}
+    what = [f"We analysed {designs} from {searches} with rcc {__version__}."]
+    what += [_arm_sentence(arm, ours, settings) for arm, ours in arms.items()]
+    ways = [
+        (arm, text)
+        for arm, ours in arms.items()
+        for text in _ways_of_searching(ours, [settings.get((task, arm)) for task in sorted(set(ours["task"]))])
+    ]
+    how = [text.format(_arms(names, len(arms))) for text, names in _by_text(ways).items()]
+    how = [text[0].upper() + text[1:] for text in how]
+    if any(_algorithms(ours) & set(_ALGORITHMS) for ours in arms.values()):
+        how.append(
+            "A cell is drawn as empty, rigid, soft, or a horizontal or vertical actuator, with weights 3:1:1:1:1, and "
+            "a body must be connected, have an actuator and be new to its search. Generation 0 depends on the seed "
+            "and not on the arm."
         )
-    text.append(
-        f"Tests are at the {findings.thresholds.significance:g} level and take the search as the unit, "
-        "except where they are marked as design-level."
+    return [" ".join(each) for each in (what, how, list(_world_sentences(material))) if each]
+
+
+def _by_text(named: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    """So that what several have in common is said once."""
+    names = defaultdict[str, list[str]](list)
+    for name, text in dict.fromkeys(named):
+        names[text].append(name)
+    return names
+
+
+def _arms(names: list[str], of: int) -> str:
+    if len(names) == of:
+        return "every arm" if of > 1 else "the arm"
+    return f"the {'arms' if names[1:] else 'arm'} {listed(map(repr, names))}"
+
+
+def _arm_sentence(arm: str, rows: pd.DataFrame, settings: Mapping[tuple[str, str], Mapping[str, Any]]) -> str:
+    seeds = ((str(task), _seeds(ours["seed"])) for task, ours in rows.groupby("task"))
+    text = f"The arm '{arm}' ran {listed(f'on {listed(tasks)} at {at}' for at, tasks in _by_text(seeds).items())}"
+    selection, *others = set(rows["selection"])
+    if others or selection not in OBJECTIVES or _algorithms(rows) == {"random"}:
+        return f"{text}."
+    rule = OBJECTIVES[selection].selects_on
+    if families := sorted(set(rows["selected_on"]) - {""}):
+        rule = rule.replace("competence", f"competence under the family {listed(families)}")
+    text += f", and selected on {rule}{_HOW_SELECTED.get(selection, '') if _algorithms(rows) else ''}."
+    if floors := _floors(rows):
+        percentile = settings.get((rows["task"].iloc[0], arm), {}).get("floor_percentile")
+        origin = "" if percentile is None else f"the {_ordinal(percentile)} percentile of reward in the last half of "
+        origin += origin and "the generations of the reward-only search at the same seed: "
+        text += f" Its floor was {origin}{floors}."
+    return text
+
+
+def _seeds(seeds: Iterable[int]) -> str:
+    first, *later = sorted(set(seeds))
+    if len(later) > 2 and later[-1] - first == len(later):
+        return f"seeds {first} to {later[-1]}"
+    return f"seeds {listed([first, *later])}" if later else f"seed {first}"
+
+
+def _floors(rows: pd.DataFrame) -> str:
+    floors = rows.groupby(["task", "seed"])[REWARD_FLOOR].first().dropna() if REWARD_FLOOR in rows else pd.Series([])
+    if floors.nunique() < 2:
+        return "".join(number(floor, 3) for floor in floors.unique())
+    is_one_task = rows["task"].nunique() == 1
+    return listed(
+        f"{number(floor, 3)} at seed {seed}" + ("" if is_one_task else f" on {task}")
+        for (task, seed), floor in floors.items()
     )
-    return [" ".join(text)]
 
 
-def _arm_sentence(arm: str, rows: pd.DataFrame) -> str:
-    sizes, seeds = rows.groupby(SEARCH).size(), sorted(set(rows["seed"]))
-    text = (
-        f"The arm '{arm}' has {counted(len(sizes), 'search')} of {span(sizes, lambda size: f'{size:,}')} designs, "
-        f"on {listed(sorted(set(rows['task'])))}, at {'seeds' if seeds[1:] else 'seed'} {listed(seeds)}"
-    )
-    selections = set(rows["selection"])
-    # Only a search that rcc ran has a recipe or a parent; of any other, the table does not say how it went.
-    if len(selections) == 1 and (objective := OBJECTIVES.get(selections.pop())):
-        algorithms = set(rows[ALGORITHM]) if ALGORITHM in rows else {""}
-        is_bred = "parent" in rows and bool((rows["parent"] != "").any())
-        names = [_ALGORITHMS.get(name, name) for name in sorted(algorithms) if name or is_bred]
-        text += f"; it used {listed(names)}" if names else ""
-        text += "" if algorithms == {"random"} else f"{', and' if names else '; it'} selected on {objective.selects_on}"
-    return f"{text}. {_size_sentence(rows)}"
+def _ordinal(value: float) -> str:
+    endings = {} if 10 < value < 20 else {1.0: "st", 2.0: "nd", 3.0: "rd"}
+    return f"{value:g}{endings.get(value % 10, 'th')}"
 
 
-def _size_sentence(rows: pd.DataFrame) -> str:
+def _algorithms(rows: pd.DataFrame) -> set[str]:
+    """Those that rcc ran. Only such a search has an algorithm or parents; of any other, the table does not say."""
+    is_bred = "parent" in rows and bool((rows["parent"] != "").any())
+    return {name for name in rows.get(ALGORITHM, {""}) if name or is_bred}
+
+
+def _ways_of_searching(rows: pd.DataFrame, settings: list[Mapping[str, Any] | None]) -> Iterator[str]:
+    """Sentences about one arm, each with {} in place of its name."""
+    algorithms = _algorithms(rows)
+    for name in sorted(algorithms):
+        yield f"{{}} used {_ALGORITHMS.get(name) or _escaped(f'the searcher {name}')}."
+        if name not in _ALGORITHMS:
+            yield _escaped(f"[{name} is code of your own: describe it here.]")
+    if not algorithms and rows["generation"].max() > 0:
+        yield "[The table does not say how {} proposed bodies: describe it here.]"
     searches = rows.assign(is_first=rows["generation"] == 0).groupby(SEARCH)
     firsts, lasts = searches["is_first"].sum(), searches["generation"].max().fillna(0).astype(int)
     grids = sorted({f"{body.count('/') + 1} x {len(body.partition('/')[0])}" for body in rows["body"]})
-    text = f"Its grids are {listed(grids)}" if len(grids) <= _GRIDS_NAMED else "Its grids differ in size"
+    text = f"In {{}}, a search holds {span(searches.size(), '{:,}'.format)} designs, on grids of "
+    text += listed(grids) if len(grids) <= _GRIDS_NAMED else "several sizes"
     if lasts.any():
-        text += f"; generation 0 holds {span(firsts, str)} designs, and the last is generation {span(lasts, str)}"
+        text += f"; {span(firsts, str)} are in generation 0, and the last generation is {span(lasts, str)}"
+    yield f"{text}."
     if axes := sorted(set(rows.get(AXES, ())) - {""}):
-        text += f"; the elite map's axes, as name:range:cells, are {listed(axes)}"
-    return f"{text}."
+        yield f"In {{}}, the map's axes, as name:range:cells, are {_escaped(listed(axes))}."
+    for each in settings if algorithms & set(_MUTATING) else ():
+        if each is None:
+            yield (
+                "[The table does not hold the chance that a mutation draws a cell again in {}. It is "
+                f"{checked('mutation_rate', MutationRate):g} unless you set it: state it here.]"
+            )
+        else:
+            yield f"In {{}}, a mutation draws each cell again with chance {each['mutation_rate']:g}."
 
 
-def _environment_sentences(rows: pd.DataFrame, table: DesignTable) -> list[str]:
-    used = set(rows.filter(like=declaration_column("")).to_numpy().ravel())
-    tasks = defaultdict(set)
-    for name, each in table.declarations.items():
-        if name in used and isinstance(each, CompetenceDeclaration | TrainingDeclaration):
-            tasks[_environment(each.environment)].add(each.environment.task)
-    return [f"On {listed(sorted(names))}, {text}." for text, names in sorted(tasks.items())]
+def _escaped(text: str) -> str:
+    return text.replace("{", "{{").replace("}", "}}")
 
 
-def _environment(environment: EnvironmentDeclaration) -> str:
+def _environments(material: Material) -> set[EnvironmentDeclaration]:
+    """Those in which rcc computed a score of the table."""
+    used = set(material.rows.filter(like=declaration_column("")).to_numpy().ravel())
+    declared = (each for name, each in material.table.declarations.items() if name in used)
+    return {each.environment for each in declared if isinstance(each, CompetenceDeclaration | TrainingDeclaration)}
+
+
+def _world_sentences(material: Material) -> Iterator[str]:
+    environments = sorted(_environments(material), key=str)
+    if not environments:
+        return
+    simulators = listed(sorted({each.simulator for each in environments}))
+    yield f"rcc computed the scores. Its engine reproduces the simulation of {simulators} to the bit."
+    for text, tasks in _by_text((each.task, _episode(each)) for each in environments).items():
+        yield f"On {listed(tasks)}, {text}."
+    for name, code in dict.fromkeys((each.task, each.task_code) for each in environments if each.task_code):
+        yield f"The task {name} is not one of EvoGym's; its world and code have the id {code}."
+        task = material.setup.own_tasks.get(code)
+        yield _own_task(task) if task else "[Describe its world, senses, reward and end here.]"
+
+
+def _episode(environment: EnvironmentDeclaration) -> str:
     physics = str(environment.physics)
-    text = f"an episode lasts at most {environment.horizon:,} steps, in the simulation of {environment.simulator} with "
+    text = f"an episode lasts at most {environment.horizon:,} steps, under "
     text += physics if "=" not in physics else f"the changed constants {physics}"
     if environment.episodes:
         text += f", and a return is the mean of {counted(len(environment.episodes), 'seeded episode')}"
     if environment.choosing:
-        text += f", after gaits and checkpoints were chosen on {counted(len(environment.choosing), 'other episode')}"
+        text += f", after controllers were chosen on {counted(len(environment.choosing), 'other episode')}"
     if environment.allow_breaches:
         text += ", and an episode in which a point sinks into another object earns what EvoGym gives for it"
     return text
 
 
-def _sentences(
-    rows: pd.DataFrame, table: DesignTable, column: str, subject: str, describe: Callable[[Declaration], str]
-) -> list[str]:
-    """One for each way in which the column's scores were made, naming the arms if there are several ways."""
-    if column not in rows or (scored := rows.dropna(subset=column)).empty:
-        return []
-    ids = scored.get(declaration_column(column), pd.Series("", index=scored.index))
-    described = {name: describe(table.declarations[name]) for name in set(ids) & set(table.declarations)}
-    ways, sentences = scored.groupby(ids.map(described).fillna("")), []
-    for way, ours in ways:
-        who = "" if len(ours) == len(rows) else f", for {len(ours):,} of the designs"
-        if ways.ngroups > 1:
-            who += f" (in {listed(sorted(set(ours['arm'])))} on {listed(sorted(set(ours['task'])))})"
-        who += "," if who else ""
-        sentences.append(f"{subject}{who} {way}." if way else f"[{subject}{who} is not declared: describe it here.]")
-    return sentences
+def _own_task(task: Task) -> str:
+    parts = [
+        f"'{part['name']}', with its bottom left corner at {tuple(part['corner'])}"
+        + (f" and the rows {part['drawing']}" if len(part["drawing"]) <= _LONGEST_DRAWING else "")
+        for part in task.world.content()
+    ]
+    text = f"The robot starts at {task.start}, in voxels from the left and from the ground."
+    if parts:
+        text += (
+            f" The world holds {'; '.join(parts)} (rows go from the top; F is a fixed voxel, R a rigid one, S a soft "
+            "one and a dot an empty cell, a number repeats the letter after it, and *n repeats a row)."
+        )
+    settings = [
+        f"{name} {' + '.join(map(str, value)) if isinstance(value, tuple) else value}"
+        for name, value in vars(task).items()
+        if name not in ("name", "description", "world", "start", "horizon", "_reference")
+        and isinstance(value, tuple | str | float | int)
+    ]
+    stated = f", with the settings {', '.join(settings)}" if settings else ""
+    if alike := [name for name, each in built_in_tasks().items() if type(each) is type(task)]:
+        lender = max(alike, key=lambda name: _settings_shared(task, built_in_tasks()[name]))
+        return f"{text} It is rewarded and ended by the rules of {lender}{stated}."
+    return f"{text} [Its rules are those of the class {type(task).__name__}{stated}: describe them here.]"
 
 
-def _training(declaration: Declaration) -> str:
-    if not isinstance(declaration, TrainingDeclaration):
-        return ""
-    settings = dict(declaration.ppo)
-    hidden, checkpoints, own = settings.pop("hidden"), settings.pop("checkpoints", None), settings.pop("own", {})
-    network = f"hidden layers of {listed(hidden)} units" if hidden else "a linear policy"
-    details = ", ".join(_setting(name, value) for name, value in (settings | own).items())
-    among = f" among up to {checkpoints} evenly spaced checkpoints" if checkpoints else ""
-    return (
-        f"is the best deterministic return{among} of PPO, trained for {declaration.steps:,} steps with rcc's "
-        f"'{declaration.recipe}' recipe ({network}{'; ' if details else ''}{details})"
-    )
+def _settings_shared(task: Task, other: Task) -> int:
+    return sum(getattr(other, name, None) == value for name, value in vars(task).items())
 
 
-def _setting(name: str, value: object) -> str:
-    words = name.replace("_", " ")
-    return f"{words} {value}" if not isinstance(value, bool) else f"{words}: {'yes' if value else 'no'}"
+def _exhibits(_: Findings, material: Material) -> Exhibits:
+    tasks = {f"{task.name} {code}": task for code, task in material.setup.own_tasks.items() if task.world.objects}
+    return {"The world": {name: plate(_draw_world, task) for name, task in tasks.items()}}
 
 
-def _trials(declaration: Declaration) -> str:
-    if not isinstance(declaration, CompetenceDeclaration):
-        return ""
-    return (
-        f"is the mean, over {counted(len(declaration.restarts), 'restart')} (numbered {listed(declaration.restarts)}), "
-        f"of the best return in {counted(declaration.budget, 'trial')} of "
-        f"{_SAMPLERS.get(declaration.sampler, declaration.sampler)} (seed {declaration.seed})"
-    )
+def _draw_world(figure: Figure, task: Task) -> str:
+    width, height = np.vstack([task.start, *(part.cells for part in task.world.objects)]).max(axis=0) + 2
+    pixels = np.full((height, width, 3), SKY, np.uint8)
+    for part in task.world.objects:
+        columns, heights = part.cells.T
+        pixels[heights, columns] = [voxel_colour(kind) for kind in part.grid[part.grid > 0].tolist()]
+    figure.set_figheight(0.9 + min(2.9 * height / width, 3))
+    axes = figure.add_subplot()
+    axes.imshow(pixels, origin="lower", extent=(0, width, 0, height), interpolation="nearest")
+    axes.plot(*task.start, "+", color=INK)
+    axes.set(title=short(task.name, 40), xlabel="voxels")
+    return "A world of this study's own. The cross marks the bottom left corner of the robot's grid at the start."
 
 
-def _measurement(declaration: Declaration) -> str:
-    if not isinstance(declaration, CompetenceDeclaration):
-        return ""
-    family = declaration.family
-    bounds = [f"{name} in [{low:.3g}, {high:.3g}]" for name, low, high in family.bounds]
-    return (
-        f"{_trials(declaration)}; the family has {listed(bounds) if bounds else 'no parameters'}, and drives lengths "
-        f"around {family.centre:g} with amplitude {family.amplitude:g}, at {family.dt:g} of drive time a step"
-    )
-
-
-TOPIC = Topic(about=Findings, chapter=METHODS, place=1000, paragraphs=_paragraphs)
+TOPIC = Topic(about=Findings, chapter=METHODS, place=1000, paragraphs=_paragraphs, exhibits=_exhibits)

@@ -6,11 +6,14 @@ from rcc.analysis.validity import OTHER_PHYSICS, Validity
 from rcc.report.document import Section
 from rcc.report.topic import Topic
 from rcc.report.topics.validity import QUESTION
-from rcc.report.writing import SectionWriter, cell, counted, number, with_interval
+from rcc.report.writing import SectionWriter, cell, counted, number, times, with_interval
 
 
 def _sections(validity: Validity) -> list[Section]:
-    writer = SectionWriter("The order of bodies under other physics")
+    writer = SectionWriter(
+        "The order of bodies under other physics",
+        "Does the better body stay the better one when a constant of the simulation is multiplied by some factor?",
+    )
     for found in validity.other_physics:
         _say_largest_reordering(writer, found)
         for each in (found.control, *found.changes):
@@ -18,7 +21,7 @@ def _sections(validity: Validity) -> list[Section]:
                 "Scores with the gaits searched anew",
                 {
                     "task": found.task,
-                    "change": each.condition,
+                    "change": times(each.condition),
                     "rho with the declared score [95%]": cell(each.rho, with_interval),
                     "median score": number(each.median),
                     "median as declared": number(found.median),
@@ -35,11 +38,11 @@ def _say_largest_reordering(writer: SectionWriter, found: OtherPhysics) -> None:
     if writer.has(control, "the order under other physics", on=found.task) and ranked:
         worst = min(ranked, key=lambda condition: ranked[condition].value)
         writer.say(
-            f"{found.task}: of {counted(len(found.changes), 'change')}, {worst} reorders the "
+            f"{found.task}: of {counted(len(found.changes), 'change')}, {times(worst)} reorders the "
             f"{counted(found.designs, 'design')} most, to rho = {with_interval(ranked[worst])}. "
             f"A new search with nothing changed gives {with_interval(control)}."
         )
-    if unranked := [each.condition for each in found.changes if each.condition not in ranked and ranked]:
+    if unranked := [times(each.condition) for each in found.changes if each.condition not in ranked and ranked]:
         writer.say(f"{found.task}: under {', '.join(unranked)}, the scores no longer tell the designs apart.")
 
 

@@ -19,7 +19,7 @@ from rcc.analysis.stress import (
     Disturbed,
     StressSummary,
 )
-from rcc.report.document import Exhibits, Headline, Section
+from rcc.report.document import Exhibits, Headline, Section, Term
 from rcc.report.pictures.canvas import GREY, plate, short
 from rcc.report.pictures.charts import draw_estimate, named_rows
 from rcc.report.topic import Material, Topic
@@ -35,6 +35,7 @@ from rcc.report.writing import (
     signed,
     span,
     three_places,
+    times,
     whole_percent,
     with_interval,
 )
@@ -85,7 +86,7 @@ def _conditions(title: str, conditions: list[Condition], summary: StressSummary)
         _say_unstable(writer, task, group, outcomes)
         for found in members:
             outcome = found.outcome
-            where = {"task": task, "condition": f"{group}: {found.condition}"}
+            where = {"task": task, "condition": f"{group}: {times(found.condition)}"}
             designs = cell(outcome, lambda o: o.designs)
             median = cell(outcome, lambda o: number(o.median_value))
             if group == EFFORT:
@@ -123,7 +124,7 @@ def _conditions(title: str, conditions: list[Condition], summary: StressSummary)
 def _say_unstable(
     writer: SectionWriter, task: str, group: str, results: Mapping[str, Disturbed | BudgetEffect]
 ) -> None:
-    counts = [f"{each.unstable} of {each.designs} ({name})" for name, each in results.items() if each.unstable]
+    counts = [f"{each.unstable} of {each.designs} ({times(name)})" for name, each in results.items() if each.unstable]
     if counts:
         writer.say(
             f"{task}: in the group {group}, the simulation went unstable for {listed(counts)} of the designs. "
@@ -155,7 +156,7 @@ def _say_group(writer: SectionWriter, task: str, group: str, outcomes: Mapping[s
         writer.say(f"{task}: {median} commanded effort, an action's mean distance from rest, is {listed(efforts)}.")
     elif kept:
         ends = dict.fromkeys([min(kept, key=kept.__getitem__), max(kept, key=kept.__getitem__)])
-        shares = " to ".join(f"{percent(kept[name])} ({name})" for name in ends)
+        shares = " to ".join(f"{percent(kept[name])} ({times(name)})" for name in ends)
         order = f"; the lowest rank agreement is {number(min(rhos))}" if rhos else ""
         setting, subject = _SETTINGS.get(group, (f"under {group}", "design"))
         basis = " under the control" if any(o.of_control is not None for o in outcomes.values()) else ""
@@ -171,7 +172,7 @@ def _budgets(summary: StressSummary) -> Section:
     for task, study in summary.budgets.items():
         if not writer.has(study, "the effect of the training budget", on=task):
             continue
-        rewards = [f"{number(effect.median_reward)} at {budget}" for budget, effect in study.items()]
+        rewards = [f"{number(effect.median_reward)} at {times(budget)}" for budget, effect in study.items()]
         ratios = [three_places(e.retention.value) for e in study.values() if isinstance(e.retention, Estimate)]
         writer.say(
             f"{task}: the median task reward is {listed(rewards)} the training budget"
@@ -183,25 +184,29 @@ def _budgets(summary: StressSummary) -> Section:
                 "Reward and retention by training budget",
                 {
                     "task": task,
-                    "budget": budget,
+                    "budget": times(budget),
                     "designs": effect.designs,
                     "median reward": number(effect.median_reward),
                     "median retention [95%]": cell(effect.retention, lambda ratio: _with_count(ratio, three_places)),
-                    "its rho with x1 [95%]": cell(effect.rho, with_interval),
+                    f"its rho with {times('x1')} [95%]": cell(effect.rho, with_interval),
                 },
             )
     return writer.finish(summary.declarations, [BUDGET])
 
 
 def _arms(summary: StressSummary) -> Section:
-    writer = SectionWriter("Arms under stress")
+    writer = SectionWriter(
+        "Arms under stress",
+        "Do one arm's designs keep more of their return than the reward-only arm's? For each condition, a two-sided "
+        "t-test over the pairs of searches asks whether the difference is zero.",
+    )
     for comparison in summary.comparisons:
         _say_comparison(writer, comparison, summary.thresholds.significance)
         for name, found in comparison.differences.items():
             writer.row(
                 f"Stress on {comparison.task}: {comparison.arm} against {comparison.reference}",
                 {
-                    "condition": name,
+                    "condition": times(name),
                     "arm": cell(found, lambda each: number(each.arm_median)),
                     "reward-only": cell(found, lambda each: number(each.reference_median)),
                     "pairs": cell(found, lambda each: each.per_search.count),
@@ -227,13 +232,13 @@ def _say_comparison(writer: SectionWriter, comparison: ArmComparison, significan
         for name, found in comparison.differences.items()
         if isinstance(found, Difference) and not isinstance(found.p, NotComputable)
     }
-    arms = f"{comparison.arm} and {comparison.reference}"
+    arms = f"the arms '{comparison.arm}' and '{comparison.reference}'"
     if not tested:
         reason = NotComputable("no condition has two pairs of searches whose differences vary")
         writer.say_not_computable(f"a search-level test between {arms}", reason, on=comparison.task)
         return
     differing = [
-        f"{name} ({comparison.arm} is {'higher' if difference > 0 else 'lower'})"
+        f"{times(name)} ('{comparison.arm}' is {'higher' if difference > 0 else 'lower'})"
         for name, (difference, p) in tested.items()
         if p < significance
     ]
@@ -254,12 +259,11 @@ def _headline(stress: StressSummary) -> Headline | None:
         return None
     _, worst, outcome = min(shares, key=lambda each: each[0])
     subject, kept = "best gait" if gaits else "policy", span((share for share, *_ in shares), whole_percent)
-    evidence = f"It keeps least on {worst.task}, under {worst.condition}, over {counted(outcome.designs, 'design')}."
-    if outcome.of_control is not None:
-        evidence += (
-            " The shares are of a control with negligible noise, so that a lucky episode is not read as frailty."
-        )
-    claim = f"When disturbed, the median {subject} keeps {kept} of its return."
+    evidence = (
+        f"The share depends on the task and the disturbance. It is lowest on {worst.task}, under "
+        f"{times(worst.condition)} (the median of {counted(outcome.designs, 'design')})."
+    )
+    claim = f"When disturbed, a typical {subject} keeps {kept} of what it earned."
     return Headline(claim, evidence, RETAINED, worst.task)
 
 
@@ -270,7 +274,7 @@ def _exhibits(stress: StressSummary, _: Material) -> Exhibits:
 
 def _figure(figure: Figure, summary: StressSummary, task: str) -> str:
     shares = {
-        f"{found.group}: {found.condition}": found.outcome.share
+        f"{found.group}: {times(found.condition)}": found.outcome.share
         for found in summary.conditions
         if found.task == task and isinstance(found.outcome, Disturbed) and isinstance(found.outcome.share, Estimate)
     }
@@ -295,4 +299,8 @@ TOPIC = Topic(
     sections=_sections,
     exhibits=_exhibits,
     headlines={80: _headline},
+    terms=[
+        Term("control", r"control", "A run with noise too small to matter, which only takes away one episode's luck."),
+        Term("driver", r"drivers?", "The electronics that play a gait. A crude one errs in strength, delay or speed."),
+    ],
 )
