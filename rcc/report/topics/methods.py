@@ -221,7 +221,7 @@ def _settings_shared(task: Task, other: Task) -> int:
 
 def _exhibits(_: Findings, material: Material) -> Exhibits:
     tasks = {f"{task.name} {code}": task for code, task in material.setup.own_tasks.items() if task.world.objects}
-    return {"The world": {name: plate(_draw_world, task) for name, task in tasks.items()}}
+    return {"The world": {name: plate(_draw_world, task) for name, task in tasks.items()}} if tasks else {}
 
 
 def _draw_world(figure: Figure, task: Task) -> str:
