@@ -155,6 +155,15 @@ class Procedure(ABC):
         """The classes that a worker may lack, and that must travel with the job."""
         return self.environment.user_code
 
+    @property
+    def prerequisite(self) -> "tuple[Body, Procedure] | None":
+        """The job whose result a run starts from, and would compute again unless it is `given` that."""
+        return None
+
+    def given(self, result: Result) -> "Procedure":
+        """An equal procedure that holds the result of its `prerequisite`."""
+        return self
+
     @abstractmethod
     def run(self, body: Body) -> Result: ...
 

@@ -25,14 +25,16 @@ class Declarations:
         for column in columns:
             if column not in rows or rows[column].isna().all():
                 raise Unsupported(f"no design has {column}")
-            self.require_comparable(_ids_behind(rows, column), column)
+            arms = rows.loc[rows[column].notna(), "arm"] if "arm" in rows else None
+            self.require_comparable(_ids_behind(rows, column), column, arms)
 
     def is_uniform(self, rows: pd.DataFrame, column: str) -> bool:
         """Whether `require_uniform` lets the column pass."""
         return or_not_computable(self.require_uniform)(rows, column) is None
 
-    def require_comparable(self, ids: pd.Series, what: str) -> None:
-        names = [first for first, *_ in self._comparable_groups(ids)]
+    def require_comparable(self, ids: pd.Series, what: str, arms: pd.Series | None = None) -> None:
+        """`arms` has each row's. In one that inherits, the rewards that its lines began with count as inherited."""
+        names = [first for first, *_ in self._comparable_groups(ids, arms)]
         if len(names) > 1:
             listed = ", ".join(name or "none declared" for name in names[:_IDS_NAMED])
             if len(names) > _IDS_NAMED:
@@ -48,11 +50,12 @@ class Declarations:
         return rows.get(declaration_column(REWARD), pd.Series("", index=rows.index)).isin(own)
 
     def summaries(self, ids: pd.Series) -> dict[str, str]:
-        """By id. One entry stands for all the trainings that differ from it in their seed alone."""
+        """By id. One entry stands for all the trainings that differ from it in their seed or ancestors."""
         summaries = {}
         for first, *others in self._comparable_groups(ids[ids != ""]):
             summary = str(self._described.get(first, "the table does not describe it"))
-            summaries[first] = summary + (f" (and {len(others)} more at other seeds)" if others else "")
+            how = "from other ancestors" if self._is_inherited(first) else "at other seeds"
+            summaries[first] = summary + (f" (and {len(others)} more {how})" if others else "")
         return summaries
 
     def summaries_by_column(self, rows: pd.DataFrame) -> Declared:
@@ -66,10 +69,16 @@ class Declarations:
             raise Unsupported(f"the table does not declare how many restarts {column} averages")
         return len(declaration.restarts)
 
-    def _comparable_groups(self, ids: pd.Series) -> list[list[str]]:
+    def _is_inherited(self, name: str) -> bool:
+        return isinstance(each := self._described.get(name), TrainingDeclaration) and each.is_inherited
+
+    def _comparable_groups(self, ids: pd.Series, arms: pd.Series | None = None) -> list[list[str]]:
+        found = set(zip(ids, [None] * len(ids) if arms is None else arms, strict=False))
+        inheriting = {arm for name, arm in found if self._is_inherited(name)} - {None}
         groups: dict[str, list[str]] = {}
-        for name in sorted(ids.unique()):
-            key = self._described[name].comparison_key if name in self._described else name
+        for name, inherits in sorted({(name, arm in inheriting) for name, arm in found}):
+            each = self._described.get(name)
+            key = name if each is None else each.heir_key if inherits else each.comparison_key
             groups.setdefault(key, []).append(name)
         return list(groups.values())
 

@@ -163,7 +163,7 @@ def _usable(rows: pd.DataFrame, declarations: Declarations) -> pd.DataFrame:
     group, condition = rows.iloc[0][["group", "condition"]]
     rows = rows.dropna(subset="value")
     require_count(len(rows), 1, "design with a value")
-    declarations.require_comparable(rows["declaration"], f"{group} ({condition})")
+    declarations.require_comparable(rows["declaration"], f"{group} ({condition})", rows["arm"])
     return rows
 
 

@@ -139,7 +139,8 @@ class _StressTest:
 
 
 def _variants(own: TrainingProcedure) -> dict[tuple[str, str], TrainingProcedure]:
-    """By group and condition."""
+    """By group and condition. A smaller network can inherit nothing, so each starts as the design's line did."""
+    own = TrainingProcedure.as_declared(own.environment, own.declaration.founder)
     usual = own.recipe.policy_layers
     variants = {}
     for name, layers in (_SMALLER_POLICIES | {"x".join(map(str, usual)) or "linear": usual}).items():

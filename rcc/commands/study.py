@@ -97,7 +97,7 @@ def _designs_of(plan: Plan) -> tuple[int, int]:
 
 def _seconds_per_step(plan: Plan) -> tuple[float, float]:
     """Of training, and of a restricted rollout, on random bodies like those of generation 0."""
-    from rcc.policy.trainer import seconds_per_step
+    from rcc.policy.checkpoints import seconds_per_step
 
     searcher = plan.probe_searcher()
     bodies = [searcher.random_body() for _ in range(min(_PROBE_BODIES, searcher.population))]
@@ -111,7 +111,7 @@ def _seconds_per_step(plan: Plan) -> tuple[float, float]:
         start = time.process_time()
         measuring.run(body)
         playing = (time.process_time() - start) / measuring.simulated_steps
-        learning = seconds_per_step(body, plan.training.environment, plan.training.recipe) if plan.training else 0.0
+        learning = seconds_per_step(body, plan.training) if plan.training else 0.0
         timings.append((learning, playing))
     training, playing = np.mean(timings[1:], axis=0)
     return float(training), float(playing)

@@ -86,6 +86,8 @@ class Dispatcher:
         self._stack = contextlib.ExitStack()
         self._pending: dict[Job, _Pending] = {}
         self._to_load: deque[Job] = deque()
+        self._to_prepare: deque[tuple[Job, Job]] = deque()
+        """Each job that starts from another's result, with that other."""
         self._damaged: set[tuple[Job, str]] = set()
         """With each job, the id of a run whose files were tried and could not be read."""
         self._delegated: dict[object, Callable[[Any], None]] = {}
@@ -146,6 +148,10 @@ class Dispatcher:
     def run(self, backlog: int = 0) -> None:
         """Deliver outcomes until no more than `backlog` are awaited. Callbacks may ask for more."""
         while len(self._pending) + len(self._delegated) > backlog:
+            if self._to_prepare:
+                job, earlier = self._to_prepare.popleft()
+                self.request(earlier, partial(self._submit_given, job))
+                continue
             if self._to_load:
                 self.workers.dispatch()
                 self._serve_from_store(self._to_load.popleft())
@@ -237,7 +243,7 @@ class Dispatcher:
 
     def stop_workers(self) -> None:
         """Drop whatever is under way. Later requests start workers anew."""
-        for awaited in (self._pending, self._to_load, self._damaged, self._delegated):
+        for awaited in (self._pending, self._to_load, self._to_prepare, self._damaged, self._delegated):
             awaited.clear()
         self._workers = None
         self._stack.close()
@@ -257,7 +263,17 @@ class Dispatcher:
         return [record for record in records if not record.score.is_outdated]
 
     def _submit(self, job: Job) -> None:
-        self._send(job, partial(_files_of_result, job), job.procedure)
+        if earlier := job.procedure.prerequisite:
+            self._to_prepare.append((job, Job(*earlier)))
+        else:
+            self._send(job, partial(_files_of_result, job), job.procedure)
+
+    def _submit_given(self, job: Job, earlier: Outcome | Failure) -> None:
+        if isinstance(earlier, Failure):
+            raise InputError(f"design {job.body.id} starts from a training that fails here: {earlier.error}")
+        assert earlier.result
+        ready = Job(job.body, job.procedure.given(earlier.result))
+        self._send(job, partial(_files_of_result, ready), job.procedure)
 
     def _send(self, key: object, work: Callable[[], Any], procedure: Procedure) -> None:
         for cls in procedure.user_code:

@@ -38,8 +38,12 @@ def measuring_for(
 def training_for(
     options: Options, environment: Environment, seed: int, inherited: TrainingDeclaration | None = None
 ) -> TrainingProcedure:
+    """With other settings than an `inherited` declaration's, the training starts from nothing, as its line did."""
     given = set_in(Training, options)
+    if inherited and not given:
+        return TrainingProcedure.as_declared(environment, inherited)
     if inherited:
+        inherited = inherited.founder
         given = {"recipe": Recipe.from_declaration(inherited), "ppo_steps": inherited.steps} | given
     recipe = Recipe.of(given.get("recipe", defaults.RECIPE), given.get("ppo"))
     return TrainingProcedure.of(environment, recipe, given.get("ppo_steps"), inherited.seed if inherited else seed)

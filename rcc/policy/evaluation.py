@@ -20,12 +20,12 @@ def evaluate(body: Body, environment: Environment, checkpoints: Sequence[Policy]
     return Returns.joined(_evaluate_together(body, environment, group) for group in groups)
 
 
-def held_out_returns(body: Body, environment: Environment, policy: Policy) -> tuple[float, ...]:
-    """Its return in each episode that had no part in choosing it. A task without chance has none."""
+def held_out_returns(body: Body, environment: Environment, policy: Policy) -> tuple[tuple[float, ...], int]:
+    """Its return in each episode that had no part in choosing it, and their steps. A task without chance has none."""
     if not environment.has_held_out:
-        return ()
+        return (), 0
     played = play_reported(environment, body, lambda batch, _: lambda _, running: policy.act(batch.observe(running)))
-    return tuple(played.totals.tolist())
+    return tuple(played.totals.tolist()), int(played.steps.sum())
 
 
 def _evaluate_together(body: Body, environment: Environment, policies: Sequence[Policy]) -> Returns:

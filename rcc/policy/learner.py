@@ -20,6 +20,8 @@ from rcc.policy.network import Policy
 from rcc.policy.recipes import Recipe
 
 NORMALISER_EPSILON = 1e-8
+INHERITED_COUNT = 100_000.0
+"""How many observations an inherited mean and variance count for, against those that the child goes on to see."""
 
 
 class Learner(Protocol):
@@ -27,10 +29,19 @@ class Learner(Protocol):
     def breaches(self) -> int:
         """How many of its episodes have breached so far."""
 
+    def start_from(self, policy: Policy) -> None:
+        """Before any learning, take over the weights and the normalisation of a policy that fits the body."""
+
     def learn(self, rollouts: int) -> None:
         """Collect and learn from this many rollouts of `recipe.rollout_size` steps."""
 
     def checkpoint(self) -> Policy: ...
+
+
+class Learned(NamedTuple):
+    checkpoints: list[tuple[int, Policy]]
+    """Each with the steps that had been taken by then. The last is where the learning ended."""
+    breaches: int
 
 
 class ActionMapping(NamedTuple):

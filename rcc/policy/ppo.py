@@ -11,7 +11,7 @@ from rcc.policy.kernels.chance import Chance
 from rcc.policy.kernels.elementary import EXP_LIMIT
 from rcc.policy.kernels.layers import Network, input_width, parameter_shapes
 from rcc.policy.kernels.normalisers import ObservationNormaliser, RewardNormaliser
-from rcc.policy.learner import NORMALISER_EPSILON, ActionMapping, diverged, make_policy
+from rcc.policy.learner import INHERITED_COUNT, NORMALISER_EPSILON, ActionMapping, diverged, make_policy
 from rcc.policy.network import Policy
 from rcc.policy.recipes import Recipe
 from rcc.tasks.environment import Environment
@@ -55,6 +55,16 @@ class PortablePPO:
         self._precision = aligned_zeros(actuators)
         self._deviations = aligned_zeros(self._capacity, actuators)
         self._ratios = np.zeros(self._capacity)
+
+    def start_from(self, policy: Policy) -> None:
+        for name, network in (("actor", self._actor), ("critic", self._critic)):
+            for ours, theirs in zip(network.layers(), policy.layers(name), strict=False):  # it may have no critic
+                ours[0][:], ours[1][:] = theirs
+        self._log_std.value[:] = policy.arrays.get("log_std", self._recipe.log_std_init)
+        moments = self._observations
+        moments.mean[:], moments.variance[:] = policy.arrays["mean"], policy.arrays["variance"]
+        moments._count = INHERITED_COUNT
+        self._write_inputs(self._episodes.reset(), self.experience.observations[-1])
 
     def learn(self, rollouts: int) -> None:
         for _ in range(rollouts):

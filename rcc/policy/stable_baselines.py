@@ -14,7 +14,7 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
 from rcc.envs.stable_baselines import BatchVecEnv
-from rcc.policy.learner import NORMALISER_EPSILON, diverged, make_policy
+from rcc.policy.learner import INHERITED_COUNT, NORMALISER_EPSILON, diverged, make_policy
 from rcc.policy.network import Policy
 from rcc.policy.recipes import Recipe
 from rcc.tasks.environment import Environment
@@ -54,6 +54,11 @@ class StableBaselinesPPO:
         self._normaliser = _WatchfulNormalize(env, recipe)
         with self._generators.in_place(), one_torch_thread():
             self.model = build_model(self._normaliser, recipe, seed)
+
+    def start_from(self, policy: Policy) -> None:
+        copy_weights(policy, self.model)
+        moments = self._normaliser.obs_rms
+        moments.mean, moments.var, moments.count = policy.arrays["mean"], policy.arrays["variance"], INHERITED_COUNT
 
     def learn(self, rollouts: int) -> None:
         steps = rollouts * self._recipe.rollout_size
@@ -126,10 +131,11 @@ def linear_layers(policy: Any) -> dict[str, list[Any]]:
 def copy_weights(source: Policy, model: PPO) -> None:
     with torch.no_grad():
         for network, layers in linear_layers(model.policy).items():
-            for layer, (weight, bias) in zip(layers, source.layers(network), strict=True):
+            for layer, (weight, bias) in zip(layers, source.layers(network), strict=False):  # it may have no critic
                 layer.weight.copy_(torch.from_numpy(weight))
                 layer.bias.copy_(torch.from_numpy(bias))
-        model.policy.log_std.copy_(torch.from_numpy(source.arrays["log_std"]))
+        if "log_std" in source.arrays:
+            model.policy.log_std.copy_(torch.from_numpy(source.arrays["log_std"]))
 
 
 @contextlib.contextmanager

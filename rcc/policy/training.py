@@ -2,21 +2,25 @@
 
 import json
 import logging
+import math
 import statistics
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from pydantic import Field
 from typing_extensions import Unpack
 
-from rcc.basics.errors import require_at_least
+from rcc.basics.errors import InputError, require_at_least
+from rcc.basics.identity import derived_seed
 from rcc.basics.whole_numbers import from_whole_float
 from rcc.options import defaults
 from rcc.options.derived import DECLARED, checked, with_options
 from rcc.options.groups import GivenTask, PpoSteps, RecipeChoice, Robot, Scoring, Seed
 from rcc.policy.arithmetic import PORTABLE, RELEASE_1, STABLE_BASELINES
+from rcc.policy.inheritance import inherited, require_inheritable
+from rcc.policy.kinship import Kinship
 from rcc.policy.network import Policy
 from rcc.policy.recipes import Recipe
 from rcc.policy.robustness import policy_control, stress_policy
@@ -26,9 +30,21 @@ from rcc.tasks.environment import Environment
 from rcc.tasks.episodes import best_candidate, record, standard_error
 from rcc.tasks.rollout import Rollout
 from rcc.values.body import Body
-from rcc.values.declarations import TrainingDeclaration
+from rcc.values.declarations import Ancestor, Declaration, TrainingDeclaration
+
+if TYPE_CHECKING:
+    from rcc.policy.learner import Learned
 
 POLICY_FILE = "policy.npz"
+
+_RECIPE = "PPO's settings: tuned, baseline or an rcc.Recipe."
+
+
+class _Start(NamedTuple):
+    """What a training needs of its parent's."""
+
+    policy: Policy
+    arithmetic: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +55,14 @@ class TrainingProcedure(Procedure):
     recipe: Recipe
     steps: int
     seed: int
+    parent: Ancestor | None = None
+    start: _Start | None = None
+    """Without it, `run` first trains the parent's whole line again."""
 
     def __post_init__(self) -> None:
         require_at_least("the number of PPO steps", checked("ppo_steps", PpoSteps, self.steps), 1)
+        if self.parent:
+            require_inheritable(self.parent.declaration, self.declaration)
 
     @classmethod
     def of(
@@ -49,42 +70,125 @@ class TrainingProcedure(Procedure):
     ) -> "TrainingProcedure":
         return cls(environment, Recipe.of(recipe), checked("ppo_steps", PpoSteps, steps), seed)
 
+    @classmethod
+    def as_declared(cls, environment: Environment, declaration: TrainingDeclaration) -> "TrainingProcedure":
+        """With all of a declaration but its environment."""
+        recipe = Recipe.from_declaration(declaration)
+        return cls(environment, recipe, declaration.steps, declaration.seed, declaration.parent)
+
+    def after(self, body: Body, declaration: Declaration, reward: float) -> "TrainingProcedure":
+        """The same training, but from a parent's controller. A table's row says all that this needs of the parent."""
+        if not isinstance(declaration, TrainingDeclaration):
+            raise InputError(f"rcc did not train design {body.id}, so it has no controller to start from")
+        return replace(self, parent=Ancestor(body, declaration, float(reward)), start=None)
+
+    def starting_from(self, parent: "Training") -> "TrainingProcedure":
+        return self.after(parent.body, parent.declaration, parent.reward).given(parent)
+
+    @property
+    def prerequisite(self) -> "tuple[Body, TrainingProcedure] | None":
+        if self.start or not self.parent:
+            return None
+        body, declaration, _ = self.parent
+        theirs = declaration.environment
+        environment = self.environment.with_physics(theirs.physics).with_episodes_of(theirs)
+        environment.allow_breaches = theirs.allow_breaches
+        return body, self.as_declared(environment, declaration)
+
+    def given(self, result: Result) -> "TrainingProcedure":
+        assert self.parent and isinstance(result, Training)
+        if result.reward != self.parent.reward:
+            raise InputError(
+                f"the parent {result.body.id} earned {self.parent.reward!r} under {result.declaration.id} and earns "
+                f"{result.reward!r} here, so its child cannot be repeated; use the store that holds its policy"
+            )
+        return replace(self, start=_Start(result.policy, result.arithmetic))
+
     @cached_property
     def declaration(self) -> TrainingDeclaration:
         name, settings = self.recipe.name, self.recipe.declared()
-        return TrainingDeclaration(self.environment.declaration, name, settings, int(self.steps), int(self.seed))
+        own = TrainingDeclaration(self.environment.declaration, name, settings, int(self.steps), int(self.seed))
+        return own.after(self.parent) if self.parent else own
+
+    @property
+    def label(self) -> str:
+        """For a table's column `recipe`."""
+        return self.declaration.recipe
+
+    @property
+    def caveat(self) -> str:
+        """What to tell the user before it runs, if anything."""
+        return self.recipe.caveat
+
+    @property
+    def options(self) -> dict[str, str]:
+        """Those that choose this way of training, as a command line gives them."""
+        return {"recipe": self.recipe.name, "ppo": self.recipe.own_text}
 
     @property
     def simulated_steps(self) -> int:
         return self.steps
 
     @property
+    def most_steps(self) -> int:
+        """The most that a run's `steps_taken` can be. It is less where episodes end early."""
+        environment, recipe = self.environment, self.recipe
+        rollouts = math.ceil(self.steps / recipe.rollout_size)
+        checkpoints = min(recipe.checkpoints, rollouts + bool(self.parent))
+        episodes = checkpoints * len(environment.choosing) + environment.has_held_out * len(environment.episodes)
+        return rollouts * recipe.rollout_size + episodes * environment.horizon
+
+    @property
     def arithmetic(self) -> str:
-        return PORTABLE if self.recipe.is_portable else STABLE_BASELINES
+        """A line is portable only if all of it is."""
+        if not self.recipe.is_portable:
+            return STABLE_BASELINES
+        return self.start.arithmetic if self.start else PORTABLE
 
     def run(self, body: Body) -> "Training":
-        from rcc.policy import evaluation, trainer  # these load Numba
+        line = [(body, self)]
+        while earlier := line[-1][1].prerequisite:
+            line.append(earlier)
+        training = None
+        for each, procedure in reversed(line):
+            training = (procedure.given(training) if training else procedure)._train(each)
+        assert training
+        return training
 
-        environment = self.environment
-        learner = trainer.start_learner(body, environment, self.recipe, self.seed)
-        checkpoints = trainer.learn_checkpoints(learner, self.recipe, self.steps)
-        policies = list(checkpoints.values())
+    def _learn(self, body: Body) -> "Learned":
+        from rcc.policy import checkpoints  # loads Numba
+
+        parent, policy = self.parent, self.start.policy if self.start else None
+        if parent and policy and parent.body != body:
+            policy = inherited(policy, Kinship.of(parent.body, body, self.environment))
+        # Its place in the line counts, or a body that is trained in stages would get the same draws in each.
+        place = [len(self.declaration.ancestors)] if parent else []
+        seed = derived_seed(int(self.seed), body.id, *place)
+        learner = checkpoints.start_learner(body, self.environment, self.recipe, seed)
+        return checkpoints.learn_checkpoints(learner, self.recipe, self.steps, policy)
+
+    def _train(self, body: Body) -> "Training":
+        from rcc.policy import evaluation  # loads Numba
+
+        environment, learned = self.environment, self._learn(body)
+        marks, policies = zip(*learned.checkpoints, strict=True)
         played = evaluation.evaluate(body, environment, policies)
         rewards = played.totals.tolist()
         best = best_candidate(environment, rewards, (played.unstable | played.breached).tolist())
-        held_out = evaluation.held_out_returns(body, environment, policies[best])
+        held_out, held_out_steps = evaluation.held_out_returns(body, environment, policies[best])
         return Training(
             body,
-            self,
+            replace(self, start=None) if self.start else self,
             policies[best],
-            curve=tuple(zip(checkpoints, rewards, strict=True)),
+            curve=tuple(zip(marks, rewards, strict=True)),
             reward=statistics.fmean(held_out or [rewards[best]]),
             held_out=held_out,
             arithmetic=self.arithmetic,
-            breaches=learner.breaches + int(played.breached.sum()),
+            breaches=learned.breaches + int(played.breached.sum()),
             # `played` says only whether any episode was foul. If one was, a replay counts them.
             recorded_unstable=None if played.unstable[best] else 0,
             recorded_breached=None if played.breached[best] else 0,
+            recorded_steps=marks[-1] + int(played.steps.sum()) + held_out_steps,
         )
 
     def restore(self, body: Body, files: Mapping[str, bytes]) -> "Training":
@@ -96,8 +200,8 @@ class TrainingProcedure(Procedure):
             raise ValueError(f"the policy is incomplete ({error})") from error
         if not curve:
             raise ValueError("the policy is incomplete (its curve is empty)")
-        fouls = (stored.get(name) for name in ("breaches", "unstable", "breached"))
-        return Training(body, self, policy, curve, reward, held_out, stored.get("arithmetic", RELEASE_1), *fouls)
+        counts = (stored.get(name) for name in ("breaches", "unstable", "breached", "steps_taken"))
+        return Training(body, self, policy, curve, reward, held_out, stored.get("arithmetic", RELEASE_1), *counts)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -117,6 +221,7 @@ class Training(Result):
         breaches: How many episodes of the training breached. None for a stored one from before that was looked for.
         recorded_unstable: What `unstable` gives, or None if that must be found by replaying the policy.
         recorded_breached: Likewise for `breached`.
+        recorded_steps: What `steps_taken` gives. None for a stored one from before they were counted.
 
     Example:
         >>> import rcc
@@ -137,6 +242,12 @@ class Training(Result):
     breaches: int | None = None
     recorded_unstable: int | None = None
     recorded_breached: int | None = None
+    recorded_steps: int | None = None
+
+    @property
+    def steps_taken(self) -> int:
+        """The simulator steps of this training, without its ancestors': to learn, and to score its checkpoints."""
+        return self.recorded_steps or self.procedure.most_steps
 
     @property
     def standard_error(self) -> float | None:
@@ -214,6 +325,7 @@ class Training(Result):
             "unstable": self.unstable,
             "breached": self.breached,
             "breaches": self.breaches,
+            "steps_taken": self.recorded_steps,
             "arithmetic": self.arithmetic,
             "declaration": self.declaration.to_dict(),
         }
@@ -233,7 +345,11 @@ def train(
     task: GivenTask,
     steps: Annotated[PpoSteps, Field(description="Training steps, rounded up to whole rollouts.")] = DECLARED,
     seed: Annotated[Seed, Field(description="With the body's id, it fixes every draw of the training.")] = DECLARED,
-    recipe: RecipeChoice = DECLARED,
+    recipe: Annotated[
+        RecipeChoice, Field(None, description=f"{_RECIPE} By default tuned, or the parent's.")
+    ] = DECLARED,
+    *,
+    start: Annotated[Any, Field(None, description="A parent's training on this task, of any body.")] = DECLARED,
     **options: Unpack[Scoring],
 ) -> Training:
     """Train a controller for a body with PPO. Nothing is logged, and no global random generator is touched.
@@ -253,7 +369,11 @@ def train(
         [1024, 2048]
     """
     environment = Environment(task, **options)
+    if start is not None and not isinstance(start, Training):
+        raise InputError(f"start is of type {type(start).__name__}; give what rcc.train returned for the parent")
+    if recipe is None:
+        recipe = start.procedure.recipe if start else defaults.RECIPE
     procedure = TrainingProcedure.of(environment, recipe, steps, seed)
-    if procedure.recipe.caveat:
-        logging.getLogger("rcc").warning(procedure.recipe.caveat)
-    return procedure.run(body)
+    if procedure.caveat:
+        logging.getLogger("rcc").warning(procedure.caveat)
+    return (procedure.starting_from(start) if start else procedure).run(body)

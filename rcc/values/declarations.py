@@ -9,10 +9,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from rcc.basics.errors import InputError
 from rcc.basics.identity import content_id
+from rcc.values.body import Body
 from rcc.values.faults import DriverFaults
 from rcc.values.physics import Physics
 
@@ -136,6 +137,11 @@ class Declaration(ABC):
         """Numbers may be ranked and pooled when their declarations have the same key."""
         return self.id
 
+    @property
+    def heir_key(self) -> str:
+        """The `comparison_key` of the trainings that descend from it. An arm that inherits pools on this."""
+        return self.comparison_key
+
     @cached_property
     def id(self) -> str:
         return content_id(self.letter, self.content())
@@ -218,6 +224,14 @@ class CompetenceDeclaration(Declaration):
         return f"{self.family} on {self.environment}; {search}{caveat}"
 
 
+class Ancestor(NamedTuple):
+    """A training that another starts from. Its reward tells its weights from any others of that declaration."""
+
+    body: Body
+    declaration: "TrainingDeclaration"
+    reward: float
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class TrainingDeclaration(Declaration):
     """How the controller behind a task reward was trained."""
@@ -228,24 +242,78 @@ class TrainingDeclaration(Declaration):
 
     recipe: str
     ppo: Mapping[str, Any]
-    """PPO's settings, as JSON values."""
+    """PPO's settings, as JSON values. Empty under another trainer, whose name is then the `recipe` too."""
     steps: int
     seed: int
+    trainer: str = ""
+    """Empty for PPO."""
+    trainer_code: str = ""
+    """A hash of the code of a user's own trainer."""
+    ancestors: tuple[Mapping[str, Any], ...] = ()
+    """The line of trainings that it starts from, the oldest first. A line may be hundreds long, so each holds only its
+    body, its reward, and what its own content has otherwise than the next one's."""
+
+    @property
+    def is_inherited(self) -> bool:
+        return bool(self.ancestors)
+
+    @property
+    def parent(self) -> Ancestor | None:
+        if not self.ancestors:
+            return None
+        last = self.ancestors[-1]
+        body = Body.from_text(last["body"], last.get("cuts", ""))
+        return Ancestor(body, self._ancestor(len(self.ancestors) - 1), last["reward"])
+
+    @property
+    def founder(self) -> "TrainingDeclaration":
+        """The training from nothing that its line began with, which may be itself."""
+        return self._ancestor(0) if self.ancestors else self
+
+    def after(self, parent: Ancestor) -> "TrainingDeclaration":
+        """The same training, but from the parent's controller."""
+        theirs, ours = parent.declaration._own_content(), self._own_content()
+        entry = {"body": parent.body.text, **_filled(cuts=parent.body.cuts), "reward": parent.reward}
+        entry |= {name: theirs.get(name) for name in theirs | ours if theirs.get(name) != ours.get(name)}
+        return replace(self, ancestors=(*parent.declaration.ancestors, entry))
 
     @cached_property
     def comparison_key(self) -> str:  # type: ignore[override]
         """Each search trains at its own seed, so that is left out."""
-        return replace(self, seed=0).id
+        return self.heir_key if self.ancestors else replace(self, seed=0).id
+
+    @cached_property
+    def heir_key(self) -> str:  # type: ignore[override]
+        """Lines differ in their bodies and their lengths, so only how they began is asked to be alike."""
+        return content_id("h", [self.founder.comparison_key, self.environment.content(), self.trainer])
 
     def content(self) -> dict[str, Any]:
+        return self._own_content() | _filled(ancestors=list(self.ancestors))
+
+    def _own_content(self) -> dict[str, Any]:
         training = {"recipe": self.recipe, "ppo": dict(self.ppo), "steps": self.steps, "seed": self.seed}
-        return training | self.environment.content()
+        return training | _filled(trainer=self.trainer, trainer_code=self.trainer_code) | self.environment.content()
+
+    def _ancestor(self, number: int) -> "TrainingDeclaration":
+        content = self._own_content()
+        for entry in reversed(self.ancestors[number:]):
+            content |= entry
+        content = {name: value for name, value in content.items() if value is not None}
+        return _training_from(content | {"ancestors": self.ancestors[:number]})
 
     def _describe(self) -> str:
+        origin = ""
+        if parent := self.parent:
+            line = f"training {len(self.ancestors) + 1} of its line"
+            origin = f", inherited from design {parent.body.id} under {parent.declaration.id} ({line})"
+        return f"{self._method()}, {self.steps:,} steps, seed {self.seed}{origin}, on {self.environment}"
+
+    def _method(self) -> str:
+        if self.trainer:
+            return f"trainer {self.trainer}" + (f" (code {self.trainer_code})" if self.trainer_code else "")
         layers = "x".join(map(str, self.ppo["hidden"])) or "linear"
         own = ", ".join(f"{name}={value}" for name, value in self.ppo.get("own", {}).items())
-        recipe = f"{self.recipe} recipe ({layers})" + (f" with {own}" if own else "")
-        return f"PPO, {recipe}, {self.steps:,} steps, seed {self.seed}, on {self.environment}"
+        return f"PPO, {self.recipe} recipe ({layers})" + (f" with {own}" if own else "")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -313,6 +381,8 @@ def read_declaration(stored: Mapping[str, Any]) -> Declaration:
 
 
 def _from_content(content: Mapping[str, Any]) -> Declaration:
+    if "ppo" in content:
+        return _training_from(content)
     environment = EnvironmentDeclaration.from_content(content)
     if "start" in content:
         start, faults = _from_content(content["start"]), DriverFaults(**content["faults"])
@@ -333,9 +403,23 @@ def _from_content(content: Mapping[str, Any]) -> Declaration:
             content["seed"],
             content.get("optuna", ""),
         )
-    if content["recipe"] == IMPORTED:
-        return ImportedRewardDeclaration(environment)
-    return TrainingDeclaration(environment, content["recipe"], content["ppo"], content["steps"], content["seed"])
+    return ImportedRewardDeclaration(environment)
+
+
+def _training_from(content: Mapping[str, Any]) -> TrainingDeclaration:
+    ancestors = tuple(content.get("ancestors", ()))
+    if not all(isinstance(each["body"], str) and isinstance(each["reward"], float) for each in ancestors):
+        raise TypeError("an ancestor has a body and a reward")
+    return TrainingDeclaration(
+        EnvironmentDeclaration.from_content(content),
+        content["recipe"],
+        content["ppo"],
+        content["steps"],
+        content["seed"],
+        content.get("trainer", ""),
+        content.get("trainer_code", ""),
+        ancestors,
+    )
 
 
 def _filled(**values: Any) -> dict[str, Any]:

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import rcc
+from rcc.policy.checkpoints import seconds_per_step, start_learner
 from rcc.policy.evaluation import Checkpoints
 from rcc.policy.recipes import Recipe
 from rcc.policy.robustness import policy_control
 from rcc.policy.standalone import policy_source
-from rcc.policy.trainer import seconds_per_step, start_learner
 from rcc.policy.training import TrainingProcedure
 from rcc.tasks.environment import Environment
 from rcc.tasks.vector import Episodes
@@ -96,7 +96,7 @@ def test_the_copy_in_a_registered_model_acts_alike_without_rcc(training):
 @pytest.mark.parametrize("settings", [{}, {"net_arch": "linear", "norm_obs": False}, {"activation_fn": "relu"}])
 def test_checkpoints_act_together_as_each_does_alone_to_the_last_bit(settings, monkeypatch):
     procedure = TrainingProcedure.of(Environment("Walker-v0"), Recipe("tuned", **BRIEF, **settings))
-    learner, policies = start_learner(SMALL, procedure.environment, procedure.recipe), []
+    learner, policies = start_learner(SMALL, procedure.environment, procedure.recipe, 0), []
     for _ in range(3):
         learner.learn(1)
         policies.append(learner.checkpoint())
@@ -139,7 +139,7 @@ def test_timing_a_recipe_takes_a_short_rollout_however_long_its_own_are(monkeypa
     steps, step = [], Episodes.step
     monkeypatch.setattr(Episodes, "step", lambda self, actions: steps.append(len(actions)) or step(self, actions))
     procedure = TrainingProcedure.of(Environment("Walker-v0"), Recipe("tuned", n_steps=8192))
-    assert seconds_per_step(SMALL, procedure.environment, procedure.recipe) > 0
+    assert seconds_per_step(SMALL, procedure) > 0
     assert sum(steps) == 2048
 
 
