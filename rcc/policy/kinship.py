@@ -79,13 +79,14 @@ def _offset(parent: Body, child: Body) -> Indices:
     rows, columns = np.subtract(child.grid.shape, parent.grid.shape).tolist()
     theirs, ours = ({(*cell, body.grid[tuple(cell)]) for cell in np.argwhere(body.grid)} for body in (parent, child))
 
-    def merit(offset: tuple[int, int]) -> tuple[int, int]:
+    def merit(offset: tuple[int, ...]) -> tuple[int, int]:
         down, right = offset
         alike = ours & {(row + down, column + right, kind) for row, column, kind in theirs}
         return len(alike), -abs(rows - down) - abs(right)
 
     offsets = itertools.product(*(range(min(0, spare), max(0, spare) + 1) for spare in (rows, columns)))
-    return np.array(max(offsets, key=merit))
+    best = max(offsets, key=merit)
+    return np.array(best)
 
 
 def _point_places(body: Body) -> Indices:

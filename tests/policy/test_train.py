@@ -185,7 +185,7 @@ def test_a_damaged_policy_is_refused(training):
         ({"recipe": "fast"}, "unknown recipe"),
         ({"recipe": {"gamma": 0.9}}, "unknown recipe"),
         ({"physics": 80}, "physics"),
-        ({"body": "343/303"}, "body"),
+        ({"body": "343/303"}, "the grid is the text"),
     ],
 )
 def test_bad_arguments_are_named(bad, cause):
