@@ -4,7 +4,6 @@ import io
 import json
 import os
 import shutil
-import sqlite3
 from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
@@ -119,28 +118,6 @@ def own_settings_folder(tmp_path_factory):
     """rcc notes there which task modules the user has named."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("settings")))
-        yield
-
-
-@pytest.fixture(scope="session", autouse=True)
-def quick_new_stores(tmp_path_factory):
-    """MLflow takes seconds to build an empty store. In this process it does so once, and the rest are copies of it."""
-    from rcc.tracking import local_store
-
-    create, template = local_store.create_database, tmp_path_factory.mktemp("template") / "mlflow.db"
-
-    def copy(database, scratch):
-        if not template.exists():
-            create(template, scratch)
-        shutil.copy(template, database)
-        with contextlib.closing(sqlite3.connect(database)) as sql, sql:
-            sql.execute(
-                "UPDATE experiments SET artifact_location = ?",
-                [local_store._location_of(database.parent / "mlruns" / "0")],
-            )
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(local_store, "create_database", copy)
         yield
 
 

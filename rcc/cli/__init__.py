@@ -14,6 +14,8 @@ from rcc.cli.commands import all_commands
 from rcc.version import __version__
 
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+"""At Python's own 700, a sixth of the time that the libraries take to load goes into looking for garbage."""
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
@@ -31,6 +33,7 @@ for _command in all_commands():
 
 def main(arguments: Sequence[str] | None = None, within: contextlib.AbstractContextManager[None] | None = None) -> None:
     """Run a command, `within` a context if one is given. Whatever the user can put right is reported on one line."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # at exit, Python would else search all the libraries' objects for garbage
     try:
         with terminate_as_interrupt(), within or contextlib.nullcontext():

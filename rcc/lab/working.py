@@ -12,7 +12,8 @@ from rcc.basics.errors import InputError
 from rcc.basics.interrupts import terminate_as_interrupt
 from rcc.lab.dispatcher import Dispatcher
 from rcc.lab.progress import no_bar, progress_bars
-from rcc.tracking.connection import STORE_ERRORS, cause_of, quiet_mlflow
+from rcc.tracking.access.calls import quiet_mlflow
+from rcc.tracking.connection import STORE_ERRORS, cause_of
 from rcc.tracking.ui.overview import describe_experiment
 
 

@@ -1,34 +1,29 @@
 """Reaching an MLflow store."""
 
 import contextlib
-import logging
 import os
 import sqlite3
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import mlflow
 from filelock import FileLock
-from mlflow.exceptions import MlflowException
-from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
-from sqlalchemy.exc import SQLAlchemyError
 
 from rcc.basics.errors import InputError, located
 from rcc.basics.identity import content_id
 from rcc.tracking import local_store
+from rcc.tracking.access.calls import StoreError, default_variables
+from rcc.tracking.access.client import Client
+from rcc.tracking.access.files import Folder, RemoteFolder, folder_at
+from rcc.tracking.access.sqlite import SqliteClient, has_known_tables
 from rcc.tracking.local_store import SQLITE
 
-STORE_ERRORS = (MlflowException, SQLAlchemyError, sqlite3.Error)
-"""MLflow wraps most of its database's errors, but not those of opening or creating it."""
+STORE_ERRORS = (StoreError, sqlite3.Error)
+"""The second comes from creating a SQLite store, or following its move."""
 
-_BROKEN_REPLIES = 3
 _DEFAULT_URI = f"{SQLITE}mlflow.db"
-# Each would print a line or a bar for every one of thousands of runs.
-_QUIET = {"MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false", "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true"}
-# The first logs a traceback for each error that it also raises.
-_LEVELS = {"mlflow.store.db.utils": logging.CRITICAL, "mlflow.pyfunc": logging.WARNING, "alembic": logging.WARNING}
 _RETRIES = "MLFLOW_HTTP_REQUEST_MAX_RETRIES"
 
 
@@ -36,57 +31,16 @@ class NoSuchExperiment(InputError):
     """The store, or the experiment in it, has not been made yet."""
 
 
-class _Persistent:
-    """MLflow's client retries a server that is down, but not one that dies while it replies or creates a run.
-
-    Asking again is safe here: a run made twice leaves an unfinished twin, which no reader takes.
-    """
-
-    def __init__(self, client: Any) -> None:
-        self._client = client
-
-    def __getattr__(self, name: str) -> Any:
-        def call(*arguments: Any, **keywords: Any) -> Any:
-            for _ in range(_BROKEN_REPLIES):
-                try:
-                    return getattr(self._client, name)(*arguments, **keywords)
-                except (MlflowException, OSError) as error:
-                    if not _was_cut_off(str(error)):
-                        raise
-            return getattr(self._client, name)(*arguments, **keywords)
-
-        return call
-
-
-def _was_cut_off(message: str) -> bool:
-    return ("Connection broken" in message or "Connection aborted" in message) and "Max retries" not in message
-
-
-@contextlib.contextmanager
-def quiet_mlflow() -> Iterator[None]:
-    """Turn down MLflow's messages for a while, and then give the program its own settings back."""
-    with _default_variables(_QUIET), contextlib.ExitStack() as restored:
-        for name, level in _LEVELS.items():
-            logger = logging.getLogger(name)
-            restored.callback(logger.setLevel, logger.level)
-            logger.setLevel(level)
-        yield
-
-
-@contextlib.contextmanager
-def _default_variables(values: dict[str, str]) -> Iterator[None]:
-    ours = {name: value for name, value in values.items() if name not in os.environ}
-    os.environ.update(ours)
-    try:
-        yield
-    finally:
-        for name in ours:
-            os.environ.pop(name, None)
+def given_uri() -> str | None:
+    """The store that the user has chosen. Only a program that has loaded MLflow can have told it of one."""
+    if mlflow := sys.modules.get("mlflow"):
+        return mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
+    return os.environ.get("MLFLOW_TRACKING_URI")
 
 
 def current_uri() -> str:
     """MLflow's own default depends on its version, and on whether an old mlruns/ is at hand. Ours does not."""
-    return mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else _DEFAULT_URI
+    return given_uri() or _DEFAULT_URI
 
 
 def database_of(uri: str) -> Path | None:
@@ -111,13 +65,10 @@ class Connection:
                 )
             self._create_database(self.database)
         with self.first_contact():
-            self.client: Any = _Persistent(mlflow.MlflowClient(self.uri, self.uri))
-            if self.database:
-                local_store.prepare(self.database)
+            self.client = self._opened()
 
-    def files_at(self, location: str) -> Any:
-        """The client remembers where a run's files are by the run's id, which fails for a moved or copied store."""
-        return _Persistent(get_artifact_repository(location, tracking_uri=self.uri))
+    def files_at(self, location: str) -> Folder | RemoteFolder:
+        return folder_at(location, self.uri)
 
     def lock(self, *name: str) -> Any:
         """A lock among this machine's processes. The system frees it when its holder dies."""
@@ -129,10 +80,22 @@ class Connection:
     def first_contact(self) -> Iterator[None]:
         """Fail at once on a wrong address. Later calls keep MLflow's minutes of retries, to ride out a restart."""
         try:
-            with _default_variables({_RETRIES: "2"}):
+            with default_variables({_RETRIES: "2"}):
                 yield
         except (*STORE_ERRORS, ImportError) as error:
             raise InputError(f"cannot open the MLflow store ({cause_of(error)}); check MLFLOW_TRACKING_URI") from error
+
+    def _opened(self) -> Client:
+        if not self.database:
+            return Client(self.uri)
+        _, options = local_store.parse_uri(self.uri)
+        if not options and has_known_tables(self.database):
+            client: Client = SqliteClient(self.uri, self.database)
+        else:
+            client = Client(self.uri)
+            client.experiment_named("Default")  # MLflow now makes its tables, or refuses those that it finds
+        local_store.prepare(self.database)
+        return client
 
     def _create_database(self, database: Path) -> None:
         lock = self.lock("create")

@@ -127,7 +127,7 @@ def _archived(store: Store, run: Run) -> tuple[ArchivedRun, Files]:
     metrics = []
     for name, value in run.metrics.items():
         if run.kind == "search" or name == schema.LEARNING_CURVE:
-            history = store.client.get_metric_history(run.id, name)
+            history = store.client.mlflow.get_metric_history(run.id, name)
             metrics += sorted((name, point.value, point.step) for point in history)
         else:
             metrics.append((name, value, 0))

@@ -1,23 +1,30 @@
-"""What a SQLite store needs beyond MLflow's API: a safe creation, an index, and files that move with their folder."""
+"""What a SQLite store needs beyond MLflow's API: a safe creation, indexes, and files that move with their folder."""
 
 import contextlib
+import gzip
 import logging
 import os
 import re
 import shutil
 import sqlite3
 import tempfile
+import zlib
 from collections.abc import Mapping
 from functools import partial
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
-from mlflow.utils.file_utils import local_file_uri_to_path
 from sqlalchemy.engine import URL, make_url
 
+from rcc.basics.errors import InputError
 from rcc.basics.identity import content_id
+from rcc.io.files import write_atomically
 from rcc.tracking import upgrade
+from rcc.tracking.access.calls import in_mlflow
+from rcc.tracking.access.files import local_path
+from rcc.tracking.access.sqlite import INDEXES, now, opened
 
 SQLITE = "sqlite:///"
 SERVER_FILES = "mlflow-artifacts:"
@@ -33,7 +40,6 @@ _PATH_COLUMNS = (
     ("model_versions", "source"),
     ("model_versions", "storage_location"),
 )
-_SECONDS_TO_WAIT = 60
 
 
 def parse_uri(uri: str) -> tuple[Path, dict[str, Any]]:
@@ -57,11 +63,6 @@ def uri_of(database: Path, options: Mapping[str, Any] | None = None) -> str:
     return url.render_as_string()
 
 
-def local_path(location: str) -> Path:
-    """Where MLflow keeps the files of a location. It takes %41 for A even in a plain path."""
-    return Path(local_file_uri_to_path(location))
-
-
 def files_of(database: Path, experiment: str) -> str:
     """Beside the database, so that the two can be moved together."""
     return _location_of(database.parent / _FILES / content_id("e", experiment))
@@ -69,31 +70,34 @@ def files_of(database: Path, experiment: str) -> str:
 
 def create_database(database: Path, scratch: Path) -> None:
     """Build it aside and rename it, since a kill midway would corrupt it. The caller holds a lock."""
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
     for abandoned in scratch.glob(f"*/{_DRAFT}"):
         shutil.rmtree(abandoned.parent, ignore_errors=True)
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         draft = Path(folder) / _DRAFT
-        SqlAlchemyStore(uri_of(draft), _location_of(database.parent / _FILES)).engine.dispose()
+        _make_empty(draft)
+        with opened(draft) as sql, sql:
+            sql.execute(
+                "UPDATE experiments SET artifact_location = :files, creation_time = :now, last_update_time = :now",
+                {"files": _location_of(database.parent / _FILES / _DEFAULT_EXPERIMENT), "now": now()},
+            )
         draft.replace(database)
 
 
 def prepare(database: Path) -> None:
-    """Follow a move of the store's folder, and add the index that reuse needs. A read-only store stays as it is."""
+    """Follow a move of the store's folder, and add the indexes. A read-only store stays as it is."""
     if not (os.access(database, os.W_OK) and os.access(database.parent, os.W_OK)):
         return
-    with _opened(database) as sql:
+    with opened(database) as sql:
         with sql:
             _follow_move(sql, database)
-        # MLflow has none on a parameter's value, so each look-up of a body would read every design.
         with contextlib.suppress(sqlite3.OperationalError):  # a full disk must not keep anyone from reading
-            sql.execute("CREATE INDEX IF NOT EXISTS rcc_params_by_value ON params (key, value)")
+            for index in INDEXES:
+                sql.execute(f"CREATE INDEX IF NOT EXISTS {index}")
 
 
 def keep_files_locally(database: Path, experiment_id: str, experiment: str) -> None:
     """Give an experiment without runs a folder beside the database, in place of the server's that the UI gave it."""
-    with _opened(database) as sql, sql:
+    with opened(database) as sql, sql:
         sql.execute(
             "UPDATE experiments SET artifact_location = :folder WHERE experiment_id = :id "
             "AND NOT EXISTS (SELECT 1 FROM runs WHERE experiment_id = :id)",
@@ -101,8 +105,28 @@ def keep_files_locally(database: Path, experiment_id: str, experiment: str) -> N
         )
 
 
-def _opened(database: Path) -> contextlib.closing[sqlite3.Connection]:
-    return contextlib.closing(sqlite3.connect(database, timeout=_SECONDS_TO_WAIT))
+def _make_empty(database: Path) -> None:
+    """MLflow takes seconds to build an empty store, so the first is kept, and later ones are copies of it."""
+    for path in _kept_empty_stores():
+        with contextlib.suppress(OSError, EOFError, zlib.error):  # gzip's checksum tells a damaged one
+            if database.write_bytes(gzip.decompress(path.read_bytes())):
+                return
+    with in_mlflow():
+        from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+        database.unlink(missing_ok=True)
+        SqlAlchemyStore(uri_of(database), "file:///").engine.dispose()
+    for path in _kept_empty_stores():
+        with contextlib.suppress(OSError, InputError):
+            write_atomically(path, gzip.compress(database.read_bytes()))
+            return
+
+
+def _kept_empty_stores() -> list[Path]:
+    """Within the install or, if that is read-only, in the user's cache."""
+    name = f"empty-store-of-mlflow-{metadata.version('mlflow')}.gz"
+    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
+    return [Path(__file__).with_name("__pycache__") / name, user_cache / "rcc" / name]
 
 
 def _location_of(folder: Path) -> str:

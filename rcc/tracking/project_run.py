@@ -29,4 +29,4 @@ def ending(run_id: str) -> Iterator[None]:
         finally:
             with uninterrupted(), contextlib.suppress(StoreError):
                 if store.run(run_id).status == "RUNNING":
-                    store.client.set_terminated(run_id, status)
+                    store.client.set_status(run_id, status)

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from mlflow import __version__ as mlflow_version
-from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
 from mlflow.pyfunc import save_model
 from mlflow.types.schema import AnyType, ColSpec, DataType, ParamSchema, ParamSpec, Schema, TensorSpec
@@ -22,6 +21,9 @@ from rcc.competence.measurement import Measurement
 from rcc.io.writers import write_npz
 from rcc.policy.standalone import policy_source
 from rcc.policy.training import Training
+from rcc.tracking.access.calls import StoreError, in_mlflow
+from rcc.tracking.access.files import Folder
+from rcc.tracking.run import Entry
 from rcc.tracking.schema import CONTENT
 from rcc.tracking.store import Store
 
@@ -43,7 +45,7 @@ def register(
     description: str,
 ) -> int:
     """The version that holds these two results, made if there is none. Its tags and aliases are renewed."""
-    client = store.client
+    client = store.client.mlflow
     content = content_id("m", [training.body.id, training.declaration.id, measurement.declaration.id])
     with store.connection.lock("model", name):
         if not _holding(store, name, content):
@@ -52,8 +54,9 @@ def register(
             # A folder for each name, so that registering again never rewrites the files of another version.
             folder = f"model/{content_id('m', [name, content])}"
             run = store.run(run_id)
-            with scratch_folder() as scratch:
-                store.add_folder(run, _save(scratch, training, measurement), folder)
+            with scratch_folder() as scratch, in_mlflow():
+                files = Folder(_save(scratch, training, measurement)).read_all()
+            store.write(run, Entry(files={f"{folder}/{path}": data for path, data in files.items()}))
             client.create_model_version(name, f"{run.location}/{folder}", run_id, tags={CONTENT: content})
         kept = _without_twins(store, name, _holding(store, name, content))
     version = kept.version
@@ -72,14 +75,14 @@ def mark_unconfirmed(store: Store, name: str, task: str, designs: set[str]) -> N
     """Flag earlier versions whose design has since failed retraining."""
     for version in _versions(store, name):
         if version.tags.get("design") in designs and version.tags.get("task") == task:
-            store.client.set_model_version_tag(name, version.version, CONFIRMED, "false")
-            if str(store.client.get_registered_model(name).aliases.get(CONFIRMED)) == str(version.version):
-                store.client.delete_registered_model_alias(name, CONFIRMED)
+            store.client.mlflow.set_model_version_tag(name, version.version, CONFIRMED, "false")
+            if str(store.client.mlflow.get_registered_model(name).aliases.get(CONFIRMED)) == str(version.version):
+                store.client.mlflow.delete_registered_model_alias(name, CONFIRMED)
 
 
 def _versions(store: Store, name: str) -> list[Any]:
     check_model_name(name)
-    return list(store.client.search_model_versions(f"name = '{name}'"))
+    return list(store.client.mlflow.search_model_versions(f"name = '{name}'"))
 
 
 def _holding(store: Store, name: str, content: str) -> list[Any]:
@@ -93,11 +96,11 @@ def _without_twins(store: Store, name: str, versions: list[Any]) -> Any:
     """
     described = [version for version in versions if CONFIRMED in version.tags]
     kept = min(described or versions, key=lambda version: int(version.version))
-    aliased = {str(number) for number in store.client.get_registered_model(name).aliases.values()}
+    aliased = {str(number) for number in store.client.mlflow.get_registered_model(name).aliases.values()}
     for twin in versions:
         if twin is not kept and CONFIRMED not in twin.tags and str(twin.version) not in aliased:
             with _unless_already_done("RESOURCE_DOES_NOT_EXIST"):
-                store.client.delete_model_version(name, twin.version)
+                store.client.mlflow.delete_model_version(name, twin.version)
     return kept
 
 
@@ -106,8 +109,8 @@ def _unless_already_done(error_code: str) -> Iterator[None]:
     """Ignore the error that a request gets when an earlier one, or its own first attempt, has done its work."""
     try:
         yield
-    except MlflowException as error:
-        if error.error_code != error_code:
+    except StoreError as error:
+        if error.code != error_code:
             raise
 
 

@@ -31,11 +31,11 @@ def remove_search(store: Store, start_of_id: str) -> tuple[Search, int]:
         for search in present:
             gone = " ".join(design.id for design in design_runs_of(store, search.run_id, deleted=True))
             store.set_tags(search.run_id, {DELETED_BEFORE: gone})
-            store.client.delete_run(search.run_id)
+            store.client.mlflow.delete_run(search.run_id)
             store.is_changed = True
         designs = [design for search in present or [found] for design in design_runs_of(store, search.run_id)]
         for design in designs:
-            store.client.delete_run(design.id)
+            store.client.mlflow.delete_run(design.id)
     return found, _count(designs)
 
 
@@ -50,8 +50,8 @@ def restore_search(store: Store, start_of_id: str) -> tuple[Search, int]:
         stay_deleted = set(search.run.tags.get(DELETED_BEFORE, "").split())
         for design in design_runs_of(store, search.run_id, deleted=True):
             if design.is_whole and design.id not in stay_deleted:
-                store.client.restore_run(design.id)
-        store.client.restore_run(search.run_id)
+                store.client.mlflow.restore_run(design.id)
+        store.client.mlflow.restore_run(search.run_id)
         store.is_changed = True
     return search, _count(design_runs_of(store, search.run_id))
 

@@ -7,6 +7,7 @@ SCHEMA_VERSION = 1
 KIND = "rcc.kind"
 SCHEMA = "rcc.schema"
 PARENT = "mlflow.parentRunId"
+RUN_NAME = "mlflow.runName"
 NOTE = "mlflow.note.content"
 COLOUR = "mlflow.runColor"
 SAVED_VIEW = "mlflow.sharedViewState."

@@ -58,7 +58,7 @@ class SearchRun:
             if run.is_whole and (run.status == "FINISHED" or int(run.params["generation"]) < unsettled):
                 designs[run.params["design"]] = StoredRow.of(run)
             else:
-                self._store.client.delete_run(run.id)
+                self._store.client.mlflow.delete_run(run.id)
         return designs
 
     def add_design(
@@ -105,7 +105,7 @@ class SearchRun:
     def reopen(self, up_to: int | None = None) -> None:
         """Mark it as running, unless it has finished with the generation `up_to` done."""
         if up_to is None or self.stored.run.status != "FINISHED" or up_to >= self.stored.generations_done:
-            self._store.client.update_run(self.stored.run_id, "RUNNING")
+            self._store.client.set_status(self.stored.run_id, "RUNNING")
             self._follow(status="RUNNING")
 
     def finish(self, last: int | None = None) -> None:
@@ -129,7 +129,7 @@ class SearchRun:
         self._follow(tags=self.stored.run.tags | entry.tags)
 
     def close(self, status: str) -> None:
-        self._store.client.set_terminated(self.stored.run_id, status)
+        self._store.client.set_status(self.stored.run_id, status)
         self._follow(status=status)
 
     def __str__(self) -> str:
@@ -183,7 +183,7 @@ def _open(store: Store, requests: Sequence[SearchRequest], claims: Claims, opene
     for search in searches:
         # A request whose reply was lost is sent again, which leaves an older, empty twin.
         if by_id.setdefault(search.id, search) is not search and not search.run.params:
-            store.client.delete_run(search.run_id)
+            store.client.mlflow.delete_run(search.run_id)
     for identity in (request.identity for request in requests):
         if identity.id in by_id and (where := whereabouts(store.connection, by_id[identity.id].run)):
             raise InputError(
@@ -198,7 +198,7 @@ def _open(store: Store, requests: Sequence[SearchRequest], claims: Claims, opene
         if (replaced := search.run.tags.get(schema.REPLACES, "")) in live:
             for design in design_runs_of(store, replaced):
                 store.set_tags(design.id, {schema.PARENT: search.run_id})
-            store.client.delete_run(replaced)
+            store.client.mlflow.delete_run(replaced)
 
 
 def _run_of(store: Store, request: SearchRequest, by_id: dict[str, Search]) -> Run:

@@ -3,28 +3,23 @@
 import contextlib
 import os
 import shlex
+import sys
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from importlib import metadata
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
-import mlflow
-from mlflow.entities import Metric, Param, RunTag, ViewType
-from mlflow.exceptions import MlflowException
-
 from rcc.basics.errors import InputError
 from rcc.basics.interrupts import uninterrupted
-from rcc.basics.scratch import scratch_folder
 from rcc.tracking import local_store, upgrade
-from rcc.tracking.connection import STORE_ERRORS, Connection, NoSuchExperiment, current_uri, full_uri
+from rcc.tracking.access.calls import StoreError
+from rcc.tracking.connection import STORE_ERRORS, Connection, NoSuchExperiment, current_uri, full_uri, given_uri
 from rcc.tracking.long_tags import split_tags
 from rcc.tracking.run import Entry, Files, Run
 from rcc.tracking.runners import Runner, remove_lock, whereabouts
-from rcc.tracking.schema import KIND, NOTE, PARENT, RUNNER_LOCK, SCHEMA, SCHEMA_VERSION
+from rcc.tracking.schema import KIND, NOTE, PARENT, RUN_NAME, RUNNER_LOCK, SCHEMA, SCHEMA_VERSION
 from rcc.version import __version__
-
-StoreError = MlflowException
 
 PROJECT_RUN = "MLFLOW_RUN_ID"
 """The variable in which `mlflow run` names the run that it made."""
@@ -38,8 +33,8 @@ FINISHED = "attributes.status = 'FINISHED'"
 _RUNNING = "attributes.status = 'RUNNING'"
 _COMMAND = "command"
 _SECONDS_FOR_LOCK = 1
-_PAGE = 2000
 _MAX_NAME = 200
+_NAMES_SHOWN = 10
 _LIBRARIES = ("mlflow", "numba", "numpy", "optuna", "pymoo", "stable-baselines3", "torch")
 
 
@@ -65,7 +60,7 @@ class Store:
         with self.connection.first_contact():
             self._project_run = self.run(project_run) if project_run else None
             if experiment is None and self._project_run:
-                experiment = self.client.get_experiment(self._project_run.experiment_id).name
+                experiment = self.client.experiment(self._project_run.experiment_id).name
             self.experiment = experiment or self._current_experiment() or fallback or "Default"
             self.experiment_id = self._find_experiment(create)
         self.is_changed = False
@@ -95,14 +90,14 @@ class Store:
         tags = {KIND: kind, SCHEMA: str(SCHEMA_VERSION)} | entry.tags
         if main and self._project_run and self._outer_id:
             run, self._project_run, self._outer_id = self._project_run, None, None
-            tags["mlflow.runName"] = name
+            tags[RUN_NAME] = name
             # MLflow has logged the entry point's parameters, and refuses another spelling of them.
             params = {key: value for key, value in entry.params.items() if key not in run.params}
             self.write(run, Entry(params, tags, entry.metrics, entry.files))
             return run
         if parent := parent or self._outer_id:
             tags[PARENT] = parent
-        run = Run.of(self.client.create_run(self.experiment_id, started, tags=split_tags(tags), run_name=name))
+        run = self.client.add_run(self.experiment_id, name, split_tags(tags), started)
         self.write(run, Entry(entry.params, {}, entry.metrics, entry.files))
         return run
 
@@ -121,31 +116,23 @@ class Store:
         with uninterrupted(), Runner(self.connection) as runner:
             entry |= Entry(tags=runner.signature())
             run_id = self.start(kind, name, entry, parent=parent, main=main, started=started).id
-            self.client.set_terminated(run_id, "FAILED" if failed else "FINISHED")
+            self.client.set_status(run_id, "FAILED" if failed else "FINISHED")
         return run_id
 
     def write(self, run: Run, entry: Entry) -> None:
         """Files, then tags, then metrics: so a declaration never lacks its result, nor a score its declaration."""
         if entry.files:
-            with scratch_folder() as folder:
-                for name, content in entry.files.items():
-                    (path := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
-                    path.write_bytes(content)
-                self.add_folder(run, folder)
-        if entry.tags:
-            self.set_tags(run.id, entry.tags)
+            self._require_reachable(run.location)
+            self.connection.files_at(run.location).write(entry.files)
         # With a fixed timestamp, a point that is sent twice is stored once.
-        metrics = [Metric(name, float(value), run.started, step) for name, value, step in entry.metrics]
-        params = [Param(key, str(value)) for key, value in entry.params.items()]
-        if metrics or params:
-            self.client.log_batch(run.id, metrics, params)
+        self.client.log(run.id, replace(entry, tags=split_tags(entry.tags)), run.started)
         self.is_changed = True
 
     def set_tags(self, run_id: str, tags: Mapping[str, str]) -> None:
-        self.client.log_batch(run_id, tags=[RunTag(key, value) for key, value in split_tags(tags).items()])
+        self.client.log(run_id, Entry(tags=split_tags(tags)))
 
     def run(self, run_id: str) -> Run:
-        return upgrade.with_whole_declarations(Run.of(self.client.get_run(run_id)), self.read)
+        return upgrade.with_whole_declarations(self.client.run(run_id), self.read)
 
     def owns(self, run: Run) -> bool:
         return run.experiment_id == self.experiment_id
@@ -157,25 +144,20 @@ class Store:
         everywhere: bool = False,
         limit: int | None = None,
         deleted: bool = False,
+        oldest_first: bool = False,
     ) -> Iterator[Run]:
-        """Runs that meet every condition, newest first. Conditions must hold no text of a user's."""
+        """Runs that meet every condition, newest first.
+
+        Conditions must hold no text of a user's. The one that fewest runs meet should come first.
+        """
         if everywhere and not self._experiment_ids:
-            self._experiment_ids = {self.experiment_id, *(each.experiment_id for each in _experiments(self.client))}
+            self._experiment_ids = {self.experiment_id, *(each.id for each in self.client.experiments())}
         experiments = list(self._experiment_ids) if everywhere else [self.experiment_id]
         of_kind = [f"tags.{KIND} = '{kind}'"] if kind else []
-        query, token, seen = " and ".join([*of_kind, *conditions]), None, set()
-        which = ViewType.DELETED_ONLY if deleted else ViewType.ACTIVE_ONLY
-        while True:
-            page = self.client.search_runs(experiments, query, which, max_results=limit or _PAGE, page_token=token)
-            for run in map(Run.of, page):
-                if int(run.tags.get(SCHEMA, SCHEMA_VERSION)) > SCHEMA_VERSION:
-                    raise InputError(f"run {run.id} was written by a newer rcc; upgrade this one")
-                # A run added meanwhile shifts the pages, and would repeat another.
-                if run.id not in seen:
-                    seen.add(run.id)
-                    yield upgrade.with_whole_declarations(run, self.read)
-            if limit or not (token := page.token):
-                return
+        for run in self.client.runs(experiments, [*conditions, *of_kind], limit, deleted, oldest_first):
+            if int(run.tags.get(SCHEMA, SCHEMA_VERSION)) > SCHEMA_VERSION:
+                raise InputError(f"run {run.id} was written by a newer rcc; upgrade this one")
+            yield upgrade.with_whole_declarations(run, self.read)
 
     def finished(self, kind: str, *conditions: str) -> Iterator[Run]:
         return self.runs(FINISHED, *conditions, kind=kind)
@@ -184,22 +166,15 @@ class Store:
         """Held while a search of this experiment is opened, removed or restored."""
         return self.connection.lock("arms", self.experiment_id)
 
-    def add_folder(self, run: Run, folder: Path, name: str | None = None) -> None:
-        self._require_reachable(run.location)
-        self.connection.files_at(run.location).log_artifacts(str(folder), name)
-
     def read(self, run: Run, name: str) -> bytes:
-        with scratch_folder() as folder:
-            return Path(self.connection.files_at(run.location).download_artifacts(name, str(folder))).read_bytes()
+        return self.connection.files_at(run.location).read(name)
 
     def files(self, run: Run) -> Files:
-        with scratch_folder() as folder:
-            top = Path(self.connection.files_at(run.location).download_artifacts("", str(folder)))
-            return {path.relative_to(top).as_posix(): path.read_bytes() for path in top.rglob("*") if path.is_file()}
+        return self.connection.files_at(run.location).read_all()
 
     def top_names(self, run: Run) -> set[str]:
         """Of its files and folders. Listing them tells a lost file from one that cannot be fetched."""
-        return {each.path for each in self.connection.files_at(run.location).list_artifacts("")}
+        return self.connection.files_at(run.location).top_names()
 
     def sign_off(self) -> None:
         """Point a run that `mlflow run` made, and that holds no results itself, to where they are."""
@@ -236,7 +211,7 @@ class Store:
                 # Look again, since its runner may just have ended it. Under this lock, none can take up a search.
                 with self.searches_lock().acquire(_SECONDS_FOR_LOCK):
                     if self._is_abandoned(run := self.run(run_id)):
-                        self.client.set_terminated(run_id, "KILLED")
+                        self.client.set_status(run_id, "KILLED")
                         remove_lock(self.connection, run)
 
     def _is_abandoned(self, run: Run) -> bool:
@@ -246,17 +221,18 @@ class Store:
 
     def _current_experiment(self) -> str | None:
         """The name of the one that `mlflow.set_experiment` or MLflow's variables have chosen."""
-        chosen = getattr(mlflow.tracking.fluent, "_active_experiment_id", None)  # MLflow has no public way to ask
+        # MLflow has no public way to ask.
+        chosen = getattr(sys.modules.get("mlflow.tracking.fluent"), "_active_experiment_id", None)
         name, number = os.environ.get(EXPERIMENT_NAME), chosen or os.environ.get(EXPERIMENT_ID)
         # The same id means another experiment in another store.
-        is_elsewhere = (chosen or mlflow.is_tracking_uri_set()) and full_uri(current_uri()) != self.connection.uri
+        is_elsewhere = (chosen or given_uri()) and full_uri(current_uri()) != self.connection.uri
         if not number or is_elsewhere:
             return name
         source = "`mlflow.set_experiment`" if chosen else EXPERIMENT_ID
         try:
-            found: str = self.client.get_experiment(number).name
-        except MlflowException as error:
-            if error.error_code not in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
+            found = self.client.experiment(number).name
+        except StoreError as error:
+            if error.code not in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
                 raise
             raise InputError(
                 f"{source} gives the id {number!r}, and the store has no such experiment; correct it, or name one"
@@ -266,40 +242,31 @@ class Store:
         return found
 
     def _find_experiment(self, create: bool) -> str:
-        found, database = self.client.get_experiment_by_name(self.experiment), self.connection.database
+        found, database = self.client.experiment_named(self.experiment), self.connection.database
         if found is None and create:
             files = local_store.files_of(database, self.experiment) if database else None
             try:
-                return self.client.create_experiment(self.experiment, files)
-            except MlflowException:  # another runner may have just made it
-                if (found := self.client.get_experiment_by_name(self.experiment)) is None:
+                return self.client.add_experiment(self.experiment, files)
+            except StoreError:  # another runner may have just made it
+                if (found := self.client.experiment_named(self.experiment)) is None:
                     raise
         if found is None:
-            names = ", ".join(repr(each.name) for each in self.client.search_experiments(max_results=10))
+            names = ", ".join(repr(each.name) for each in list(self.client.experiments())[:_NAMES_SHOWN])
             raise NoSuchExperiment(f"there is no experiment {self.experiment!r}; the store has {names}")
-        if found.lifecycle_stage != "active":
+        if not found.is_active:
             raise InputError(f"experiment {self.experiment!r} was deleted; restore it, or use another name")
-        if create and found.artifact_location.startswith(local_store.SERVER_FILES):
+        if create and found.location.startswith(local_store.SERVER_FILES):
             if database:
-                local_store.keep_files_locally(database, found.experiment_id, self.experiment)
-            self._require_reachable(self.client.get_experiment(found.experiment_id).artifact_location)
-        return found.experiment_id
+                local_store.keep_files_locally(database, found.id, self.experiment)
+            self._require_reachable(self.client.experiment(found.id).location)
+        return found.id
 
 
 def experiment_names(uri: str | None) -> list[str]:
     """Of the store's experiments, in alphabetical order."""
     connection = Connection(uri, create=False)
     with connection.first_contact():
-        return sorted(experiment.name for experiment in _experiments(connection.client))
-
-
-def _experiments(client: Any) -> Iterator[Any]:
-    token = None
-    while True:
-        page = client.search_experiments(page_token=token)
-        yield from page
-        if not (token := page.token):
-            return
+        return sorted(experiment.name for experiment in connection.client.experiments())
 
 
 def version_tags() -> dict[str, str]:

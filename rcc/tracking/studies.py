@@ -9,15 +9,13 @@ from datetime import datetime, timedelta, timezone
 from functools import partial
 from pathlib import Path
 
-from mlflow.utils.uri import is_local_uri
-
 from rcc.analysis.thresholds import SETTABLE, Thresholds
 from rcc.io.study_record import Registration
 from rcc.tracking import upgrade
-from rcc.tracking.local_store import local_path
+from rcc.tracking.access.files import is_local, local_path
 from rcc.tracking.own_tasks import stored_tasks
 from rcc.tracking.run import Entry, Run
-from rcc.tracking.schema import AFTER_DATA, FILE_HASH, FIRST_DESIGN, KIND, SEARCH_ID, SEARCHES, TASK_FILES, THRESHOLDS
+from rcc.tracking.schema import AFTER_DATA, FILE_HASH, FIRST_DESIGN, SEARCH_ID, SEARCHES, TASK_FILES, THRESHOLDS
 from rcc.tracking.searches import Search
 from rcc.tracking.store import FINISHED, Store
 from rcc.values.declarations import EnvironmentDeclaration
@@ -57,8 +55,7 @@ class StudyFiles:
         return next(map(self._file, [*same, *having, *earlier]), None)
 
     def _file(self, run: Run) -> StudyFile:
-        is_local = is_local_uri(run.location, is_tracking_or_registry_uri=False)
-        path = local_path(run.location) / STUDY_FILE if is_local else None
+        path = local_path(run.location) / STUDY_FILE if is_local(run.location) else None
         return StudyFile(run.id, run.tags[FILE_HASH], path, partial(self._store.read, run, STUDY_FILE))
 
 
@@ -116,10 +113,9 @@ def registrations(store: Store, *, with_files: bool = False) -> list[Registratio
 
 def first_design_time(store: Store) -> datetime | None:
     """The designs of an imported table are older than their runs."""
-    designs = f"tags.{KIND} = 'design'"
-    oldest = store.client.search_runs([store.experiment_id], designs, max_results=1, order_by=["start_time ASC"])
+    oldest = store.runs(kind="design", limit=1, oldest_first=True)
     times = [int(run.tags[FIRST_DESIGN]) for run in store.finished("study") if FIRST_DESIGN in run.tags]
-    return min(map(_time, [*times, *(Run.of(run).started for run in oldest)]), default=None)
+    return min(map(_time, [*times, *(run.started for run in oldest)]), default=None)
 
 
 def thresholds_of(versions: Sequence[Registration]) -> tuple[Thresholds, list[str]]:
@@ -167,7 +163,7 @@ def _take_over(store: Store, experiments: Set[str], digest: str) -> None:
     """Nor does it undo a pre-registration of this very file, in every experiment that has data of the study."""
     found = []
     for experiment in experiments:
-        other = Store(store.client.get_experiment(experiment).name, store.connection.uri, create=False)
+        other = Store(store.client.experiment(experiment).name, store.connection.uri, create=False)
         versions = registrations(other)
         if not versions or versions[0].sha256 != digest or versions[0].after_data:
             return

@@ -13,7 +13,6 @@ from pathlib import Path, PurePath
 from typing import Any
 
 import pandas as pd
-from mlflow.exceptions import MlflowException
 
 from rcc.analysis.declarations import Declarations
 from rcc.analysis.table import with_selection
@@ -21,6 +20,7 @@ from rcc.options import groups
 from rcc.policy.arithmetic import RELEASE_1
 from rcc.search.objectives import OBJECTIVES
 from rcc.table import ARITHMETIC, REWARD, SEARCH, SELECTED_SCORE, TRAINED_AFTERWARDS, YES, DesignTable, Score
+from rcc.tracking.access.calls import StoreError
 from rcc.tracking.long_tags import LONGEST_TAG
 from rcc.tracking.run import Run
 from rcc.tracking.schema import COLOUR, COMMAND, DECLARATION, FINISHED_AT, RESUME, SEARCHES, TASK_FILES
@@ -34,6 +34,8 @@ _log = logging.getLogger("rcc")
 
 def with_whole_declarations(run: Run, read: Callable[[Run, str], bytes]) -> Run:
     """Release 1 let MLflow cut a long declaration. The file of its trials holds the whole of it."""
+    if LONGEST_TAG not in map(len, run.tags.values()):
+        return run
     tags = dict(run.tags)
     for name, text in run.tags.items():
         is_cut = name.startswith(DECLARATION) and len(text) == LONGEST_TAG and run.status == "FINISHED"
@@ -41,7 +43,7 @@ def with_whole_declarations(run: Run, read: Callable[[Run, str], bytes]) -> Run:
             try:
                 trials = read(run, f"competence/{family[1]}.{name.removeprefix(DECLARATION)}.json")
                 tags[name] = json.dumps(json.loads(trials)["declaration"])
-            except (KeyError, FileNotFoundError, MlflowException, ValueError):
+            except (KeyError, FileNotFoundError, StoreError, ValueError):
                 _log.warning("Run %s has lost the declaration of %s.", run.id, family[1])
                 del tags[name]
     return replace(run, tags=tags)

@@ -51,7 +51,7 @@ def take_all(page, address, store):
     page.get_by_text(re.compile("^Path: ")).first.evaluate("path => path.parentElement.style.visibility = 'hidden'")
     save(page, "report")
 
-    version = store.client.get_model_version_by_alias("demo-walker", "screened").version
+    version = store.client.mlflow.get_model_version_by_alias("demo-walker", "screened").version
     follow(page, f"{address}/#/models/demo-walker/versions/{version}", "text=Source Run")
     page.get_by_text(re.compile(r"^Design \w+$")).wait_for()
     save(page, "model")

@@ -12,7 +12,7 @@ from PIL import Image
 import rcc
 from rcc.lab.dispatcher import Job
 from rcc.search.rules import percentile_floor
-from rcc.tracking import store
+from rcc.tracking.access import client, sqlite
 from tests.support import TINY
 
 pytestmark = pytest.mark.xdist_group("codesign")
@@ -77,8 +77,11 @@ def test_plain_mlflow_finds_designs_by_competence(searched):
 
 def test_loading_pages_through_the_store(searched, monkeypatch):
     whole = searched.designs()
-    monkeypatch.setattr(store, "_PAGE", 2)
+    for module in (sqlite, client):
+        monkeypatch.setattr(module, "_PAGE", 2)
     pd.testing.assert_frame_equal(searched.designs(), whole)
+    through_mlflow = rcc.load_designs("Default", tracking_uri=f"{searched.uri}?timeout=9")
+    pd.testing.assert_frame_equal(through_mlflow, whole, check_exact=True)
 
 
 def test_the_same_command_again_does_nothing_and_ends_with_the_link(searched, computed):

@@ -5,6 +5,8 @@ import http.server
 import os
 import signal
 import sqlite3
+import subprocess
+import sys
 import textwrap
 import threading
 import time
@@ -52,6 +54,13 @@ FATAL = """
             if sys.argv[0].endswith("local.py"):
                 os._exit(1)
             return 1 + 0.5 * self.sin(6 * params["f"] * t + 3 * x)
+"""
+FIRST_STORE = """
+import sys
+from rcc.tracking import local_store, store
+
+local_store._kept_empty_stores = list
+store.Store("Default", sys.argv[1])
 """
 # Stands in for a machine whose C library rounds otherwise.
 ODD_WORKER = """
@@ -121,8 +130,9 @@ def uninterrupted(new_project, study):
 
 def test_a_study_killed_three_times_and_interrupted_once_ends_identically(project, study, uninterrupted):
     # The first kill falls while the store is being created; the others just as a run has been opened.
-    with driver(project, "study", study, "--workers", "1") as process:
+    with subprocess.Popen([sys.executable, "-c", FIRST_STORE, project.uri]) as process:
         wait_for(lambda: any(project.folder.glob("mlflow.db.locks/*/draft.db")), "the store's draft")
+        process.kill()
     for runs in (9, 24):
         with driver(project, "study", study, "--workers", "1") as process:
             wait_for_runs(project, process, runs)
@@ -235,7 +245,7 @@ def client_of(handler):
     with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
-            yield Connection(f"http://127.0.0.1:{server.server_port}").client
+            yield Connection(f"http://127.0.0.1:{server.server_port}").client.mlflow
         finally:
             server.shutdown()
 

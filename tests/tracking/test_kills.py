@@ -13,19 +13,23 @@ from rcc.tracking.store import Store
 
 STUCK_WHILE_WRITING = """
 import sys
+from rcc.basics.scratch import scratch_folder
+from rcc.tracking.access.files import Folder
 from rcc.tracking.run import Entry
 from rcc.tracking.search_run import SearchRequest, running
 from rcc.tracking.searches import SearchIdentity
 from rcc.tracking.store import Store
 
 def stick(*_):
-    print("stuck", flush=True)
-    input()
+    with scratch_folder() as folder:
+        (folder / "report.html").touch()
+        print("stuck", flush=True)
+        input()
 
 store = Store("Default", sys.argv[1])
 identity = SearchIdentity({"task": "Walker-v0", "arm": "mine", "seed": 0, "archive": "", "selection": ""})
 with running(store, [SearchRequest(identity)]):
-    store.add_folder = stick
+    Folder.write = stick
     store.record("analysis", "half written", Entry(files={"report.html": b""}))
 """
 
@@ -56,7 +60,7 @@ def test_runs_are_left_alone_while_their_runner_lives_and_ended_once_it_is_kille
 def test_what_an_earlier_release_left_running_is_ended_but_not_a_users_own_run(project):
     store = Store("Default", project.uri)
     old = store.start("design", "unsigned", Entry())
-    theirs, noted = store.client.create_run("0"), store.client.create_run("0")
+    theirs, noted = project.client.create_run("0"), project.client.create_run("0")
     Store(uri=project.uri, project_run=noted.info.run_id).sign_off()
     store.begin_command()
     assert [store.run(each).status for each in (old.id, theirs.info.run_id, noted.info.run_id)] == [

@@ -38,12 +38,12 @@ def describe_experiment(store: Store) -> None:
         searches = all_searches(store)
         views = _views(store, searches) if searches else []
         lines = _lines(store, searches, views, _latest_analysis(store))
-        experiment = store.client.get_experiment(store.experiment_id)
-        tags = dict(view.tag(experiment.creation_time or 0) for view in views)
+        experiment = store.client.experiment(store.experiment_id)
+        tags = dict(view.tag(experiment.created) for view in views)
         tags[NOTE] = merged(experiment.tags.get(NOTE, ""), lines)
         for name, text in tags.items():
             if experiment.tags.get(name, "") != text:
-                store.client.set_experiment_tag(store.experiment_id, name, text)
+                store.client.tag_experiment(store.experiment_id, name, text)
     except StoreError as error:
         logging.getLogger("rcc").warning("The experiment's description is out of date (%s).", cause_of(error))
 
