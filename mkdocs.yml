@@ -25,6 +25,7 @@ nav:
   - Reference:
       - Protocol: protocol.md
       - commands.md
+      - options.md
       - studies.md
       - inputs.md
       - tasks.md
@@ -67,6 +68,7 @@ validation:
   anchors: warn
 
 hooks:
+  - docs/theme/options.py
   - docs/theme/repository.py
 watch: [README.md, rcc]
 
@@ -82,6 +84,7 @@ theme:
       scheme: slate
       primary: blue grey
 extra_css: [theme/manual.css]
+extra_javascript: [theme/manual.js]
 extra:
   generator: false
 
@@ -93,7 +96,8 @@ markdown_extensions:
       toc_depth: 3
 
 plugins:
-  - search
+  - search:
+      separator: '[\s\-,:=()\[\]"`/]+|\.(?!\d)'
   - mkdocstrings:
       handlers:
         python:

@@ -1,8 +1,10 @@
 """Has the API reference show what `help()` does: the derived options, with their real defaults and sentences."""
 
+import importlib
 import inspect
 import pkgutil
 import re
+from operator import attrgetter
 from typing import Any
 
 import griffe
@@ -17,8 +19,13 @@ class Examples(griffe.Extension):
     def on_instance(self, *, obj: griffe.Object, **_: Any) -> None:
         if isinstance(obj, griffe.Function) and any(_derives(each) for each in obj.decorators):
             _take_from(pkgutil.resolve_name(obj.path), obj)
-        if obj.docstring:  # griffe knows this section only in the plural
-            obj.docstring.value = re.sub(r"^Example:$", "Examples:", obj.docstring.value, flags=re.MULTILINE)
+        elif isinstance(obj, griffe.Function):
+            for parameter in obj.parameters:
+                if re.fullmatch(r"\w+\.[A-Z_]+|_?[A-Z_]{2,}", name := str(parameter.default)):
+                    parameter.default = repr(attrgetter(name)(importlib.import_module(obj.module.path)))
+        if obj.docstring:  # griffe knows this section only in the plural, and takes [a][b] for a link
+            text = re.sub(r"^Example:$", "Examples:", obj.docstring.value, flags=re.MULTILINE)
+            obj.docstring.value = re.sub(r"\w+(\[:[\w:]+\]){2}", r"`\g<0>`", text)
 
 
 def _derives(decorator: griffe.Decorator) -> bool:

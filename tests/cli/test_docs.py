@@ -10,7 +10,9 @@ import yaml
 import rcc
 from rcc.cli import cli
 from rcc.lab.searching.study_file import read_study
-from tests.support import ROOT
+from tests.browser.driver import CHROMIUM
+from tests.browser.site import require_a_readable_site
+from tests.support import ROOT, text_of
 
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(DOCS.rglob("*.md"))]
@@ -79,4 +81,8 @@ def test_the_site_holds_all_that_it_loads_or_links_to(tmp_path):
     assert [target for target in targets if not (target.is_file() and target.is_relative_to(tmp_path))] == []
     assert tmp_path / "repository" / "studies" / "paper-arms" / "study.yaml" in targets
     assert 'id="rcc.Experiment.codesign"' in (tmp_path / "api" / "experiment.html").read_text()
+    reference = text_of("".join(page.read_text() for page in (tmp_path / "api").glob("*.html")))
+    assert re.findall(r"defaults ?\. ?[A-Z_]+|DECLARED|As in .{20}", reference) == []
+    if CHROMIUM:
+        require_a_readable_site(tmp_path)
     assert "<blockquote>" not in (tmp_path / "api" / "experiment.html").read_text(), "an example shows as a quotation"
