@@ -33,13 +33,19 @@ def inlined(function: Function) -> Function:
 
 
 def entry_point(function: Function) -> Function:
-    """Compile a function that Python calls, and cache it on disk."""
+    """Compile a function that Python calls, and cache it on disk. The user is told of the wait."""
+    _entry_points.append(cached(function))
+    return _entry_points[-1]
+
+
+def cached(function: Function, *enclosed: Callable[..., Any]) -> Function:
+    """As `entry_point`, in silence, for what compiles at once. It may call `enclosed` functions of other modules."""
     # Numba names its cache files by this, and would not itself notice a change in another module.
-    function.__qualname__ += f"_{_build_id(Path(inspect.getfile(function)))}"
+    sources: list[Any] = [function, *enclosed]
+    function.__qualname__ += "".join(f"_{_build_id(Path(inspect.getfile(each)))}" for each in sources)
     compiled = numba.njit(**_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # neither the install nor the home folder is writable
         compiled._cache = HealingCache(function)
-    _entry_points.append(compiled)
     return compiled
 
 

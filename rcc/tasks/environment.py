@@ -93,7 +93,7 @@ class Environment:
     @property
     def rollouts_at_once(self) -> int:
         """The most that a batch should hold. A stock environment keeps its whole history."""
-        return 72 if self.is_compiled else 8
+        return 144 if self.is_compiled else 8
 
     @property
     def user_code(self) -> tuple[type, ...]:

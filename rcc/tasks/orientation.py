@@ -7,8 +7,7 @@ are grouped as Eigen, its matrix library, groups them.
 import math
 from typing import Any
 
-from rcc.engine.compilation import entry_point, inlined, kernel
-from rcc.engine.constants import POSITION
+from rcc.engine.compilation import inlined, kernel
 
 Array = Any
 
@@ -16,43 +15,24 @@ _NEARLY_ONE = 0.99999
 _STOCK_PI = 3.1415926
 
 
-@entry_point
-def bearings(points: Array, out: Array) -> None:
-    """For each (2, count) set of points, fill (3, count): each one's direction from their centre, and its distance."""
-    for index in range(len(points)):
-        _bearings(points[index], 0, out[index])
-
-
-@entry_point
-def orientations(states: Array, first: int, starts: Array, placements: Array, terms: Array, out: Array) -> None:
-    """The mean angle of an object's points about their centre, weighted by radius.
-
-    The points start at `first` in each state. `starts` holds their `bearings` in each placement, and `terms` is
-    scratch of the same shape as one of those.
-    """
-    angles, crosses = terms[0], terms[1]
-    for rollout in range(len(states)):
-        old = starts[placements[rollout]]
-        _bearings(states[rollout, POSITION], first, terms)
-        for point in range(len(angles)):
-            x, y, radius = terms[0, point], terms[1, point], terms[2, point]
-            cosine = x * old[0, point] + y * old[1, point]
-            if radius * old[2, point] < 1e-7 or cosine > 1:
-                cosine = _NEARLY_ONE
-            elif cosine < -1:
-                cosine = -_NEARLY_ONE
-            angles[point], crosses[point] = math.acos(cosine) * old[2, point], x * old[1, point] - y * old[0, point]
-        angle = _sum_interleaved(angles) / _sum_interleaved(old[2])
-        out[rollout] = 2 * _STOCK_PI - angle if _sum_interleaved(crosses) > 0 else angle
-
-
 @kernel
-def _bearings(points: Array, first: int, out: Array) -> None:
-    count = out.shape[1]
-    xs, ys = points[0, first:], points[1, first:]
-    centre = (_sum_in_fours(xs, count) / count, _sum_in_fours(ys, count) / count)
+def orientation(xs: Array, ys: Array, first_xs: Array, first_ys: Array, count: int, terms: Array) -> float:
+    """The mean angle by which points have turned about their centre, weighted by radius. `terms` is scratch."""
+    centre_x, centre_y = _sum_in_fours(xs, count) / count, _sum_in_fours(ys, count) / count
+    first_x, first_y = _sum_in_fours(first_xs, count) / count, _sum_in_fours(first_ys, count) / count
     for point in range(count):
-        out[0, point], out[1, point], out[2, point] = _polar(xs[point] - centre[0], ys[point] - centre[1])
+        x, y, radius = _polar(xs[point] - centre_x, ys[point] - centre_y)
+        old_x, old_y, old_radius = _polar(first_xs[point] - first_x, first_ys[point] - first_y)
+        cosine = x * old_x + y * old_y
+        if radius * old_radius < 1e-7 or cosine > 1:
+            cosine = _NEARLY_ONE
+        elif cosine < -1:
+            cosine = -_NEARLY_ONE
+        terms[0, point], terms[1, point], terms[2, point] = cosine, old_radius, x * old_y - y * old_x
+    for point in range(count):  # apart, so that the loop above runs on vectors
+        terms[0, point] = math.acos(terms[0, point]) * terms[1, point]
+    angle = _sum_interleaved(terms[0], count) / _sum_interleaved(terms[1], count)
+    return 2 * _STOCK_PI - angle if _sum_interleaved(terms[2], count) > 0 else angle
 
 
 @inlined
@@ -73,8 +53,7 @@ def _sum_in_fours(values: Array, count: int) -> float:
 
 
 @kernel
-def _sum_interleaved(values: Array) -> float:
-    count = len(values)
+def _sum_interleaved(values: Array, count: int) -> float:
     a = b = c = d = 0.0
     for index in range(0, count - 3, 4):
         a, b, c, d = a + values[index], b + values[index + 1], c + values[index + 2], d + values[index + 3]

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from numbers import Real
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from rcc.basics.errors import InputError, require_whole
 from rcc.basics.whole_numbers import as_whole
-from rcc.engine.objects import VoxelObject
+from rcc.engine.constants import POSITION, VELOCITY
+from rcc.engine.objects import ROBOT, VoxelObject
+from rcc.tasks.readings import Kind, Moment, Reading, Settings, Verdict, rule
 from rcc.tasks.rollout import Floats
-from rcc.tasks.task import Task
+from rcc.tasks.task import Flags, Task
 
 if TYPE_CHECKING:
     from rcc.tasks.state import State
@@ -23,7 +22,10 @@ _MAX_SIGHT = 100
 
 
 class SensingTask(Task):
-    """A task whose observation is a list of named senses."""
+    """A task whose observation is a list of named senses, and whose reward and end are compiled rules.
+
+    A subclass writes `_verdict`, and `_recall` if it has a memory. `_ruled_by` and `_watched` name what those read.
+    """
 
     senses: tuple[str, ...] = ("velocity", "shape")
     sight: int = 5
@@ -33,8 +35,46 @@ class SensingTask(Task):
     load: str | None = None
     """The object that the robot is to move."""
 
+    _ruled_by: tuple[str, ...] = ("horizon",)
+    """The settings that the rules read. A record needs at least one."""
+
     def observe(self, now: State) -> Floats:
-        return np.concatenate([SENSES[sense](self, now) for sense in self.senses], axis=1)
+        return now._observation(self)
+
+    def reward(self, before: State, now: State, actions: Floats) -> Floats:
+        return now._verdicts(self, before, False)[0]
+
+    def ended(self, now: State) -> Flags:
+        return now._verdicts(self, now, False)[1]
+
+    def remember(self, before: State, now: State) -> None:
+        now._verdicts(self, before, True)
+
+    def _judge(self, before: State, now: State, actions: Floats) -> tuple[Floats, Flags]:
+        return now._verdicts(self, before, True)
+
+    @staticmethod
+    @rule
+    def _recall(task: Settings, before: Moment, now: Moment) -> None:
+        """Update `now.memory`."""
+
+    @staticmethod
+    @rule
+    def _verdict(task: Settings, before: Moment, now: Moment) -> Verdict:
+        return now.x - before.x, False
+
+    def _watched(self) -> dict[str, Reading]:
+        """What the rules read beside the robot's centre, by the first field of a `Moment` that it fills."""
+        return {}
+
+    def _readings(self) -> list[Reading]:
+        def reading(sense: str) -> Reading:
+            kind, row = SENSES[sense]
+            if kind in (Kind.FLOOR, Kind.CEILING):
+                return Reading(kind, ROBOT, row, self.sight, self.terrain)
+            return Reading(kind, self.load if self.load and "load" in sense else ROBOT, row)
+
+        return [reading(sense) for sense in self.senses]
 
     def _settle(self) -> None:
         super()._settle()
@@ -81,21 +121,21 @@ class SensingTask(Task):
             setattr(self, setting, float(value))
 
 
-# The two kinds of velocity differ in the last bit.
-SENSES: dict[str, Callable[..., Floats]] = {
-    "velocity": lambda task, now: now.velocity(),
-    "rescaled velocity": lambda task, now: now.velocity(rescaled=True),
-    "orientation": lambda task, now: now.orientation()[:, None],
-    "shape": lambda task, now: now.shape(),
-    "floor": lambda task, now: now.floor(task.sight, task.terrain),
-    "ceiling": lambda task, now: now.ceiling(task.sight, task.terrain),
-    "load offset": lambda task, now: now.centre(task.load) - now.centre(),
-    "load velocity": lambda task, now: now.velocity(task.load),
-    "rescaled load velocity": lambda task, now: now.velocity(task.load, rescaled=True),
-    "load orientation": lambda task, now: now.orientation(task.load)[:, None],
+SENSES = {
+    "velocity": (Kind.MEAN_OF_VOXELS, VELOCITY),
+    "rescaled velocity": (Kind.MEAN, VELOCITY),
+    "orientation": (Kind.TURN, POSITION),
+    "shape": (Kind.SHAPE, POSITION),
+    "floor": (Kind.FLOOR, POSITION),
+    "ceiling": (Kind.CEILING, POSITION),
+    "load offset": (Kind.OFFSET, POSITION),
+    "load velocity": (Kind.MEAN_OF_VOXELS, VELOCITY),
+    "rescaled load velocity": (Kind.MEAN, VELOCITY),
+    "load orientation": (Kind.TURN, POSITION),
 }
 
 
-def approach(goal: float | Floats, before: Floats, now: Floats) -> Floats:
+@rule
+def approach(goal: float, before: float, now: float) -> float:
     """How much nearer to a goal something has come."""
-    return np.abs(goal - before) - np.abs(goal - now)
+    return abs(goal - before) - abs(goal - now)

@@ -127,3 +127,22 @@ def test_an_environment_is_built_pickled_and_declared_without_numba():
         "sys.exit('numba' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_rollouts_that_act_alike_from_different_states_are_stepped_apart():
+    environment = Environment("BidirectionalWalker-v0")
+    together, alone = environment.open_episodes(BODY, [5, 5, 5]), environment.open_episodes(BODY, [5])
+    first = run(alone, [0])[0]
+    assert run(together, [0]) == [first]
+    assert run(together, [0, 1, 2]) == [run(alone, [0])[0], first, first]
+
+
+@pytest.mark.parametrize("name", ["Flipper-v0", "BidirectionalWalker-v0", "BeamSlider-v0", "UpStepper-v0"])
+def test_a_subclass_of_a_built_in_task_inherits_its_numbers(name):
+    task, actions = built_in(name), np.random.default_rng(0).uniform(0.6, 1.6, (60, 2))
+
+    class Mine(type(task)):
+        pass
+
+    ours, mine = (rcc.simulate(BODY, each, actions) for each in (task, Mine(**vars(task) | {"name": "Mine"})))
+    assert (mine.rewards.tolist(), mine.observations.tolist()) == (ours.rewards.tolist(), ours.observations.tolist())

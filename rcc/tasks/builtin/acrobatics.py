@@ -7,24 +7,21 @@ import random
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from rcc.engine.constants import VOXEL_SIZE
 from rcc.tasks.places import Site
-from rcc.tasks.rollout import Floats
+from rcc.tasks.readings import Kind, Moment, Reading, Settings, Verdict, rule
 from rcc.tasks.sensing import SensingTask, approach
-from rcc.tasks.task import Flags
 from rcc.tasks.world import World, drawn
 
 if TYPE_CHECKING:
-    from rcc.tasks.state import State
     from rcc.values.body import Body
 
 
 class Jump(SensingTask):
-    def reward(self, before: State, now: State, actions: Floats) -> Floats:
-        right, up = (now.centre() - before.centre()).T
-        return up * 10 - np.abs(right) * 5
+    @staticmethod
+    @rule
+    def _verdict(task: Settings, before: Moment, now: Moment) -> Verdict:
+        return (now.y - before.y) * 10 - abs(now.x - before.x) * 5, False
 
 
 class Flip(SensingTask):
@@ -34,20 +31,27 @@ class Flip(SensingTask):
     left_end: float = 1.0
     """The episode ends once the robot's centre is left of this column."""
 
+    _ruled_by = ("left_end",)
+
     def first_memory(self, chance: random.Random) -> Sequence[float]:
         return [0]
 
-    def remember(self, before: State, now: State) -> None:
-        old, new = before.orientation(), now.orientation()
-        now.memory[:, 0] -= (old < math.pi / 3) & (new > 5 * math.pi / 3)
-        now.memory[:, 0] += (old > 5 * math.pi / 3) & (new < math.pi / 3)
+    @staticmethod
+    @rule
+    def _recall(task: Settings, before: Moment, now: Moment) -> None:
+        if before.turn < math.pi / 3 and now.turn > 5 * math.pi / 3:
+            now.memory[0] -= 1
+        if before.turn > 5 * math.pi / 3 and now.turn < math.pi / 3:
+            now.memory[0] += 1
 
-    def reward(self, before: State, now: State, actions: Floats) -> Floats:
-        old, new = (state.memory[:, 0] * 2 * math.pi + state.orientation() for state in (before, now))
-        return new - old
+    @staticmethod
+    @rule
+    def _verdict(task: Settings, before: Moment, now: Moment) -> Verdict:
+        old, new = before.memory[0] * 2 * math.pi + before.turn, now.memory[0] * 2 * math.pi + now.turn
+        return new - old, now.x < task.left_end * VOXEL_SIZE
 
-    def ended(self, now: State) -> Flags:
-        return now.centre()[:, 0] < self.left_end * VOXEL_SIZE
+    def _watched(self) -> dict[str, Reading]:
+        return {"turn": Reading(Kind.TURN)}
 
     def _places(self, old: Site, new: Site) -> dict[str, Any]:
         return {"left_end": self.left_end + new.left - old.left}
@@ -66,10 +70,13 @@ class Balance(SensingTask):
     """Where the robot's centre should be, in voxels."""
     goal_height: float = 5.0
 
-    def reward(self, before: State, now: State, actions: Floats) -> Floats:
-        goal = np.array([self.goal_column, self.goal_height]) * VOXEL_SIZE
-        across, up = approach(goal, before.centre(), now.centre()).T
-        return across + up
+    _ruled_by = ("goal_column", "goal_height")
+
+    @staticmethod
+    @rule
+    def _verdict(task: Settings, before: Moment, now: Moment) -> Verdict:
+        across = approach(task.goal_column * VOXEL_SIZE, before.x, now.x)
+        return across + approach(task.goal_height * VOXEL_SIZE, before.y, now.y), False
 
     def _places(self, old: Site, new: Site) -> dict[str, Any]:
         # Without a pole, the goal is as far from the start as it was.

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING, Any
 
 from rcc.engine.constants import VOXEL_SIZE
 from rcc.tasks.places import Site, finish_line
-from rcc.tasks.rollout import Floats
+from rcc.tasks.readings import Moment, Settings, Verdict, rule
 from rcc.tasks.sensing import SensingTask
-from rcc.tasks.task import Flags
 from rcc.tasks.world import World, drawn
 
 if TYPE_CHECKING:
-    from rcc.tasks.state import State
     from rcc.values.body import Body
 
 _UNDER_THE_TOP = 4
@@ -26,12 +23,13 @@ class Climb(SensingTask):
     sideways: float = 0.0
     """What moving to the right earns, beside 1 for moving up."""
 
-    def reward(self, before: State, now: State, actions: Floats) -> Floats:
-        right, up = (now.centre() - before.centre()).T
-        return up + right * self.sideways + self.ended(now)
+    _ruled_by = ("finish", "sideways")
 
-    def ended(self, now: State) -> Flags:
-        return now.centre()[:, 1] > (math.inf if self.finish is None else self.finish * VOXEL_SIZE)
+    @staticmethod
+    @rule
+    def _verdict(task: Settings, before: Moment, now: Moment) -> Verdict:
+        ended = now.y > task.finish * VOXEL_SIZE
+        return (now.y - before.y) + (now.x - before.x) * task.sideways + ended, ended
 
     def _places(self, old: Site, new: Site) -> dict[str, Any]:
         return {"finish": finish_line(self.finish, old.top, new.top, new.height, _UNDER_THE_TOP)}

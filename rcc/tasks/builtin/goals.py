@@ -11,9 +11,9 @@ import numpy as np
 from rcc.basics.errors import InputError
 from rcc.engine.constants import VOXEL_SIZE
 from rcc.tasks.places import USUAL_SIZE, Site
+from rcc.tasks.readings import Moment, Settings, Verdict, rule
 from rcc.tasks.rollout import Floats
 from rcc.tasks.sensing import SensingTask, approach
-from rcc.tasks.task import Flags
 from rcc.tasks.world import World, drawn
 
 if TYPE_CHECKING:
@@ -47,23 +47,24 @@ class VisitGoals(SensingTask):
         goals = columns[1:]
         return [0, 0, len(goals), *goals, *[0] * (_MOST_GOALS - len(goals))]
 
-    def remember(self, before: State, now: State) -> None:
-        memory, x = now.memory, now.centre()[:, 0]
-        # EvoGym observes before it checks for arrival, so a new goal is shown one step late.
-        memory[:, _SHOWN] = memory[:, _REACHED]
-        while (arrived := (np.abs(self._present_goal(now) - x) < _NEAR) & ~self.ended(now)).any():
-            memory[:, _REACHED] += arrived
-
     def observe(self, now: State) -> Floats:
-        shown = now.memory[:, _SHOWN]
-        goal = _goal(now, shown)
-        return np.column_stack([super().observe(now), shown, goal, goal - now.centre()[:, 0]])
+        shown = now.memory[:, _SHOWN : _SHOWN + 1]
+        goal = now.memory[np.arange(len(now))[:, None], _GOALS + shown.astype(int)] * VOXEL_SIZE
+        return np.concatenate([super().observe(now), shown, goal, goal - now.centre()[:, :1]], axis=1)
 
-    def reward(self, before: State, now: State, actions: Floats) -> Floats:
-        return approach(self._present_goal(now), before.centre()[:, 0], now.centre()[:, 0]) + self.ended(now)
+    @staticmethod
+    @rule
+    def _recall(task: Settings, before: Moment, now: Moment) -> None:
+        # EvoGym observes before it checks for arrival, so a new goal is shown one step late.
+        now.memory[_SHOWN] = now.memory[_REACHED]
+        while now.memory[_REACHED] < now.memory[_COUNT] and abs(_present_goal(now) - now.x) < _NEAR:
+            now.memory[_REACHED] += 1
 
-    def ended(self, now: State) -> Flags:
-        return now.memory[:, _REACHED] == now.memory[:, _COUNT]
+    @staticmethod
+    @rule
+    def _verdict(task: Settings, before: Moment, now: Moment) -> Verdict:
+        ended = now.memory[_REACHED] == now.memory[_COUNT]
+        return approach(_present_goal(now), before.x, now.x) + ended, ended
 
     def _places(self, old: Site, new: Site) -> dict[str, Any]:
         first, last = self.goal_columns
@@ -87,12 +88,12 @@ class VisitGoals(SensingTask):
                 f"or `goal_columns` that are more than {2 * _MARGIN} apart, like [5, 25]"
             )
 
-    def _present_goal(self, now: State) -> Floats:
-        return _goal(now, np.minimum(now.memory[:, _REACHED], now.memory[:, _COUNT] - 1))
 
-
-def _goal(now: State, numbers: Floats) -> Floats:
-    return now.memory[np.arange(len(now)), _GOALS + numbers.astype(int)] * VOXEL_SIZE
+@rule
+def _present_goal(now: Moment) -> float:
+    """The last one stays, once it has been reached."""
+    number = now.memory[_REACHED] - (now.memory[_REACHED] == now.memory[_COUNT])
+    return now.memory[_GOALS + int(number)] * VOXEL_SIZE
 
 
 TASKS = (

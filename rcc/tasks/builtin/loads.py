@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-import math
 import random
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from rcc.basics.errors import InputError
 from rcc.engine.constants import VOXEL_SIZE
 from rcc.engine.objects import VoxelObject
 from rcc.tasks.places import Site, finish_line
-from rcc.tasks.rollout import Floats
+from rcc.tasks.readings import Kind, Moment, Reading, Settings, Verdict, rule
 from rcc.tasks.sensing import SensingTask, approach
-from rcc.tasks.task import Flags
 from rcc.tasks.world import World, drawn
 
 if TYPE_CHECKING:
-    from rcc.tasks.state import State
     from rcc.values.body import Body
 
 
@@ -30,17 +25,10 @@ class MoveLoad(SensingTask):
     rise: float | None = None
     """Where sinking under some height costs: how many voxels higher that is than in EvoGym's world."""
 
-    def reward(self, before: State, now: State, actions: Floats) -> Floats:
-        load = self.load or ""
-        reward = self._earned(Way(before.centre(), now.centre()), Way(before.centre(load), now.centre(load)))
-        ended = self.ended(now)
-        return reward + ended if np.count_nonzero(ended) else reward
+    _ruled_by: tuple[str, ...] = ("finish", "rise")
 
-    def ended(self, now: State) -> Flags:
-        return now.centre()[:, 0] > (math.inf if self.finish is None else self.finish * VOXEL_SIZE)
-
-    def _earned(self, robot: Way, load: Way) -> Floats:
-        raise NotImplementedError
+    def _watched(self) -> dict[str, Reading]:
+        return {"load_x": Reading(Kind.MEAN, self.load or "")}
 
     def _places(self, old: Site, new: Site) -> dict[str, Any]:
         rise = None if self.rise is None else new.ground - old.ground
@@ -55,32 +43,33 @@ class MoveLoad(SensingTask):
         self._require_places("rise", "goal_column", "step_column", "left_end")
 
 
-class Way:
-    """Where an object's centre was before a step, and where it is now."""
+@rule
+def _finishing(task: Settings, now: Moment, reward: float, ended: bool) -> Verdict:
+    """Any end earns the bonus."""
+    return (reward + 1, True) if ended or now.x > task.finish * VOXEL_SIZE else (reward, False)
 
-    def __init__(self, before: Floats, now: Floats) -> None:
-        self.old_x, self.x, self.y = before[:, 0], now[:, 0], now[:, 1]
-        self.right, self._before = self.x - self.old_x, before
 
-    @property
-    def up(self) -> Floats:
-        return self.y - self._before[:, 1]
+@rule
+def _closing(before: Moment, now: Moment) -> float:
+    """How much nearer the robot and the load have come."""
+    return abs(before.x - before.load_x) - abs(now.x - now.load_x)
 
-    def closing_on(self, other: Way) -> Floats:
-        return np.abs(self.old_x - other.old_x) - np.abs(self.x - other.x)
 
-    def sinking(self, height: float | Floats, weight: float = 10.0) -> Floats | float:
-        """The price of going down, once under a height in voxels."""
-        is_under = self.y < height * VOXEL_SIZE
-        return weight * self.up * is_under if np.count_nonzero(is_under) else 0.0
+@rule
+def _sinking(before: float, now: float, height: float, weight: float) -> float:
+    """The price of going down, once under a height in voxels."""
+    return weight * (now - before) if now < height * VOXEL_SIZE else 0.0
 
 
 class Carry(MoveLoad):
     rise: float = 0.0
     has_walker_scale = True
 
-    def _earned(self, robot: Way, load: Way) -> Floats:
-        return load.right * 0.5 + robot.right * 0.5 + load.sinking(3 + self.rise)
+    @staticmethod
+    @rule
+    def _verdict(task: Settings, before: Moment, now: Moment) -> Verdict:
+        moved = (now.load_x - before.load_x) * 0.5 + (now.x - before.x) * 0.5
+        return _finishing(task, now, moved + _sinking(before.load_y, now.load_y, 3 + task.rise, 10.0), False)
 
 
 class CarryToTable(MoveLoad):
@@ -89,10 +78,15 @@ class CarryToTable(MoveLoad):
     step_column: float = 20.0
     """Past it, the box may be two voxels lower."""
 
-    def _earned(self, robot: Way, load: Way) -> Floats:
+    _ruled_by = (*MoveLoad._ruled_by, "goal_column", "step_column")
+
+    @staticmethod
+    @rule
+    def _verdict(task: Settings, before: Moment, now: Moment) -> Verdict:
         # EvoGym works out a reward for bringing the box to the table too, and then overwrites it.
-        dropped_at = np.where(load.x > self.step_column * VOXEL_SIZE, 4.0, 6.0) + self.rise
-        return approach(self.goal_column * VOXEL_SIZE, robot.old_x, robot.x) + load.sinking(dropped_at)
+        dropped_at = (4.0 if now.load_x > task.step_column * VOXEL_SIZE else 6.0) + task.rise
+        nearer = approach(task.goal_column * VOXEL_SIZE, before.x, now.x)
+        return _finishing(task, now, nearer + _sinking(before.load_y, now.load_y, dropped_at, 10.0), False)
 
     def _places(self, old: Site, new: Site) -> dict[str, Any]:
         def as_far_along(column: float) -> float:
@@ -104,13 +98,19 @@ class CarryToTable(MoveLoad):
 
 
 class Push(MoveLoad):
-    def _earned(self, robot: Way, load: Way) -> Floats:
-        return load.right * 0.75 + robot.right * 0.5 + robot.closing_on(load) + load.sinking(0)
+    @staticmethod
+    @rule
+    def _verdict(task: Settings, before: Moment, now: Moment) -> Verdict:
+        moved = (now.load_x - before.load_x) * 0.75 + (now.x - before.x) * 0.5 + _closing(before, now)
+        return _finishing(task, now, moved + _sinking(before.load_y, now.load_y, 0.0, 10.0), False)
 
 
 class Throw(MoveLoad):
-    def _earned(self, robot: Way, load: Way) -> Floats:
-        return load.right + robot.right * np.where(robot.x < 0, 0.25, -0.25)
+    @staticmethod
+    @rule
+    def _verdict(task: Settings, before: Moment, now: Moment) -> Verdict:
+        following = (now.x - before.x) * (0.25 if now.x < 0 else -0.25)
+        return _finishing(task, now, (now.load_x - before.load_x) + following, False)
 
 
 class Lift(MoveLoad):
@@ -119,9 +119,14 @@ class Lift(MoveLoad):
     goal_column: float = 5.5
     """Where the load's centre should stay."""
 
-    def _earned(self, robot: Way, load: Way) -> Floats:
-        centring = approach(self.goal_column * VOXEL_SIZE, load.old_x, load.x)
-        return load.up * 10 + centring * 10 + robot.sinking(3 + self.rise, weight=20)
+    _ruled_by = (*MoveLoad._ruled_by, "goal_column")
+
+    @staticmethod
+    @rule
+    def _verdict(task: Settings, before: Moment, now: Moment) -> Verdict:
+        centring = approach(task.goal_column * VOXEL_SIZE, before.load_x, now.load_x)
+        lifted = (now.load_y - before.load_y) * 10 + centring * 10
+        return _finishing(task, now, lifted + _sinking(before.y, now.y, 3 + task.rise, 20.0), False)
 
     def _places(self, old: Site, new: Site) -> dict[str, Any]:
         return super()._places(old, new) | {"goal_column": new.load_column}
@@ -139,8 +144,11 @@ class Catch(MoveLoad):
     def draw_world(self, chance: random.Random) -> World:
         return self.world.moved(self.scattered, chance.randint(-6, 4), chance.randint(0, 5))
 
-    def _earned(self, robot: Way, load: Way) -> Floats:
-        return robot.closing_on(load) + load.sinking(5 + self.rise)
+    @staticmethod
+    @rule
+    def _verdict(task: Settings, before: Moment, now: Moment) -> Verdict:
+        dropped = _sinking(before.load_y, now.load_y, 5 + task.rise, 10.0)
+        return _finishing(task, now, _closing(before, now) + dropped, False)
 
     def _lent_settings(self) -> dict[str, Any]:
         return super()._lent_settings() | {"scattered": ()}
@@ -159,9 +167,14 @@ class SlideBeam(MoveLoad):
     left_end: float = 2.0
     """The episode ends, with a bonus of 1, once the beam's centre is left of this column."""
 
-    def ended(self, now: State) -> Flags:
+    _ruled_by = (*MoveLoad._ruled_by, "left_end")
+
+    @staticmethod
+    @rule
+    def _verdict(task: Settings, before: Moment, now: Moment) -> Verdict:
+        reward = _closing(before, now) + (now.load_x - before.load_x)
         # EvoGym tests the beam's x, where its description speaks of the height.
-        return super().ended(now) | (now.centre(self.load)[:, 0] < self.left_end * VOXEL_SIZE)
+        return _finishing(task, now, reward, now.load_x < task.left_end * VOXEL_SIZE)
 
     def _places(self, old: Site, new: Site) -> dict[str, Any]:
         return super()._places(old, new) | {"left_end": self.left_end + new.left - old.left}
@@ -174,13 +187,14 @@ class SlideBeam(MoveLoad):
                 "so the episode would end at once; move it, or change `left_end`"
             )
 
-    def _earned(self, robot: Way, load: Way) -> Floats:
-        return robot.closing_on(load) + load.right
-
 
 class ToppleBeam(SlideBeam):
-    def _earned(self, robot: Way, load: Way) -> Floats:
-        return robot.closing_on(load) + np.abs(load.right) + np.abs(load.up) * 3 - load.up * 10
+    @staticmethod
+    @rule
+    def _verdict(task: Settings, before: Moment, now: Moment) -> Verdict:
+        right, up = now.load_x - before.load_x, now.load_y - before.load_y
+        reward = _closing(before, now) + abs(right) + abs(up) * 3 - up * 10
+        return _finishing(task, now, reward, now.load_x < task.left_end * VOXEL_SIZE)
 
 
 def _pegs(*pegs: tuple[str, int, int]) -> list[VoxelObject]:

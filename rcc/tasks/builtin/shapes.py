@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from rcc.basics.errors import InputError
-from rcc.tasks.rollout import Floats
+from rcc.tasks.readings import Kind, Moment, Reading, Settings, Verdict, rule
 from rcc.tasks.sensing import SensingTask
 from rcc.tasks.world import World, drawn
 
 if TYPE_CHECKING:
-    from rcc.tasks.state import State
+    pass
 
 
 class ChangeShape(SensingTask):
@@ -22,14 +22,15 @@ class ChangeShape(SensingTask):
     """The area of the robot's convex hull, its width, or its height."""
     weight: float = 1.0
 
-    def reward(self, before: State, now: State, actions: Floats) -> Floats:
-        return (self._size(now) - self._size(before)) * self.weight
+    _ruled_by = ("weight",)
 
-    def _size(self, state: State) -> Floats:
-        if self.size == "area":
-            return state.area()
-        along = state.points()[:, 0 if self.size == "width" else 1]
-        return along.max(axis=1) - along.min(axis=1)
+    @staticmethod
+    @rule
+    def _verdict(task: Settings, before: Moment, now: Moment) -> Verdict:
+        return (now.size - before.size) * task.weight, False
+
+    def _watched(self) -> dict[str, Reading]:
+        return {"size": Reading(Kind[self.size.upper()])}
 
     def _settle(self) -> None:
         super()._settle()

@@ -5,17 +5,14 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from rcc.engine.constants import VOXEL_SIZE
 from rcc.tasks.places import Site, finish_line
-from rcc.tasks.rollout import PENALTY, Floats
+from rcc.tasks.readings import Kind, Moment, Reading, Settings, Verdict, rule
+from rcc.tasks.rollout import PENALTY
 from rcc.tasks.sensing import SensingTask
-from rcc.tasks.task import Flags
 from rcc.tasks.world import World, drawn
 
 if TYPE_CHECKING:
-    from rcc.tasks.state import State
     from rcc.values.body import Body
 
 
@@ -29,32 +26,23 @@ class Travel(SensingTask):
     steepest: float | None = None
     """The episode ends, with the penalty, once the robot has tilted by more than this many degrees."""
 
-    def reward(self, before: State, now: State, actions: Floats) -> Floats:
-        return self._judge(before, now, actions)[0]
+    _ruled_by = ("finish", "bonus", "lowest", "steepest")
 
-    def ended(self, now: State) -> Flags:
-        return self._judge(now, now, np.empty(0))[1]
-
-    def _judge(self, before: State, now: State, actions: Floats) -> tuple[Floats, Flags]:
-        x, ended = now.centre()[:, 0], np.zeros(len(now), bool)
-        reward = x - before.centre()[:, 0]
-        for happened, amount in self._endings(now, x):
-            if np.count_nonzero(happened):
-                reward[happened] += amount
-                ended |= happened
+    @staticmethod
+    @rule
+    def _verdict(task: Settings, before: Moment, now: Moment) -> Verdict:
+        reward, ended = now.x - before.x, False
+        if now.x > task.finish * VOXEL_SIZE:
+            reward, ended = reward + task.bonus, True
+        if now.y < task.lowest * VOXEL_SIZE:
+            reward, ended = reward - PENALTY, True
+        short = math.pi * (90 - task.steepest) / 180  # reckoned from a right angle, as EvoGym does
+        if math.pi / 2 - short < now.turn < 3 * math.pi / 2 + short:
+            reward, ended = reward - PENALTY, True
         return reward, ended
 
-    def _endings(self, now: State, x: Floats) -> list[tuple[Flags, float]]:
-        endings = []
-        if self.finish is not None:
-            endings.append((x > self.finish * VOXEL_SIZE, self.bonus))
-        if self.lowest is not None:
-            endings.append((now.centre()[:, 1] < self.lowest * VOXEL_SIZE, -PENALTY))
-        if self.steepest is not None:
-            # Reckoned from a right angle, as EvoGym does.
-            turn, short = now.orientation(), math.pi * (90 - self.steepest) / 180
-            endings.append(((turn > math.pi / 2 - short) & (turn < 3 * math.pi / 2 + short), -PENALTY))
-        return endings
+    def _watched(self) -> dict[str, Reading]:
+        return {} if self.steepest is None else {"turn": Reading(Kind.TURN)}
 
     def _places(self, old: Site, new: Site) -> dict[str, Any]:
         # A fall from higher ground still passes the old height, and lower platforms may lie on the way.
