@@ -7,7 +7,10 @@ one body from a file stays quick.
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, TypeVar
+
+import numpy as np
 
 from rcc.basics.errors import located
 from rcc.values.body import Body
@@ -136,6 +139,7 @@ def steps_in(rows: "pd.DataFrame") -> "pd.Series":
     return cells[STEPS].astype(float).fillna(pd.to_numeric(cells["steps"], errors="coerce").astype(float))
 
 
+@lru_cache(maxsize=4096)
 def kind_of(column: str) -> Kind | None:
     """None for a column of the user's own."""
     name, dot, _ = column.partition(".")
@@ -216,15 +220,22 @@ class DesignTable:
 
     def fouls(self, score_column: str) -> "pd.Series":
         """Whether each row's score came from a breach or a blow-up, though its declaration does not allow breaches."""
-        counts = self.rows.reindex(columns=[detail_column(each, score_column) for each in (BREACHED, UNSTABLE_BEST)])
-        raw = [name for name, each in self.declarations.items() if each.environment.allow_breaches]
-        declared = self.rows.reindex(columns=[declaration_column(score_column)]).iloc[:, 0]
-        return (counts > 0).any(axis="columns") & ~declared.isin(raw)
+        import pandas as pd
+
+        rows, is_foul = self.rows, np.zeros(len(self.rows), bool)
+        for column in (detail_column(each, score_column) for each in (BREACHED, UNSTABLE_BEST)):
+            if column in rows:
+                is_foul |= rows[column].to_numpy(float, na_value=np.nan) > 0
+        if is_foul.any() and declaration_column(score_column) in rows:
+            raw = [name for name, each in self.declarations.items() if each.environment.allow_breaches]
+            is_foul &= ~rows[declaration_column(score_column)].isin(raw).to_numpy()
+        return pd.Series(is_foul, rows.index)
 
     def without_fouls(self: Table) -> Table:
         """A copy for ranking and for statistics, in which such scores are blank. Their details stay."""
-        scores = filter(is_score, self.rows.columns)
-        return replace(self, rows=self.rows.assign(**{name: self.rows[name].mask(self.fouls(name)) for name in scores}))
+        fouls = {name: self.fouls(name) for name in self.rows.columns if is_score(name)}
+        blanked = {name: self.rows[name].mask(is_foul) for name, is_foul in fouls.items() if is_foul.to_numpy().any()}
+        return replace(self, rows=self.rows.assign(**blanked))
 
     def unexamined(self, score_column: str) -> "pd.Index":
         """The rows whose score is declared, but of which nobody knows whether it came from a breach."""

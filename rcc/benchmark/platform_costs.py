@@ -24,14 +24,16 @@ from rcc.benchmark.setup import Rows, random_bodies, timed
 from rcc.competence.measurement import Measurement, MeasuringProcedure
 from rcc.competence.trials import Restart
 from rcc.io.writers import write_npz
-from rcc.lab.dispatcher import Dispatcher, Job, Site
+from rcc.lab.dispatcher import Dispatcher, Job, OnDone, Site
 from rcc.lab.searching.evolving import run_searches
 from rcc.lab.searching.plan import Plan
 from rcc.lab.searching.study_file import read_study
 from rcc.options import commands
 from rcc.policy.training import Training, TrainingProcedure
+from rcc.table import BREACHED, BREACHES, UNSTABLE, Score
 from rcc.tracking.designs import load_table
 from rcc.tracking.local_store import uri_of
+from rcc.tracking.results import Outcome
 from rcc.tracking.store import EXPERIMENT_ID, EXPERIMENT_NAME, PROJECT_RUN, Store
 from rcc.workers.local import IMPORT_ROOT
 
@@ -69,7 +71,7 @@ def search(options: commands.Benchmark) -> Rows:
     with scratch_folder() as folder, ThreadPoolExecutor() as pool:
         shared = _rcc(folder / "shared", [*command, "2"])
         apart = list(pool.map(lambda name: _rcc(folder / name, [*command, "1"]), ["one", "two"]))
-        with _rehearsal(folder / "rehearsal", workers=2) as dispatcher:
+        with _rehearsal(folder / "rehearsal", _Rehearsal, workers=2) as dispatcher:
             plan = Plan({"seed": options["seed"]})
             overhead = timed(run_searches, dispatcher, [plan])[0]
     figures = {
@@ -85,40 +87,53 @@ def search(options: commands.Benchmark) -> Rows:
 
 
 def store(options: commands.Benchmark) -> Rows:
-    """Default searches with made-up scores, written, resumed, loaded and analysed by the real code."""
-    per_search, rows = Plan({}).designs, Rows()
-    with scratch_folder() as folder:
-        for searches in (max(1, options["designs"] // per_search // 10), options["designs"] // per_search):
-            study = folder / "study.yaml"
-            study.write_text(
-                yaml.safe_dump({"name": "Default", "seeds": list(range(searches)), "arms": {"reward": None}})
-            )
-            plans, written = read_study(study).plans, sum(row["designs"] for row in rows)
-            with _rehearsal(folder, workers=1) as dispatcher:
-                writing = timed(run_searches, dispatcher, plans[written // per_search :])[0]
-            loading, table = timed(lambda: load_table(Store("Default", _uri(folder))).to_frame())
-            resumed = _rcc(folder, ["study", str(study)])
-            rows.append(
-                {
-                    "designs": len(table),
-                    "ms_to_write_one": 1e3 * writing / (len(table) - written),
-                    "seconds_to_load": loading,
-                    "seconds_to_resume": resumed.seconds,
-                    "resuming_MB": resumed.driver_megabytes,
-                    "seconds_to_analyse": _rcc(folder, ["analyze", "--no-measure"]).seconds,
-                }
-            )
+    """Stores of two sizes, each as a study of default searches and as one long search, through the real code."""
+    usual, rows = Plan({}), Rows()
+    children = (usual.designs - usual.settings["population"]) // usual.settings["generations"]
+    for designs in (options["designs"] // 10, options["designs"]):
+        generations = max(0, designs - usual.settings["population"]) // children
+        for shape in ({"seeds": list(range(max(1, designs // usual.designs)))}, {"generations": generations}):
+            with scratch_folder() as folder:
+                rows.append(_store_costs(folder, {"name": "Default", "seeds": [0], "arms": {"reward": None}} | shape))
     return rows
 
 
+def _store_costs(folder: Path, settings: dict[str, Any]) -> dict[str, Any]:
+    (study := folder / "study.yaml").write_text(yaml.safe_dump(settings))
+    with _rehearsal(folder, _ScoresOnly) as dispatcher:
+        writing = timed(run_searches, dispatcher, read_study(study).plans)[0]
+    loading, table = timed(lambda: load_table(Store("Default", _uri(folder))).to_frame())
+    resumed = _rcc(folder, ["study", str(study)])
+    return {
+        "designs": len(table),
+        "searches": len(settings["seeds"]),
+        "ms_to_breed_and_write_one": 1e3 * writing / len(table),
+        "seconds_to_load": loading,
+        "seconds_to_resume": resumed.seconds,
+        "resuming_MB": resumed.driver_megabytes,
+        "seconds_to_analyse": _rcc(folder, ["analyze", "--no-measure"]).seconds,
+    }
+
+
 @contextmanager
-def _rehearsal(folder: Path, workers: int) -> Iterator[Dispatcher]:
-    dispatcher = _Rehearsal(Site("Default", _uri(folder), workers))
+def _rehearsal(folder: Path, kind: type[Dispatcher], workers: int = 1) -> Iterator[Dispatcher]:
+    dispatcher = kind(Site("Default", _uri(folder), workers))
     dispatcher.open_store()
     try:
         yield dispatcher
     finally:
         dispatcher.stop_workers()
+
+
+class _ScoresOnly(Dispatcher):
+    """Looks each job up, and then makes up its score. With policies and trials, 15,000 designs would fill 2 GB."""
+
+    def request(self, job: Job, on_done: OnDone, *, search: str | None = None) -> None:
+        self.records(job)
+        value = np.random.default_rng(derived_seed(job.body.id, job.procedure.declaration.id)).uniform(0, 10)
+        details: dict[str, float | str] = {BREACHED: 0, BREACHES: 0, UNSTABLE: 0}
+        outcome = Outcome(Score(value, job.procedure.declaration, details))
+        self.delegate(lambda: outcome, job.procedure, on_done)
 
 
 class _Rehearsal(Dispatcher):

@@ -9,7 +9,7 @@ from rcc.basics.errors import InputError
 from rcc.lab.dispatcher import Dispatcher, Job, log
 from rcc.lab.procedures import Procedures
 from rcc.policy.arithmetic import PORTABLE
-from rcc.table import ARITHMETIC, SEARCH, DesignTable, detail_column, is_main_score, is_score
+from rcc.table import ARITHMETIC, BREACHED, SEARCH, DesignTable, detail_column, is_main_score, is_score
 from rcc.tracking.designs import designs_of, table_of
 from rcc.tracking.results import Outcome, fouls_of, mark_fouls
 from rcc.tracking.searches import Search, note_outdated
@@ -38,8 +38,11 @@ def is_outdated(dispatcher: Dispatcher, search: Search) -> bool:
     """Whether a stored search selected on such numbers, so that it cannot go on."""
     store, count = dispatcher.store, search.outdated
     if count is None:
-        examine(dispatcher, table_of(designs_of(store, search).values()))
-        scores = (score for design in designs_of(store, search).values() for score in design.scores.items())
+        designs = designs_of(store, search).values()
+        scores = [score for design in designs for score in design.scores.items()]
+        if any(BREACHED not in score.details for _, score in scores):
+            examine(dispatcher, table_of(designs))
+            scores = [score for design in designs_of(store, search).values() for score in design.scores.items()]
         count = sum(is_main_score(column) and score.is_outdated for column, score in scores)
         note_outdated(store, search, count)
     if count:

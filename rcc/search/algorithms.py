@@ -91,7 +91,7 @@ class GeneticAlgorithm(Breeder):
                 raise InputError("every design of generation 0 failed, blew up or breached, so none can breed")
             rivals = self._survivors
         else:
-            self._history = pd.concat([self._history, scored])
+            self._history = pd.concat([self._history, scored[self.objective.columns]])
             # The survivors stand first, so that they keep their place in a tie.
             rivals = pd.concat([self._survivors, scored])
         places = self.population - child_count(self.population)

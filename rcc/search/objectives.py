@@ -24,7 +24,7 @@ from rcc.table import REWARD, competence
 
 @dataclass(frozen=True)
 class Objective(ABC):
-    """An order on design-table rows. `history` is every row that the search has been told so far."""
+    """An order on design-table rows. `history` has the `columns` of every row that the search has been told."""
 
     family: str
     """The family whose competence counts."""
@@ -58,7 +58,8 @@ class Objective(ABC):
 
     def scored(self, designs: pd.DataFrame) -> pd.DataFrame:
         """The rows that have every score that this objective reads."""
-        return designs[(designs[self.columns].astype(float).abs() < math.inf).all(axis=1)]
+        has_scores = np.isfinite([designs[column].to_numpy(float) for column in self.columns]).all(axis=0)
+        return designs if has_scores.all() else designs[has_scores]
 
     @property
     def columns(self) -> list[str]:

@@ -16,6 +16,7 @@ _URN = np.array([Voxel.EMPTY] * 3 + [Voxel.RIGID, Voxel.SOFT, *ACTUATORS], dtype
 
 # About one 5 x 5 draw in seven is a body, so rejection there is exact but for odds under 1e-12.
 _EXACT_DRAWS = 200
+_SIDES = ndimage.generate_binary_structure(2, 1)
 
 
 def random_body(rng: np.random.Generator, shape: tuple[int, int]) -> Body:
@@ -42,7 +43,7 @@ def _draw_body(draw: Callable[[], Grid]) -> Body:
     while True:
         grid = draw()
         draws += 1
-        pieces, piece_count = ndimage.label(grid)
+        pieces, piece_count = ndimage.label(grid, _SIDES)
         if piece_count > 1:
             if draws <= _EXACT_DRAWS:
                 continue

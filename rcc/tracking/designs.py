@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rcc.options import groups
@@ -55,7 +56,8 @@ class StoredRow:
         cells |= {name: value for name, value in run.tags.items() if kind_of(name) == "text"}
         cells |= {name: int(cells[name]) for name in ("seed", "generation") if name in cells}
         cells |= {"status": run.status.lower(), "run_id": run.id}
-        cells |= _own_cells(run.tags.get(OWN_COLUMNS, "{}"))
+        if OWN_COLUMNS in run.tags:
+            cells |= _own_cells(run.tags[OWN_COLUMNS])
         texts = (text for name, text in run.tags.items() if name.startswith(DECLARATION))
         return cls(cells, {each.id: each for each in map(_parsed, texts)}, ids_without_files(run.tags))
 
@@ -153,25 +155,29 @@ def table_of(stored: Iterable[StoredRow]) -> DesignTable:
     stored = list(stored)
     found = {column for row in stored for column in row.cells}
     leading = [*REQUIRED, *map(competence, sorted(families_in(found))), *_TEXT]
-    rows = pd.DataFrame([row.cells for row in stored], columns=[*leading, *sorted(found - set(leading))])
-    for column in rows:
-        if kind_of(column) is None:
-            # Imports may disagree on a column's type, and Parquet holds only one.
-            if rows[column].dtype == object:
-                rows[column] = rows[column].where(rows[column].notna(), "").astype(str)
-            elif pd.api.types.is_string_dtype(rows[column]):
-                rows[column] = rows[column].fillna("")
-        elif kind_of(column) == "text":
-            rows[column] = rows[column].astype(object).where(rows[column].notna(), "").astype(str)
-        else:
-            rows[column] = rows[column].astype(float if kind_of(column) == "number" else "int64")
+    names = [*leading, *sorted(found - set(leading))]
+    rows = pd.DataFrame({name: _column(name, stored) for name in names})
+    scores = {column: declaration_column(column) for column in found if is_score(column)}
     with_files = {
         (row.cells["run_id"], column)
         for row in stored
-        for column in filter(is_score, row.cells)
-        if row.cells.get(declaration_column(column), "") not in row.without_files
+        for column, declared in scores.items()
+        if column in row.cells and row.cells.get(declared, "") not in row.without_files
     }
     return DesignTable(rows, {name: each for row in stored for name, each in row.declarations.items()}, with_files)
+
+
+def _column(name: str, stored: list[StoredRow]) -> Any:
+    kind = kind_of(name)
+    if kind == "text":
+        return pd.Series([row.cells.get(name, "") for row in stored], dtype=str).values
+    cells = [row.cells.get(name, np.nan) for row in stored]
+    if kind:
+        return np.array(cells, float if kind == "number" else np.int64)
+    own = pd.Series(cells)
+    # Imports may disagree on a column's type, and Parquet holds only one.
+    is_text = own.dtype == object or pd.api.types.is_string_dtype(own)
+    return (own.where(own.notna(), "").astype(str) if is_text else own).values
 
 
 def _own_cells(text: str) -> dict[str, Any]:
