@@ -17,6 +17,7 @@ CONSTRAINTS = $$(.venv/bin/python -c 'import sys; print("-c constraints.txt" if 
 
 # The part of the tests that also runs on other versions of Python and of the libraries.
 ON_OTHER_VERSIONS := tests/released tests/test_docstrings.py tests/policy/test_same_bits.py tests/tasks/test_all_tasks.py \
+	tests/evogym \
 	-k "not (older_processor or test_all_tasks) or (recorded_hashes and not wave and not trot)"
 
 .PHONY: demo ui env docs lint quick test test-newest test-oldest constraints

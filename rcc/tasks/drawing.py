@@ -1,6 +1,7 @@
 """A scene drawn in EvoGym's colours, with Pillow alone: no display and no OpenGL."""
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -45,22 +46,46 @@ def scene_colours() -> list[Colour]:
     return [SKY, GROUND, SEAM, *_PASSIVE.values(), *shades]
 
 
-def picture(scene: Scene, state: int, camera: Floats, size: tuple[int, int], height: float) -> Image.Image:
+class Look(NamedTuple):
+    """What a picture shows."""
+
+    background: bool = True
+    grid: bool = False
+    edges: bool = True
+    voxels: bool = True
+
+
+def picture(
+    scene: Scene,
+    state: int,
+    camera: Floats,
+    size: tuple[int, int],
+    height: float,
+    width: float | None = None,
+    look: Look = Look(),  # noqa: B008
+) -> Image.Image:
     """Every object that is in view from the point `camera`, in a picture `height` simulator units tall."""
     quads = scene.points[state].T[scene.corners]
-    scale = size[1] / height
-    pixels = (quads - camera) * scale * (1, -1) + np.divide(size, 2)
+    scale = np.array([size[0] / width if width else size[1] / height, -size[1] / height])
+    pixels = (quads - camera) * scale + np.divide(size, 2)
     visible = ((pixels.max(axis=1) > 0) & (pixels.min(axis=1) < size)).all(axis=1)
-    drawn = Image.new("RGB", size, SKY)
+    drawn = Image.new("RGB", size, SKY if look.background else "white")
     pen = ImageDraw.Draw(drawn)
+    origin = np.divide(size, 2) - camera * scale
+    if look.grid:
+        across, down = np.maximum(abs(scale) * VOXEL_SIZE, 1)
+        for x in np.arange(origin[0] % across, size[0], across).round():
+            pen.line((x, 0, x, size[1]), GROUND)
+        for y in np.arange(origin[1] % down, size[1], down).round():
+            pen.line((0, y, size[0], y), GROUND)
     # The world has ground at y = 0, on which a robot that leaves the terrain lands.
-    if (ground := size[1] / 2 + camera[1] * scale) < size[1]:
-        pen.rectangle((0, ground, *size), fill=GROUND)
+    if look.background and origin[1] < size[1]:
+        pen.rectangle((0, origin[1], *size), fill=GROUND)
     stretches = _stretches(quads, scene.kinds)
     # Backwards, so that the robot is drawn over the terrain.
-    for voxel in np.flatnonzero(visible)[::-1]:
-        colour = voxel_colour(int(scene.kinds[voxel]), stretches[voxel])
-        pen.polygon(pixels[voxel].round().ravel().tolist(), fill=colour, outline=SEAM)
+    for voxel in np.flatnonzero(visible & (look.edges or look.voxels))[::-1]:
+        colour = voxel_colour(int(scene.kinds[voxel]), stretches[voxel]) if look.voxels else None
+        pen.polygon(pixels[voxel].round().ravel().tolist(), fill=colour, outline=SEAM if look.edges else None)
     return drawn
 
 

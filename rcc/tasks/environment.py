@@ -53,7 +53,7 @@ class Environment:
         self._data = own.data_files_of(self.definition)
         self._code = own.code_of(self.definition, self._data)
         self._check_backend()
-        if isinstance(self.definition, RegisteredTask):
+        if isinstance(self.definition, RegisteredTask) and backend == "evogym":
             warn_of_time(self.definition, len(self.choosing))
 
     @classmethod
@@ -88,6 +88,7 @@ class Environment:
 
     @property
     def is_compiled(self) -> bool:
+        """Whether rollouts step together in the engine. Those of an `EvoGymBase` environment step one by one."""
         return self.backend != "evogym" and isinstance(self.definition, Task)
 
     @property
@@ -158,7 +159,9 @@ class Environment:
         task = self.definition
         if isinstance(task, RegisteredTask):
             watch = self._data.watch(f"task {self.task}")
-            return stock.StockBatch(lambda: task.make(body), self.task, self.horizon, seeds, watch)
+            return stock.StockBatch(
+                lambda: task.make(body), self.task, self.horizon, seeds, watch, self.backend != "evogym"
+            )
         self.check_fits(body)
         if not self.is_compiled:
             return stock.StockBatch(lambda: stock.make_stock_env(body, self.task), self.task, self.horizon, seeds)
@@ -171,13 +174,14 @@ class Environment:
         complete(Backend, {"backend": self.backend})
         if self.is_compiled:
             return
-        if self.backend == "compiled":
-            raise InputError(f"{self.task} is an EvoGymBase environment; use the evogym backend, or write an rcc.Task")
+        if isinstance(self.definition, RegisteredTask) and self.physics != Physics():
+            raise InputError(f"{self.task} is an EvoGymBase environment, with EvoGym's physics; write an rcc.Task")
         if self._code and isinstance(self.definition, Task):
             raise InputError(f"evogym cannot run your own task {self.task}; use the compiled backend")
         if self.physics != Physics():
             raise InputError(f"evogym cannot run {self.physics}; use the compiled backend and one of its tasks")
-        stock.stock_tasks()
+        if self.backend == "evogym":
+            stock.stock_tasks()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Environment) and self.declaration == other.declaration

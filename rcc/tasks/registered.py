@@ -1,5 +1,6 @@
-"""An `EvoGymBase` environment that a user has registered with Gymnasium. It runs on stock EvoGym."""
+"""An `EvoGymBase` environment that a user has registered with Gymnasium."""
 
+import inspect
 import logging
 import sys
 import time
@@ -10,6 +11,7 @@ import numpy as np
 
 from rcc.basics.errors import InputError
 from rcc.basics.identity import content_id
+from rcc.basics.old_gym import OLD_GYM, is_from_old_gym
 from rcc.options import defaults
 from rcc.tasks import stock
 from rcc.tasks.world import World
@@ -47,7 +49,6 @@ class RegisteredTask:
     ) -> "RegisteredTask":
         """Run a single voxel for a moment, to learn the world, the speed, and whether episodes use chance."""
         name = reference.rpartition(":")[2]
-        stock.stock_tasks()
         from evogym.envs import EvoGymBase
 
         if not (isinstance(creator, type) and issubclass(creator, EvoGymBase)):
@@ -63,6 +64,8 @@ class RegisteredTask:
         except InputError as error:
             raise InputError(f"{name}: {error}") from error
         except Exception as error:  # a user's code
+            if _has_old_interface(creator, error):
+                raise InputError(f"{name} {OLD_GYM}") from error
             raise InputError(
                 f"{name} cannot run a body of one voxel ({one_line(error)}); "
                 "let it take `body` and `connections`, as EvoGym's tasks do"
@@ -84,6 +87,9 @@ class RegisteredTask:
             reference, name, horizon, creator, options, wrappers, env.has_used_chance(), world, code, data, seconds
         )
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _blank_task, (), vars(self)
+
     def make(self, body: Body) -> Any:
         return _built(self.creator, self.options, self.wrappers, self.horizon, body)
 
@@ -103,6 +109,19 @@ class RegisteredTask:
         if task is None:
             raise InputError(f"{reference} is not registered here; give it again as module:{content['name']}")
         return task
+
+
+def _blank_task() -> RegisteredTask:
+    """A worker calls this before it unpickles the user's class, which imports evogym."""
+    stock.provide_evogym()
+    return object.__new__(RegisteredTask)
+
+
+def _has_old_interface(creator: Any, error: Exception) -> bool:
+    """Under `gym`, `reset` took no seed, and `step` gave four values."""
+    takes = inspect.signature(creator.reset).parameters.values()
+    takes_seed = any(each.name == "seed" or each.kind is each.VAR_KEYWORD for each in takes)
+    return is_from_old_gym(error) or not takes_seed or "(expected 5, got 4)" in str(error)
 
 
 class _Registration:
@@ -135,23 +154,37 @@ def find_registered(reference: str) -> RegisteredTask | None:
     """The environment of an id, or of `module:id`, where importing the module registers it."""
     module, _, name = reference.rpartition(":")
     if module:
-        load(f"{module}:__name__", "task")
-    if "gymnasium" not in sys.modules:
+        stock.provide_evogym()
+        try:
+            load(f"{module}:__name__", "task")
+        except InputError as error:
+            if is_from_old_gym(error.__cause__):
+                raise InputError(f"{reference} {OLD_GYM}") from error
+            raise
+    if name not in _registry("gymnasium"):
+        old = _registry("gym")
+        if name in getattr(old, "env_specs", old):
+            raise InputError(f"{reference} {OLD_GYM}")
         return None
-    from gymnasium.envs.registration import load_env_creator, registry
+    from gymnasium.envs.registration import load_env_creator
 
-    if name not in registry:
-        return None
-    spec = registry[name]
+    spec = _registry("gymnasium")[name]
+    stock.provide_evogym()
     if spec.max_episode_steps is None or spec.max_episode_steps < 1:
         raise InputError(f"{name} has no horizon; register it with max_episode_steps of 1 or more")
     try:
-        stock.stock_tasks()
         creator = load_env_creator(spec.entry_point) if isinstance(spec.entry_point, str) else spec.entry_point
         wrappers = tuple((load_env_creator(each.entry_point), each.kwargs or {}) for each in spec.additional_wrappers)
     except (AttributeError, ImportError) as error:
+        if is_from_old_gym(error):
+            raise InputError(f"{name} {OLD_GYM}") from error
         raise InputError(f"{name} cannot be loaded ({one_line(error)}); check its entry_point") from error
     return RegisteredTask.probe(reference, spec.max_episode_steps, creator, dict(spec.kwargs), wrappers)
+
+
+def _registry(package: str) -> Any:
+    """Empty if nothing has imported the package."""
+    return getattr(sys.modules.get(f"{package}.envs.registration"), "registry", {})
 
 
 _warned: set[str] = set()
@@ -165,7 +198,7 @@ def warn_of_time(task: RegisteredTask, episodes: int) -> None:
     score = defaults.ROLLOUTS * episodes * task.horizon * task.seconds_a_step
     logging.getLogger("rcc").warning(
         "%s runs on stock EvoGym, at %.1f ms a step or more. For each design, a default score takes at least %.0f min "
-        "and a default training %.0f min. As an rcc.Task it would run on the compiled engine.",
+        "and a default training %.0f min. The compiled backend gives the same numbers sooner.",
         task.name,
         1000 * task.seconds_a_step,
         np.ceil(score / 60),

@@ -1,4 +1,4 @@
-"""The `evogym` backend: the real library."""
+"""Rollouts of `EvoGymBase` environments: stock EvoGym's own tasks, and those that users register."""
 
 import contextlib
 import importlib.util
@@ -14,28 +14,35 @@ from unittest import mock
 
 import numpy as np
 
+from rcc.basics import stand_in
 from rcc.basics.errors import InputError
 from rcc.engine.assembly import assemble
 from rcc.engine.objects import VoxelObject
 from rcc.tasks.batch import Advance, Batch, Indices
+from rcc.tasks.evosim import Sim, objects_of
 from rcc.tasks.rollout import Floats, Scene
 from rcc.user_code import one_line
 from rcc.user_code.data_files import UndeclaredFileError, Watch
-from rcc.values.body import ACTUATORS, Body
+from rcc.values.body import Body
 from rcc.values.physics import Physics
 
 
 def is_installed() -> bool:
-    return importlib.util.find_spec("evogym") is not None
+    return not stand_in.is_serving() and importlib.util.find_spec("evogym") is not None
 
 
 @cache
 def stock_tasks() -> dict[str, Any]:
-    """EvoGym's task specifications by name."""
+    """Stock EvoGym's task specifications by name."""
+    if stand_in.is_serving():
+        raise InputError(
+            "this needs evogym itself, and here `import evogym` gives rcc's stand-in; "
+            "install evogym, which needs Python 3.10 and libGL, and run without rcc.evogym"
+        )
     if not is_installed():
         raise InputError(
             "this needs evogym, which is not installed (it supports only Python 3.10); "
-            "the compiled backend runs its 32 tasks and any rcc.Task without it"
+            "the compiled backend runs its 32 tasks and your own without it"
         )
     import gymnasium
 
@@ -46,6 +53,17 @@ def stock_tasks() -> dict[str, Any]:
         except ImportError as error:
             raise InputError(f"evogym cannot be loaded ({error}); it needs Python 3.10 and libGL") from error
     return {name: spec for name, spec in gymnasium.registry.items() if str(spec.entry_point).startswith("evogym.")}
+
+
+def provide_evogym() -> None:
+    """Let a user's environment import it: stock where that loads, and otherwise the stand-in."""
+    try:
+        stock_tasks()
+    except InputError:
+        if not stand_in.is_serving():
+            for half_loaded in [name for name in sys.modules if name.partition(".")[0] == "evogym"]:
+                del sys.modules[half_loaded]
+            stand_in.serve()
 
 
 def body_keywords(body: Body) -> dict[str, Any]:
@@ -62,9 +80,13 @@ def make_stock_env(body: Body, task: str) -> Any:
 
 
 class StockRollout:
-    """One EvoGym environment. While it runs, Python's and NumPy's global generators are its own."""
+    """One EvoGym environment. While it runs, Python's and NumPy's global generators are its own.
 
-    def __init__(self, make: Callable[[], Any], watch: Watch | None = None) -> None:
+    With `is_compiled`, `EvoGymBase` builds rcc's simulator in place of its own.
+    """
+
+    def __init__(self, make: Callable[[], Any], watch: Watch | None = None, is_compiled: bool = False) -> None:
+        self._is_compiled = is_compiled
         self._generators, self._watch = _seeded(0), watch or contextlib.nullcontext()
         with _silenced_stdout(), self._noting_the_world(), self._own_generators():
             self._wrapped = make()
@@ -93,16 +115,13 @@ class StockRollout:
 
     def objects(self) -> list[VoxelObject]:
         """In the simulator's order."""
-        objects = []
-        for name, part in self._world.objects.items():
-            pairs = np.sort(part.get_connections().reshape(2, -1).astype(int), axis=0).T.tolist()
-            objects.append(VoxelObject.from_grid(name, part.get_structure(), part.get_pos(), set(map(tuple, pairs))))
-        return sorted(objects, key=lambda part: (not np.isin(part.grid, ACTUATORS).any(), part.name))
+        return objects_of(self._world)
 
     @contextlib.contextmanager
     def _noting_the_world(self) -> Iterator[None]:
         """An environment need not keep its world, but it must hand it to a simulator."""
         from evogym import EvoSim
+        from evogym.envs import base
 
         build = EvoSim.__init__
 
@@ -110,7 +129,14 @@ class StockRollout:
             self._world = world
             build(sim, world)
 
-        with mock.patch.object(EvoSim, "__init__", build_and_note):
+        def compile_and_note(world: Any) -> Sim:
+            self._world = world
+            return Sim(world)
+
+        with (
+            mock.patch.object(EvoSim, "__init__", build_and_note),
+            mock.patch.object(base, "EvoSim", compile_and_note if self._is_compiled else EvoSim),
+        ):
             yield
 
     @contextlib.contextmanager
@@ -135,22 +161,29 @@ def _swap_generators(states: tuple[Any, Any]) -> tuple[Any, Any]:
     return old
 
 
-def _gauge(objects: tuple[VoxelObject, ...]) -> Any:
+def _gauge(rollout: StockRollout) -> Any:
     """rcc's engine, only to tell how deep stock's points lie. Both backends must find the same breaches."""
     from rcc.engine.simulation import Simulation  # loads Numba
 
-    return Simulation(objects, Physics())
+    sim = rollout.env.sim
+    return sim._simulation if isinstance(sim, Sim) else Simulation(rollout.objects(), Physics())
 
 
 class StockBatch(Batch):
     def __init__(
-        self, make: Callable[[], Any], task: str, horizon: int, seeds: Sequence[int], watch: Watch | None = None
+        self,
+        make: Callable[[], Any],
+        task: str,
+        horizon: int,
+        seeds: Sequence[int],
+        watch: Watch | None = None,
+        is_compiled: bool = False,
     ) -> None:
         super().__init__(seeds)
         self.horizon = horizon
         self._gauges: dict[int, Any] = {}
         try:
-            self._rollouts = [StockRollout(make, watch) for _ in seeds]
+            self._rollouts = [StockRollout(make, watch, is_compiled) for _ in seeds]
         except UndeclaredFileError:
             raise
         except ValueError as error:
@@ -169,7 +202,7 @@ class StockBatch(Batch):
             outcome = self._rollouts[index].step(actions[slot])
             self._observations[index], rewards[slot], ended[slot], unstable[slot] = outcome
             if index not in self._gauges:
-                self._gauges[index] = _gauge(tuple(self._rollouts[index].objects()))
+                self._gauges[index] = _gauge(self._rollouts[index])
             depths[slot] = self._gauges[index].depth(self.points(index))
         return rewards, ended, unstable, depths
 
@@ -177,11 +210,13 @@ class StockBatch(Batch):
         return self._observations[which]
 
     def points(self, index: int) -> Floats:
-        from evogym.simulator_cpp import Sim
-
         sim = self._rollouts[index].env.sim
+        if isinstance(sim, Sim):
+            return sim._scene().points[0]
+        from evogym import simulator_cpp
+
         # The base class gives the simulator's own numbers, before their round trip through voxel units.
-        return np.array(Sim.pos_at_time(sim, sim.get_time()))
+        return np.array(simulator_cpp.Sim.pos_at_time(sim, sim.get_time()))
 
     def scene(self, points: Floats) -> Scene:
         assembly = assemble(self._rollouts[0].objects())

@@ -1,5 +1,7 @@
 """Users' subclasses of Task, and their registered EvoGym environments."""
 
+import json
+import subprocess
 import sys
 
 import cloudpickle
@@ -9,6 +11,7 @@ import pytest
 import rcc
 from rcc.tasks import registered
 from rcc.tasks.environment import EPISODES, Environment
+from rcc.user_code.members import package_of
 from tests.support import needs_evogym, needs_same_bits
 from tests.tasks.scenarios import wave
 from tests.tasks.worlds import RUGGED, save
@@ -187,22 +190,68 @@ def test_a_faulty_subclass_is_told_what_is_wrong(tmp_path, members, cause):
 
 @needs_evogym
 @needs_same_bits
-def test_a_registered_environment_runs_on_stock_with_a_warning(write, monkeypatch):
+def test_a_registered_environment_runs_on_our_engine_or_on_stock_with_a_warning(write, monkeypatch):
     write(STOCK)
     warnings = []
     monkeypatch.setattr(registered, "_warned", set())
     monkeypatch.setattr("logging.Logger.warning", lambda _, text, *values: warnings.append(text % values))
-    theirs = rcc.simulate(BODY, "own_task:Mine-v0", ACTIONS)
-    ours = rcc.simulate(BODY, rcc.Task.from_world("rugged.json", horizon=20), ACTIONS)
-    np.testing.assert_array_equal(theirs.scene.points, ours.scene.points)
-    np.testing.assert_array_equal(theirs.scene.corners, ours.scene.corners)
-    environment = Environment("Mine-v0")
-    assert (environment.is_compiled, environment.declaration.episodes) == (False, ())
-    assert sum("Mine-v0 runs on stock EvoGym" in text and "min" in text for text in warnings) == 1
+    ported = rcc.simulate(BODY, rcc.Task.from_world("rugged.json", horizon=20), ACTIONS)
+    rollouts = []
+    for backend, package in (("auto", "rcc"), ("compiled", "rcc"), ("evogym", "evogym")):
+        rollouts.append(rcc.simulate(BODY, "own_task:Mine-v0", ACTIONS, backend=backend))
+        np.testing.assert_array_equal(rollouts[-1].scene.points, ported.scene.points)
+        np.testing.assert_array_equal(rollouts[-1].scene.corners, ported.scene.corners)
+        np.testing.assert_array_equal(rollouts[-1].rewards, rollouts[0].rewards)
+        environment = Environment("Mine-v0", backend=backend)
+        assert package_of(type(environment.open(BODY, 1)._rollouts[0].env.sim)) == package
+        assert sum("Mine-v0 runs on stock EvoGym" in text for text in warnings) == (backend == "evogym")
+    assert environment.declaration.episodes == ()
     with pytest.raises(rcc.InputError, match="does not fit"):
-        environment.check_fits(rcc.Body(np.full((9, 9), 3)))
-    with pytest.raises(rcc.InputError, match="use the evogym backend"):
-        Environment("Mine-v0", backend="compiled")
+        Environment("Mine-v0").check_fits(rcc.Body(np.full((9, 9), 3)))
+    with pytest.raises(rcc.InputError, match="with EvoGym's physics"):
+        Environment("Mine-v0", rcc.Physics(gravity=50))
+
+
+WITHOUT_STOCK = """
+import json, pickle, sys, numpy, rcc
+from rcc.tasks.environment import Environment
+environment = pickle.loads(sys.stdin.buffer.read()) if sys.argv[1:] else Environment("own_task:Mine-v0")
+rollout = rcc.simulate(rcc.Body([[3, 4]]), environment.definition, numpy.full((20, 2), 1.4))
+print(json.dumps([environment.declaration.task_code, rollout.total_reward]))
+"""
+
+
+@needs_evogym
+@needs_same_bits
+@pytest.mark.parametrize("role", [[], ["worker"]])
+def test_where_stock_cannot_load_an_environment_has_the_same_id_and_return(write, tmp_path, role):
+    write(STOCK)
+    environment = Environment("own_task:Mine-v0")
+    total = rcc.simulate(rcc.Body([[3, 4]]), "Mine-v0", np.full((20, 2), 1.4), backend="evogym").total_reward
+    (tmp_path / "evogym.py").write_text("raise ImportError('libGL.so.1: cannot open shared object file')")
+    command = [sys.executable, "-c", WITHOUT_STOCK, *role]
+    printed = subprocess.run(command, input=cloudpickle.dumps(environment), stdout=subprocess.PIPE, check=True).stdout
+    assert json.loads(printed) == [environment.declaration.task_code, total]
+
+
+@needs_evogym
+@pytest.mark.parametrize(
+    "text",
+    [
+        "import sys; sys.modules['gym'] = None; import gym",
+        "import sys, types; sys.modules['gym.envs.registration'] = types.SimpleNamespace(registry={'Mine-v0': 0})",
+        STOCK.replace("seed=None, options=None", ""),
+        STOCK.replace("done, False, {}", "done, {}"),
+    ],
+    ids=["gym is missing", "registered with gym", "old reset", "old step"],
+)
+def test_an_environment_for_the_old_gym_is_refused_for_that(write, text):
+    write(text)
+    try:
+        with pytest.raises(rcc.InputError, match=r"written for the old `gym` package.*import gymnasium as gym"):
+            Environment("own_task:Mine-v0")
+    finally:
+        sys.modules.pop("gym", None), sys.modules.pop("gym.envs.registration", None)
 
 
 @needs_evogym

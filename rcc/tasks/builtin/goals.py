@@ -40,12 +40,8 @@ class VisitGoals(SensingTask):
 
     def first_memory(self, chance: random.Random) -> Sequence[float]:
         first, last = self.goal_columns
-        columns, length = [(first + last + 1) // 2], 0
-        while length < max(self.route, 1) and len(columns) <= _MOST_GOALS:
-            columns.append(chance.randrange(first, last + 1))
-            length += abs(columns[-1] - columns[-2])
-        goals = columns[1:]
-        return [0, 0, len(goals), *goals, *[0] * (_MOST_GOALS - len(goals))]
+        goals = draw_goals(chance, range(first, last + 1), (first + last + 1) // 2, self.route)
+        return memory_of(goals) + [0] * (_MOST_GOALS - len(goals))
 
     def observe(self, now: State) -> Floats:
         shown = now.memory[:, _SHOWN : _SHOWN + 1]
@@ -94,6 +90,18 @@ def _present_goal(now: Moment) -> float:
     """The last one stays, once it has been reached."""
     number = now.memory[_REACHED] - (now.memory[_REACHED] == now.memory[_COUNT])
     return now.memory[_GOALS + int(number)] * VOXEL_SIZE
+
+
+def draw_goals(chance: Any, columns: range, start: int, route: float) -> list[int]:
+    stops, length = [start], 0
+    while length < max(route, 1) and len(stops) <= _MOST_GOALS:
+        stops.append(chance.randrange(columns.start, columns.stop))
+        length += abs(stops[-1] - stops[-2])
+    return stops[1:]
+
+
+def memory_of(goals: Sequence[float], reached: int = 0) -> list[float]:
+    return [reached, reached, len(goals), *goals]
 
 
 TASKS = (

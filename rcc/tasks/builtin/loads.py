@@ -25,7 +25,9 @@ class MoveLoad(SensingTask):
     rise: float | None = None
     """Where sinking under some height costs: how many voxels higher that is than in EvoGym's world."""
 
-    _ruled_by: tuple[str, ...] = ("finish", "rise")
+    _dropped_at = 0.0
+    """That height in EvoGym's world, where a script may set it."""
+    _ruled_by: tuple[str, ...] = ("finish", "rise", "_dropped_at")
 
     def _watched(self) -> dict[str, Reading]:
         return {"load_x": Reading(Kind.MEAN, self.load or "")}
@@ -64,12 +66,14 @@ def _sinking(before: float, now: float, height: float, weight: float) -> float:
 class Carry(MoveLoad):
     rise: float = 0.0
     has_walker_scale = True
+    _dropped_at = 3.0
 
     @staticmethod
     @rule
     def _verdict(task: Settings, before: Moment, now: Moment) -> Verdict:
         moved = (now.load_x - before.load_x) * 0.5 + (now.x - before.x) * 0.5
-        return _finishing(task, now, moved + _sinking(before.load_y, now.load_y, 3 + task.rise, 10.0), False)
+        dropped = _sinking(before.load_y, now.load_y, task._dropped_at + task.rise, 10.0)
+        return _finishing(task, now, moved + dropped, False)
 
 
 class CarryToTable(MoveLoad):
@@ -102,7 +106,7 @@ class Push(MoveLoad):
     @rule
     def _verdict(task: Settings, before: Moment, now: Moment) -> Verdict:
         moved = (now.load_x - before.load_x) * 0.75 + (now.x - before.x) * 0.5 + _closing(before, now)
-        return _finishing(task, now, moved + _sinking(before.load_y, now.load_y, 0.0, 10.0), False)
+        return _finishing(task, now, moved + _sinking(before.load_y, now.load_y, task._dropped_at, 10.0), False)
 
 
 class Throw(MoveLoad):
@@ -140,6 +144,7 @@ class Catch(MoveLoad):
     senses = _WATCHING_THE_LOAD
     scattered: tuple[str, ...] = ()
     """The objects that chance shifts together: from 6 voxels left to 4 right, and up to 5 up."""
+    _dropped_at = 5.0
 
     def draw_world(self, chance: random.Random) -> World:
         return self.world.moved(self.scattered, chance.randint(-6, 4), chance.randint(0, 5))
@@ -147,7 +152,7 @@ class Catch(MoveLoad):
     @staticmethod
     @rule
     def _verdict(task: Settings, before: Moment, now: Moment) -> Verdict:
-        dropped = _sinking(before.load_y, now.load_y, 5 + task.rise, 10.0)
+        dropped = _sinking(before.load_y, now.load_y, task._dropped_at + task.rise, 10.0)
         return _finishing(task, now, _closing(before, now) + dropped, False)
 
     def _lent_settings(self) -> dict[str, Any]:

@@ -1,0 +1,92 @@
+"""What stock cannot be asked about. Under its own name, the package leaves `import evogym` and the ids alone."""
+
+import copy
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from rcc.evogym.package import EvoSim, EvoViewer, EvoWorld, envs
+from rcc.tasks import drawing
+
+BODY = np.array([[3, 3], [2, 4]])
+
+
+def simulation(x=2, y=1):
+    world = EvoWorld()
+    world.add_from_array("robot", BODY, x, y)
+    world.add_from_array("ground", np.array([[5]]), 0, 0)
+    return EvoSim(world)
+
+
+def box_of(image, kind):
+    rows, columns = np.nonzero((image == drawing.voxel_colour(kind)).all(axis=2))
+    return columns.min(), rows.min(), columns.max(), rows.max()
+
+
+def test_an_image_shows_the_view_upright_at_its_resolution():
+    viewer = EvoViewer(simulation(), pos=(3, 2), view_size=(8, 4), resolution=(160, 40))
+    image = viewer.render("img")
+    assert (image.shape, image.dtype) == ((40, 160, 3), np.uint8)
+    assert (box_of(image, 3), box_of(image, 2)) == ((61, 11, 99, 19), (61, 21, 79, 29))
+    viewer.set_resolution((30, 20))
+    assert viewer.render("rgb_array").shape == (20, 30, 3)
+
+
+def test_each_part_of_an_image_can_be_hidden():
+    viewer = EvoViewer(simulation(), pos=(3, 3), view_size=(4, 4), resolution=(80, 80))
+    parts = {"background": drawing.SKY, "grid": drawing.GROUND, "edges": drawing.SEAM, "voxels": (191, 191, 191)}
+    for hidden in parts:
+        colours = set(map(tuple, viewer.render("img", **{f"hide_{hidden}": True}).reshape(-1, 3).tolist()))
+        assert [part for part, colour in parts.items() if colour not in colours] == [hidden]
+
+
+def test_the_camera_keeps_a_falling_robot_in_view_unless_it_is_locked():
+    sim = simulation(60, 90)
+    viewer = EvoViewer(sim, resolution=(60, 30))
+    viewer.track_objects("robot")
+    viewer.render("img")
+    assert (viewer.pos, viewer.view_size) == (pytest.approx((61, 91)), pytest.approx((19.2, 9.6)))
+    for _ in range(12):
+        for _ in range(10):
+            sim.step()
+        assert (viewer.render("img") == drawing.voxel_colour(2)).all(axis=2).any()
+    assert viewer.pos[1] < 30
+    viewer = EvoViewer(sim, resolution=(60, 30))
+    viewer.track_objects("robot")
+    viewer.set_tracking_settings(lock_y=0, lock_width=10)
+    viewer.render("img")
+    assert (viewer.pos, viewer.view_size) == (pytest.approx((61, 0)), pytest.approx((10, 5)))
+
+
+def test_the_history_takes_no_more_memory_than_stocks():
+    sim, steps = simulation(), 1000
+    sim.step()
+    tracemalloc.start()
+    for _ in range(steps):
+        sim.step()
+    used = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    # Stock keeps a position and a velocity for every point, before any overhead.
+    assert used < steps * 2 * sim.pos_at_time(0).nbytes
+
+
+def test_a_copy_of_an_environment_goes_on_alike_and_apart():
+    env = envs.StepsUp(BODY)
+    env.step(np.full(3, 1.4))
+    twin = copy.deepcopy(env)
+    np.testing.assert_array_equal(env.step(np.ones(3))[0], twin.step(np.ones(3))[0])
+    assert env.get_time() == twin.get_time() == 2
+
+
+def test_what_is_not_covered_is_refused_by_name():
+    class Blind(envs.PushSmallRect):
+        def get_obs(self, *_):
+            return np.zeros(6)
+
+    with pytest.raises(NotImplementedError, match="`get_obs`, which Blind overrides"):
+        Blind(BODY).step(np.ones(3))
+    with pytest.raises(NotImplementedError, match="cannot shift ground"):
+        simulation().translate_object(0.1, 0, "ground")
+    with pytest.raises(ValueError, match="not one connected piece"):
+        envs.WalkingFlat(np.array([[3, 0, 3]]))
