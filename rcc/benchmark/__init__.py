@@ -19,7 +19,7 @@ from rcc.tracking.reports import record_files
 from rcc.workers.pool import core_count
 
 _SUITES = {
-    "score": compute.score,
+    "score": tasks.score,
     "tasks": tasks.tasks,
     "training": compute.training,
     "size": compute.size,

@@ -1,16 +1,14 @@
-"""One core against one core: scores and trainings."""
+"""One core against one core: trainings, and large bodies."""
 
 import contextlib
 import io
+import itertools
 import statistics
-from typing import Any
 
 import numpy as np
 
-from rcc.benchmark.setup import Rows, random_bodies, stock_return, timed
-from rcc.competence.drive import action_field, actuator_positions
-from rcc.competence.measurement import Measurement, measure
-from rcc.competence.trials import Trial
+from rcc.benchmark.setup import Rows, computed, mean_row, random_bodies
+from rcc.competence.measurement import measure
 from rcc.options import commands
 from rcc.policy.recipes import RECIPES
 from rcc.tasks.catalogue import PAPER_TASKS
@@ -18,65 +16,31 @@ from rcc.tasks.environment import Environment
 from rcc.tasks.stock import make_stock_env
 from rcc.values.body import Body
 
-_STOCK_TRAINING_STEPS = 4096  # two of Stable-Baselines3's rollouts, each with its update
+_STOCK_TRAINING_STEPS = 512  # one short rollout, whose update costs as much a step as the default's
+_TRAINED_TASKS = (*PAPER_TASKS, "BridgeWalker-v0", "Climber-v0", "Catcher-v0", "Flipper-v0", "AreaMaximizer-v0")
+_TRAINED_BODIES = 2  # on each task
 _LARGE = (16, 16)
 
 
-def score(options: commands.Benchmark) -> Rows:
-    """Whole default scores, against a plain EvoGym loop over a sample of the same rollouts, scaled by steps."""
-    bodies, rows = random_bodies(options), Rows()
-    for task in PAPER_TASKS:
-        Environment(task, backend="evogym")
-        measure(bodies[0], task, budget=1)
-        ours = stock = steps = 0.0
-        identical = True
-        for body in bodies:
-            seconds, measurement = timed(measure, body, task)
-            trials = _trials(measurement)
-            sample = [trials[index] for index in np.linspace(0, len(trials) - 1, options["stock_rollouts"], dtype=int)]
-            sampled_seconds, returns = _on_stock(measurement, sample)
-            identical &= returns == [trial.total_reward for trial in sample]
-            ours, steps = ours + seconds, steps + _steps(trials)
-            stock += sampled_seconds * _steps(trials) / _steps(sample)
-        rows.append(
-            {
-                "task": task,
-                "rcc_seconds": ours / len(bodies),
-                "stock_seconds": stock / len(bodies),
-                "ratio": stock / ours,
-                "microseconds_a_step": 1e6 * ours / steps,
-                "identical_returns": identical,
-            }
-        )
-    return [
-        *rows,
-        {"task": "geometric mean", "ratio": statistics.geometric_mean(row["ratio"] for row in rows)},
-    ]
-
-
 def training(options: commands.Benchmark) -> Rows:
-    """Whole trainings, one body a task, against a short run of default PPO on EvoGym, scaled by steps."""
+    """Whole `tuned` trainings, against a short run of default PPO on EvoGym, scaled by steps.
+
+    The tasks are of different kinds, and take the bodies in turn.
+    """
     from rcc.policy.training import train
 
-    bodies, rows = random_bodies(options), Rows()
-    train(bodies[0], PAPER_TASKS[0], steps=1)
-    for index, task in enumerate(PAPER_TASKS):
+    bodies, steps, rows = itertools.cycle(random_bodies(options)), options["ppo_steps"], Rows()
+    for task in _TRAINED_TASKS:
         Environment(task, backend="evogym")
-        body = bodies[index % len(bodies)]
-        stock = _stock_seconds_a_training_step(body, task, options["seed"]) * options["ppo_steps"]
-        for recipe in RECIPES:
-            ours = timed(train, body, task, options["ppo_steps"], recipe=recipe)[0]
-            rows.append(
-                {
-                    "task": task,
-                    "recipe": recipe,
-                    "rcc_seconds": ours,
-                    "stock_seconds": stock,
-                    "ratio": stock / ours,
-                }
-            )
-    means = {name: statistics.geometric_mean(row["ratio"] for row in rows if row["recipe"] == name) for name in RECIPES}
-    return rows + [{"task": "geometric mean", "recipe": name, "ratio": ratio} for name, ratio in means.items()]
+        chosen = list(itertools.islice(bodies, min(_TRAINED_BODIES, options["bodies"])))
+        train(chosen[0], task, steps=1)  # loads whatever this task is the first to need
+        timings = [
+            (computed(train, body, task, steps)[0], steps * _stock_seconds_a_training_step(body, task, options["seed"]))
+            for body in chosen
+        ]
+        ours, stock = np.mean(timings, axis=0).tolist()
+        rows.append({"task": task, "rcc_seconds": ours, "stock_seconds": stock, "ratio": stock / ours})
+    return [*rows, mean_row("geometric mean", rows), mean_row("of the paper's three", rows[: len(PAPER_TASKS)])]
 
 
 def size(options: commands.Benchmark) -> Rows:
@@ -91,13 +55,16 @@ def size(options: commands.Benchmark) -> Rows:
 
 
 def recipes(options: commands.Benchmark) -> Rows:
-    """What each recipe learns, on the same bodies."""
+    """What each recipe learns on the same bodies, and in what time."""
     from rcc.policy.training import train
 
     rows = []
     for task in PAPER_TASKS:
         for recipe in RECIPES:
-            rewards = [train(body, task, options["ppo_steps"], recipe=recipe).reward for body in random_bodies(options)]
+            timings = [
+                computed(train, body, task, options["ppo_steps"], recipe=recipe) for body in random_bodies(options)
+            ]
+            rewards = [found.reward for _, found in timings]
             each = " ".join(f"{reward:.2f}" for reward in rewards)
             rows.append(
                 {
@@ -105,38 +72,18 @@ def recipes(options: commands.Benchmark) -> Rows:
                     "recipe": recipe,
                     "median_reward": statistics.median(rewards),
                     "each_body": each,
+                    "median_seconds": statistics.median(seconds for seconds, _ in timings),
                 }
             )
     return rows
 
 
-def _trials(measurement: Measurement) -> list[Trial]:
-    return [trial for restart in measurement.restarts for trial in restart.trials]
-
-
-def _steps(trials: list[Trial]) -> int:
-    return sum(trial.steps for trial in trials)
-
-
-def _on_stock(measurement: Measurement, trials: list[Trial]) -> tuple[float, list[float]]:
-    """Only resetting and stepping are timed."""
-    body, procedure = measurement.body, measurement.procedure
-    env = make_stock_env(body, procedure.environment.task)
-    positions, horizon = actuator_positions(body), procedure.environment.horizon
-    scripts = [action_field(procedure.family, trial.params, positions, horizon) for trial in trials]
-
-    def episode(script: Any) -> float:
-        env.reset()
-        return stock_return(env, script)
-
-    with contextlib.redirect_stdout(io.StringIO()):
-        return timed(lambda: [episode(script) for script in scripts])
-
-
 def _seconds_a_voxel_step(bodies: list[Body]) -> float:
     measure(bodies[0], "Walker-v0", budget=1, restarts=1)
-    timings = [timed(measure, body, "Walker-v0", budget=16, restarts=1) for body in bodies]
-    work = sum(_steps(_trials(found)) * np.count_nonzero(found.body.grid) for _, found in timings)
+    timings = [computed(measure, body, "Walker-v0", budget=16, restarts=1) for body in bodies]
+    work = sum(
+        trial.steps * np.count_nonzero(found.body.grid) for _, found in timings for trial in found.restarts[0].trials
+    )
     return float(sum(seconds for seconds, _ in timings) / work)
 
 
@@ -150,5 +97,5 @@ def _stock_seconds_a_training_step(body: Body, task: str, seed: int) -> float:
     env = TimeLimit(make_stock_env(body, task), Environment(task).horizon)
     with PrivateGenerators().in_place(), one_torch_thread(), contextlib.redirect_stdout(io.StringIO()):
         PPO("MlpPolicy", env, n_steps=64, seed=seed, device="cpu").learn(1)  # torch's first calls are slow
-        model = PPO("MlpPolicy", env, seed=seed, device="cpu")
-        return timed(model.learn, _STOCK_TRAINING_STEPS)[0] / _STOCK_TRAINING_STEPS
+        model = PPO("MlpPolicy", env, n_steps=_STOCK_TRAINING_STEPS, seed=seed, device="cpu")
+        return computed(model.learn, _STOCK_TRAINING_STEPS)[0] / _STOCK_TRAINING_STEPS

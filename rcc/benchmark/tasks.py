@@ -1,129 +1,140 @@
-"""Every task beside stock EvoGym, one core against one core."""
+"""Scores and Gymnasium environments beside stock EvoGym, one core against one core."""
 
 import contextlib
 import io
 import statistics
+import warnings
 from typing import Any
 
+import gymnasium
 import numpy as np
 
-from rcc.benchmark.setup import Rows, random_bodies, stock_return, timed
+from rcc.benchmark.setup import Rows, computed, mean_row, random_bodies
 from rcc.competence.drive import action_field, actuator_positions
 from rcc.competence.measurement import Measurement, measure
-from rcc.competence.trials import Trial
 from rcc.options import commands
 from rcc.tasks.builtin.walking import Travel
 from rcc.tasks.catalogue import PAPER_TASKS, list_tasks
 from rcc.tasks.environment import Environment
-from rcc.tasks.episodes import play_scripts
-from rcc.tasks.own import TaskLike
+from rcc.tasks.rollout import Floats
 from rcc.tasks.stock import StockRollout, make_stock_env
 from rcc.tasks.world import World, drawn
 from rcc.values.body import Body
 
-_ENV_STEPS = 100
+_SAMPLED_STEPS = 200  # of each rollout that stock plays
+_LEAST_STEPS = 1000  # that one rcc environment is timed on, for the sake of coarse clocks
 _VECTOR_SIZE = 16
 _TERRAIN_LENGTHS = (100, 1000)
 
 
+def score(options: commands.Benchmark) -> Rows:
+    """Whole default scores, on the paper's tasks."""
+    rows = [_task_row(task, options, restarts=None) for task in PAPER_TASKS]
+    return [*rows, mean_row("geometric mean", rows)]
+
+
 def tasks(options: commands.Benchmark) -> Rows:
-    """A row for each task, then their means, then the same walk on a short and on a long terrain.
-
-    A score here is one restart of a default score. Stock EvoGym runs a sample of its rollouts, scaled by steps.
-    """
-    bodies = random_bodies(options)
-    rows = [_task_row(task, bodies, options["stock_rollouts"]) for task in list_tasks()]
+    """One restart of a score on each task, the slowest first. Then the same walk on a short and on a long terrain."""
+    rows = sorted((_task_row(task, options, restarts=1) for task in list_tasks()), key=lambda row: row["ratio"])
     paper = [row for row in rows if row["task"] in PAPER_TASKS]
-    means = [_mean_row(f"geometric mean of all {len(rows)}", rows), _mean_row("of the paper's three", paper)]
-    return rows + means + _terrain_rows(bodies)
+    means = [mean_row(f"geometric mean of all {len(rows)}", rows), mean_row("of the paper's three", paper)]
+    return rows + means + [_terrain_row(length, random_bodies(options)) for length in _TERRAIN_LENGTHS]
 
 
-def _task_row(task: str, bodies: list[Body], stock_rollouts: int) -> dict[str, Any]:
+def _task_row(task: str, options: commands.Benchmark, restarts: Any) -> dict[str, Any]:
+    """Stock's time for a score is its time for a step, on a sample of the same rollouts, times the score's steps."""
     Environment(task, backend="evogym")
-    _steps_a_second(task, bodies[0], steps=1)  # compiles whatever this task is the first to need
-    ours = stock = steps = 0.0
-    identical = True
+    bodies, identical, timings = random_bodies(options), True, []
+    measure(bodies[0], task, budget=1, restarts=1)  # loads whatever this task is the first to need
     for body in bodies:
-        seconds, measurement = timed(measure, body, task, restarts=1)
-        trials = measurement.restarts[0].trials
-        sample = [trials[index] for index in np.linspace(0, len(trials) - 1, stock_rollouts, dtype=int)]
-        seconds_a_step, is_same = _on_stock(measurement, sample)
-        taken = sum(trial.steps for trial in trials)
-        ours, stock, steps = ours + seconds, stock + seconds_a_step * taken, steps + taken
-        identical &= is_same
-    one, many = np.mean([_steps_a_second(task, body, _ENV_STEPS) for body in bodies], axis=0).tolist()
+        seconds, measurement = computed(measure, body, task, restarts=restarts)
+        sample = _scripts(measurement, options["stock_rollouts"])
+        (stock, theirs), (single, ours) = _on_stock(task, body, sample), _on_one_environment(task, body, sample)
+        vector = _on_a_vector(task, body, _scripts(measurement, _VECTOR_SIZE))
+        steps = _steps(measurement)
+        timings.append((seconds, stock * steps, steps, stock, single, vector))
+        identical &= ours == theirs
+    seconds, stock_seconds, steps, stock, single, vector = np.mean(timings, axis=0).tolist()
     return {
         "task": task,
-        "rcc_seconds": ours / len(bodies),
-        "stock_seconds": stock / len(bodies),
-        "ratio": stock / ours,
-        "stock_steps_a_second": steps / stock,
-        "steps_a_second_1": one,
-        f"steps_a_second_{_VECTOR_SIZE}": many,
+        "rcc_seconds": seconds,
+        "stock_seconds": stock_seconds,
+        "ratio": stock_seconds / seconds,
+        "microseconds_a_step": 1e6 * seconds / steps,
+        "stock_steps_a_second": 1 / stock,
+        "ratio_of_one_env": stock / single,
+        f"ratio_of_{_VECTOR_SIZE}_envs": stock / vector,
         "identical_returns": identical,
     }
 
 
-def _on_stock(measurement: Measurement, trials: list[Trial]) -> tuple[float, bool]:
-    """Stock's seconds a step in a plain loop, and whether its returns are ours, in the first declared episode."""
-    body, procedure = measurement.body, measurement.procedure
-    environment, positions = procedure.environment, actuator_positions(body)
-    scripts = np.array(
-        [action_field(procedure.family, trial.params, positions, environment.horizon) for trial in trials]
+def _scripts(measurement: Measurement, count: int) -> Floats:
+    """(count, steps, actuators): the start of some of its trials."""
+    trials = [trial for restart in measurement.restarts for trial in restart.trials]
+    family, positions = measurement.procedure.family, actuator_positions(measurement.body)
+    chosen = np.linspace(0, len(trials) - 1, count, dtype=int)
+    return np.array([action_field(family, trials[index].params, positions, _SAMPLED_STEPS) for index in chosen])
+
+
+def _steps(measurement: Measurement) -> float:
+    """A held-out episode is taken to last as long as those that its gait was chosen on."""
+    choosing = len(measurement.procedure.environment.choosing)
+    return sum(
+        sum(trial.steps for trial in restart.trials) + len(restart.held_out) * restart.best.steps / choosing
+        for restart in measurement.restarts
     )
-    ours = play_scripts(environment.open(body, len(scripts)), scripts)
-    rollout = StockRollout(lambda: make_stock_env(body, environment.task))
-    seconds, totals = 0.0, []
+
+
+def _rewards(env: Any, script: Floats) -> list[float]:
+    """Of a plain loop, in an environment that has been reset."""
+    rewards = []
+    for action in script:
+        _, reward, ended, _, _ = env.step(action)
+        rewards.append(reward)
+        if ended:
+            break
+    return rewards
+
+
+def _on_stock(task: str, body: Body, scripts: Floats) -> tuple[float, list[list[float]]]:
+    """The seconds for a step of a bare environment, and each script's rewards."""
+    rollout, timings = StockRollout(lambda: make_stock_env(body, task)), []
     for script in scripts:
         rollout.reset(0)
         with contextlib.redirect_stdout(io.StringIO()):
-            taken, total = timed(stock_return, rollout.env, script)
-        seconds += taken
-        totals.append(total)
-    return seconds / int(ours.steps.sum()), totals == ours.totals.tolist()
+            timings.append(computed(_rewards, rollout.env, script))
+    return _per_step(timings), [rewards for _, rewards in timings]
 
 
-def _steps_a_second(task: TaskLike, body: Body, steps: int) -> tuple[float, float]:
-    """Of one Gymnasium environment and of a vector of them, under random actions, observations included."""
-    from rcc.envs.single import TaskEnv
+def _on_one_environment(task: str, body: Body, scripts: Floats) -> tuple[float, list[list[float]]]:
+    """The same, inside the wrappers that `gymnasium.make` adds."""
+    timings: list[tuple[float, list[float]]] = []
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Gymnasium takes Carrier-v1 for a newer Carrier-v0
+        env = gymnasium.make(f"rcc.envs:rcc/{task}", body=body)
+        while sum(len(rewards) for _, rewards in timings) < _LEAST_STEPS:
+            for script in scripts:
+                env.reset(seed=0)
+                timings.append(computed(_rewards, env, script))
+    return _per_step(timings), [rewards for _, rewards in timings[: len(scripts)]]
+
+
+def _on_a_vector(task: str, body: Body, scripts: Floats) -> float:
+    """The seconds for a step of one of its environments."""
     from rcc.envs.vector import TaskVectorEnv
 
-    actions = np.random.default_rng(0).uniform(0.6, 1.6, (steps, _VECTOR_SIZE, body.actuator_count))
-    single, vector = TaskEnv(task, body), TaskVectorEnv(task, _VECTOR_SIZE, body)
-    single.reset(seed=0)
-    vector.reset(seed=0)
-
-    def run_single() -> None:
-        for action in actions[:, 0]:
-            if single.step(action)[2]:
-                single.reset()
-
-    def run_vector() -> None:
-        for action in actions:
-            vector.step(action)
-
-    return steps / timed(run_single)[0], steps * _VECTOR_SIZE / timed(run_vector)[0]
+    envs = TaskVectorEnv(task, len(scripts), body, autoreset_mode="SameStep")
+    envs.reset(seed=0)
+    steps = np.ascontiguousarray(scripts.swapaxes(0, 1))
+    return computed(lambda: [envs.step(actions)[1] for actions in steps])[0] / (len(steps) * len(scripts))
 
 
-def _mean_row(name: str, rows: Rows) -> dict[str, Any]:
-    columns = [column for column in rows[0] if column == "ratio" or "steps_a_second" in column]
-    return {"task": name} | {column: statistics.geometric_mean(row[column] for row in rows) for column in columns}
+def _per_step(timings: list[tuple[float, list[float]]]) -> float:
+    return sum(seconds for seconds, _ in timings) / sum(len(rewards) for _, rewards in timings)
 
 
-def _terrain_rows(bodies: list[Body]) -> Rows:
-    """The robot senses the ground, so that the cost of sensing is held to the same test. Building the world counts."""
-    rows = []
-    for length in _TERRAIN_LENGTHS:
-        world = World.of(drawn("ground", f"{length}F"))
-        task = Travel(name="flat", world=world, senses=("velocity", "shape", "floor"))
-        seconds = sum(timed(measure, body, task, restarts=1)[0] for body in bodies)
-        one, many = np.mean([_steps_a_second(task, body, _ENV_STEPS) for body in bodies], axis=0).tolist()
-        rows.append(
-            {
-                "task": f"flat ground, {length:,} voxels long",
-                "rcc_seconds": seconds / len(bodies),
-                "steps_a_second_1": one,
-                f"steps_a_second_{_VECTOR_SIZE}": many,
-            }
-        )
-    return rows
+def _terrain_row(length: int, bodies: list[Body]) -> dict[str, Any]:
+    """Building the world counts."""
+    task = Travel(name="flat", world=World.of(drawn("ground", f"{length}F")))
+    seconds = statistics.fmean(computed(measure, body, task, restarts=1)[0] for body in bodies)
+    return {"task": f"flat ground, {length:,} voxels long", "rcc_seconds": seconds}

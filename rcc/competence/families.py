@@ -86,8 +86,11 @@ class Family(ABC):
     @staticmethod
     def sin(angles: Floats) -> Floats:
         """The C library's sine. NumPy's varies in the last bit with the processor, and so would a score."""
-        values = np.fromiter(map(math.sin, np.ravel(angles).tolist()), np.float64, np.size(angles))
-        return values.reshape(np.shape(angles))
+        from rcc.competence.sines import take_sines  # loads Numba
+
+        values = np.array(angles, np.float64, order="C")
+        take_sines(values.reshape(-1))
+        return values
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,10 +27,12 @@ def search(
             number: optuna.create_study(direction="maximize", sampler=_sampler(declaration, number))
             for number in numbers
         }
-        for size in _batch_sizes(declaration):
+        sizes = list(_batch_sizes(declaration))
+        for batches_done, size in enumerate(sizes, start=1):
             asked = [(number, studies[number].ask(space)) for number in numbers for _ in range(size)]
             for (number, trial), result in zip(asked, play([trial.params for _, trial in asked]), strict=True):
-                studies[number].tell(trial, result.total_reward)
+                if batches_done < len(sizes):  # telling is most of Optuna's time, and only a later ask needs it
+                    studies[number].tell(trial, result.total_reward)
                 trials[number].append(result)
     return trials
 

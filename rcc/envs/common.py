@@ -41,7 +41,7 @@ def checked_actions(actions: ArrayLike, shape: tuple[int, ...]) -> Floats:
         checked = as_actions(actions).reshape(shape)
     except (TypeError, ValueError):
         raise InputError(f"the action is not {shape} numbers; give one for each actuator") from None
-    if not np.isfinite(checked).all():
+    if False in np.isfinite(checked).ravel().tolist():
         raise InputError("the action holds NaN or infinity; give finite lengths, 0.6 to 1.6")
     return checked
 

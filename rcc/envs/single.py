@@ -40,9 +40,12 @@ class TaskEnv(gymnasium.Env):
         return self._observation(), {}
 
     def step(self, action: ArrayLike) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
-        result = self._batch.step(self._only, common.checked_actions(action, self._action_shape))
-        info = {"breached": bool(result.breached[0])} | ({"unstable": True} if result.unstable[0] else {})
-        return self._observation(), float(result.rewards[0]), bool(result.ended[0]), False, info
+        actions = common.checked_actions(action, self._action_shape)
+        rewards, ended, unstable, breached = self._batch.step(self._only, actions)
+        info = {"breached": breached.item()}
+        if unstable.item():
+            info["unstable"] = True
+        return self._observation(), rewards.item(), ended.item(), False, info
 
     def render(self) -> Any:
         return common.render(self._batch, 0, self.body) if self.render_mode else None

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from rcc.basics.errors import InputError, require_at_least, require_whole
 from rcc.envs import common
-from rcc.tasks.batch import Indices
+from rcc.tasks.batch import Indices, Step
 from rcc.tasks.environment import Environment
 from rcc.tasks.own import TaskLike
 from rcc.tasks.rollout import Floats
@@ -76,21 +76,17 @@ class TaskVectorEnv(VectorEnv):
     def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Any, Any, dict[str, Any]]:
         actions = common.checked_actions(actions, self._action_shape)
         restarted = self._finished.copy()
-        running = self._everyone[~restarted]
-        self._restart(self._everyone[self._finished])
-        rewards = np.zeros(self.num_envs)
-        terminated, unstable, breached = np.zeros((3, self.num_envs), bool)
-        infos: dict[str, Any] = {}
-        if len(running):
-            result = self._batch.step(running, actions[running])
-            rewards[running], terminated[running], unstable[running], breached[running] = result
-            infos = {"breached": breached, "_breached": ~restarted}
-            self._ages[running] += 1
+        if True in restarted.tolist():
+            rewards, terminated, unstable, breached = self._restart_or_step(restarted, actions)
+        else:
+            rewards, terminated, unstable, breached = self._batch.step(self._everyone, actions)
+            self._ages += 1
+        infos: dict[str, Any] = {"breached": breached, "_breached": ~restarted} if False in restarted.tolist() else {}
         truncated = self._ages >= self._horizon
         self._finished = terminated | truncated
         observations = self._batch.observe(self._everyone)
-        if unstable.any():
-            infos |= {"unstable": unstable, "_unstable": unstable.copy()}
+        if True in unstable.tolist():
+            infos |= {"unstable": unstable.copy(), "_unstable": unstable.copy()}
         if self.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP and self._finished.any():
             final_infos, infos = _infos_of(infos, self._finished), _infos_of(infos, ~self._finished)
             finished = self._everyone[self._finished]
@@ -105,6 +101,16 @@ class TaskVectorEnv(VectorEnv):
         return (
             tuple(common.render(self._batch, i, self.body) for i in range(self.num_envs)) if self.render_mode else None
         )
+
+    def _restart_or_step(self, restarted: Any, actions: Floats) -> Step:
+        running = self._everyone[~restarted]
+        self._restart(self._everyone[restarted])
+        step = Step(np.zeros(self.num_envs), *np.zeros((3, self.num_envs), bool))
+        if len(running):
+            for column, found in zip(step, self._batch.step(running, actions[running]), strict=True):
+                column[running] = found
+            self._ages[running] += 1
+        return step
 
     def _each_seed(self, seed: int | Sequence[int | None] | None) -> list[Any]:
         if seed is None:

@@ -86,8 +86,8 @@ class Batch(ABC):
     def step(self, which: Indices, actions: Floats) -> Step:
         """`actions` is finite and (len(which), actuators). The backend clips it."""
         rewards, ended, unstable, depths = self._advance(which, actions)
-        breached = depths > BREACH_DEPTH
-        if np.count_nonzero(breached):
+        if max(depths.tolist(), default=0.0) > BREACH_DEPTH:  # on so few numbers, lists are quicker than NumPy
+            breached = depths > BREACH_DEPTH
             self.breaches += int(np.count_nonzero(breached & ~self._breached[which]))
             self._breached[which] |= breached
             if self._return_at_rest:
@@ -96,7 +96,7 @@ class Batch(ABC):
                     rewards[slot] = self.forfeit(index, self._earned[index]) - self._earned[index]
         if self._return_at_rest:
             self._earned[which] += rewards
-        return Step(rewards, ended, unstable, self._breached[which] if self.breaches else breached)
+        return Step(rewards, ended, unstable, self._breached[which])
 
     @abstractmethod
     def _restart(self, which: Indices) -> None: ...

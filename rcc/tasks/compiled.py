@@ -45,8 +45,8 @@ class CompiledBatch(Batch):
         now = State(self._sensors, states, before._placements, before.memory.copy())
         rewards, ended = task._judge(before, now, actions)
         self._latest = now
-        self._latest_ages += 1
-        if np.count_nonzero(unstable):
+        self._latest_ages = self._latest_ages + 1
+        if True in unstable.tolist():
             return rewards - PENALTY * unstable, ended | unstable, unstable, depths
         return rewards, ended, unstable, depths
 

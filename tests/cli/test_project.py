@@ -77,4 +77,5 @@ def test_the_benchmark_compares_the_same_rollouts_and_prints_json_alone(tmp_path
         "score"
     ]
     assert [row["identical_returns"] for row in tasks] == [True] * 3
-    assert min(row["ratio"] for row in tasks) <= mean["ratio"] <= max(row["ratio"] for row in tasks)
+    for ratio in ("ratio", "ratio_of_one_env", "ratio_of_16_envs"):
+        assert min(row[ratio] for row in tasks) <= mean[ratio] <= max(row[ratio] for row in tasks)
