@@ -29,11 +29,11 @@ def as_body(body: Body | ArrayLike | None, connections: ArrayLike | None) -> Bod
     return bodies.as_body(body, connections)
 
 
-def spaces(environment: Environment, batch: Batch, body: Body) -> tuple[Box, Box]:
+def spaces(environment: Environment, observation_size: int, actuators: int) -> tuple[Box, Box]:
     """Of observations and of actions. They are EvoGym's, so that a model saved there loads here."""
     bound = np.inf if environment.user_code else _STOCK_BOUND
-    observations = Box(-bound, bound, (batch.observation_size,), np.float64)
-    return observations, Box(*ACTION_RANGE, (body.actuator_count,), np.float64)
+    observations = Box(-bound, bound, (observation_size,), np.float64)
+    return observations, Box(*ACTION_RANGE, (actuators,), np.float64)
 
 
 def checked_actions(actions: ArrayLike, shape: tuple[int, ...]) -> Floats:

@@ -32,7 +32,9 @@ class TaskEnv(gymnasium.Env):
         environment = Environment(task, physics)
         self._batch, self._only = environment.open(self.body, 1), np.zeros(1, np.int64)
         self._action_shape = (1, self.body.actuator_count)
-        self.observation_space, self.action_space = common.spaces(environment, self._batch, self.body)
+        self.observation_space, self.action_space = common.spaces(
+            environment, self._batch.observation_size, self.body.actuator_count
+        )
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
         super().reset(seed=seed)

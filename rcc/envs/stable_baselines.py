@@ -31,7 +31,7 @@ class BatchVecEnv(VecEnv):
         self._episodes = Episodes(body, environment, size, seed)
         self.batch = self._episodes.batch
         self._action_shape = (size, body.actuator_count)
-        observation_space, action_space = common.spaces(environment, self.batch, body)
+        observation_space, action_space = common.spaces(environment, self.batch.observation_size, body.actuator_count)
         low, high = ACTION_RANGE
         self.action_scale, self.action_offset = ((high - low) / 2, (high + low) / 2) if centred else (1.0, 0.0)
         super().__init__(

@@ -1,6 +1,6 @@
 """Many rollouts as a Gymnasium vector environment, stepped in one engine call."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,8 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
 from rcc.basics.errors import InputError, require_at_least, require_whole
-from rcc.envs import common
-from rcc.tasks.batch import Indices, Step
+from rcc.envs import common, mixed
+from rcc.tasks.batch import Batch, Indices, Step
 from rcc.tasks.environment import Environment
 from rcc.tasks.own import TaskLike
 from rcc.tasks.rollout import Floats
@@ -25,6 +25,11 @@ class TaskVectorEnv(VectorEnv):
     """What `gymnasium.make_vec("rcc/...")` builds. It gives what a `SyncVectorEnv` of single environments would.
 
     It takes their keywords too, and has no use for `render_options` and `disable_env_checker`.
+
+    Attributes:
+        bodies: Each environment's body. `bodies=`, in place of `body=`, gives them different ones.
+        observation_mask: (environments, largest observation): which entries are a body's own. The rest are zeros.
+        action_mask: (environments, most actuators): which entries of an action are used.
     """
 
     def __init__(
@@ -39,6 +44,7 @@ class TaskVectorEnv(VectorEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_options: dict[str, Any] | None = None,
         disable_env_checker: bool | None = None,
+        bodies: Iterable[Body | ArrayLike] | None = None,
     ) -> None:
         require_whole("num_envs", num_envs, 1, common.MAX_ENVS)
         modes = (AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP)
@@ -46,17 +52,31 @@ class TaskVectorEnv(VectorEnv):
         if mode is None:
             raise InputError(f"autoreset_mode is {autoreset_mode!r}; give 'NextStep' or 'SameStep'")
         self.metadata = common.METADATA | {"autoreset_mode": mode}
-        self.body, self.render_mode = common.as_body(body, connections), common.checked_render_mode(render_mode)
-        environment = Environment(task, physics)
-        self.num_envs, self._batch = num_envs, environment.open(self.body, num_envs)
+        self.render_mode, environment = common.checked_render_mode(render_mode), Environment(task, physics)
+        self._batch: Batch | mixed.MixedBatch
+        if bodies is None:
+            self.body = common.as_body(body, connections)
+            self.bodies, self._batch = [self.body] * num_envs, environment.open(self.body, num_envs)
+            sizes = [self._batch.observation_size] * num_envs
+        elif body is None and connections is None:
+            self.bodies = mixed.one_for_each(bodies, num_envs)
+            require_whole("the number of bodies", num_envs := len(self.bodies), 1, common.MAX_ENVS)
+            self._batch = mixed.MixedBatch(environment, self.bodies)
+            sizes = self._batch.observation_sizes
+        else:
+            raise InputError("bodies= is given beside body= or connections=; give only a list of rcc.Body or of grids")
+        self.num_envs, self.observation_mask = num_envs, mixed.mask(sizes)
+        self.action_mask = mixed.mask([each.actuator_count for each in self.bodies])
+        self._action_shape = self.action_mask.shape
         steps = environment.horizon if max_episode_steps is None else max_episode_steps
         if steps != _NO_LIMIT:
             require_at_least("max_episode_steps, unless it is -1 for no limit,", steps, 1)
         self._horizon = np.inf if steps == _NO_LIMIT else steps
-        self.single_observation_space, self.single_action_space = common.spaces(environment, self._batch, self.body)
+        self.single_observation_space, self.single_action_space = common.spaces(
+            environment, self._batch.observation_size, self._action_shape[1]
+        )
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self._action_shape = (num_envs, self.body.actuator_count)
         self._everyone = np.arange(num_envs, dtype=np.int64)
         self._generators = [np_random()[0] for _ in range(num_envs)]
         self._ages, self._finished = np.zeros(num_envs, np.int64), np.zeros(num_envs, bool)
@@ -98,9 +118,11 @@ class TaskVectorEnv(VectorEnv):
         return observations, rewards, terminated, truncated, infos
 
     def render(self) -> Any:
-        return (
-            tuple(common.render(self._batch, i, self.body) for i in range(self.num_envs)) if self.render_mode else None
-        )
+        if not self.render_mode:
+            return None
+        batch = self._batch
+        places = ((batch, at) if isinstance(batch, Batch) else batch.place_of(at) for at in range(self.num_envs))
+        return tuple(common.render(*place, body) for place, body in zip(places, self.bodies, strict=True))
 
     def _restart_or_step(self, restarted: Any, actions: Floats) -> Step:
         running = self._everyone[~restarted]
