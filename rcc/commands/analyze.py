@@ -1,6 +1,5 @@
 """The whole report: the scores that it still needs, the findings, and the latest validity and stress results."""
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +13,7 @@ from rcc.analysis.stress import StressSummary
 from rcc.analysis.table import REWARD_ONLY, tidy_rows, with_selection
 from rcc.analysis.thresholds import Thresholds
 from rcc.analysis.validity import Validity
+from rcc.basics import shell
 from rcc.basics.errors import InputError
 from rcc.io.files import write_atomically
 from rcc.lab import leaders
@@ -150,12 +150,12 @@ def _how_to_extend(designs: Designs, found: findings.Findings) -> list[str]:
     command_of = {}
     for search, stored in stored_searches(store).items() if store else ():
         if store and (words := search_command(stored.command or "")):  # an imported search has none
-            command_of[search] = shlex.join([*words, "--experiment", store.experiment])
+            command_of[search] = shell.join([*words, "--experiment", store.experiment])
     commands: dict[str, None] = {}
     for censored in found.censored:
         is_pair = (rows["task"] == censored.task) & (rows["seed"] == censored.seed)
         is_pair &= rows["arm"].isin([censored.arm, censored.reference])
         for search in sorted(set(rows.loc[is_pair].get("search", ())) & set(command_of)):
             commands[f"{command_of[search]} --generations {generations}"] = None
-    how = " && ".join(commands) or f"run their study again with --generations {generations}"
+    how = shell.in_turn(commands) or f"run their study again with --generations {generations}"
     return [f"To extend the searches that ended outside the band: {how}"]

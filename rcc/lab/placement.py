@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property
 from typing import Any
 
+from rcc.basics import shell
 from rcc.lab.dispatcher import Dispatcher, Job
 from rcc.lab.procedures import Procedures, at_next_restarts, sampling_of
 from rcc.options.derived import command_line
@@ -112,4 +113,4 @@ def _settings(declaration: CompetenceDeclaration | None) -> str:
     sampling, environment = sampling_of(declaration), declaration.environment
     options = {name: sampling[name] for name in ("budget", "restarts", "seed")} | sampling
     options |= {"physics": environment.physics, "allow_breaches": environment.allow_breaches}
-    return command_line("measure", options).removeprefix("rcc measure ")
+    return shell.pasteable(command_line("measure", options)).removeprefix("rcc measure ")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from rcc.basics import shell
 from rcc.competence.measurement import Measurement
 from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Job
@@ -93,7 +94,9 @@ def _retraining_command(designs: Designs, name: str) -> str:
     if given.keys() & {"recipe", "ppo"}:
         recipe = designs.procedures.training(designs.rows.index[0]).recipe
         given |= {"recipe": recipe.name, "ppo": recipe.own_text}
-    return command_line("screen", options | given | {"backend": None, "retrain": True, "register": name})
+    return shell.pasteable(
+        command_line("screen", options | given | {"backend": None, "retrain": True, "register": name})
+    )
 
 
 def _import_path(family: object) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+from rcc.basics import shell
 from rcc.basics.errors import InputError
 from rcc.basics.text_files import decode_text
 from rcc.io.study_record import parse_study
@@ -24,12 +25,12 @@ _CODE = re.compile(r"[^\W\d][\w.]*:[^\W\d]\w*")
 
 def command_on(store: Store, words: Sequence[str], folder: Path | None = None) -> str:
     """The command for this experiment of this store, to be run in `folder` if one is given."""
-    command = shlex.join([*words, "--experiment", store.experiment])
+    command = shell.join([*words, "--experiment", store.experiment])
     database = store.connection.database
     # The address of a server or another database may hold a password, and does not depend on the folder.
     if database and (folder or database != database_of(current_uri())):
-        command = f"MLFLOW_TRACKING_URI={shlex.quote(store.connection.uri)} {command}"
-    return f"(cd {shlex.quote(str(folder))} && {command})" if folder else command
+        command = shell.with_variable("MLFLOW_TRACKING_URI", store.connection.uri, command)
+    return shell.in_folder(folder, command) if folder else command
 
 
 def search_command(stored: str) -> list[str]:
@@ -109,7 +110,7 @@ def _study_file(study: StudyFile, folder: Path, name: str) -> tuple[str, str]:
         return str(study.path) if study.path.is_file() else name, ""
     place = folder / f"study-{study.run_id[:8]}"
     words = ["mlflow", "artifacts", "download", "-r", study.run_id, "-a", STUDY_FILE, "-d", str(place)]
-    return str(place / STUDY_FILE), f"{shlex.join(words)} && "
+    return str(place / STUDY_FILE), shell.in_turn([shell.join(words), ""])
 
 
 def _task_file(words: list[str]) -> int | None:

@@ -8,6 +8,7 @@ from rcc.analysis.results import NotComputable
 from rcc.analysis.screening import Choice, Screening
 from rcc.analysis.stress import StressSummary
 from rcc.analysis.validity import Validity
+from rcc.basics import shell
 from rcc.options.derived import command_line
 
 _TRAIN = "train-best"
@@ -49,4 +50,4 @@ def commands_for(missing: Collection[str], options: Mapping[str, str], title: st
         own = {name: value for name, value in options.items() if (command, name) != (_TRAIN, "family")}
         name, *flags = command.split()
         lines.append(command_line(name, own, *flags))
-    return " && ".join(lines) if missing else ""
+    return shell.in_turn(map(shell.pasteable, lines)) if missing else ""

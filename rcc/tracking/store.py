@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shlex
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -10,6 +9,7 @@ from importlib import metadata
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
+from rcc.basics import shell
 from rcc.basics.errors import InputError
 from rcc.basics.interrupts import uninterrupted
 from rcc.tracking import local_store, upgrade
@@ -188,7 +188,7 @@ class Store:
         if address.scheme in ("http", "https"):
             host = address.netloc.rpartition("@")[2]
             return f"{address.scheme}://{host}{address.path.rstrip('/')}/{self.route(run_id, file)}"
-        store = shlex.quote(self.connection.uri) if self.connection.database else '"$MLFLOW_TRACKING_URI"'
+        store = shell.quote(self.connection.uri) if self.connection.database else shell.variable("MLFLOW_TRACKING_URI")
         return f"http://127.0.0.1:5000/{self.route(run_id, file)} (after: mlflow ui --backend-store-uri {store})"
 
     def route(self, run_id: str | None = None, file: str | None = None, **query: str) -> str:

@@ -12,6 +12,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 from rcc.basics.errors import InputError
 from rcc.basics.interrupts import uninterrupted
@@ -24,6 +25,9 @@ _LOOPBACK = "127.0.0.1"
 _ANY_LOCAL_PORT = f"{_LOOPBACK}:0"
 _STDERR = 2
 _SECONDS_TO_CONNECT = 60
+_APART: dict[str, Any] = {"start_new_session": True}
+if sys.platform == "win32":
+    _APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
 _MOST_DEATHS_A_WORKER = 8
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 # Dask's self-monitoring takes time from the cores that the jobs are on.
@@ -83,7 +87,7 @@ class LocalCluster(contextlib.AbstractContextManager["LocalCluster"]):
         variables = os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
         command = [sys.executable, "-m", __name__, self.address, str(Path.cwd())]
         return subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=_STDERR, cwd=IMPORT_ROOT, env=variables, start_new_session=True
+            command, stdin=subprocess.DEVNULL, stdout=_STDERR, cwd=IMPORT_ROOT, env=variables, **_APART
         )
 
 

@@ -56,7 +56,7 @@ def _terms_in(texts: Iterable[str], candidates: Iterable[Term]) -> list[Term]:
 
 
 def _own_script(name: str) -> str:
-    return files("rcc.report.formats").joinpath(name).read_text()
+    return files("rcc.report.formats").joinpath(name).read_text(encoding="utf-8")
 
 
 def _template() -> jinja2.Template:
