@@ -29,13 +29,13 @@ if TYPE_CHECKING:
     from rcc.commands.remove import Moved
     from rcc.commands.screen import Screened
     from rcc.commands.status import Status
-    from rcc.commands.study import Estimate
     from rcc.commands.tasks import TaskList
     from rcc.commands.train import Trainings
     from rcc.commands.train_best import TrainedBest
     from rcc.commands.tune import Tuned
     from rcc.commands.verify import Verification
     from rcc.lab.publish import Published
+    from rcc.lab.searching.estimate import Estimate
     from rcc.lab.searching.summaries import Searches
     from rcc.lab.written import Written
 
@@ -98,13 +98,14 @@ class Experiment:
         weakref.finalize(self, self._dispatcher.stop_workers)
 
     @command()
-    def codesign(self, task: groups.Task = DECLARED, **options: Unpack[commands.Codesign]) -> "Searches":
+    def codesign(self, task: groups.Task = DECLARED, **options: Unpack[commands.Codesign]) -> "Searches | Estimate":
         """Evolve bodies, and train and measure each.
 
         The same command resumes. With 0 steps nothing is trained, which is far cheaper; `train-best` can follow.
 
         Returns:
-            `.searches`, a summary of each search with its best design, by the search's own selection.
+            `.searches`, a summary of each search with its best design, by the search's own selection. From a dry
+            run: `.designs`, `.steps`, `.core_hours` and `.hours`.
 
         Raises:
             InputError: A setting cannot be used, or the store or the workers failed. Finished designs are kept.
@@ -125,7 +126,7 @@ class Experiment:
         """Run tasks x arms x seeds from a study file, with its thresholds on record before any data.
 
         Returns:
-            `.searches`, as from `codesign`. From a dry run: `.designs`, `.core_hours` and `.hours`.
+            `.searches`, or the cost of a dry run, as from `codesign`.
 
         Raises:
             InputError: The file cannot be used, or the store or the workers failed. Finished designs are kept.
@@ -166,6 +167,8 @@ class Experiment:
         self, bodies: commands.GivenBodies, task: groups.Task = DECLARED, **options: Unpack[commands.Evaluate]
     ) -> "pd.DataFrame":
         """Train and measure your own bodies, and log them as designs of an arm. Call it once a generation.
+
+        With `rewards`, nothing is trained. Those are recorded as `given`, and never stand in for a training.
 
         Returns:
             A design-table row for each body, in the order given. One that failed has NaN scores, and says why in

@@ -99,7 +99,7 @@ def _export_design(designs: Designs, chosen: Controllers, out: Path | None) -> W
     row = json.loads(designs.rows.loc[chosen.index].to_json(double_precision=15))
     row["declarations"] = {name: each.to_dict() for name, each in designs.declarations.items() if name in row.values()}
     files: dict[str, bytes] = {}
-    gaits = _gaits(chosen)
+    gaits = [] if training and chosen.is_on_reward_alone else _gaits(chosen)
     if training:
         row["policy"] = {"reward": training.reward, "declaration": training.declaration.to_dict()}
         files |= training.exported()

@@ -160,7 +160,8 @@ def _import_designs(
             written = search.write(store, run, record.searches.get(run.stored.id), advance)
             imported.append(Import.of(run.stored, written, search.left_out))
         for run in runs[len(searches) :]:
-            run.plan(waiting[run.stored.id].last_generation, waiting[run.stored.id].resume)
+            planned = waiting[run.stored.id]
+            run.plan(planned.last_generation, planned.resume, planned.total_steps)
             run.stop()
     import_evidence(store, evidence, source)
     return Imports(imported)

@@ -8,6 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from rcc.basics.errors import InputError
+from rcc.competence.measurement import Measurement
+from rcc.competence.tuning import Tuning
 from rcc.io.files import write_atomically
 from rcc.lab.animation import comparison_gif
 from rcc.lab.choosing import BEST, PAIR, best_first, matched_pair
@@ -17,6 +19,7 @@ from rcc.lab.dispatcher import Dispatcher, Job, log
 from rcc.lab.publish import thresholds_for
 from rcc.lab.written import Written, summary_of, written
 from rcc.options.commands import Render
+from rcc.procedure import Result
 from rcc.report.pictures.sheets import design_sheet
 from rcc.report.writing import counted, number
 from rcc.table import REWARD, competence, family_of
@@ -48,12 +51,19 @@ def _gif(designs: Designs, design: str, wanted: Sequence[str], out: Path | None)
         chosen = [_after_the_choice(designs, index, family) for index in indices]
     else:
         chosen = [Controllers.of_design(designs, design, wanted)]
-    gaits = [(each.wanted(TuningDeclaration) and each.tuning()) or each.measurement() for each in chosen]
+    rows = [_shown(each) for each in chosen]
     out = out or Path("-".join(each.body.id for each in chosen) + ".gif")
-    write_atomically(out, comparison_gif(*zip([each.training() for each in chosen], gaits, strict=True)))
-    for result in gaits:
+    write_atomically(out, comparison_gif(*rows))
+    for result in (gait for _, gait in rows if gait):
         log.info("%s\n%s: %s", summary_of(result), result.declaration.id, result.declaration)
     return written(designs.dispatcher, "render", designs.title, [out])
+
+
+def _shown(chosen: Controllers) -> tuple[Result | None, Measurement | Tuning | None]:
+    training = chosen.training()
+    if training and chosen.is_on_reward_alone:
+        return training, None
+    return training, (chosen.wanted(TuningDeclaration) and chosen.tuning()) or chosen.measurement()
 
 
 def _after_the_choice(designs: Designs, index: int, family: str) -> Controllers:

@@ -14,7 +14,7 @@ from rcc.lab.resuming import ResumeCommands, command_on
 from rcc.report.display import Displayed
 from rcc.report.document import Block, Grid, Line
 from rcc.search.best import ranking
-from rcc.table import REWARD, REWARD_FLOOR, SEARCH, competence, declaration_column, families_in
+from rcc.table import REWARD, REWARD_FLOOR, SEARCH, competence, declaration_column, families_in, steps_in
 from rcc.tracking.designs import load_table
 from rcc.tracking.removal import removed_searches
 from rcc.tracking.searches import Search, state_of, stored_searches
@@ -52,7 +52,10 @@ class SearchStatus:
     generations_done: int
     """Counting generation 0, as `generations_planned` does."""
     generations_planned: int | None
-    """None for an import, your own search loop, or a search that did not record it."""
+    """None for an import, your own search loop, or a search that did not record it or ends at a total of steps."""
+    steps: int | None
+    """What its designs have cost, if they all record it."""
+    total_steps: int | None
     designs: int
     failures: dict[str, str]
     """The error of each design that failed, by its id."""
@@ -128,7 +131,7 @@ def _search_status(store: Store, search: Search, rows: pd.DataFrame, commands: R
     done, last = search.generations_done, search.last_generation
     if search.is_finished and len(rows):  # its last designs may have come from a table, without their curves
         done = max(done, int(rows["generation"].max()) + 1)
-    failed = rows[rows["status"] == "failed"]
+    failed, steps = rows[rows["status"] == "failed"], steps_in(rows)
     return SearchStatus(
         search=search.id,
         run_id=search.run_id,
@@ -137,7 +140,9 @@ def _search_status(store: Store, search: Search, rows: pd.DataFrame, commands: R
         seed=search.seed,
         state=state_of(store, search),
         generations_done=done,
-        generations_planned=None if last is None else last + 1,
+        generations_planned=None if last is None or search.total_steps else last + 1,
+        steps=int(steps.sum()) if steps.notna().all() else None,
+        total_steps=search.total_steps,
         designs=len(rows),
         failures=dict(zip(failed["design"], failed["error"], strict=True)),
         best=_best_design(rows),
@@ -179,6 +184,8 @@ def _experiment_blocks(experiment: ExperimentStatus) -> Iterator[Block]:
 def _cells(search: SearchStatus) -> list[object]:
     planned = f" of {search.generations_planned - 1}" if search.generations_planned else ""
     progress = f"generation {search.generations_done - 1}{planned} done" if search.generations_done else "none done"
+    if search.total_steps and search.steps is not None:
+        progress += f"; {search.steps:,} of {search.total_steps:,} steps"
     cells: list[object] = [
         f"{search.search}\n{search.arm} seed {search.seed}\n{search.task}",
         f"{search.state}\n{textwrap.fill(progress, _WORDS_WIDTH)}",
@@ -202,11 +209,12 @@ def _command_lines(searches: list[SearchStatus]) -> Iterator[Line]:
         unfinished = [search for search in members if search.state != "finished"]
         named = unfinished or members
         subject = named[0].search if len(named) == 1 else f"{len(named)} searches"
+        limit = "--total-steps" if named[0].total_steps else "--generations"
         if any(search.state == "running" for search in unfinished):
             lead = f"If it stops, to resume {subject}"
         else:
-            lead = f"To resume {subject}" if unfinished else f"To extend {subject}, raise --generations in"
-        if command and unfinished and unfinished[0].generations_planned is None:
+            lead = f"To resume {subject}" if unfinished else f"To extend {subject}, raise {limit} in"
+        if command and unfinished and unfinished[0].generations_planned is None and not unfinished[0].total_steps:
             lead += f" ({UNKNOWN_GENERATIONS})"
         if command:
             yield Line(f"{lead}:")

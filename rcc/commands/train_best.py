@@ -9,10 +9,10 @@ from rcc.basics.errors import InputError
 from rcc.lab import leaders
 from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Dispatcher
-from rcc.lab.searching.summaries import COMPETENCE_HEADING, REMEASURED, REWARD_HEADING
+from rcc.lab.searching.summaries import COMPETENCE_HEADING, REMEASURED, REWARD_HEADING, score_grid
 from rcc.options.commands import TrainBest
 from rcc.report.display import Displayed
-from rcc.report.document import Block, Grid, Line, declaration_lines
+from rcc.report.document import Block, Line, declaration_lines
 from rcc.search.best import Ranking, ranking
 from rcc.table import REWARD, SEARCH, competence, declaration_column, families_in
 from rcc.tracking.designs import stored_design
@@ -53,7 +53,7 @@ class TrainedBest(Displayed):
         columns = ("search", "rank", "design", "body", REWARD_HEADING, COMPETENCE_HEADING)
         for words in dict.fromkeys(each.best_has for each in self.designs):
             alike = [_cells(each) for each in self.designs if each.best_has == words]
-            yield Grid(f"Best designs of each search: the {words}", columns, alike)
+            yield score_grid(f"Best designs of each search: the {words}", columns, alike)
         yield from declaration_lines(self.declarations)
         if any(each.remeasured for each in self.designs):
             yield Line(REMEASURED, "dim")

@@ -63,6 +63,7 @@ class PlannedSearch(pydantic.BaseModel):
     last_generation: pydantic.NonNegativeInt | None
     resume: str
     """The command that goes on with it, if one does."""
+    total_steps: pydantic.PositiveInt | None = None
 
 
 class StudyRecord(pydantic.BaseModel):

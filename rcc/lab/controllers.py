@@ -11,7 +11,7 @@ from rcc.lab.choosing import BEST, competence_after_choice, recorded_training, r
 from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Job, log
 from rcc.policy.training import Training
-from rcc.table import REWARD, declaration_column, is_score
+from rcc.table import REWARD, TRAINED_AFTERWARDS, declaration_column, is_score
 from rcc.tracking.results import declarations_of
 from rcc.values.declarations import CompetenceDeclaration, Declaration, TrainingDeclaration, TuningDeclaration
 
@@ -52,6 +52,13 @@ class Controllers:
     def is_gait_chosen(self) -> bool:
         """Whether the user said which gait they want."""
         return bool(self._designs.options["family"] or any(each.family_name for each in self._wanted))
+
+    @property
+    def is_on_reward_alone(self) -> bool:
+        """Whether its search trained it and measured no family, and nobody has asked for a gait since."""
+        row = self._designs.rows.loc[self.index]
+        has_gait = self.is_gait_chosen or any(each.family_name for each in self.declarations.values())
+        return bool(self._procedures.own_training(self.index)) and not (has_gait or row.get(TRAINED_AFTERWARDS))
 
     def wanted(self, kind: type[D]) -> D | None:
         return next((each for each in self._wanted if isinstance(each, kind)), None)

@@ -55,8 +55,8 @@ def new_procedures(
     """For the designs of a search, whose options are `NewDesigns` and a seed. With no steps, nothing is trained."""
     sampling = {**options, "seed": options["measure_seed"]}
     measurements = list(dict.fromkeys(measuring_for(sampling, environment, each) for each in options["family"]))
-    if not measurements or len({each.family.name for each in measurements}) < len(measurements):
-        raise InputError("the families are missing or share a name; give at least one, each under its own")
+    if len({each.family.name for each in measurements}) < len(measurements):
+        raise InputError("two of the families share a name; give each its own")
     Recipe.of(options["recipe"], options["ppo"])  # a slip is refused even where nothing is trained
     return training_for(options, environment, options["seed"]) if options["ppo_steps"] else None, measurements
 

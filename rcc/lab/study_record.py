@@ -49,9 +49,10 @@ def record_in(store: Store, table: DesignTable, *, is_whole: bool) -> StudyRecor
             selection=search.identity.settings["selection"],
             last_generation=search.last_generation,
             resume=commands.portable(search),
+            total_steps=search.total_steps,
         )
         for search in sorted(wanted, key=lambda search: search.id)
     }
-    if not (versions or tasks) and all(search.is_finished for search in wanted):
+    if not (versions or tasks) and all(search.is_finished and not search.total_steps for search in wanted):
         return StudyRecord()
     return StudyRecord(registrations=versions, first_design=first_design_time(store), tasks=tasks, searches=searches)

@@ -26,6 +26,7 @@ from rcc.options.groups import (
     Reporting,
     Scoring,
     Seed,
+    TotalSteps,
     Training,
 )
 from rcc.options.kinds import Bodies, Changes, File, Place, Several, Typed
@@ -34,6 +35,7 @@ SUITES = ("score", "tasks", "training", "size", "startup", "search", "store", "r
 
 _A_DESIGN = "A design's id, the start of one, or best (by its search's own selection)"
 _ARGUMENT = Typed(is_argument=True)
+_DryRun = Annotated[bool, Field(False, description="Only count the designs and steps, and estimate the time.")]
 _Family = Annotated[Several, Field((), description=f"By default {FAMILY}, or else the commonest family. {A_FAMILY}")]
 _Declarations = Annotated[
     Several, Field((), description="Where the design has several gaits, tuned gaits or policies, the ids to take.")
@@ -67,15 +69,17 @@ class Codesign(Arm, total=False):
         str,
         Field(None, description="The name in tables and charts. By default the selection, after any algorithm but ga."),
     ]
+    dry_run: _DryRun
 
 
 class Study(TypedDict, total=False):
     generations: Annotated[Whole, Field(None, ge=0, description="Extend every search to this many generations.")]
+    total_steps: Annotated[TotalSteps, Field(description="Extend every search to this many simulator steps.")]
     searches_at_once: Annotated[
         Whole,
         Field(None, ge=1, description="How many advance side by side; by default all. With 1, whole ones come early."),
     ]
-    dry_run: Annotated[bool, Field(False, description="Only count the designs and estimate the time.")]
+    dry_run: _DryRun
 
 
 class TrainBest(Training, Backend, OfTask, total=False):
@@ -92,6 +96,14 @@ class Evaluate(NewDesigns, total=False):
     ]
     selection: Annotated[
         str, Field("own", description='What your loop ranks on. With "reward", other arms are compared with it.')
+    ]
+    rewards: Annotated[
+        Any,
+        Field(None, description="A reward for each body, if you found them. rcc then trains nothing. NaN fails one."),
+    ]
+    steps: Annotated[
+        Any,
+        Field(None, description="The simulator steps that those rewards cost you: one number for all, or one each."),
     ]
 
 

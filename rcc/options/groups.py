@@ -15,6 +15,7 @@ SAMPLERS = ("random", "tpe", "cmaes", "qmc")
 FAMILY = "C2"
 HELD_OUT_FAMILIES = ("C3", "C3p")
 AXES = "compactness,actuator_height"
+GENERATIONS = 8
 MAX_DESIGNS = 100_000
 """In one search."""
 MAX_ROLLOUTS = 1_000_000
@@ -32,6 +33,10 @@ Budget = Annotated[Whole, Field(48, ge=1, le=100_000, description="Trials in eac
 Restarts = Annotated[Whole, Field(3, ge=1, le=1000, description="How many restarts a score is the mean of.")]
 MeasureSeed = Annotated[Seed, Field(description="The seed of the family's draws.")]
 PpoSteps = Annotated[Whole, Field(600_000, ge=0, le=10**9, description="Training steps for each design.")]
+TotalSteps = Annotated[
+    Whole,
+    Field(None, ge=1, le=10**15, description="End a search within this many simulator steps. More extends it."),
+]
 RecipeChoice = Annotated[Any, Field("tuned", description="PPO's settings: tuned, baseline or an rcc.Recipe.")]
 Population = Annotated[Whole, Field(12, ge=2, le=MAX_DESIGNS, description="Designs in a generation.")]
 BodyShape = Annotated[Shape, Field("5x5", description="The rows and columns of a body.")]
@@ -116,7 +121,12 @@ class Training(TypedDict, total=False):
 class NewDesigns(Training, Measuring, Scoring, total=False):
     """How the designs of a search get their scores."""
 
-    family: Annotated[Several, Field(FAMILY, description=f"Families to measure; selection uses the first. {A_FAMILY}")]
+    family: Annotated[
+        Several,
+        Field(
+            FAMILY, description=f"Families to measure, or none for reward alone. Selection uses the first. {A_FAMILY}"
+        ),
+    ]
     measure_seed: MeasureSeed
 
 
@@ -146,7 +156,20 @@ class Breeding(TypedDict, total=False):
         Field(None, description="For constrained: a reward, or a percentile like p40 of the reward arm's."),
     ]
     population: Population
-    generations: Annotated[Whole, Field(8, ge=0, description="How many follow generation 0. More extends a search.")]
+    generations: Annotated[
+        Whole,
+        Field(
+            None,
+            ge=0,
+            description=f"How many follow generation 0: by default {GENERATIONS}, or all that a total of steps pays "
+            "for. More extends a search.",
+        ),
+    ]
+    total_steps: TotalSteps
+    inherit: Annotated[bool, Field(False, description="Start each child's training from its parent's controller.")]
+    child_steps: Annotated[
+        PpoSteps, Field(None, ge=1, description="Training steps for a child that inherits. By default as for the rest.")
+    ]
     shape: BodyShape
     mutation_rate: MutationRate
 

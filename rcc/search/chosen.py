@@ -9,7 +9,7 @@ from rcc import user_code
 from rcc.basics.errors import InputError, unknown
 from rcc.basics.identity import content_id
 from rcc.options import defaults, groups
-from rcc.search.algorithms import ALGORITHMS, MapElites
+from rcc.search.algorithms import ALGORITHMS, Breeder, MapElites, RandomSearch
 from rcc.search.elite_map import axes_text, parse_axes
 from rcc.search.objectives import Objective
 from rcc.search.own import OwnSearcher, blamed_on
@@ -28,6 +28,8 @@ class Algorithm:
         self._kind, self._shape = _searcher_class(given), shape
         built_in = {kind: name for name, kind in ALGORITHMS.items()}
         self.is_own = self._kind not in built_in
+        self.is_breeder = issubclass(self._kind, Breeder)
+        self.has_parents = self._kind.parent_of is not Searcher.parent_of and self._kind is not RandomSearch
         self.name = built_in.get(self._kind, self._kind.__name__)
         self.reference = given if isinstance(given, str) else built_in.get(self._kind) or _reference(self._kind)
         """What `--algorithm` would take. Empty for a class that no command can import."""

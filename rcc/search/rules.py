@@ -14,12 +14,6 @@ def child_count(population: int) -> int:
     return population // 2
 
 
-def design_count(population: int, generations: int) -> int:
-    """The designs in generation 0 and the `generations` that follow it."""
-    require_at_least("generations", generations, 0)
-    return generations * child_count(population) + population
-
-
 def percentile_floor(rewards_by_generation: Sequence[Sequence[float]], percentile: float) -> float:
     """A percentile (0 to 100) of the rewards in the last half of the generations, the middle one included."""
     if not 0 <= percentile <= 100:

@@ -14,7 +14,7 @@ from rcc.tracking.designs import design_runs
 from rcc.tracking.run import Entry, Files, Run, ids_with_files, ids_without_files
 from rcc.tracking.schema import ARM, COPY_OF, DECLARATION, KIND, SEARCH_ID, WITHOUT_FILES
 from rcc.tracking.search_run import SearchRequest, SearchRun, running
-from rcc.tracking.searches import Search, SearchIdentity, arm_is_taken, stored_searches
+from rcc.tracking.searches import Search, SearchIdentity, aim_of, arm_is_taken, stored_searches
 from rcc.tracking.store import Store
 from rcc.tracking.twins import joined
 from rcc.values.declarations import read_declaration
@@ -111,10 +111,10 @@ def copy_into(store: Store, archive: ExperimentArchive, source: Path, advance: C
 
 
 def _request(theirs: ArchivedRun, ours: Search | None) -> SearchRequest:
-    """An older archive does not take back the generations that have since been asked for."""
+    """An older archive does not take back the generations or steps that have since been asked for."""
     tags = dict(theirs.tags)
-    if ours and (ours.last_generation or 0) > int(tags.get(schema.LAST_GENERATION, 0)):
-        tags |= {name: text for name, text in ours.run.tags.items() if name in (schema.LAST_GENERATION, schema.RESUME)}
+    if ours and aim_of(ours.run.tags) > aim_of(tags):
+        tags |= {name: text for name, text in ours.run.tags.items() if name in schema.AIM}
     return SearchRequest(SearchIdentity.of(theirs.tags), theirs.params, copied=tags)
 
 
@@ -203,7 +203,7 @@ def _catch_up(run: SearchRun, theirs: ArchivedRun, archive: ExperimentArchive) -
         run.close(theirs.status)
     elif not is_alike and status != "FINISHED" and theirs.status == "FINISHED":
         last = theirs.tags.get(schema.FINISHED_AT)
-        if last and int(last) >= int(ours.run.tags.get(schema.LAST_GENERATION, 0)):
+        if last and (aim_of(theirs.tags)[0], int(last)) >= aim_of(ours.run.tags):
             run.finish(int(last))
 
 

@@ -17,7 +17,7 @@ from rcc.tracking.designs import StoredRow, cells_entry, design_runs_of, sound_v
 from rcc.tracking.results import Outcome, body_params, outcomes_entry
 from rcc.tracking.run import Entry, Files, Run
 from rcc.tracking.runners import whereabouts
-from rcc.tracking.searches import Search, SearchIdentity, all_searches, arm_is_taken
+from rcc.tracking.searches import Search, SearchIdentity, aim_of, all_searches, arm_is_taken
 from rcc.tracking.store import Store, StoreError, version_tags
 from rcc.tracking.ui.descriptions import design_note, new_colour, search_note
 from rcc.tracking.ui.overview import describe_experiment
@@ -97,10 +97,18 @@ class SearchRun:
     def fix_reward_floor(self, floor: float) -> None:
         self.write(Entry(tags={schema.REWARD_FLOOR: repr(floor)}))
 
-    def plan(self, last: int | None, resume: str) -> None:
+    def plan(self, last: int | None, resume: str, total_steps: int | None) -> None:
         """Record how far it is to run, and by which command, unless it has been asked for as much."""
-        if last is not None and (self.stored.last_generation is None or self.stored.last_generation < last):
-            self.write(Entry(tags=_resuming({schema.LAST_GENERATION: str(last), schema.RESUME: resume})))
+        tags = {schema.LAST_GENERATION: str(last), schema.RESUME: resume}
+        tags |= {schema.TOTAL_STEPS: str(total_steps)} if total_steps else {}
+        if last is not None and (self.stored.last_generation is None or aim_of(self.stored.run.tags) < aim_of(tags)):
+            self.write(Entry(tags=_resuming(tags)))
+
+    def aim_at(self, total_steps: int | None) -> None:
+        """With another total than before, it is not finished until it has been played again."""
+        if total_steps != self.stored.total_steps:
+            self.reopen()
+            self.write(Entry(tags={schema.TOTAL_STEPS: str(total_steps or 0)}))
 
     def reopen(self, up_to: int | None = None) -> None:
         """Mark it as running, unless it has finished with the generation `up_to` done."""
@@ -238,7 +246,7 @@ def _asked_tags(request: SearchRequest) -> dict[str, str]:
 def _resuming(tags: Mapping[str, str]) -> dict[str, str]:
     """Those of the tags that say how to go on with a search, and the folder in which its command is given."""
     folder = {schema.FOLDER: str(Path.cwd())} if schema.RESUME in tags else {}
-    return {name: tags[name] for name in (schema.RESUME, schema.LAST_GENERATION) if name in tags} | folder
+    return {name: tags[name] for name in schema.AIM if name in tags} | folder
 
 
 def _imported_reward_floor(store: Store, identity: SearchIdentity) -> dict[str, str]:

@@ -70,6 +70,8 @@ class Search:
     """Counting generation 0."""
     last_generation: int | None
     """The one that it is to run to, if that is on record."""
+    total_steps: int | None
+    """The simulator steps that it is to end within, if it ends so."""
     is_finished: bool
     """False for one that finished, has since been asked for more generations, and waits for its turn."""
     reward_floor: float | None
@@ -96,6 +98,7 @@ class Search:
             seed=identity.settings["seed"],
             generations_done=int(run.metrics.get(schema.GENERATION, -1)) + 1,
             last_generation=max(ends, default=None),
+            total_steps=aim_of(tags)[0] or None,
             is_finished=run.status == "FINISHED" and (schema.FINISHED_AT not in tags or ends[-1] == max(ends)),
             reward_floor=float(tags[schema.REWARD_FLOOR]) if schema.REWARD_FLOOR in tags else None,
             outdated=int(tags[schema.OUTDATED]) if schema.OUTDATED in tags else None,
@@ -106,6 +109,11 @@ class Search:
 
     def __str__(self) -> str:
         return self.identity.name(self.arm)
+
+
+def aim_of(tags: Mapping[str, str]) -> tuple[int, int]:
+    """How far a search was asked to go, in steps and then in generations. Either is 0 if it is not on record."""
+    return int(tags.get(schema.TOTAL_STEPS, 0)), int(tags.get(schema.LAST_GENERATION, 0))
 
 
 def all_searches(store: Store, *conditions: str, deleted: bool = False) -> list[Search]:

@@ -19,6 +19,8 @@ from rcc.values.physics import Physics
 
 IMPORTED = "imported"
 """The arm, selection rule or recipe of an imported design whose file does not name it."""
+GIVEN = "given"
+"""The recipe of a reward that a caller of `evaluate` found."""
 
 
 @dataclass(frozen=True)
@@ -324,11 +326,14 @@ class ImportedRewardDeclaration(Declaration):
     kind = "training"
     controller = folder = ""
 
+    recipe: str = IMPORTED
+    """Or `GIVEN`."""
+
     def content(self) -> dict[str, Any]:
-        return {"recipe": IMPORTED, **self.environment.content()}
+        return {"recipe": self.recipe, **self.environment.content()}
 
     def _describe(self) -> str:
-        return f"imported reward on {self.environment.task}, from a training that was not declared"
+        return f"{self.recipe} reward on {self.environment.task}, from a training that was not declared"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -403,7 +408,7 @@ def _from_content(content: Mapping[str, Any]) -> Declaration:
             content["seed"],
             content.get("optuna", ""),
         )
-    return ImportedRewardDeclaration(environment)
+    return ImportedRewardDeclaration(environment, GIVEN if content["recipe"] == GIVEN else IMPORTED)
 
 
 def _training_from(content: Mapping[str, Any]) -> TrainingDeclaration:

@@ -13,13 +13,13 @@ from rcc.commands.measure import MeasuredBody
 from rcc.commands.remove import Moved
 from rcc.commands.screen import Screened
 from rcc.commands.status import Status
-from rcc.commands.study import Estimate
 from rcc.commands.tasks import ListedTask
 from rcc.commands.train import TrainedBody
 from rcc.commands.train_best import TrainedBest
 from rcc.commands.tune import Tuned
 from rcc.commands.verify import Verification
 from rcc.lab.publish import Published
+from rcc.lab.searching.estimate import Estimate
 from rcc.lab.searching.summaries import SearchSummary
 from rcc.values.declarations import Declaration
 from tests.support import ROOT

@@ -5,13 +5,7 @@ import sys
 import pytest
 
 from rcc.basics.errors import InputError
-from rcc.search.rules import design_count, percentile_floor
-
-
-def test_no_generations_leaves_the_first_population():
-    assert design_count(7, 0) == 7
-    with pytest.raises(InputError, match="generations is -1"):
-        design_count(7, -1)
+from rcc.search.rules import percentile_floor
 
 
 def test_the_floor_comes_from_the_last_half_of_the_generations():

@@ -11,7 +11,6 @@ from rcc.basics.errors import InputError
 from rcc.options import groups
 from rcc.search.algorithms import ALGORITHMS, GeneticAlgorithm, MapElites, RandomSearch
 from rcc.search.objectives import OBJECTIVES, Scalar, objective_named
-from rcc.search.rules import design_count
 from rcc.search.searcher import Searcher
 
 pytestmark = pytest.mark.xdist_group("untrained")  # pyribs takes seconds to load in each process
@@ -168,7 +167,7 @@ def test_map_elites_breeds_from_its_elites_and_ends_with_a_better_map_than_chanc
     for bodies, survivors in run(searcher, 20):
         assert {parent for _, parent in bodies} <= elites
         elites = set(survivors)
-    bodies = [drawn.random_body() for _ in range(design_count(40, 20))]
+    bodies = [drawn.random_body() for _ in range(40 + 20 * 20)]
     drawn.tell(rows(bodies, map(count_voxels, bodies)))
     assert searcher.curves()["coverage"] == len(elites) / 64
     assert searcher.curves()["qd_score"] > drawn.curves()["qd_score"]
@@ -221,7 +220,7 @@ def test_a_first_generation_of_failures_stops_the_search():
 )
 def test_half_survive_and_every_child_descends_from_a_survivor(selection, population, generations, designs):
     history = run(start(selection=selection, population=population), generations)
-    assert sum(len(bodies) for bodies, _ in history) == design_count(population, generations) == designs
+    assert sum(len(bodies) for bodies, _ in history) == designs
     parents = {None}
     for bodies, survivors in history:
         assert {parent for _, parent in bodies} <= parents

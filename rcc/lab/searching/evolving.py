@@ -1,41 +1,38 @@
 """Runs searches. Each resumes by replaying what the store holds, and all share the workers."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import pandas as pd
 
 from rcc.basics.errors import InputError
-from rcc.lab import leaders
 from rcc.lab.animation import comparison_gif
 from rcc.lab.dispatcher import Dispatcher, Job, log
 from rcc.lab.fouls import is_outdated
 from rcc.lab.progress import Advance
-from rcc.lab.searching.plan import Plan, floor_source
-from rcc.lab.searching.scoring import Scorer, largest_first
+from rcc.lab.searching.ending import Ending
+from rcc.lab.searching.plan import MOST_IDLE_GENERATIONS, Plan, floor_source
+from rcc.lab.searching.scoring import Candidate, Scorer, largest_first
 from rcc.lab.searching.summaries import Searches, SearchSummary
-from rcc.search.best import Ranking
+from rcc.policy.training import TrainingProcedure
 from rcc.search.own import HOW_TO_REPEAT, Invalid
 from rcc.search.rules import percentile_floor
 from rcc.table import (
     REWARD,
     SELECTED_SCORE,
+    STEPS,
     TRAINED_AFTERWARDS,
-    DesignTable,
     competence,
-    declaration_column,
     detail_columns,
-    families_in,
     is_score,
     main_column,
 )
 from rcc.tracking.designs import StoredRow, table_of
-from rcc.tracking.results import Outcome
+from rcc.tracking.results import add_to_design
 from rcc.tracking.search_run import SearchRequest, SearchRun, running, score_curves
 from rcc.tracking.searches import stored_searches
 from rcc.values.body import Body
-from rcc.workers.jobs import Failure
+from rcc.values.declarations import TrainingDeclaration
 
 _BARELY_FEASIBLE = 0.1
 
@@ -65,11 +62,12 @@ def run_searches(dispatcher: Dispatcher, plans: Sequence[Plan], at_once: int | N
 
 
 def _request(plan: Plan) -> SearchRequest:
-    left_out = ["arm", "generations", "backend", *([] if plan.training else ["recipe", "ppo"])]
-    params = {name: text for name, text in plan.texts.items() if text and name not in left_out}
-    params |= {"task": plan.task, "family": ",".join(each.family.name for each in plan.measurements)}
+    left_out = ["arm", "generations", "total_steps", "backend", "family", *([] if plan.training else ["recipe", "ppo"])]
+    params = {name: text for name, text in plan.texts.items() if text and name not in left_out} | {"task": plan.task}
+    if plan.measurements:
+        params["family"] = ",".join(each.family.name for each in plan.measurements)
     files = {"searcher.txt": "\n\n".join(plan.algorithm.code).encode()} if plan.algorithm.is_own else {}
-    declarations, last = [each.declaration for each in plan.procedures], plan.settings["generations"]
+    declarations, last = [each.declaration for each in plan.procedures], 0 if plan.total_steps else plan.generations
     return SearchRequest(plan.identity(), params, declarations, files, plan.command, plan.resume_command, last)
 
 
@@ -82,10 +80,13 @@ class _Evolution:
         self.rewards_by_generation: list[list[float]] = []
         self._generation = 0
         self._asked: list[Body | Invalid] = []
-        self._invalid = self._repeated = 0
+        self._invalid = self._repeated = self._spent = self._idle = 0
+        self._has_new_designs = self._is_cut_short = False
+        """Of the generation at hand."""
         self._awaited: set[str] = set()
-        self._bodies: dict[str, Body] = {}
-        """All that the searcher has asked for so far."""
+        self._bodies: dict[str, Candidate] = {}
+        """All that the search has taken so far."""
+        run.aim_at(plan.total_steps)
         if run.stored.arm != plan.arm:
             other = "other settings or code" if plan.algorithm.is_own else "other settings"
             log.warning("Arm %s already has %s in this experiment, so this is %s.", plan.arm, other, run)
@@ -94,17 +95,18 @@ class _Evolution:
         plan, run, self._on_finished = self._plan, self._run, on_finished
         self._floor = self._fixed_floor(floor_source)
         self._searcher = plan.searcher(self._floor)
-        objective, selected_on = self._searcher.objective, plan.measurements[0]
+        objective = self._searcher.objective
         params = {"selection": plan.selection, **plan.algorithm.columns}
         if plan.training:
             params["recipe"] = plan.training.recipe.name
         if objective.uses_competence:
-            params["selected_on"] = selected_on.family.name
-        ranked_on = selected_on if objective.uses_first_restart else None
-        self._scorer = Scorer(self._dispatcher, run, plan.procedures, params, ranked_on)
+            params["selected_on"] = plan.family.name
+        ranked_on = plan.measurements[0] if objective.uses_first_restart else None
+        self._scorer = Scorer(self._dispatcher, run, params, ranked_on)
         self._designs = run.resume()
-        self._last = max([plan.settings["generations"], *(each.cells["generation"] for each in self._designs.values())])
-        run.reopen(up_to=self._last)
+        self._reached = max((each.cells["generation"] for each in self._designs.values()), default=0)
+        self._last = None if plan.generations is None else max(plan.generations, self._reached)
+        run.reopen(up_to=-1 if plan.total_steps else self._last)
         self._proceed()
 
     def _fixed_floor(self, source: "_Evolution | None") -> float | None:
@@ -117,42 +119,85 @@ class _Evolution:
         return run.stored.reward_floor
 
     def _proceed(self) -> None:
-        """Go through generations until one has designs still to score."""
-        while self._generation <= self._last:
+        """Go through generations until one has designs still to score. No limit takes back a stored design."""
+        while self._generation <= self._reached or self._goes_on():
             self._asked = self._plan.ask(self._searcher)
             new = self._new_bodies()
-            self._require_same_course()
+            self._require_same_course(new)
             if not self._asked:
                 log.info("%s: its searcher proposes nothing in generation %d, so it ends.", self._run, self._generation)
                 break
-            for body in largest_first(new):
-                self._obtain(body)
+            taken = self._take(new)
+            if new and not taken:
+                break
+            self._has_new_designs = any(each.body.id not in self._designs for each in taken)
+            if self._has_new_designs:
+                self._run.reopen()
+            for candidate in largest_first(taken):
+                self._obtain(candidate)
             if self._awaited:
                 return
             self._select()
         self._finish()
 
-    def _new_bodies(self) -> list[Body]:
-        """Those of the proposals that need scores. The others are only counted."""
-        new = []
+    def _goes_on(self) -> bool:
+        if self._last is None and self._idle >= MOST_IDLE_GENERATIONS:
+            log.warning("%s: its searcher has had no new body for %d generations, so it ends.", self._run, self._idle)
+        return not self._is_cut_short and self._plan.goes_on(self._generation, self._spent, self._idle)
+
+    def _new_bodies(self) -> dict[str, Body]:
+        """Those of the proposals that need scores, by id. The others are only counted."""
+        new: dict[str, Body] = {}
         for proposal in self._asked:
             if isinstance(proposal, Invalid):
                 if not self._invalid:
                     log.warning("%s: invalid proposals get no scores. The first: %s.", self._run, proposal.reason)
                 self._invalid += 1
-            elif proposal.id in self._bodies:
+            elif proposal.id in self._bodies or proposal.id in new:
                 self._repeated += 1
             else:
-                self._bodies[proposal.id] = proposal
-                new.append(proposal)
-        for _ in range(len(self._asked) - len(new)):
+                new[proposal.id] = proposal
+        for _ in range(0 if self._plan.total_steps else len(self._asked) - len(new)):
             self._advance(reused=True)
         return new
 
-    def _require_same_course(self) -> None:
-        reached, algorithm = self._generation if self._asked else self._last, self._plan.algorithm
+    def _take(self, new: dict[str, Body]) -> list[Candidate]:
+        """In the order proposed, as many as the total of steps pays for."""
+        plan, parents = self._plan, {body: self._searcher.parent_of(body) for body in new.values()}
+        trainings = [self._training_after(parent) for parent in parents.values()]
+        stored = max((place for place, name in enumerate(new, start=1) if name in self._designs), default=0)
+        count = len(new) if self._generation < self._reached else max(stored, plan.paid_for(self._spent, trainings))
+        taken = []
+        for (body, parent), training in zip(parents.items(), trainings[:count], strict=False):
+            cells = {"generation": self._generation, STEPS: plan.cost(training)} | (
+                {"parent": parent} if parent else {}
+            )
+            taken.append(Candidate(body, [each for each in (training, *plan.measurements) if each], cells))
+            self._spent += plan.cost(training)
+        self._bodies |= {each.body.id: each for each in taken}
+        self._is_cut_short, self._idle = count < len(new), 0 if new else self._idle + 1
+        return taken
+
+    def _training_after(self, parent: str | None) -> TrainingProcedure | None:
+        """A child whose parent failed or fouled has nothing to inherit, and is trained from nothing."""
+        plan = self._plan
+        if not (plan.child_training and parent):
+            return plan.training
+        if parent not in self._bodies:
+            raise InputError(
+                f"searcher {plan.algorithm.name} names {parent} as a parent in generation {self._generation}, and no "
+                "earlier generation has that design; have `parent_of` give one that was scored, or None"
+            )
+        reward = self._designs[parent].score(REWARD)
+        if self._designs[parent].failed or not reward or reward.is_foul:
+            return plan.training
+        assert isinstance(reward.declaration, TrainingDeclaration)
+        return plan.child_training.after(self._bodies[parent].body, reward.declaration, reward.value)
+
+    def _require_same_course(self, new: dict[str, Body]) -> None:
+        reached, algorithm = self._generation if self._asked else self._reached, self._plan.algorithm
         due = (name for name, design in self._designs.items() if design.cells["generation"] <= reached)
-        missed = next((name for name in due if name not in self._bodies), None)
+        missed = next((name for name in due if name not in self._bodies and name not in new), None)
         if missed and algorithm.is_own:
             raise InputError(
                 f"searcher {algorithm.name} does not repeat itself: played again to generation {self._generation} of "
@@ -165,10 +210,14 @@ class _Evolution:
                 "or start a new arm"
             )
 
-    def _obtain(self, body: Body) -> None:
+    def _obtain(self, candidate: Candidate) -> None:
+        body = candidate.body
         stored = self._designs.get(body.id)
         if stored and not stored.failed:
-            self._require_scores(stored)
+            self._require_scores(stored, candidate)
+        if stored and STEPS not in stored.cells and not self._run.stored.is_finished:  # from before rcc counted them
+            cost = {STEPS: candidate.cells[STEPS]}
+            stored = self._designs[body.id] = add_to_design(self._dispatcher.store, stored, cost, {})
         if stored and not self._scorer.lacks_selected_score(stored):
             self._advance(reused=True)
             return
@@ -176,11 +225,11 @@ class _Evolution:
         if stored:
             self._scorer.add_selected_score(body, stored, self._receive)
         else:
-            self._scorer.score(body, self._generation, self._searcher.parent_of(body), self._receive)
+            self._scorer.score(candidate, self._receive)
 
-    def _require_scores(self, design: StoredRow) -> None:
+    def _require_scores(self, design: StoredRow, candidate: Candidate) -> None:
         held = {column: score.declaration for column, score in design.scores.items()}
-        for declaration in (procedure.declaration for procedure in self._plan.procedures):
+        for declaration in (procedure.declaration for procedure in candidate.procedures):
             if held.get(main_column(declaration)) != declaration:
                 raise InputError(
                     f"design {design.cells['design']} of {self._run} was imported without its "
@@ -199,14 +248,17 @@ class _Evolution:
     def _select(self) -> None:
         if self._bodies and all(self._designs[name].failed for name in self._bodies):
             raise InputError(f"every design of {self._run} has failed, so it cannot go on; fix their errors first")
-        rows = self._own_scores(table_of(map(self._row, self._asked)).without_fouls().rows)
-        selected_on = main_column(self._plan.measurements[0].declaration)
-        told = SELECTED_SCORE if self._searcher.objective.uses_first_restart else selected_on
-        rows[selected_on] = rows[selected_on].where(rows[selected_on].isna(), rows.get(told, float("nan")))
+        taken = (each for each in self._asked if isinstance(each, Invalid) or each.id in self._bodies)
+        rows = self._own_scores(table_of(map(self._row, taken)).without_fouls().rows)
+        if self._searcher.objective.uses_first_restart:
+            column = competence(self._plan.family.name)
+            rows[column] = rows[column].where(rows[column].isna(), rows.get(SELECTED_SCORE, float("nan")))
         new = rows[rows["generation"] == self._generation].drop_duplicates("design")
         self.rewards_by_generation.append(new[REWARD].dropna().tolist())
-        self._searcher.tell(rows)
-        if self._generation >= self._run.stored.generations_done:
+        if not self._is_cut_short:
+            self._searcher.tell(rows)
+        # A larger total may add designs to the last generation that was logged.
+        if self._generation >= self._run.stored.generations_done - self._has_new_designs:
             self._report()
         self._generation += 1
 
@@ -231,10 +283,15 @@ class _Evolution:
         curves = self._searcher.curves() | score_curves(columns, list(scored.values()), survivors)
         if self._plan.algorithm.is_own:
             curves |= {"invalid_proposals": self._invalid, "repeated_proposals": self._repeated}
-        self._run.add_generation(self._generation, curves)
-        log.info("%s: generation %d of %d is done.", self._run, self._generation, self._last)
-        share = curves.get("feasible_share", 1)
-        if self._floor is not None and self._generation in (self._last // 2, self._last) and share < _BARELY_FEASIBLE:
+        self._run.add_points(self._generation, curves | {STEPS: self._spent})
+        if total := self._plan.total_steps:
+            log.info(
+                "%s: generation %d is done, at %s.", self._run, self._generation, f"{self._spent:,} of {total:,} steps"
+            )
+        else:
+            log.info("%s: generation %d of %d is done.", self._run, self._generation, self._last)
+        share, last = curves.get("feasible_share", 1), self._plan.last_generation
+        if self._floor is not None and self._generation in (last // 2, last) and share < _BARELY_FEASIBLE:
             log.warning(
                 "%s: only %.0f%% of its designs reach the floor of %.2f, so it behaves as a reward-only "
                 "search; lower the floor.",
@@ -247,79 +304,30 @@ class _Evolution:
         return {name: self._designs[name] for name in self._bodies if not self._designs[name].failed}
 
     def _finish(self) -> None:
-        if not (scored := self._scored()):
-            name = self._plan.algorithm.name
-            raise InputError(f"searcher {name} proposed no valid body for {self._run}; fix its `ask`")
-        # In the design table's order, so that a tie goes the same way as in every other command.
-        table = table_of(sorted(scored.values(), key=lambda each: (each.cells["generation"], each.cells["design"])))
-        table = table.without_fouls()
-        if not Ranking.by(self._searcher.objective, table.rows).order:
-            raise InputError(f"every design of {self._run} blew up or breached, so none is best; check the physics")
-        self._measure_leaders(table, leaders.stages(table, lambda: Ranking.by(self._searcher.objective, table.rows)))
+        plan, run = self._plan, self._run
+        if not self._scored():
+            raise InputError(f"searcher {plan.algorithm.name} proposed no valid body for {run}; fix its `ask`")
+        designs = {name: self._designs[name] for name in self._bodies}
+        reached = max(each.cells["generation"] for each in designs.values())
+        if plan.total_steps and not reached and plan.generations != 0:
+            log.warning("%s ends in generation 0, so nothing has evolved; a larger --total-steps extends it.", run)
+        counts = {"invalid": self._invalid, "repeated": self._repeated, "steps": self._spent}
 
-    def _measure_leaders(self, table: DesignTable, stages: Iterator[leaders.Wanted]) -> None:
-        """Ask for the next stage's scores, or name the best design if it has them all."""
-        stage = next((each for each in stages if each.declarations), None)
-        if stage is None:
-            self._name_best(table)
-            return
-        awaited = set(stage.declarations)
+        def end(summary: SearchSummary) -> None:
+            last = reached if plan.total_steps else max(reached, plan.generations or 0)
+            best = summary.best_design
+            run.finish_with_best(last, best, partial(self._animation, self._bodies[best]))
+            self.summary = summary
+            # A study may hold hundreds of searches, so a finished one lets go of its designs.
+            del self._bodies, self._designs, self._searcher
+            self._on_finished()
 
-        def receive(index: int, outcome: Outcome | Failure) -> None:
-            body = table.body(index)
-            if isinstance(outcome, Failure):
-                log.warning("%s: measuring design %s again failed: %s", self._run, body.id, outcome.error)
-            else:
-                self._dispatcher.keep(body, outcome)
-                table.put([index], stage.column, outcome.score)
-            awaited.remove(index)
-            if not awaited:
-                self._measure_leaders(table, stages)
+        Ending(self._dispatcher, plan, run.stored, self._searcher.objective, designs, counts).find_best(end)
 
-        for index, declaration in stage.declarations.items():
-            job = Job(table.body(index), replace(self._plan.measurements[0], restarts=declaration.restarts))
-            self._dispatcher.request(job, partial(receive, index), search=self._run.stored.id)
-
-    def _name_best(self, table: DesignTable) -> None:
-        plan, run, scored = self._plan, self._run, self._scored()
-        ranked = Ranking.by(self._searcher.objective, table.rows)
-        row = table.rows.loc[ranked.order[0]]
-        name = row["design"]
-        best, body = scored[name], self._bodies[name]
-        run.finish_with_best(self._last, name, partial(self._animation, body))
-        columns = (main_column(each.declaration) for each in plan.procedures)
-        shown = {column: ranked.reported(row, column) for column in columns}
-        declarations = {column: table.declarations[row[declaration_column(each)]] for column, each in shown.items()}
-        if REWARD in best.scores:  # also where `train_best` added it
-            declarations = {REWARD: best.scores[REWARD].declaration} | declarations
-        self.summary = SearchSummary(
-            search=run.stored.id,
-            run_id=run.stored.run_id,
-            task=plan.task,
-            arm=run.stored.arm,
-            seed=plan.settings["seed"],
-            designs=len(self._bodies),
-            failed=len(self._bodies) - len(scored),
-            algorithm=plan.algorithm.name,
-            invalid=self._invalid,
-            repeated=self._repeated,
-            best_design=name,
-            best_body=body.text,
-            best_has=ranked.words,
-            task_reward=float(row[REWARD]) if REWARD in declarations else None,
-            competence={family: float(row[shown[competence(family)]]) for family in families_in(shown)},
-            declarations=declarations,
-            remeasured=ranked.is_remeasured(row),
-        )
-        # A study may hold hundreds of searches, so a finished one lets go of its designs.
-        del self._bodies, self._designs, self._searcher
-        self._on_finished()
-
-    def _animation(self, body: Body) -> dict[str, bytes]:
-        plan, stored = self._plan, self._dispatcher.stored
-        training = stored(Job(body, plan.training)) if plan.training else None
-        measurement = stored(Job(body, plan.measurements[0]))
-        return {"best.gif": comparison_gif((training, measurement))} if measurement else {}
+    def _animation(self, candidate: Candidate) -> dict[str, bytes]:
+        shown = candidate.procedures[: 2 if self._plan.training else 1]
+        results = tuple(self._dispatcher.stored(Job(candidate.body, each)) for each in shown)
+        return {"best.gif": comparison_gif(results)} if any(results) else {}
 
 
 class _Starter:

@@ -21,6 +21,7 @@ from rcc.table import (
     REWARD_FLOOR,
     SEARCH_STATE,
     SELECTED_SCORE,
+    STEPS,
     TRAINED_AFTERWARDS,
     UNFINISHED,
     Score,
@@ -33,9 +34,9 @@ from rcc.tracking.results import Outcome, add_to_design
 from rcc.tracking.search_run import SearchRequest, SearchRun, best_curves
 from rcc.tracking.searches import Search, SearchIdentity
 from rcc.tracking.store import Store
-from rcc.values.declarations import IMPORTED, ImportedRewardDeclaration, TrainingDeclaration
+from rcc.values.declarations import IMPORTED, ImportedRewardDeclaration
 
-_KEPT_COLUMNS = ("parent", "selected_on", "error", ALGORITHM, AXES, LABEL, SELECTED_SCORE, TRAINED_AFTERWARDS)
+_KEPT_COLUMNS = ("parent", "selected_on", "error", ALGORITHM, AXES, LABEL, SELECTED_SCORE, STEPS, TRAINED_AFTERWARDS)
 
 
 class ImportedSearch:
@@ -83,7 +84,7 @@ class ImportedSearch:
         if is_ahead:
             run.reopen()
         if planned and (is_ahead or not was_finished):
-            run.plan(planned.last_generation, planned.resume)
+            run.plan(planned.last_generation, planned.resume, planned.total_steps)
         for design in self.designs:
             advance(design.body.id in stored)
             stored[design.body.id] = self._written(store, run, design, stored.get(design.body.id))
@@ -118,7 +119,7 @@ class ImportedSearch:
         cells |= {"generation": design.generation, "selection": self._selection}
         if REWARD in design.scores:
             trained = design.scores[REWARD].declaration
-            cells["recipe"] = trained.recipe if isinstance(trained, TrainingDeclaration) else IMPORTED
+            cells["recipe"] = getattr(trained, "recipe", IMPORTED)
         elif "recipe" in row or not self.original_id:  # one of our searches may have trained nothing
             cells["recipe"] = row.get("recipe", IMPORTED)
         if "parent" in cells:
@@ -128,6 +129,8 @@ class ImportedSearch:
     def _completes(self, search: Search, planned: PlannedSearch | None, stored: Mapping[str, StoredRow]) -> bool:
         """Whether the rows of a finished search go as far as this store's copy of it is to go."""
         reached = max(design.generation for design in self.designs)
+        if (search.total_steps or 0) > ((planned and planned.total_steps) or 0):
+            return False
         if planned and planned.last_generation is not None:
             reached = max(reached, planned.last_generation)
         elif not search.identity.is_import and search.command is not None:
@@ -160,7 +163,10 @@ def _checked(design: DesignRecord, environment: Environment | None) -> DesignRec
     environment.check_fits(design.body)
     if design.reward is None or REWARD in design.scores:
         return design
-    # How rcc chooses and reports episodes says nothing of someone else's reward, and stays out of its id.
+    return replace(design, scores={REWARD: Score(design.reward, undeclared_reward(environment)), **design.scores})
+
+
+def undeclared_reward(environment: Environment, recipe: str = IMPORTED) -> ImportedRewardDeclaration:
+    """How rcc chooses and reports episodes says nothing of someone else's reward, and stays out of its id."""
     task = replace(environment.declaration, episodes=environment.declaration.choosing, choosing=())
-    undeclared = Score(design.reward, ImportedRewardDeclaration(task))
-    return replace(design, scores={REWARD: undeclared, **design.scores})
+    return ImportedRewardDeclaration(task, recipe)

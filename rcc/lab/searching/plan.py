@@ -1,24 +1,31 @@
 """The settings of a search, as users give them and as they run."""
 
-from collections.abc import Sequence
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import accumulate, repeat, takewhile
 
 import numpy as np
 
 from rcc.basics.errors import InputError
+from rcc.competence.custom import resolve_family
+from rcc.competence.measurement import MeasuringProcedure
 from rcc.lab.procedures import Options, environment_for, new_procedures
 from rcc.options import defaults
 from rcc.options.commands import Codesign
 from rcc.options.derived import as_text, command_line, complete
-from rcc.options.groups import MAX_DESIGNS
+from rcc.options.groups import FAMILY, GENERATIONS, MAX_DESIGNS
 from rcc.policy.recipes import Recipe
+from rcc.policy.training import TrainingProcedure
 from rcc.procedure import Procedure
 from rcc.search.chosen import Algorithm
-from rcc.search.objectives import objective_named
+from rcc.search.objectives import OBJECTIVES, objective_named
 from rcc.search.own import HOW_TO_REPEAT, Invalid, as_proposal
-from rcc.search.rules import design_count
+from rcc.search.rules import child_count
 from rcc.search.searcher import Searcher
-from rcc.table import REWARD, Score, is_main_score, main_column
+from rcc.search.variation import require_shape
+from rcc.table import REWARD, STEPS, Score, is_main_score, main_column
 from rcc.tracking.designs import StoredRow, table_of
 from rcc.tracking.searches import SearchIdentity
 from rcc.values.body import Body
@@ -26,6 +33,12 @@ from rcc.values.body import Body
 _SELECTION = "reward"
 UNTRAINED_SELECTION = "competence"
 _LONGEST_NAME = 60
+_ENDS = ("generations", "total_steps")
+MOST_IDLE_GENERATIONS = 100
+"""A searcher that finds no new body spends no steps, and so would never reach a total."""
+
+Trainings = Counter[TrainingProcedure | None]
+"""A generation, as how many of its new designs get each training."""
 
 
 class Plan:
@@ -34,6 +47,7 @@ class Plan:
     def __init__(self, options: Options, command: str | None = None, resume_command: str | None = None) -> None:
         """`options` are any of `Codesign`, and the `task`. Python may give objects in place of names."""
         self.settings = settings = {"task": options.get("task", defaults.TASK)} | complete(Codesign, options)
+        del settings["dry_run"]
         self.selection = settings["selection"] or (_SELECTION if settings["ppo_steps"] else UNTRAINED_SELECTION)
         self.environment = environment = environment_for(settings, settings["task"])
         self.starts_over = False
@@ -41,27 +55,29 @@ class Plan:
         self.task: str = environment.task
         self.training, self.measurements = new_procedures(settings, environment)
         self.procedures: list[Procedure] = [each for each in (self.training, *self.measurements) if each]
+        self.family = self.measurements[0].family if self.measurements else resolve_family(FAMILY)
+        """The one that plain "competence" means."""
         self.shape: tuple[int, int] = settings["shape"][:]
         axes = as_text(settings["axes"] or "") or None
-        self.algorithm = Algorithm(settings["algorithm"], axes, self.measurements[0].family.name, self.shape)
+        self.algorithm = Algorithm(settings["algorithm"], axes, self.family.name, self.shape)
         self.arm = checked_name(settings["arm"] or self._default_arm(), "an arm")
         self.floor, self.floor_percentile = _floor(settings["floor"])
-        self.designs = design_count(settings["population"], settings["generations"])
-        """Of a user's searcher, a guess: as many in each generation as in the first. `rehearse` counts them."""
+        self.total_steps: int | None = settings["total_steps"]
+        if settings["generations"] is None and not self.total_steps:
+            settings["generations"] = GENERATIONS
+        self.generations: int | None = settings["generations"]
+        self.child_training = self._child_training()
+        """Where children inherit, their training. Its parent is a stand-in, until `after` gives the real one."""
         try:
-            self._require_scores()
-            environment.check_fits(Body([[3] * self.shape[1]] * self.shape[0]))
-            if self.algorithm.is_own:
-                self.designs = len(self._repeatable_start()) * (settings["generations"] + 1)
-                if self.designs > MAX_DESIGNS:  # only the first generation may be large
-                    first, *later = self.rehearse(1)
-                    self.designs = first + sum(later) * settings["generations"]
+            self._measuring_cost = sum(each.simulated_steps for each in self._steering_measurements())
+            environment.check_fits(self._full)
+            course = self._foreseen_course()
         finally:
             self.algorithm.note_own_changes()
-        if self.designs > MAX_DESIGNS:
-            raise InputError(f"the search has {self.designs:,} designs; the limit is {MAX_DESIGNS:,}")
+        self.designs, self.last_generation = sum(each.total() for each in course), len(course) - 1
+        """Of a user's searcher, guesses. `rehearse` counts them."""
         self.command = command or self._own_command()
-        """The command that runs this search, without `--generations`."""
+        """The command that runs this search, without the options that end it."""
         self.resume_command = resume_command or self._own_resume_command()
         """The whole command that was asked for. Empty if it takes objects that only a Python program can give."""
 
@@ -71,14 +87,14 @@ class Plan:
         settings, recipe = self.settings, Recipe.of(self.settings["recipe"], self.settings["ppo"])
         named = settings | {"recipe": recipe.name, "ppo": recipe.own_text, "selection": self.selection}
         named["task"] = settings["task"] if isinstance(settings["task"], str) else self.task
-        named["family"] = tuple(each if isinstance(each, str) else each.name for each in settings["family"])
+        named["family"] = tuple(each if isinstance(each, str) else each.name for each in settings["family"]) or "none"
         named["algorithm"] = self.algorithm.reference or self.algorithm.name
         return {name: "" if value is None or value is False else as_text(value) for name, value in named.items()}
 
     def searcher(self, floor: float | None) -> Searcher:
         settings = self.settings
         return self.algorithm.start(
-            objective_named(self.selection, self.measurements[0].family.name, floor),
+            objective_named(self.selection, self.family.name, floor),
             population=settings["population"],
             seed=settings["seed"],
             mutation_rate=settings["mutation_rate"],
@@ -91,35 +107,76 @@ class Plan:
     def ask(self, searcher: Searcher) -> list[Body | Invalid]:
         return [as_proposal(each, self.environment.check_fits) for each in searcher.ask()]
 
-    def rehearse(self, generations: int) -> list[int]:
-        """How many new designs each generation has, when the searcher is told made-up scores."""
+    def cost(self, training: TrainingProcedure | None) -> int:
+        """The simulator steps that steer the search, of a design with this training.
+
+        They follow from the declarations, and so are the same for a design that is computed, reused or failed.
+        """
+        return (training.most_steps if training else 0) + self._measuring_cost
+
+    def paid_for(self, spent: int, trainings: Iterable[TrainingProcedure | None]) -> int:
+        """How many designs with these trainings, taken in order, stay within the total."""
+        totals = accumulate(map(self.cost, trainings))
+        return sum(1 for _ in takewhile(lambda cost: spent + cost <= (self.total_steps or math.inf), totals))
+
+    def goes_on(self, generation: int, spent: int, idle: int) -> bool:
+        """Whether to ask for this generation, after `idle` in a row with no new body."""
+        if self.generations is not None and generation > self.generations:
+            return False
+        can_pay = self.paid_for(spent, [self.training]) or self.paid_for(spent, [self._later_training])
+        return bool(can_pay) and (self.generations is not None or idle < MOST_IDLE_GENERATIONS)
+
+    def usual_course(self, first: int | None = None, later: int | None = None) -> list[Trainings]:
+        """The generations of a searcher that proposes so many new bodies in the first, and in each later one."""
+        population = self.settings["population"]
+        first, later = first or population, later or child_count(population)
+        paid = self.paid_for(0, repeat(self.training, first))
+        counts = [] if self.generations is None else [later * self.generations]
+        if self.total_steps:
+            left = self.total_steps - first * self.cost(self.training)
+            counts.append(max(0, left) // self.cost(self._later_training))
+        if paid + min(counts) > MAX_DESIGNS:
+            raise InputError(f"the search has {paid + min(counts):,} designs; the limit is {MAX_DESIGNS:,}")
+        sizes = (min(later, left) for left in range(min(counts), 0, -later))
+        return [Counter({self.training: paid}), *(Counter({self._later_training: size}) for size in sizes)]
+
+    def rehearse(self, generations: float = math.inf) -> list[Trainings]:
+        """The generations of the search, when its searcher is told made-up scores."""
         searcher, chance = self.probe_searcher(), np.random.default_rng(0)
         declarations = [procedure.declaration for procedure in self.procedures]
         known: dict[str, StoredRow] = {}
-        counts: list[int] = []
+        course: list[Trainings] = []
+        spent = idle = 0
         try:
-            while len(counts) <= generations and (asked := self.ask(searcher)):
-                place = {"task": self.task, "arm": self.arm, "seed": self.settings["seed"], "generation": len(counts)}
-                rows, before = [], len(known)
+            while (
+                len(course) <= generations and self.goes_on(len(course), spent, idle) and (asked := self.ask(searcher))
+            ):
+                place = {"task": self.task, "arm": self.arm, "seed": self.settings["seed"], "generation": len(course)}
+                rows, trainings = [], []
                 for each in asked:
                     if isinstance(each, Invalid):
                         rows.append(StoredRow(place | {"status": "invalid", "error": each.reason}, {}))
                         continue
-                    cells = place | {"design": each.id, "body": each.text, "status": "finished", "run_id": ""}
-                    cells |= {"parent": searcher.parent_of(each) or ""}
-                    for declaration in declarations:
-                        cells |= Score(chance.random(), declaration).cells(main_column(declaration))
-                    rows.append(known.setdefault(each.id, StoredRow(cells, {})))
+                    if each.id not in known:
+                        parent = searcher.parent_of(each)
+                        trainings.append(self._later_training if parent else self.training)
+                        cells = place | {"design": each.id, "body": each.text, "status": "finished", "run_id": ""}
+                        cells |= {"parent": parent or "", STEPS: self.cost(trainings[-1])}
+                        for declaration in declarations:
+                            cells |= Score(chance.random(), declaration).cells(main_column(declaration))
+                        known[each.id] = StoredRow(cells, {})
+                    rows.append(known[each.id])
+                course.append(Counter(trainings[: self.paid_for(spent, trainings)]))
+                spent, idle = spent + sum(map(self.cost, trainings)), 0 if trainings else idle + 1
                 table = table_of(rows).rows
                 scores = [REWARD, *map(main_column, declarations)]
                 searcher.tell(table.assign(**{column: np.nan for column in scores if column not in table}))
-                counts.append(len(known) - before)
         finally:
             self.algorithm.note_own_changes()
-        return counts
+        return course
 
     def identity(self) -> SearchIdentity:
-        """More generations only extend a search. A setting that is added here must be left out at its default."""
+        """More generations or steps only extend a search. A new setting must be left out here at its default."""
         settings = self.settings
         return SearchIdentity(
             {
@@ -136,6 +193,7 @@ class Plan:
                 "training": replace(self.training, seed=0).declaration.id if self.training else None,
                 "measurements": [each.declaration.id for each in self.measurements],
                 **self.algorithm.identity,
+                **({"child_steps": self.child_training.steps} if self.child_training else {}),
                 **({"starts_over": True} if self.starts_over else {}),
             }
         )
@@ -144,23 +202,67 @@ class Plan:
         """The reward-only search with the same settings."""
         return Plan(self.settings | {"selection": "reward", "arm": None, "floor": None})
 
-    def _default_arm(self) -> str:
-        if self.algorithm.name == defaults.ALGORITHM:
-            return self.selection
-        return self.algorithm.name + ("" if self.selection == _SELECTION else f"-{self.selection}")
+    @property
+    def _full(self) -> Body:
+        require_shape(self.shape)
+        return Body([[3] * self.shape[1]] * self.shape[0])
 
-    def _require_scores(self) -> None:
-        """The search must compute every score that it selects on, or has an axis for."""
-        computed = [main_column(each.declaration) for each in self.procedures]
-        if self.probe_searcher().objective.uses_reward and not self.training:
+    @property
+    def _later_training(self) -> TrainingProcedure | None:
+        return self.child_training or self.training
+
+    def _default_arm(self) -> str:
+        is_usual = self.algorithm.name == defaults.ALGORITHM
+        parts = {self.algorithm.name: not is_usual, self.selection: is_usual or self.selection != _SELECTION}
+        return "-".join(name for name, is_named in (parts | {"inherit": self.settings["inherit"]}).items() if is_named)
+
+    def _child_training(self) -> TrainingProcedure | None:
+        steps = self.settings["child_steps"]
+        if not self.settings["inherit"]:
+            if steps:
+                raise InputError("child steps are for children that inherit; add --inherit, or leave them out")
+            return None
+        if not self.training:
+            raise InputError("with 0 PPO steps there is no controller to inherit; give more, or leave out --inherit")
+        if not self.algorithm.has_parents:
+            fix = "give it a method `parent_of`" if self.algorithm.is_own else "choose another algorithm"
+            raise InputError(f"the bodies of {self.algorithm.name} have no parents to inherit from; {fix}")
+        return replace(self.training, steps=steps or self.training.steps).after(
+            self._full, self.training.declaration, 0
+        )
+
+    def _steering_measurements(self) -> list[MeasuringProcedure]:
+        """Those that the search selects on, or has an axis for. It must compute every such score."""
+        if not self.procedures:
+            raise InputError("with 0 PPO steps and no family, a design gets no score; give steps or a family")
+        objective = self.probe_searcher().objective
+        if objective.uses_reward and not self.training:
             raise InputError(
                 f"{self.selection} selection needs rewards, and with 0 PPO steps nothing is trained; "
                 f"select on {UNTRAINED_SELECTION}, or give more steps"
             )
+        require_family_for(self.selection, self.measurements)
+        computed = [main_column(each.declaration) for each in self.procedures]
         for axis in self.algorithm.axes:
             if is_main_score(axis.name) and axis.name not in computed:
                 fix = "give more than 0 PPO steps" if axis.name == REWARD else "add its family"
                 raise InputError(f"the search does not compute {axis.name}, which is one of its axes; {fix}")
+        read = [*objective.columns, *(axis.name for axis in self.algorithm.axes)]
+        return [each for each in self.measurements if main_column(each.declaration) in read]
+
+    def _foreseen_course(self) -> list[Trainings]:
+        if not self.paid_for(0, [self.training]):
+            raise InputError(
+                f"one design takes {self.cost(self.training):,} simulator steps, and the total is "
+                f"{self.total_steps:,}; raise --total-steps, or make a design cheaper"
+            )
+        first = later = None
+        if self.algorithm.is_own:
+            first = len(self._repeatable_start())
+            later = None if self.algorithm.is_breeder else first
+            if later and first * ((self.generations or 0) + 1) > MAX_DESIGNS:  # only the first may be large
+                later = max(1, self.rehearse(1)[-1].total())
+        return self.usual_course(first, later)
 
     def _repeatable_start(self) -> list[Body | Invalid]:
         """Generation 0 is asked for twice, so that most stray chance is caught before anything is computed."""
@@ -176,9 +278,7 @@ class Plan:
 
     def _own_command(self) -> str:
         usual = {"task": defaults.TASK} | complete(Codesign, {})
-        changed = {
-            name: value for name, value in self.settings.items() if value != usual[name] and name != "generations"
-        }
+        changed = {name: value for name, value in self.settings.items() if value != usual[name] and name not in _ENDS}
         texts = self.texts
         changed |= {"ppo": texts["ppo"]}
         return command_line("codesign", {name: value is True or texts[name] for name, value in changed.items()})
@@ -189,13 +289,14 @@ class Plan:
         code = [*settings["family"], *([settings["task"]] if self.environment.user_code else [])]
         if not all(isinstance(each, str) for each in code) or not self.algorithm.reference:
             return ""
-        return f"{self.command} --generations {settings['generations']}"
+        ends = command_line("codesign", {name: settings[name] for name in _ENDS})
+        return self.command + ends.removeprefix("rcc codesign")
 
 
 def floor_source(plan: Plan, plans: Sequence[Plan]) -> int | None:
     """For a floor that is a percentile, the reward-only search with the same task, seed, training and shape.
 
-    Of several, it is the one with the same algorithm.
+    Of several, it is the one with the same algorithm and inheritance.
     """
     if plan.floor_percentile is None:
         return None
@@ -205,12 +306,18 @@ def floor_source(plan: Plan, plans: Sequence[Plan]) -> int | None:
         if other.selection == "reward" and (other.training, other.shape) == (plan.training, plan.shape)
     ]
     matches = [index for index in matches if plans[index].algorithm.identity == plan.algorithm.identity] or matches
+    matches = [index for index in matches if plans[index].child_training == plan.child_training] or matches
     if len(matches) != 1:
         raise InputError(
             f"arm {plan.arm} takes its floor from a reward arm with its task, seed, training and shape, and on "
             f"{plan.task} at seed {plan.settings['seed']} there are {len(matches)}; have one, or give a number"
         )
     return matches[0]
+
+
+def require_family_for(selection: str, measurements: Sequence[MeasuringProcedure]) -> None:
+    if selection in OBJECTIVES and OBJECTIVES[selection].uses_competence and not measurements:
+        raise InputError(f"{selection} selection needs competence, and no family is measured; give one, like {FAMILY}")
 
 
 def checked_name(name: str, of_what: str) -> str:

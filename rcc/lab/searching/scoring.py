@@ -1,6 +1,7 @@
 """Turns bodies into the designs of a search: trains and measures each, and writes its run."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 
 from rcc.basics.errors import InputError
@@ -17,35 +18,43 @@ from rcc.workers.jobs import Failure
 Outcomes = dict[Procedure, Outcome | Failure]
 
 
+@dataclass(frozen=True)
+class Candidate:
+    """A body that is to become a design."""
+
+    body: Body
+    procedures: Sequence[Procedure]
+    cells: Mapping[str, object]
+    """Of its row, `generation` among them. With an `error`, it has failed."""
+    given: Mapping[str, Outcome] = field(default_factory=dict)
+    """Scores that it has already, by column."""
+
+
 class Scorer:
     """Every design gets the `cells`. `ranked_on` is the measurement whose first restart the search selects on."""
 
     def __init__(
-        self,
-        dispatcher: Dispatcher,
-        run: SearchRun,
-        procedures: Sequence[Procedure],
-        cells: Mapping[str, object],
-        ranked_on: Procedure | None = None,
+        self, dispatcher: Dispatcher, run: SearchRun, cells: Mapping[str, object], ranked_on: Procedure | None = None
     ) -> None:
-        self._dispatcher, self._run, self._procedures = dispatcher, run, procedures
-        self._cells, self._ranked_on = cells, ranked_on
+        self._dispatcher, self._run, self._cells, self._ranked_on = dispatcher, run, cells, ranked_on
         self._has_warned = False
 
-    def score(self, body: Body, generation: int, parent: str | None, on_done: Callable[[StoredRow], None]) -> None:
+    def score(self, candidate: Candidate, on_done: Callable[[StoredRow], None]) -> None:
         """Ask for a design; the dispatcher's `run` delivers it. Its jobs go together, since it needs them all."""
-        outcomes: Outcomes = {}
+        body, outcomes = candidate.body, Outcomes()
 
         def receive(procedure: Procedure, outcome: Outcome | Failure) -> None:
             if procedure == self._ranked_on and isinstance(outcome, Outcome) and outcome.first_restart is None:
                 self._dispatcher.request(Job(body, procedure), partial(receive, procedure))
                 return
             outcomes[procedure] = outcome
-            if len(outcomes) == len(self._procedures):
-                on_done(self._record(body, generation, parent, outcomes))
+            if len(outcomes) == len(candidate.procedures):
+                on_done(self._record(candidate, outcomes))
 
-        for procedure in self._procedures:
+        for procedure in candidate.procedures:
             self._dispatcher.request(Job(body, procedure), partial(receive, procedure), search=self._run.stored.id)
+        if not candidate.procedures:
+            on_done(self._record(candidate, outcomes))
 
     def lacks_selected_score(self, design: StoredRow) -> bool:
         return self._ranked_on is not None and upgrade.lacks_selected_score(design.cells)
@@ -59,15 +68,14 @@ class Scorer:
         assert self._ranked_on
         self._dispatcher.request(Job(body, self._ranked_on), receive)
 
-    def _record(self, body: Body, generation: int, parent: str | None, outcomes: Outcomes) -> StoredRow:
-        cells = {**self._cells, "generation": generation} | ({"parent": parent} if parent else {})
-        scored: dict[str, Outcome] = {}
-        for procedure in self._procedures:
+    def _record(self, candidate: Candidate, outcomes: Outcomes) -> StoredRow:
+        body, cells, scored = candidate.body, {**self._cells, **candidate.cells}, dict(candidate.given)
+        for procedure in candidate.procedures:
             outcome = outcomes[procedure]
             if isinstance(outcome, Failure):
                 log.warning("%s: design %s failed: %s", self._run, body.id, outcome.error)
                 files = portrait(body) | {"error.txt": (outcome.details or outcome.error).encode()}
-                return self._run.add_design(body, cells | {"error": outcome.error}, {}, files)
+                return self._run.add_design(body, cells | {"error": outcome.error}, candidate.given, files)
             scored[main_column(procedure.declaration)] = outcome
         self._warn_of_fouls(body, scored)
         if self._ranked_on:
@@ -87,6 +95,6 @@ class Scorer:
             )
 
 
-def largest_first(bodies: Sequence[Body]) -> list[Body]:
+def largest_first(candidates: Iterable[Candidate]) -> list[Candidate]:
     """The order in which to score a generation, so that small bodies fill the gap at its end."""
-    return sorted(bodies, key=lambda body: -int((body.grid > 0).sum()))
+    return sorted(candidates, key=lambda each: -int((each.body.grid > 0).sum()))

@@ -74,8 +74,11 @@ class Study:
     """By the text that names each in the file."""
 
 
-def read_study(path: Path, generations: int | None = None, tasks_known: TaskFinder | None = None) -> Study:
-    """`generations` replaces the file's, to extend its searches. `tasks_known` finds those that the store holds."""
+def read_study(
+    path: Path, generations: int | None = None, tasks_known: TaskFinder | None = None, total_steps: int | None = None
+) -> Study:
+    """`generations` and `total_steps` replace both of the file's. `tasks_known` finds those that the store holds."""
+    ends = {"generations": generations, "total_steps": total_steps}
     with located(path):
         parsed = _parsed(read_text(path, MAX_FILE_BYTES))
         shared = {key: value for key, value in _stated(parsed).items() if key in _Arm.model_fields}
@@ -88,10 +91,11 @@ def read_study(path: Path, generations: int | None = None, tasks_known: TaskFind
                 raise InputError(
                     f"arm {name}: its name does not choose an algorithm; add `algorithm: {name}`, or `algorithm: ga`"
                 )
-            if not (values.get("selection") or "algorithm" in values or values.get("ppo_steps") == 0):
+            has_one_score = values.get("ppo_steps") == 0 or values.get("family") == ()
+            if not (values.get("selection") or has_one_score or values.keys() & {"algorithm", "trainer", "inherit"}):
                 raise InputError(f"arm {name} has no selection; add one of {', '.join(OBJECTIVES)}, or an algorithm")
-            if generations is not None:
-                values["generations"] = generations
+            if generations is not None or total_steps:
+                values |= ends
             tasks, seeds = (dict.fromkeys(values.pop(key, getattr(parsed, key))) for key in ("tasks", "seeds"))
             if len(searches) + len(tasks) * len(seeds) > MAX_SEARCHES:
                 raise InputError(f"the study has too many searches; the limit is {MAX_SEARCHES}")
@@ -101,7 +105,7 @@ def read_study(path: Path, generations: int | None = None, tasks_known: TaskFind
             named |= zip(tasks, found, strict=True)
             searches += [values | {"task": task, "seed": seed, "arm": name} for task in found for seed in seeds]
         # Searches of one seed go together, so that the first results to finish are whole pairs.
-        plans = [_plan(each, path, generations) for each in sorted(searches, key=lambda each: each["seed"])]
+        plans = [_plan(each, path, ends) for each in sorted(searches, key=lambda each: each["seed"])]
         for plan in plans:
             floor_source(plan, plans)
         thresholds = Thresholds().changed(parse_assignments(parsed.thresholds, SETTABLE, "threshold", "band: 0.1"))
@@ -117,11 +121,9 @@ def _stated(model: Any) -> dict[str, Any]:
     return {name: value for name, value in model if name in model.model_fields_set}
 
 
-def _plan(settings: dict[str, Any], path: Path, generations: int | None) -> Plan:
+def _plan(settings: dict[str, Any], path: Path, ends: dict[str, int | None]) -> Plan:
     with located(f"arm {settings['arm']}"):
-        return Plan(
-            settings, command_line("study", {}, path), command_line("study", {"generations": generations}, path)
-        )
+        return Plan(settings, command_line("study", {}, path), command_line("study", ends, path))
 
 
 def _parsed(text: str) -> Any:

@@ -32,6 +32,8 @@ class SearchSummary:
     """Proposals that were no bodies, or did not fit the task."""
     repeated: int
     """Proposals of a body that the search already had."""
+    steps: int
+    """The simulator steps that steered it."""
     best_design: str
     best_body: str
     best_has: str
@@ -56,7 +58,7 @@ class Searches(Displayed):
         columns = ("search", "designs", "design", "body", REWARD_HEADING, COMPETENCE_HEADING)
         for words in dict.fromkeys(each.best_has for each in self.searches):
             alike = [_cells(each) for each in self.searches if each.best_has == words]
-            yield Grid(f"Best design of each search: the {words}", columns, alike)
+            yield score_grid(f"Best design of each search: the {words}", columns, alike)
         yield from declaration_lines({one.id: one for each in self.searches for one in each.declarations.values()})
         if any(each.remeasured for each in self.searches):
             yield Line(REMEASURED, "dim")
@@ -64,6 +66,12 @@ class Searches(Displayed):
             yield Line(
                 "`rcc train-best` on this experiment trains each search's best designs, and stores their rewards."
             )
+
+
+def score_grid(title: str, columns: tuple[str, ...], rows: list[list[object]]) -> Grid:
+    """The last column has the competence, and is left out if no row has any."""
+    width = len(columns) - (not any(row[-1] for row in rows))
+    return Grid(title, columns[:width], [row[:width] for row in rows])
 
 
 def _cells(search: SearchSummary) -> list[object]:

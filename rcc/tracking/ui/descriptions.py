@@ -66,7 +66,8 @@ def how_it_searches(identity: SearchIdentity) -> str:
     algorithm = settings.get("algorithm", defaults.ALGORITHM)
     method = "a genetic algorithm" if algorithm == "ga" else f"the algorithm {plain(algorithm)}"
     untrained = "" if settings["training"] else ", and trains no controllers"
-    return f"{selects}, with {method} and a population of {settings['population']}{untrained}"
+    inherits = ", in which children inherit their parents' controllers" if "child_steps" in settings else ""
+    return f"{selects}, with {method} and a population of {settings['population']}{untrained}{inherits}"
 
 
 def _colours(searches: Iterable[Search]) -> dict[str, str]:
