@@ -16,10 +16,12 @@ import pandas as pd
 import rcc
 from rcc.competence.drive import action_field, actuator_positions, draw_params
 from rcc.competence.families import FAMILIES
-from rcc.engine import control_step
 from rcc.engine.contact_force import apply_contacts
+from rcc.engine.control_step import load_lane, load_terrain
+from rcc.engine.islands import list_awake
 from rcc.engine.lanes import LANES
-from rcc.engine.proximity import find_contacts, has_drifted, list_candidates, update_boxes
+from rcc.engine.memory import in_lane
+from rcc.engine.proximity import find_intrusions, list_candidates, survey
 from rcc.engine.springs import integrate
 from rcc.engine.strain import limit_rigid_strain, limit_strain
 from rcc.search.variation import random_body
@@ -40,40 +42,41 @@ THROWN = 1.0
 
 
 @numba.njit(error_model="numpy", _nrt=False)
-def contact_work(world, work, states, placements, actions, forces, done):
+def contact_work(world, work, states, placements, actions, done):
     """Add the work that contact forces do in the next control step to `done`. The states stay as they are."""
+    for island in range(world.island_count):
+        work.awake[island] = True
+    list_awake(world, work)
     for lane in range(LANES):
-        if work.tally[0].placements[lane] != placements[lane]:
-            control_step._load_terrain(world, work, lane, placements[lane])
-        control_step._load_lane(world, work, lane, states[lane], actions[lane])
+        load_terrain(world, work, lane, placements[lane])
+        load_lane(world, work, lane, states[lane], actions[lane])
     for substep in range(30):
-        update_boxes(world, work)
-        if substep == 0 or has_drifted(world, work):
+        if survey(world, work) or substep == 0:
             list_candidates(world, work, 255)
-        find_contacts(world, work, 255)
+        find_intrusions(world, work, 255)
         apply_contacts(world, work)
-        for index in range(len(forces)):
-            for axis in range(2):
+        for number in range(world.island_count):
+            island = world.islands[number]
+            integrate(world, work, island)
+            for index in range(island.free.start, island.free.stop):
                 for lane in range(LANES):
-                    forces[index, axis, lane] = work.points[index].contact[axis, lane]
-        integrate(world, work)
-        for index in range(len(forces)):
-            point = work.points[index]
-            for axis in range(2):
-                for lane in range(LANES):
-                    done[lane] += forces[index, axis, lane] * (point.position[axis, lane] - point.previous[axis, lane])
-        limit_strain(world, work)
-        limit_rigid_strain(world, work)
+                    point = in_lane(work.points, lane)[index]
+                    along = point.contact * (point.position - point.previous)
+                    done[lane] += along.x + along.y
+            limit_strain(world, work, island)
+            limit_rigid_strain(world, work, island, False)
 
 
 def episodes(task, body, controller):
     """The greatest depth and lift of LANES episodes, each up to the end that EvoGym gives it."""
     batch, everyone = Environment(task).open_episodes(body, range(LANES)), np.arange(LANES)
     simulation, alive = batch._simulation, np.ones(LANES, bool)
-    forces, done, history, depths = np.zeros((simulation.free_points, 2, LANES)), np.zeros(LANES), [], np.zeros(LANES)
+    done, history, depths = np.zeros(LANES), [], np.zeros(LANES)
     for step in range(batch.horizon):
         actions, now, more = controller(step, batch.observe(everyone)), batch._state(everyone), np.zeros(LANES)
-        contact_work(simulation._world, simulation._work, now._states, now._placements, clipped(actions), forces, more)
+        contact_work(
+            simulation._layout.world, simulation._work(LANES), now._states, now._placements, clipped(actions), more
+        )
         _, ended, unstable, depth = batch._advance(everyone, actions)
         alive &= ~unstable
         done, depths = np.where(alive, done + more, done), np.where(alive, np.maximum(depths, depth), depths)

@@ -15,6 +15,7 @@ from llvmlite import binding
 from numba.core import event
 
 from rcc.engine.cache import HealingCache
+from rcc.engine.linking import LinkOnly
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,11 +26,11 @@ _entry_points: list[Any] = []
 
 def kernel(function: Function) -> Function:
     """Compile a function that only other kernels call."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return numba.njit(no_cpython_wrapper=True, pipeline_class=LinkOnly, **_OPTIONS)(function)
 
 
 def inlined(function: Function) -> Function:
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return numba.njit(no_cpython_wrapper=True, pipeline_class=LinkOnly, forceinline=True, **_OPTIONS)(function)
 
 
 def entry_point(function: Function) -> Function:

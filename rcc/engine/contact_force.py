@@ -3,11 +3,11 @@
 import math
 
 from rcc.engine.compilation import inlined, kernel
-from rcc.engine.contact import offset
+from rcc.engine.contact import find_contacts
 from rcc.engine.contact_order import order_contacts
-from rcc.engine.lanes import LANES
-from rcc.engine.records import Record, Work, World
-from rcc.engine.springs import SUBSTEP
+from rcc.engine.lanes import Lanes, planar
+from rcc.engine.memory import Record, in_lane
+from rcc.engine.springs import SUBSTEP, squared
 
 _STIFFNESS = 2.1e6
 _BASE_DEPTH = 0.005
@@ -15,91 +15,81 @@ _DAMPING = 140.0
 _GRIP = 0.2
 _LOOK_BACK = 6
 
-Vector = tuple[float, float]
-
 
 @kernel
-def apply_contacts(world: World, work: Work) -> None:
-    """In three passes, so that the processor can overlap one contact's roots, or its tanh, with the next one's."""
-    for lane in range(LANES):
-        count = work.tally[0].contacts[lane]
-        if not count:
+def apply_contacts(world: Record, work: Record) -> None:
+    """In several passes, so that the processor can overlap one contact's roots, or its tanh, with the next one's."""
+    pushes, sequence, distinct, total = work.pushes, work.sequence, 0, 0
+    for index in range(work.push_count):
+        push = pushes[index]
+        points = in_lane(work.points, push.lane)
+        points[push.point].contact = points[push.first].contact = points[push.second].contact = 0.0
+    for lane in range(work.lanes):
+        if not work.intrusion_counts[lane]:
             continue
-        order_contacts(world, work, lane)
-        distinct = 0
+        count = find_contacts(world, work, lane)
+        order_contacts(world, work, lane, count)
         for slot in range(count):
-            contact, alike = work.contacts[lane, work.order[slot]], _first_alike(work, lane, slot)
-            if alike < slot:
-                contact.force = work.contacts[lane, work.order[alike]].force
-            else:
-                _work_out(world, work.points, lane, contact, work.forces[distinct])
-                contact.force, distinct = distinct, distinct + 1
-        for index in range(distinct):
-            work.forces[index].slip = math.copysign(math.tanh(abs(work.forces[index].slip)), work.forces[index].slip)
-        for slot in range(count):
-            contact = work.contacts[lane, work.order[slot]]
-            side, force = world.springs[contact.side], work.forces[contact.force]
-            friction = (force.grip[0] * force.slip, force.grip[1] * force.slip)
-            # Points that stand still gather forces too, but nothing reads them.
-            _add(work.points[contact.point], lane, force.on_corner, friction, 1.0)
-            _add(work.points[side.first], lane, force.on_first, friction, -0.5)
-            _add(work.points[side.second], lane, force.on_second, friction, -0.5)
+            contact = work.contacts[work.order[slot]]
+            contact.push = _earlier_push(work, slot, distinct)
+            if contact.push == distinct:
+                push, side, distinct = pushes[distinct], world.springs[contact.side], distinct + 1
+                push.lane, push.point, push.depth = lane, contact.point, contact.depth
+                push.first, push.second = side.first, side.second
+            sequence[total], total = contact.push, total + 1
+    work.push_count = distinct
+    for index in range(distinct):
+        _work_out(world, work, pushes[index])
+    for index in range(distinct):
+        pushes[index].slip = math.copysign(math.tanh(abs(pushes[index].slip)), pushes[index].slip)
+    for index in range(total):
+        push = pushes[sequence[index]]
+        points, friction = in_lane(work.points, push.lane), push.grip * push.slip
+        # Points that stand still gather forces too, but nothing reads them.
+        corner, first, second = points[push.point], points[push.first], points[push.second]
+        corner.contact = corner.contact + push.on_corner + friction
+        first.contact = first.contact + push.on_first * -0.5 + friction * -0.5
+        second.contact = second.contact + push.on_second * -0.5 + friction * -0.5
 
 
 @inlined
-def _first_alike(work: Work, lane: int, slot: int) -> int:
+def _earlier_push(work: Record, slot: int, otherwise: int) -> int:
     """A corner counts once for each voxel that owns it, so the same contact often came just before."""
-    contact = work.contacts[lane, work.order[slot]]
+    contact = work.contacts[work.order[slot]]
     for earlier in range(max(slot - _LOOK_BACK, 0), slot):
-        other = work.contacts[lane, work.order[earlier]]
+        other = work.contacts[work.order[earlier]]
         if (other.point == contact.point) & (other.side == contact.side):
-            return earlier
-    return slot
+            return other.push
+    return otherwise
 
 
 @inlined
-def _work_out(world: World, points: Record, lane: int, contact: Record, force: Record) -> None:
-    """Fill `force`, but leave in `slip` the number whose tanh it is."""
-    side, velocity = world.springs[contact.side], _velocity(world, points, contact.point, lane)
-    run, rise = offset(points, lane, side.first, side.second)
-    normal = _unit((-rise, run))
-    reach = _BASE_DEPTH + contact.depth
-    push = (normal[0] * _STIFFNESS * reach, normal[1] * _STIFFNESS * reach)
-    # EvoGym normalises twice, which can move the last bit.
-    normal = _unit(normal)
-    force.on_corner[0], force.on_corner[1] = _damped(push, normal, velocity, -_DAMPING)
-    force.on_first[0], force.on_first[1] = _damped(push, normal, _velocity(world, points, side.first, lane), _DAMPING)
-    force.on_second[0], force.on_second[1] = _damped(
-        push, normal, _velocity(world, points, side.second, lane), _DAMPING
+def _work_out(world: Record, work: Record, push: Record) -> None:
+    """Fill a push, but leave in `slip` the number whose tanh it is."""
+    points = in_lane(work.points, push.lane)
+    side, velocity = (
+        points[push.second].position - points[push.first].position,
+        _velocity(world, work, points, push.point),
     )
-    tangent, friction = (-normal[1], normal[0]), world.settings[0].friction
-    load = math.sqrt(push[0] * push[0] + push[1] * push[1])
-    force.grip[0], force.grip[1] = friction * tangent[0] * _GRIP * load, friction * tangent[1] * _GRIP * load
-    force.slip = -(tangent[0] * velocity[0] + tangent[1] * velocity[1]) / (_GRIP * load)
+    normal = planar(-side.y, side.x) / math.sqrt(squared(side))
+    force = normal * _STIFFNESS * (_BASE_DEPTH + push.depth)
+    # EvoGym normalises twice, which can move the last bit.
+    normal = normal / math.sqrt(squared(normal))
+    push.on_corner = force + normal * _dot(normal, velocity) * -_DAMPING
+    push.on_first = force + normal * _dot(normal, _velocity(world, work, points, push.first)) * _DAMPING
+    push.on_second = force + normal * _dot(normal, _velocity(world, work, points, push.second)) * _DAMPING
+    tangent, load = planar(-normal.y, normal.x), math.sqrt(squared(force))
+    push.grip, push.slip = world.friction * tangent * _GRIP * load, -_dot(tangent, velocity) / (_GRIP * load)
 
 
 @inlined
-def _add(point: Record, lane: int, push: Record, friction: Vector, share: float) -> None:
-    for axis in range(2):
-        point.contact[axis, lane] = point.contact[axis, lane] + push[axis] * share + friction[axis] * share
+def _dot(a: Lanes, b: Lanes) -> float:
+    return (a * b).x + (a * b).y
 
 
 @inlined
-def _unit(vector: Vector) -> Vector:
-    length = math.sqrt(vector[0] * vector[0] + vector[1] * vector[1])
-    return vector[0] / length, vector[1] / length
-
-
-@inlined
-def _velocity(world: World, points: Record, point: int, lane: int) -> Vector:
+def _velocity(world: Record, work: Record, points: Record, point: int) -> Lanes:
     """Contacts see the last substep's whole change of position, strain corrections included."""
-    now, before = points[point].position, points[point].previous
-    if world.settings[0].is_resumed and point < world.settings[0].moving_points:
-        return before[0, lane], before[1, lane]
-    return (now[0, lane] - before[0, lane]) / SUBSTEP, (now[1, lane] - before[1, lane]) / SUBSTEP
-
-
-@inlined
-def _damped(push: Vector, normal: Vector, velocity: Vector, damping: float) -> Vector:
-    speed = normal[0] * velocity[0] + normal[1] * velocity[1]
-    return push[0] + normal[0] * speed * damping, push[1] + normal[1] * speed * damping
+    if work.is_resumed and point < world.moving_points:
+        return points[point].previous
+    return (points[point].position - points[point].previous) / SUBSTEP

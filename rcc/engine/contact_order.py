@@ -3,16 +3,17 @@
 import math
 
 from rcc.engine.compilation import inlined, kernel
-from rcc.engine.records import Record, Work, World
+from rcc.engine.islands import disturb_all, path_of
+from rcc.engine.lanes import greater, lesser, planar
+from rcc.engine.memory import Record, in_lane
 
 
 @kernel
-def order_contacts(world: World, work: Work, lane: int) -> None:
+def order_contacts(world: Record, work: Record, lane: int, count: int) -> None:
     """Fill `work.order`, by binary insertion."""
-    contacts, order, count = work.contacts, work.order, work.tally[0].contacts[lane]
-    work.tally[0].orderings += 1
-    if count > 2 * len(work.part_starts):
-        _order_by_first_object(work, lane, count)
+    contacts, order = work.contacts, work.order
+    if count > 2 * world.objects + 2:
+        _order_by_first_object(world, work, count)
     else:
         for index in range(count):
             order[index] = index
@@ -20,34 +21,34 @@ def order_contacts(world: World, work: Work, lane: int) -> None:
         # Most contacts come nearly in order, so the search starts at the end and then halves what is left.
         index, low, high, middle = order[place], 0, place, place - 1
         while low < high:
-            if _precedes(world, work, lane, contacts[lane, index], contacts[lane, order[middle]]):
+            if _precedes(world, work, lane, contacts[index], contacts[order[middle]]):
                 high = middle
             else:
                 low = middle + 1
-            middle = (low + high) // 2
-        for slot in range(place, low, -1):
-            order[slot] = order[slot - 1]
+            middle = (low + high) >> 1
+        while place > low:
+            order[place], place = order[place - 1], place - 1
         order[low] = index
 
 
 @inlined
-def _order_by_first_object(work: Work, lane: int, count: int) -> None:
+def _order_by_first_object(world: Record, work: Record, count: int) -> None:
     """A counting sort, which leaves the insertion sort little to do in a heap of objects."""
     starts = work.part_starts
-    for part in range(len(starts)):
+    for part in range(world.objects + 1):
         starts[part] = 0
     for index in range(count):
-        starts[work.contacts[lane, index].first_part + 1] += 1
-    for part in range(1, len(starts)):
-        starts[part] += starts[part - 1]
+        starts[work.contacts[index].first_part + 1] += 1
+    for part in range(world.objects):
+        starts[part + 1] += starts[part]
     for index in range(count):
-        part = work.contacts[lane, index].first_part
+        part = work.contacts[index].first_part
         work.order[starts[part]] = index
         starts[part] += 1
 
 
 @inlined
-def _precedes(world: World, work: Work, lane: int, a: Record, b: Record) -> bool:
+def _precedes(world: Record, work: Record, lane: int, a: Record, b: Record) -> bool:
     if a.first_part != b.first_part:
         return a.first_part < b.first_part
     if a.second_part != b.second_part:
@@ -56,48 +57,60 @@ def _precedes(world: World, work: Work, lane: int, a: Record, b: Record) -> bool
         return a.turn < b.turn if a.second == b.second else a.second < b.second
     if a.second == b.second or (a.first < b.first) == (a.second < b.second):
         return a.first < b.first
-    return _is_reached_first(world, work, lane, a, b)
+    return a.second < b.second if _splits_second_first(world, work, lane, a, b) else a.first < b.first
 
 
 @kernel
-def _is_reached_first(world: World, work: Work, lane: int, a: Record, b: Record) -> bool:
-    """The two trees disagree, so the one whose split parts the contacts first decides."""
-    placement = work.tally[0].placements[lane]
-    nodes, leaves = world.nodes[placement], world.leaves[placement]
-    first, second = world.voxels[leaves[a.first]].root, world.voxels[leaves[a.second]].root
-    while True:
-        first_area = _area(nodes, first, leaves, work, lane, math.inf)
-        while first_area < _area(nodes, second, leaves, work, lane, first_area):
-            second, other = _child(nodes, second, a.second), _child(nodes, second, b.second)
-            if second != other:
-                return a.second < b.second
-        first, other = _child(nodes, first, a.first), _child(nodes, first, b.first)
-        if first != other:
-            return a.first < b.first
+def _splits_second_first(world: Record, work: Record, lane: int, a: Record, b: Record) -> bool:
+    """The two trees disagree, so the one whose split parts the contacts first decides.
+
+    The walk always splits the larger of its two nodes, the first on a tie, and no node is larger than its parent. So
+    only the two nodes at which the contacts part need to be compared.
+    """
+    placement = work.placements[work.placed[lane]]
+    one, other = world.voxels[placement.leaves[a.first]], world.voxels[placement.leaves[a.second]]
+    first = _parting(placement.nodes, one.root, a.first, b.first)
+    second = _parting(placement.nodes, other.root, a.second, b.second)
+    most = _area(world, work, lane, first, True, math.inf)
+    is_smaller = most < _area(world, work, lane, second, False, most)
+    if (one.is_mixed | other.is_mixed) and work.is_recording:
+        disturb_all(world, work)
+    elif (one.is_mixed | other.is_mixed) and work.is_replaying and not is_smaller:
+        least = _area(world, work, lane, first, False, math.inf)
+        if least < _area(world, work, lane, second, True, least):
+            disturb_all(world, work)
+    return is_smaller
 
 
 @inlined
-def _child(nodes: Record, index: int, rank: int) -> int:
-    node = nodes[index]
-    return node.first if rank < nodes[node.first].stop else node.second
+def _parting(nodes: Record, root: int, one: int, other: int) -> Record:
+    """The lowest node over two leaves."""
+    node = nodes[root]
+    while (one < nodes[node.first].stop) == (other < nodes[node.first].stop):
+        node = nodes[node.first if one < nodes[node.first].stop else node.second]
+    return node
 
 
-@inlined
-def _area(nodes: Record, index: int, leaves: Record, work: Work, lane: int, enough: float) -> float:
-    """The area of a node's box now, or that of a part of it as soon as one is larger than `enough`."""
-    node, known, boxes = nodes[index], work.areas[index], work.boxes
+@kernel
+def _area(world: Record, work: Record, lane: int, node: Record, at_most: bool, enough: float) -> float:
+    """The area of a node's box now, or that of a part of it as soon as one is larger than `enough`.
+
+    Of a voxel that is replayed only bounds are known, so the answer is then the most that it can be, or the least.
+    """
     if node.fixed_area > 0:
         return node.fixed_area
-    # A known area that was not cut short is at most the `enough` that it was worked out for.
-    if known.ordering == work.tally[0].orderings and (known.area > enough or known.area <= known.enough):
-        return known.area
-    box = boxes[leaves[node.stop - 1]]
-    left, bottom, right, top = box.low[0, lane], box.low[1, lane], box.high[0, lane], box.high[1, lane]
+    leaves, boxes = work.placements[work.placed[lane]].leaves, in_lane(work.boxes, lane)
+    low, high, area = planar(math.inf, math.inf), planar(-math.inf, -math.inf), 0.0
     for rank in range(node.start, node.stop):
-        box = boxes[leaves[rank]]
-        left, bottom = min(left, box.low[0, lane]), min(bottom, box.low[1, lane])
-        right, top = max(right, box.high[0, lane]), max(top, box.high[1, lane])
-        if (right - left) * (top - bottom) > enough:
+        voxel = leaves[rank]
+        if work.awake[world.voxels[voxel].island]:
+            low, high = lesser(boxes[voxel].low, low), greater(boxes[voxel].high, high)
+        else:
+            path = path_of(world, work, lane, voxel)
+            low = lesser(path.low if at_most else path.core_low, low)
+            high = greater(path.high if at_most else path.core_high, high)
+        size = greater(high - low, 0.0)
+        area = size.x * size.y
+        if area > enough:
             break
-    known.area, known.enough, known.ordering = (right - left) * (top - bottom), enough, work.tally[0].orderings
-    return known.area
+    return area

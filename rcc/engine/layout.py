@@ -1,8 +1,8 @@
-"""Packs objects and the physics into the arrays that kernels read."""
+"""Packs objects and the physics into the tables that kernels read."""
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -10,106 +10,74 @@ import numpy as np
 
 from rcc.engine import records
 from rcc.engine.assembly import Assembly
+from rcc.engine.memory import Memory
 from rcc.engine.mesh import BOTTOM, LEFT, RIGHT, TOP
+from rcc.engine.numbering import FREE, HELD, RIM, Numbering
 from rcc.values.body import ACTUATORS, Voxel
 from rcc.values.physics import Physics
 
 _STRAIN_LIMIT = 0.25
 _RIGID_STRAIN_LIMIT = 0.03
 _FLOOR_FRICTION = 2.0
-_SPRINGS_IN_FLIGHT = 2
+_PULLS_AHEAD = 3
+"""A point is finished this many pulls after its own last one, so that it need not wait for their roots."""
 
-_FREE, _HELD, _RIM, _STILL = range(4)
 
+class Layout(Numbering):
+    """It does not change, so simulations of the same objects can share it."""
 
-class Layout:
-    """Numbers a world's points and voxels so that kernels can leave out what stands still. Robots come first.
-
-    Points come in this order:
-
-    - Free points belong to no fixed voxel.
-    - Held points are fixed, but share a spring with a free point, end a rigid voxel's side or belong to a robot.
-      EvoGym moves them within a substep's trial stages, and its rigid limit moves them for good. These two kinds are
-      the moving points.
-    - Rim points are the other corners of surface voxels that move. With them, these are the listed points.
-    - All others stand still, and cost nothing until something touches them.
-    """
-
-    def __init__(self, assembly: Assembly) -> None:
-        self._assembly = assembly
-        corners, ends, surface = assembly.corners, assembly.ends, np.sort(assembly.leaves)
-        roles = np.full(len(assembly.points), _FREE)
-        roles[corners[assembly.kinds == Voxel.FIXED]] = _STILL
-        self._has_free_end = (roles[ends] == _FREE).any(axis=1)
-        # Round a cut, a voxel's sides can end at points that are not its corners.
-        side_ends = ends[assembly.sides].reshape(len(corners), -1)
-        actuated = np.flatnonzero(np.isin(assembly.kinds, ACTUATORS))
-        self._robots = len(np.unique(np.searchsorted(assembly.voxel_counts.cumsum(), actuated, side="right")))
-        of_robots = slice(assembly.point_counts[: self._robots].sum())
-        for points in (ends[self._has_free_end], side_ends[assembly.kinds == Voxel.RIGID], of_robots):
-            roles[points] = np.minimum(roles[points], _HELD)
-        self._pulling = np.flatnonzero((roles[ends] <= _HELD).any(axis=1))
-        moves = (roles[np.hstack([corners, side_ends])[surface]] <= _HELD).any(axis=1)
-        roles[corners[surface[moves]]] = np.minimum(roles[corners[surface[moves]]], _RIM)
-
-        self._points = np.argsort(roles, kind="stable")
-        self.point_numbers = np.argsort(self._points)
-        """For each point in EvoGym's order, its number here."""
-        self.free_points, self.moving_points, self._listed_points = (
-            np.bincount(roles, minlength=3).cumsum()[:3].tolist()
-        )
-        self._voxels = np.concatenate([surface[moves], surface[~moves]])
-        self._moving_voxels = int(moves.sum())
-        self._voxel_numbers = np.zeros(len(corners), np.uint32)
-        self._voxel_numbers[self._voxels] = range(len(surface))
-
-    def build(self, physics: Physics, placements: int) -> tuple[records.World, records.Work]:
-        """Each placement starts out as that of the objects as they were given."""
-        assembly = self._assembly
-        everything = np.arange(len(self._pulling))
-        # What pulls on held points alone has no effect after the first two stages.
-        first_sweep, first_lag = self._sweep(everything, physics)
-        second_sweep, second_lag = self._sweep(everything[self._has_free_end[self._pulling]], physics)
-        voxels, ends = self._surface(), self.point_numbers[assembly.ends]
-        settings = _table(
-            records.SETTINGS,
-            gravity=[physics.gravity],
+    def __init__(self, assembly: Assembly, physics: Physics) -> None:
+        super().__init__(assembly)
+        self.assembly, self._physics = assembly, physics
+        self._ends = self.point_numbers[assembly.ends]
+        self._pulling = np.flatnonzero((self._ends < self.moving_points).any(axis=1))
+        self.rest = assembly.rest[self._pulling]
+        """Of each spring that pulls."""
+        self._islands = np.zeros(self.island_count, records.ISLAND)
+        point_islands, voxels, drives = self.point_islands[self.points], self._surface(), self._drives()
+        for name, role in (("free", FREE), ("held", HELD), ("rim", RIM)):
+            self._note_ranges(name, point_islands[self.roles[self.points] == role], np.count_nonzero(self.roles < role))
+        self._note_ranges("voxels", voxels["island"])
+        of_robots = voxels["tolerated"][voxels["part"] < self.robots]
+        self.world = Memory(
+            records.WORLD,
+            gravity=physics.gravity,
             mass=physics.mass,
             drag=physics.drag,
             friction=physics.friction,
             floor_friction=_FLOOR_FRICTION * (physics.friction / Physics().friction),
             free_points=self.free_points,
             moving_points=self.moving_points,
-            listed_points=self._listed_points,
-            first_lag=first_lag,
-            second_lag=second_lag,
-            robot_voxels=np.count_nonzero(voxels["part"] < self._robots),
-            least_tolerated=min(voxels["tolerated"][voxels["part"] < self._robots], default=0),
-            moving_voxels=self._moving_voxels,
+            all_points=len(self.points),
+            robot_voxels=len(of_robots),
+            moving_voxels=self.moving_voxels,
+            all_voxels=len(voxels),
+            least_tolerated=min(of_robots, default=0),
+            robots=self.robots,
             objects=len(assembly.point_counts),
-            robot_rigid_limits=4 * np.count_nonzero(assembly.kinds[: assembly.voxel_counts[0]] == Voxel.RIGID),
-        )
-        world = records.World(
-            settings=settings,
+            island_count=self.island_count,
+            drive_count=len(drives),
+            point_islands=point_islands,
             springs=_table(
-                records.SPRING, first=ends[:, 0], second=ends[:, 1], rest=assembly.rest, on_surface=assembly.on_surface
+                records.SPRING, first=self._ends[:, 0], second=self._ends[:, 1], on_surface=assembly.on_surface
             ),
-            limits=self._limits(np.flatnonzero(self._has_free_end).tolist(), _STRAIN_LIMIT),
-            rigid_limits=self._limits(self._rigid_sides(), _RIGID_STRAIN_LIMIT),
-            drives=self._drives(),
+            **self._sweeps(),
+            limits=self._limits("limits", np.flatnonzero((self._ends < self.free_points).any(axis=1)), _STRAIN_LIMIT),
+            rigid_limits=self._limits("rigid_limits", self._rigid_sides(), _RIGID_STRAIN_LIMIT),
+            drives=drives,
             voxels=voxels,
             owners=self._owners(voxels),
-            **{name: array[None].repeat(placements, axis=0) for name, array in self.placement(assembly).items()},
+            islands=self._islands,
         )
-        return world, records.make_work(world, assembly.rest[self._pulling], (first_sweep, second_sweep))
+        self.usual_placement = self.placement(assembly)
 
-    def placement(self, assembly: Assembly) -> dict[str, Any]:
-        """The rows of a `World` that depend on where the objects stand. Even a tree does, by its rounding."""
-        leaves, (start, stop) = self._voxel_numbers[assembly.leaves], assembly.spans.T
-        moving_before = np.concatenate([[0], np.cumsum(leaves < self._moving_voxels)])
+    def placement(self, assembly: Assembly) -> Memory:
+        """All that depends on where the objects stand. Even a tree does, by its rounding."""
+        leaves, (start, stop) = self.voxel_numbers[assembly.leaves], assembly.spans.T
+        moving_before = np.concatenate([[0], np.cumsum(leaves < self.moving_voxels)])
         cells = np.zeros(assembly.cells.max(axis=0) + 1, np.uint32)
-        columns, rows = assembly.cells[self._voxels[self._moving_voxels :]].T
-        cells[columns, rows] = range(self._moving_voxels, len(self._voxels))
+        columns, rows = assembly.cells[self.voxels[self.moving_voxels :]].T
+        cells[columns, rows] = range(self.moving_voxels, len(self.voxels))
         nodes = _table(
             records.NODE,
             start=start,
@@ -118,59 +86,114 @@ class Layout:
             second=assembly.children[:, 1],
             fixed_area=np.where(moving_before[stop] > moving_before[start], 0.0, assembly.areas),
         )
-        ranks = np.argsort(leaves).astype(np.uint32)
-        starts = assembly.points[self._points].T
-        return {"starts": starts, "ranks": ranks, "leaves": leaves, "nodes": nodes, "cells": cells}
-
-    def _sweep(self, pulls: Any, physics: Physics) -> tuple[Any, int]:
-        """An order that finishes points early and keeps each one's own sums as they were, and the lag that it needs."""
-        springs = self._pulling[pulls]
-        ends, places = self._assembly.ends[springs], np.arange(len(springs))
-        firsts = np.argsort(ends[:, 0], kind="stable")
-        ready = np.zeros(len(self._points), int)
-        np.maximum.at(ready, ends[firsts], places[:, None])
-        seconds = np.argsort(ready[ends[:, 1]], kind="stable")
-        turns = _table(
-            records.TURN,
-            spring=pulls[firsts],
-            first=self.point_numbers[ends[firsts, 0]],
-            second=self.point_numbers[ends[firsts, 1]],
-            stiffness=physics.stiffness / self._assembly.softness[springs[firsts]],
-            landing_spring=pulls[seconds],
-            landing_point=self.point_numbers[ends[seconds, 1]],
+        return Memory(
+            records.PLACEMENT,
+            starts=_table(records.PLACEMENT["starts"]["of"].base, position=assembly.points[self.points, :, None]),
+            ranks=np.argsort(leaves),
+            leaves=leaves,
+            nodes=nodes,
+            cells=cells,
+            columns=cells.shape[0],
+            rows=cells.shape[1],
+            is_usual=np.array_equal(assembly.points, self.assembly.points),
         )
-        return turns, _SPRINGS_IN_FLIGHT + int((ready[ends[seconds, 1]] - places).max(initial=0))
 
-    def _limits(self, springs: Sequence[int], strain: float) -> Any:
-        ends = self.point_numbers[self._assembly.ends[springs]]
-        moved = np.where(ends < self.free_points, ends, len(self._points))
-        rows = zip(ends.tolist(), moved.tolist(), self._assembly.rest[springs].tolist(), strict=True)
+    def _note_ranges(self, name: str, islands: Any, first: int = 0) -> None:
+        """Note each island's rows of a table, given the island of each row from the `first` on."""
+        bounds = first + np.searchsorted(islands, np.arange(self.island_count + 1))
+        self._islands[name]["start"], self._islands[name]["stop"] = bounds[:-1], bounds[1:]
+
+    def _sweeps(self) -> dict[str, Any]:
+        # What pulls on held points alone has no effect after the first two stages.
+        first = self._sweep("first_sweep", HELD, {"turns": 0, "pulls": 0, "terms": 0})
+        second = self._sweep("second_sweep", FREE, {name: len(rows) for name, rows in first.items()})
+        return {name: np.concatenate([rows, second[name]], dtype=rows.dtype) for name, rows in first.items()}
+
+    def _sweep(self, name: str, last_role: int, before: dict[str, int]) -> dict[str, Any]:
+        """Finishes each point soon after its springs, so that the processor does both at once, and in its first cache.
+
+        A point sums the springs that start at it, then those that end at it. One between two islands is worked out in
+        each. `before` counts the rows of earlier sweeps.
+        """
+        points = np.flatnonzero(self.roles <= last_role)
+        points = points[np.argsort(self.point_islands[points], kind="stable")]
+        islands, turns = self.point_islands[points], np.full(len(self.points), -1)
+        turns[points] = range(len(points))
+        self._note_ranges(name, islands, before["turns"])
+
+        turn_at = turns[self.assembly.ends[self._pulling]]
+        springs, sides = np.nonzero(turn_at >= 0)
+        order = np.lexsort([springs, sides, turn_at[springs, sides]])
+        springs, sides = springs[order], sides[order]
+        turn_of = turn_at[springs, sides]
+        # A pull is worked out for the first term that needs it.
+        keys = islands[turn_of].astype(np.int64) * len(turn_at) + springs
+        _, first_terms, pull_of = np.unique(keys, return_index=True, return_inverse=True)
+        pull_of, first_terms = first_terms.argsort().argsort()[pull_of], np.sort(first_terms)
+        needed = np.searchsorted(turn_of[first_terms], np.arange(len(points)), side="right")
+        stops = np.minimum(needed + _PULLS_AHEAD, np.searchsorted(islands[turn_of[first_terms]], islands, side="right"))
+        slots = (stops[turn_of] - pull_of).max(initial=1)
+
+        pulling = self._pulling[springs[first_terms]]
+        starts, signs = np.searchsorted(turn_of, np.arange(len(points))), 2 * sides - 1
+        rows = _table(
+            records.TURN,
+            point=self.point_numbers[points],
+            first_term=before["terms"] + starts,
+            sign=signs[starts],
+        )
+        rows["pulls"]["start"], rows["pulls"]["stop"] = before["pulls"] + np.array([np.append(0, stops)[:-1], stops])
+        pulls = _table(
+            records.PULL,
+            first=self._ends[pulling, 0],
+            second=self._ends[pulling, 1],
+            length=springs[first_terms],
+            slot=np.arange(len(pulling)) % slots,
+            stiffness=self._physics.stiffness / self.assembly.softness[pulling],
+        )
+        terms = _table(
+            records.TERM,
+            sign=signs * signs[starts][turn_of],
+            slot=pull_of % slots,
+            is_last=np.diff(turn_of, append=-1) != 0,
+        )
+        return {"turns": rows, "pulls": pulls, "terms": terms}
+
+    def _limits(self, name: str, springs: Any, strain: float) -> Any:
+        islands = self.point_islands[self.assembly.ends[springs]].min(axis=1)
+        self._note_ranges(name, np.sort(islands))
+        springs = springs[np.argsort(islands, kind="stable")]
+        ends = self._ends[springs]
+        moved = np.where(ends < self.free_points, ends, len(self.points))
+        rows = zip(ends.tolist(), moved.tolist(), self.assembly.rest[springs].tolist(), strict=True)
         return np.array([(*both, *targets, *_limit(rest, strain)) for both, targets, rest in rows], records.LIMIT)
 
-    def _rigid_sides(self) -> list[int]:
+    def _rigid_sides(self) -> Any:
         """Rigid sides are corrected one after another, but those that share no point may swap places.
 
-        Putting such sides next to each other lets the processor overlap them. The robot's come first.
+        Putting such sides next to each other lets the processor overlap them.
         """
         last_round: dict[int, int] = defaultdict(int)
         rounds = []
-        for side in self._assembly.sides[self._assembly.kinds == Voxel.RIGID].ravel().tolist():
-            first, second = self._assembly.ends[side].tolist()
+        for side in self.assembly.sides[self.assembly.kinds == Voxel.RIGID].ravel().tolist():
+            first, second = self.assembly.ends[side].tolist()
             last_round[first] = last_round[second] = 1 + max(last_round[first], last_round[second])
-            rounds.append((first >= self._assembly.point_counts[0], last_round[first], side))
-        return [side for *_, side in sorted(rounds)]
+            rounds.append((last_round[first], side))
+        return np.array([side for _, side in sorted(rounds)], np.int64)
 
     def _drives(self) -> Any:
-        kinds, drivers = self._assembly.kinds, defaultdict(list)
-        for actuator, voxel in enumerate(np.flatnonzero(np.isin(kinds, ACTUATORS))):
-            for side in (TOP, BOTTOM) if kinds[voxel] == Voxel.HORIZONTAL else (LEFT, RIGHT):
-                drivers[self._assembly.sides[voxel, side]].append(actuator)
-        rows = [(spring, len(found), (found[0], found[-1])) for spring, found in drivers.items()]
+        assembly, drivers = self.assembly, defaultdict(list)
+        for actuator, voxel in enumerate(np.flatnonzero(np.isin(assembly.kinds, ACTUATORS))):
+            for side in (TOP, BOTTOM) if assembly.kinds[voxel] == Voxel.HORIZONTAL else (LEFT, RIGHT):
+                drivers[assembly.sides[voxel, side]].append(actuator)
+        # Robots come first and all their springs pull, so a spring's number is also its row among the lengths.
+        rows = [(at, len(by), (by[0], by[-1]), assembly.rest[at] / len(by)) for at, by in drivers.items()]
         return np.array(rows, records.DRIVE)
 
     def _surface(self) -> Any:
-        assembly, voxels = self._assembly, self._voxels
-        parts = np.searchsorted(assembly.voxel_counts.cumsum(), voxels, side="right")
+        assembly, voxels = self.assembly, self.voxels
+        parts, firsts = self.voxel_parts[voxels], assembly.voxel_counts.cumsum() - assembly.voxel_counts
+        is_mixed = np.minimum.reduceat(self.voxel_islands, firsts) < np.maximum.reduceat(self.voxel_islands, firsts)
         return _table(
             records.VOXEL,
             part=parts,
@@ -179,13 +202,15 @@ class Layout:
             sides=assembly.sides[voxels],
             column=assembly.cells[voxels, 0],
             row=assembly.cells[voxels, 1],
+            island=self.voxel_islands[voxels],
             tolerated=np.bincount(parts)[parts],
+            is_mixed=is_mixed[parts],
         )
 
     def _owners(self, voxels: Any) -> Any:
-        owners = np.zeros(self._listed_points, records.OWNERS)
+        owners = np.zeros(self.listed_points, records.OWNERS)
         counts, owning, corners = owners["count"], owners["voxels"], owners["corners"]
-        for (voxel, corner), point in np.ndenumerate(voxels["corners"][: self._moving_voxels]):
+        for (voxel, corner), point in np.ndenumerate(voxels["corners"][: self.moving_voxels]):
             owning[point, counts[point]], corners[point, counts[point]] = voxel, corner
             counts[point] += 1
         return owners

@@ -1,42 +1,28 @@
-"""The memory that kernels work on: a constant `World`, and a `Work` area that holds LANES rollouts."""
+"""The memory that kernels work on: a constant WORLD, a work area that holds a rollout in each lane, and a TAPE.
 
-from typing import Any, NamedTuple
+Voxels here are those on a surface. `numbering` explains the kinds of points, and islands.
+"""
+
+from functools import cache
+from typing import Any
 
 import numpy as np
 
-from rcc.engine.lanes import LANES
-
-Record = Any
-"""One element of a structured array."""
+from rcc.engine.memory import Memory, record, table, zeros
 
 _INDEX = np.uint32
-_NUMBER = (np.float64, (LANES,))
-_PLANAR = (np.float64, (2, LANES))
+_WHOLE = np.int64
+_VECTOR = (float, (2, 1))
+_RANGE = record(start=_INDEX, stop=_INDEX)
 
-
-def _record(**fields: Any) -> np.dtype:
-    return np.dtype(list(fields.items()), align=True)
-
-
-SETTINGS = _record(
-    gravity=float,
-    mass=float,
-    drag=float,
-    friction=float,
-    floor_friction=float,
-    free_points=np.int64,  # each count of points includes the one before; `Layout` explains them
-    moving_points=np.int64,
-    listed_points=np.int64,
-    first_lag=np.int64,
-    second_lag=np.int64,
-    robot_voxels=np.int64,  # of all actuated objects; like every count of voxels here, of those on the surface
-    least_tolerated=np.int64,  # the lowest `tolerated` of their voxels
-    moving_voxels=np.int64,
-    objects=np.int64,
-    robot_rigid_limits=np.int64,
-    is_resumed=np.int64,  # a moving point's `previous` then holds the velocity that contacts see
-)
-LIMIT = _record(
+SPRING = record(first=_INDEX, second=_INDEX, on_surface=bool)
+PULL = record(first=_INDEX, second=_INDEX, length=_INDEX, slot=_INDEX, stiffness=float)
+"""A spring, with its rows in the work area's `lengths` and `pulls`."""
+TERM = record(sign=float, slot=_INDEX, is_last=bool)
+"""One pull in the sum on a point. The first one's sign is taken out of the sum, and kept in the TURN."""
+TURN = record(point=_INDEX, pulls=_RANGE, first_term=_INDEX, sign=float)
+"""One step of a sweep: work out some pulls, and then finish a point."""
+LIMIT = record(
     first=_INDEX,
     second=_INDEX,
     first_moved=_INDEX,  # the end itself, or a spare point in place of an end that is fixed
@@ -46,69 +32,87 @@ LIMIT = _record(
     short_squared=float,  # squared lengths below this are too short
     long_squared=float,
 )
-SPRING = _record(first=_INDEX, second=_INDEX, rest=float, on_surface=bool)
-TURN = _record(
-    spring=np.int64, first=np.int64, second=np.int64, stiffness=float, landing_spring=np.int64, landing_point=np.int64
-)
-DRIVE = _record(spring=_INDEX, count=_INDEX, actuators=(_INDEX, (2,)))
-VOXEL = _record(
+DRIVE = record(length=_INDEX, count=_INDEX, actuators=(_INDEX, (2,)), share=float)
+VOXEL = record(
     corners=(_INDEX, (4,)),
     sides=(_INDEX, (4,)),
     row=np.int32,
     column=np.int32,
     part=_INDEX,
     root=_INDEX,
+    island=_INDEX,  # one past the last for a voxel that stands still
     tolerated=_INDEX,  # its object is tangled once it has more touching pairs than this
+    is_mixed=bool,  # its object has an island that is not the whole of it
 )
-OWNERS = _record(count=_INDEX, voxels=(_INDEX, (4,)), corners=(_INDEX, (4,)))
-NODE = _record(start=_INDEX, stop=_INDEX, first=_INDEX, second=_INDEX, fixed_area=float)
-
-
-class World(NamedTuple):
-    """What kernels read. The last five have a row for each placement: the same objects, standing elsewhere."""
-
-    settings: Any
-    springs: Any
-    limits: Any
-    """The strain limit of each spring that has a free end."""
-    rigid_limits: Any
-    drives: Any
-    """The springs that actuators drive."""
-    voxels: Any
-    """The surface voxels: the robot's, the others that move, and then those that stand still."""
-    owners: Any
-    """For each listed point, the moving voxels that it is a corner of."""
-    starts: Any
-    """(placements, 2, points)"""
-    ranks: Any
-    """Each voxel's place among the leaves of all the trees."""
-    leaves: Any
-    """The voxel at each such place."""
-    nodes: Any
-    """Tree nodes, each over the leaves from `start` to `stop`. `fixed_area` is 0 if any of them moves."""
-    cells: Any
-    """(placements, columns, rows): the voxel that stands still in each cell of the world, or 0."""
-
-
-POINT = _record(
-    position=_PLANAR,
-    velocity=_PLANAR,
-    previous=_PLANAR,  # the position one substep ago
-    anchor=_PLANAR,  # the position when candidates were last listed
-    contact=_PLANAR,
-    early=_PLANAR,  # trial positions and spring forces of two Runge-Kutta stages
-    late=_PLANAR,
-    early_force=_PLANAR,
-    late_force=_PLANAR,
-    third_velocity=_PLANAR,
-    travel=_PLANAR,  # weighted sums of the stages so far
-    kick=_PLANAR,
+OWNERS = record(count=_INDEX, voxels=(_INDEX, (4,)), corners=(_INDEX, (4,)))
+ISLAND = record(
+    free=_RANGE,
+    held=_RANGE,
+    rim=_RANGE,
+    voxels=_RANGE,
+    first_sweep=_RANGE,
+    second_sweep=_RANGE,
+    limits=_RANGE,
+    rigid_limits=_RANGE,
 )
-PULL = _record(early=_PLANAR, late=_PLANAR, working=_NUMBER, goal=_NUMBER)
-BOX = _record(low=_PLANAR, high=_PLANAR)
-PAIR = _record(first=_INDEX, second=_INDEX)
-TERRAIN_PAIR = _record(low=_PLANAR, high=_PLANAR, still=(_INDEX, (LANES,)), moving=_INDEX, padding=(_INDEX, (7,)))
-CONTACT = _record(
+WORLD = record(
+    gravity=float,
+    mass=float,
+    drag=float,
+    friction=float,
+    floor_friction=float,
+    free_points=_WHOLE,  # each count of points or voxels includes the one before
+    moving_points=_WHOLE,
+    all_points=_WHOLE,
+    robot_voxels=_WHOLE,
+    moving_voxels=_WHOLE,
+    all_voxels=_WHOLE,
+    least_tolerated=_WHOLE,  # among the robots' voxels
+    robots=_WHOLE,  # the first objects, and the first islands
+    objects=_WHOLE,
+    island_count=_WHOLE,
+    drive_count=_WHOLE,
+    islands=table(ISLAND),
+    point_islands=table(_INDEX),
+    springs=table(SPRING),
+    turns=table(TURN),
+    pulls=table(PULL),
+    terms=table(TERM),
+    limits=table(LIMIT),  # of each spring that has a free end
+    rigid_limits=table(LIMIT),
+    drives=table(DRIVE),
+    voxels=table(VOXEL),
+    owners=table(OWNERS),  # for each point, the moving voxels that it is a corner of
+)
+
+NODE = record(start=_INDEX, stop=_INDEX, first=_INDEX, second=_INDEX, fixed_area=float)
+"""Of a tree, over the leaves from `start` to `stop`. `fixed_area` is 0 if any of them moves."""
+PLACEMENT = record(
+    starts=table(record(position=_VECTOR)),
+    ranks=table(_INDEX),  # each voxel's place among the leaves of all the trees
+    leaves=table(_INDEX),  # the voxel at each such place
+    nodes=table(NODE),
+    cells=table(_INDEX),  # column by column: the voxel that stands still in each cell of the world, or 0
+    columns=_WHOLE,
+    rows=_WHOLE,
+    is_usual=bool,  # the objects stand as they were given, and so as on the tape
+)
+
+PATH = record(low=_VECTOR, high=_VECTOR, core_low=_VECTOR, core_high=_VECTOR)
+"""Of one voxel through one control step: a box around all of its boxes, and the furthest in that each side came."""
+ZONE = record(low=_VECTOR, high=_VECTOR, depth=float, leader=_WHOLE)
+"""Of one island through one control step: a box around its paths, and the first of the islands that it may affect."""
+TAPE = record(
+    length=_WHOLE,
+    states=table(float),  # for each step and the end: a state without the robot
+    paths=table(PATH),  # for each step: of the moving voxels but the robot's
+    zones=table(ZONE),
+    is_replayable=table(bool),
+)
+
+_PAIR = record(first=_INDEX, second=_INDEX)
+_INTRUSION = record(owner=_INDEX, corner=_INDEX, voxel=_INDEX)
+_CONTACT = record(
     point=_INDEX,
     side=_INDEX,
     first=_INDEX,  # the ranks of the two voxels, in the order in which EvoGym visits them
@@ -116,29 +120,21 @@ CONTACT = _record(
     first_part=_INDEX,  # the objects that they belong to
     second_part=_INDEX,
     turn=_INDEX,
-    force=_INDEX,
+    push=_INDEX,
     depth=float,
 )
-FORCE = _record(
-    on_corner=(float, (2,)),  # the damped push, as the corner and each end of the side feel it
-    on_first=(float, (2,)),
-    on_second=(float, (2,)),
-    grip=(float, (2,)),  # the friction is this times the slip
+_PUSH = record(
+    lane=_INDEX,
+    point=_INDEX,
+    first=_INDEX,  # the side's ends
+    second=_INDEX,
+    depth=float,
     slip=float,
+    grip=_VECTOR,  # the friction is this times the slip
+    on_corner=_VECTOR,  # the damped push, as the corner and each end of the side feel it
+    on_first=_VECTOR,
+    on_second=_VECTOR,
 )
-AREA = _record(area=float, enough=float, ordering=np.int64)
-TALLY = _record(
-    orderings=np.int64,
-    candidates=np.int64,
-    near_pairs=np.int64,
-    terrain_pairs=np.int64,
-    contacts=(np.int64, (LANES,)),
-    placements=(np.int64, (LANES,)),
-    depths=(float, (LANES,)),
-)
-
-OUTCOME = _record(depth=float, unstable=bool)
-"""Of one rollout's control step. `depth` is how far any point then lies inside another object."""
 
 GROUP = 16
 """So many points in a row share a box, which spares testing most of them."""
@@ -147,72 +143,102 @@ TERRAIN_REACH = 36
 NO_PLACEMENT = -1
 
 
-class Work(NamedTuple):
-    tally: Any
-    points: Any
-    pulls: Any
-    first_sweep: Any
-    """Springs in the order in which their first ends, and their second ("landing"), are summed. It holds addresses
-    in `points` and `pulls`, so a copy of a work area is of no use."""
-    second_sweep: Any
-    boxes: Any
-    groups: Any
-    """The box around each GROUP of points."""
-    candidates: Any
-    """Pairs of a listed point and a moving voxel that it is near."""
-    near_pairs: Any
-    """Pairs of the robot's voxels that are near each other but not neighbours in the grid."""
-    terrain_pairs: Any
-    """A moving voxel, and for each lane a still voxel that it is near, with that one's box."""
-    contacts: Any
-    """(LANES, capacity)"""
-    order: Any
-    forces: Any
-    part_starts: Any
-    areas: Any
-    """Of tree nodes, kept while one lane's contacts are put in order."""
-    strained: Any
+@cache
+def work_layout(lanes: int) -> np.dtype:
+    number, vector, two_stages = (float, (lanes,)), (float, (2, lanes)), (float, (2, 2 * lanes))
+    box = record(low=vector, high=vector)
+    point = record(
+        trial=two_stages,  # the positions in two Runge-Kutta stages
+        position=vector,
+        velocity=vector,
+        contact=vector,
+        first_kick=vector,
+        second_kick=vector,
+        previous=vector,  # the position one substep ago
+        anchor=vector,  # the position when candidates were last listed
+    )
+    terrain_pair = record(
+        low=vector,  # for each lane, a still voxel and its box
+        high=vector,
+        still=(_INDEX, (8,)),
+        shared=_WHOLE,  # a byte for each of the eight corners: the lanes in which both voxels have it
+        moving=_INDEX,
+        padding=(_INDEX, (5,)),
+    )
+    return record(
+        slip=vector,  # of the floor, while its tanh is taken
+        lanes=_WHOLE,
+        capacity=_WHOLE,  # of one lane, for intrusions and for contacts
+        is_resumed=bool,  # a moving point's `previous` then holds the velocity that contacts see
+        ignores_tangles=bool,
+        is_recording=bool,
+        is_replaying=bool,
+        is_disturbed=bool,  # an island that was left out has a part to play
+        placed=(_WHOLE, (lanes,)),
+        ages=(_WHOLE, (lanes,)),
+        intrusion_counts=(_WHOLE, (lanes,)),
+        moving_count=_WHOLE,  # of `awake_points`, where the moving ones come first
+        point_count=_WHOLE,
+        voxel_count=_WHOLE,
+        candidate_count=_WHOLE,
+        near_count=_WHOLE,
+        terrain_count=_WHOLE,
+        push_count=_WHOLE,
+        placements=table(PLACEMENT),
+        tape=table(TAPE),
+        awake=table(bool),  # of each island, and of what stands still
+        awake_points=table(_INDEX),
+        awake_voxels=table(_INDEX),
+        islands=table(record(low=vector, high=vector, depth=number)),
+        points=table(point),
+        lengths=table(record(working=number, goal=number)),
+        pulls=table(record(force=two_stages)),
+        strained=table(_INDEX),
+        corrections=table(record(shift=vector)),
+        boxes=table(box),
+        groups=table(box),
+        candidates=table(_PAIR),  # a point, and a moving voxel that it is near
+        near_pairs=table(_PAIR),  # a robot's voxels that are near each other, but not neighbours in its grid
+        terrain_pairs=table(terrain_pair),
+        intrusions=table(_INTRUSION),  # corners that lie inside voxels, lane after lane
+        contacts=table(_CONTACT),  # of the lane at hand
+        order=table(_INDEX),
+        part_starts=table(_INDEX),
+        pushes=table(_PUSH),  # the distinct contacts of all lanes
+        sequence=table(_INDEX),  # the pushes, as often and in the order that they are summed
+    )
 
 
-def make_work(world: World, rest: Any, sweeps: tuple[Any, Any]) -> Work:
-    """`rest` is the length at rest of each spring that pulls. `sweeps` name those springs and points by number."""
-    settings = world.settings[0]
-    voxels, listed = int(settings["moving_voxels"]), int(settings["listed_points"])
+def make_work(world: Memory, rest: Any, lanes: int, placements: Any, tape: Memory) -> Memory:
+    """`rest` is the length at rest of each spring that pulls."""
+    layout, counts = work_layout(lanes), world.fields[0]
+    voxels, listed = int(counts["moving_voxels"]), len(world.tables["owners"])
     # A stable robot has few voxels that touch, so it stays far below this.
     capacity = 128 * (voxels + 1)
-    points, pulls = _aligned(world.starts.shape[2] + 1, POINT), _aligned(len(rest), PULL)
-    work = Work(
-        tally=np.zeros(1, TALLY),
-        points=points,
-        pulls=pulls,
-        first_sweep=_with_addresses(sweeps[0], points, pulls),
-        second_sweep=_with_addresses(sweeps[1], points, pulls),
-        boxes=_aligned(len(world.voxels), BOX),
-        groups=_aligned(-(-listed // GROUP), BOX),
-        candidates=np.zeros(listed * voxels + 1, PAIR),
-        near_pairs=np.zeros(int(settings["robot_voxels"]) ** 2, PAIR),
-        terrain_pairs=_aligned(TERRAIN_REACH * voxels, TERRAIN_PAIR),
-        contacts=np.zeros((LANES, capacity), CONTACT),
-        forces=np.zeros(capacity, FORCE),
-        order=np.zeros(capacity, _INDEX),
-        part_starts=np.zeros(settings["objects"] + 1, _INDEX),
-        areas=np.zeros(world.nodes.shape[1], AREA),
-        strained=np.zeros(len(world.limits) + 1, _INDEX),
+    sizes = {
+        "awake": counts["island_count"] + 1,
+        "awake_points": listed,
+        "awake_voxels": voxels,
+        "islands": counts["island_count"],
+        "points": counts["all_points"] + 1,
+        "lengths": len(rest),
+        "pulls": world.tables["pulls"]["slot"].max(initial=0) + 1,
+        "strained": len(world.tables["limits"]) + 1,
+        "corrections": len(world.tables["limits"]),
+        "boxes": counts["all_voxels"],
+        "groups": listed // GROUP + 1,
+        "candidates": listed * voxels + 1,
+        "near_pairs": counts["robot_voxels"] ** 2,
+        "terrain_pairs": TERRAIN_REACH * voxels,
+        "intrusions": lanes * capacity,
+        "contacts": capacity,
+        "order": capacity,
+        "part_starts": counts["objects"] + 1,
+        "pushes": lanes * capacity,
+        "sequence": lanes * capacity,
+    }
+    tables = {name: zeros(int(size), layout[name]["of"].base) for name, size in sizes.items()}
+    tables["lengths"]["goal"], tables["awake"][-1] = rest[:, None], True
+    return Memory(
+        layout, lanes=lanes, capacity=capacity, placed=NO_PLACEMENT, placements=placements, tape=tape.fields, **tables
     )
-    work.tally["placements"] = NO_PLACEMENT
-    work.pulls["goal"] = rest[:, None]
-    return work
-
-
-def _with_addresses(sweep: Any, points: Any, pulls: Any) -> Any:
-    sweep = sweep.copy()
-    for records, fields in ((points, ("first", "second", "landing_point")), (pulls, ("spring", "landing_spring"))):
-        for field in fields:
-            sweep[field] = records.ctypes.data + sweep[field] * records.itemsize
-    return sweep
-
-
-def _aligned(count: int, dtype: np.dtype) -> Any:
-    """Zeros that start on a cache line."""
-    raw = np.zeros(count * dtype.itemsize + 64, np.uint8)
-    return raw[-raw.ctypes.data % 64 :][: count * dtype.itemsize].view(dtype)

@@ -1,6 +1,7 @@
 """The engine as Python sees it: objects go in, and states are stepped."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,24 @@ from rcc.engine.assembly import assemble
 from rcc.engine.compilation import without_dispatch
 from rcc.engine.constants import POSITION, PREVIOUS
 from rcc.engine.control_step import advance
+from rcc.engine.lanes import LANES
 from rcc.engine.layout import Layout
+from rcc.engine.memory import Memory
+from rcc.engine.numbering import FREE
 from rcc.engine.objects import VoxelObject
-from rcc.engine.records import NO_PLACEMENT, OUTCOME
+from rcc.engine.records import NO_PLACEMENT, TAPE, WORLD, make_work, work_layout
+from rcc.engine.schedule import MORE_TAPE, WIDE_COST, schedule
+from rcc.engine.tape import Tape, tape_slot
 from rcc.values.body import ACTUATORS
 from rcc.values.physics import Physics
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 
 _SUBSTEPS = 30
 _FIRST = np.zeros(1, np.int64)
+_ALL_AWAKE = np.zeros((0, 0), bool)
 
 
 class Simulation:
@@ -31,44 +39,44 @@ class Simulation:
     """
 
     def __init__(self, objects: Sequence[VoxelObject], physics: Physics, placements: int = 1) -> None:
-        self._objects, self._physics = objects, physics
+        self._objects, self._physics = tuple(objects), physics
         self._placed: dict[int, Sequence[VoxelObject]] = {}
-        self.assembly = assemble(objects)
-        self._layout = Layout(self.assembly)
-        self._world, self._work = self._layout.build(physics, placements)
-        self.free_points, self.moving_points = self._layout.free_points, self._layout.moving_points
-        numbers = np.split(self._layout.point_numbers, self.assembly.point_counts.cumsum()[:-1])
+        layout = self._layout = _layout(self._objects, physics)
+        self.assembly, self.free_points, self.moving_points = layout.assembly, layout.free_points, layout.moving_points
+        numbers = np.split(layout.point_numbers, self.assembly.point_counts.cumsum()[:-1])
         self.point_numbers = {part.name: points for part, points in zip(objects, numbers, strict=True)}
         """Each object's points, as numbers in a state or in `starts`. States hold only the moving ones."""
+        self.starts: Floats = np.repeat([self.assembly.points[layout.points].T], placements, axis=0)
+        """(placements, 2, points): where every point starts."""
+        self._placements = [layout.usual_placement] * placements
+        self._placement_table = layout.usual_placement.fields.repeat(placements)
         self._actuators = int(np.isin(self.assembly.kinds, ACTUATORS).sum())
-        self._outcome = np.zeros(1, OUTCOME)
-        self._advance = without_dispatch(
-            advance, self._world, self._work, self.first_states(_FIRST), _FIRST, np.ones((1, 1)), 0, self._outcome
-        )
+        self._robot_points, self._tape = len(numbers[0]), None
+        if layout.robots == 1 < layout.island_count and (layout.roles[: self._robot_points] == FREE).all():
+            slot = tape_slot(self._objects[1:], physics)
+            if not slot:
+                voxels = layout.moving_voxels - int(layout.world.fields["robot_voxels"][0])
+                slot.append(Tape(self.first_states(_FIRST)[0, ..., self._robot_points :], voxels, layout.island_count))
+            self._tape = slot[0]
+        self._works: dict[int, Memory] = {}
+        self._kernels: dict[int, Callable[..., None]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A copy needs a work area of its own."""
+        """A copy needs work areas of its own."""
         return Simulation, (self._objects, self._physics, len(self.starts)), self._placed
 
     def __setstate__(self, placed: dict[int, Sequence[VoxelObject]]) -> None:
         for placement, objects in placed.items():
             self.place(placement, objects)
 
-    @property
-    def starts(self) -> Floats:
-        """(placements, 2, points): where every point starts."""
-        return self._world.starts
-
     def place(self, placement: int, objects: Sequence[VoxelObject]) -> None:
         """Let a placement stand for the same objects, in the same order, at other corners."""
-        self._placed[placement] = objects
-        rows = self._layout.placement(assemble(objects))
-        room = np.maximum(rows["cells"].shape, self._world.cells.shape[1:])
-        self._world = self._world._replace(cells=_padded(self._world.cells, (len(self.starts), *room)))
-        rows["cells"] = _padded(rows["cells"], room)
-        for name, row in rows.items():
-            getattr(self._world, name)[placement] = row
-        self._work.tally["placements"] = NO_PLACEMENT
+        assembly = assemble(objects)
+        self._placed[placement], self._placements[placement] = objects, self._layout.placement(assembly)
+        self._placement_table[placement] = self._placements[placement].fields[0]
+        self.starts[placement] = assembly.points[self._layout.points].T
+        for work in self._works.values():
+            work.fields["placed"] = NO_PLACEMENT
 
     def first_states(self, placements: Indices) -> Floats:
         """Everything at rest, where these placements have it."""
@@ -76,55 +84,53 @@ class Simulation:
         states[:, POSITION] = states[:, PREVIOUS] = self.starts[placements, :, : self.moving_points]
         return states
 
-    def step(self, states: Floats, placements: Indices, actions: Floats) -> tuple[Floats, NDArray[np.bool_], Floats]:
+    def step(
+        self, states: Floats, placements: Indices, actions: Floats, ages: Indices | None = None
+    ) -> tuple[Floats, Flags, Floats]:
         """The states one control step later, which became unstable and so stay as they were, and each one's `depth`.
 
-        `states` comes from this simulation, and `placements` is a contiguous int64 array. `actions` are not clipped.
+        `states` comes from this simulation. `actions` are not clipped. `placements` and `ages` are contiguous int64
+        arrays. A rollout's age is the number of steps that it has taken. With it, objects that the robot has not
+        touched are replayed; a wrong age costs time, and changes no number.
         """
-        states, outcomes = states.copy(), np.empty(len(states), OUTCOME)
+        states = states.copy()
         actions = np.ascontiguousarray(actions, np.float64).reshape(len(states), self._actuators)
-        self._advance(self._world, self._work, states, placements, actions, _SUBSTEPS, outcomes)
-        return states, outcomes["unstable"], outcomes["depth"]
+        return states, *self._run(states, placements, actions, _SUBSTEPS, ages)
 
-    def step_alone(self, state: Floats, action: Floats, sliding: Floats | None = None) -> bool:
+    def step_alone(self, state: Floats, action: Floats, sliding: Floats | None = None, age: int = -1) -> bool:
         """Step one rollout's (1, 3, 2, moving points) state in place, as EvoGym's own simulator object does.
 
         Returns whether it became unstable. It then stops after the substep in which it did, and can go on from there.
         A state that was changed by hand comes with `sliding`: the velocities that the first substep's contacts see.
         The next ones are then reckoned from its PREVIOUS positions.
         """
-        left = _SUBSTEPS
+        left, ages = _SUBSTEPS, np.array([age], np.int64) if self._tape else None
         if sliding is not None:
             previous, state[0, PREVIOUS] = state[0, PREVIOUS].copy(), sliding
             is_unstable = self._substep(state, action, is_resumed=True)
-            state[0, PREVIOUS], left = previous, left - 1
+            state[0, PREVIOUS], left, ages = previous, left - 1, None
             if is_unstable:
                 return True
-        return self._run(state, action, left) and any(self._substep(state, action) for _ in range(left))
-
-    def _run(self, state: Floats, action: Floats, substeps: int) -> bool:
-        self._advance(self._world, self._work, state, _FIRST, action, substeps, self._outcome)
-        return bool(self._outcome[0]["unstable"])
+        is_unstable = bool(self._run(state, _FIRST, action, left, ages)[0][0])
+        return is_unstable and any(self._substep(state, action) for _ in range(left))
 
     def _substep(self, state: Floats, action: Floats, is_resumed: bool = False) -> bool:
         """One substep, which is taken even if it finds the robot tangled."""
-        settings = self._world.settings
-        usual, settings["is_resumed"] = settings.copy(), is_resumed
+        fields = self._work(1).fields
         try:
-            if is_unstable := self._run(state, action, 1):
-                settings["least_tolerated"] = np.iinfo(np.int64).max
-                self._run(state, action, 1)
+            fields["is_resumed"] = is_resumed
+            if is_unstable := bool(self._run(state, _FIRST, action, 1)[0][0]):
+                fields["ignores_tangles"] = True
+                self._run(state, _FIRST, action, 1)
         finally:
-            settings[:] = usual
+            fields["is_resumed"] = fields["ignores_tangles"] = False
         return is_unstable
 
     def depth(self, points: Floats) -> float:
         """How far any point lies inside another object, given a whole world as `all_points` has it."""
-        first, outcomes = np.zeros(1, np.int64), np.empty(1, OUTCOME)
-        state = self.first_states(first)
-        state[0, POSITION] = points[:, self._layout.point_numbers.argsort()[: self.moving_points]]
-        self._advance(self._world, self._work, state, first, np.ones((1, self._actuators)), 0, outcomes)
-        return float(outcomes["depth"][0])
+        state = self.first_states(_FIRST)
+        state[0, POSITION] = points[:, self._layout.points[: self.moving_points]]
+        return float(self._run(state, _FIRST, np.ones((1, self._actuators)), 0)[1][0])
 
     def all_points(self, state: Floats, placement: int) -> Floats:
         """(2, points): one rollout's whole world, in the order of `assembly`."""
@@ -132,8 +138,65 @@ class Simulation:
         points[:, : self.moving_points] = state[POSITION]
         return points.take(self._layout.point_numbers, axis=1)
 
+    def _run(
+        self, states: Floats, placements: Indices, actions: Floats, substeps: int, ages: Indices | None = None
+    ) -> tuple[Flags, Floats]:
+        count = len(states)
+        unstable, depths, order = np.empty(count, bool), np.empty(count), np.arange(count, dtype=np.int64)
+        if ages is None or self._tape is None:
+            ages, awake, wide = _FIRST, _ALL_AWAKE, count if count % LANES > WIDE_COST else count - count % LANES
+        else:
+            awake, scratch = np.empty((count, self._layout.island_count), bool), np.empty((3, count + 1), np.int64)
+            plan = (self._layout.world, self._work(1), states, placements, ages, awake, order, scratch)
+            while (wide := _scheduler()(*plan)) == MORE_TAPE:
+                self._tape.extend(self._record)
+        if wide:
+            self._kernel(LANES)(order[:wide], states, placements, actions, ages, awake, substeps, unstable, depths)
+        if wide < count:
+            self._kernel(1)(order[wide:], states, placements, actions, ages, awake, substeps, unstable, depths)
+        return unstable, depths
 
-def _padded(array: NDArray[np.uint32], shape: Sequence[int]) -> NDArray[np.uint32]:
-    if array.shape == tuple(shape):
-        return array
-    return np.pad(array, [(0, wanted - size) for wanted, size in zip(shape, array.shape, strict=True)])
+    def _record(self, objects: Floats, age: int) -> tuple[Floats, Floats, bool]:
+        """One step of all but the robot."""
+        usual = np.flatnonzero(self._placement_table["is_usual"])[:1].astype(np.int64)
+        work, state, unstable = self._work(1), self.first_states(usual), np.empty(1, bool)
+        state[0, ..., self._robot_points :] = objects
+        awake, ages = np.arange(self._layout.island_count)[None] > 0, np.array([age], np.int64)
+        try:
+            work.fields["is_recording"] = True
+            actions = np.ones((1, self._actuators))
+            self._kernel(1)(_FIRST, state, usual, actions, ages, awake, _SUBSTEPS, unstable, np.empty(1))
+        finally:
+            work.fields["is_recording"] = False
+        is_replayable = not (unstable[0] or work.fields["is_disturbed"][0])
+        return state[0, ..., self._robot_points :], work.tables["islands"]["depth"][:, 0], is_replayable
+
+    def _work(self, lanes: int) -> Memory:
+        if lanes not in self._works:
+            tape = self._tape.memory if self._tape else Memory(TAPE)
+            self._works[lanes] = make_work(self._layout.world, self._layout.rest, lanes, self._placement_table, tape)
+        return self._works[lanes]
+
+    def _kernel(self, lanes: int) -> Callable[..., None]:
+        """Each width is compiled when it is first needed."""
+        if lanes not in self._kernels:
+            self._kernels[lanes] = partial(_compiled(lanes), int(self._layout.world), int(self._work(lanes)))
+        return self._kernels[lanes]
+
+
+@lru_cache(maxsize=8)
+def _layout(objects: tuple[VoxelObject, ...], physics: Physics) -> Layout:
+    return Layout(assemble(objects), physics)
+
+
+@cache
+def _compiled(lanes: int) -> Callable[..., None]:
+    memory, states, actions = (Memory(WORLD), Memory(work_layout(lanes))), np.zeros((1, 3, 2, 1)), np.zeros((1, 1))
+    outcomes = np.zeros(1, bool), np.zeros(1)
+    return without_dispatch(advance, *memory, _FIRST, states, _FIRST, actions, _FIRST, _ALL_AWAKE, 0, *outcomes)
+
+
+@cache
+def _scheduler() -> Callable[..., int]:
+    memory, states = (Memory(WORLD), Memory(work_layout(1))), np.zeros((1, 3, 2, 1))
+    return without_dispatch(schedule, *memory, states, _FIRST, _FIRST, _ALL_AWAKE, _FIRST, np.zeros((3, 2), np.int64))

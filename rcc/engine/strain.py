@@ -1,8 +1,9 @@
 """Pulls overstretched and overcompressed springs back towards their limits."""
 
 from rcc.engine.compilation import inlined, kernel
-from rcc.engine.lanes import Lanes, bits, load, select, sqrt, store
-from rcc.engine.records import Record, Work, World
+from rcc.engine.lanes import Lanes, bits, select
+from rcc.engine.memory import Record
+from rcc.engine.quotients import sqrt
 from rcc.engine.springs import squared
 
 _SHARE = 0.8
@@ -10,44 +11,36 @@ _RIGID_SHARE = 0.5
 
 
 @kernel
-def limit_strain(world: World, work: Work) -> None:
+def limit_strain(world: Record, work: Record, island: Record) -> None:
     """Correct all strained springs at once, from the same positions."""
-    points, strained, pulls = work.points, work.strained, work.pulls
+    points, strained, corrections, limits = work.points, work.strained, work.corrections, world.limits
     count = 0
-    for index in range(len(world.limits)):
-        limit = world.limits[index]
+    for index in range(island.limits.start, island.limits.stop):
+        limit = limits[index]
         # Always written and only sometimes kept, since a branch here would often be mispredicted.
         strained[count] = index
-        count += bits(_is_past(limit, squared(_span(limit, points)))) != 0
+        count += bits(_is_past(limit, squared(points[limit.first].position - points[limit.second].position))) != 0
     for slot in range(count):
-        limit = world.limits[strained[slot]]
-        store(pulls[slot].early, _excess(limit, _span(limit, points)) * _SHARE)
+        limit = limits[strained[slot]]
+        corrections[slot].shift = _excess(limit, points[limit.first].position - points[limit.second].position) * _SHARE
     for slot in range(count):
-        first = points[world.limits[strained[slot]].first_moved]
-        store(first.position, load(first.position) - load(pulls[slot].early))
+        points[limits[strained[slot]].first_moved].position -= corrections[slot].shift
     for slot in range(count):
-        second = points[world.limits[strained[slot]].second_moved]
-        store(second.position, load(second.position) + load(pulls[slot].early))
+        points[limits[strained[slot]].second_moved].position += corrections[slot].shift
 
 
 @kernel
-def limit_rigid_strain(world: World, work: Work) -> None:
+def limit_rigid_strain(world: Record, work: Record, island: Record, is_robot: bool) -> None:
     """Correct rigid voxels' sides one after another. As in EvoGym, this moves fixed ends too."""
-    in_robot = world.settings[0].robot_rigid_limits
-    for index in range(len(world.rigid_limits)):
+    for index in range(island.rigid_limits.start, island.rigid_limits.stop):
         limit = world.rigid_limits[index]
         first, second = work.points[limit.first], work.points[limit.second]
-        span = _span(limit, work.points)
-        # A loose block is mostly within its limits. A robot is not, and a test would often be mispredicted.
-        if index < in_robot or bits(_is_past(limit, squared(span))):
+        span = first.position - second.position
+        # A loose block is mostly within its limits. Of eight robots some are not, and a test would be mispredicted.
+        if (is_robot and work.lanes > 1) or bits(_is_past(limit, squared(span))):
             correction = _excess(limit, span) * _RIGID_SHARE
-            store(first.position, load(first.position) - correction)
-            store(second.position, load(second.position) + correction)
-
-
-@inlined
-def _span(limit: Record, points: Record) -> Lanes:
-    return load(points[limit.first].position) - load(points[limit.second].position)
+            first.position -= correction
+            second.position += correction
 
 
 @inlined

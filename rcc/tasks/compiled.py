@@ -41,7 +41,7 @@ class CompiledBatch(Batch):
     def _advance(self, which: Indices, actions: Floats) -> Advance:
         task, before = self._task, self._state(which)
         step = self._step_twins_once if task.has_chance and len(which) > 1 else self._simulation.step
-        states, unstable, depths = step(before._states, before._placements, clipped(actions))
+        states, unstable, depths = step(before._states, before._placements, clipped(actions), self._latest_ages)
         now = State(self._sensors, states, before._placements, before.memory.copy())
         rewards, ended = task._judge(before, now, actions)
         self._latest = now
@@ -50,14 +50,15 @@ class CompiledBatch(Batch):
             return rewards - PENALTY * unstable, ended | unstable, unstable, depths
         return rewards, ended, unstable, depths
 
-    def _step_twins_once(self, states: Floats, placements: Indices, actions: Floats) -> tuple[Any, ...]:
+    def _step_twins_once(self, states: Floats, placements: Indices, actions: Floats, ages: Indices) -> tuple[Any, ...]:
         """Where chance sets only goals, a gait moves alike in all of its episodes, which lie side by side."""
         is_new = np.ones(len(states), bool)
         is_new[1:] = (placements[1:] != placements[:-1]) | (actions[1:] != actions[:-1]).any(axis=1)
         if is_new.all():
-            return self._simulation.step(states, placements, actions)
+            return self._simulation.step(states, placements, actions, ages)
         is_new[1:] |= (states[1:] != states[:-1]).any(axis=(1, 2, 3))
-        results, twins = self._simulation.step(states[is_new], placements[is_new], actions[is_new]), is_new.cumsum() - 1
+        results = self._simulation.step(states[is_new], placements[is_new], actions[is_new], ages[is_new])
+        twins = is_new.cumsum() - 1
         return tuple(result[twins] for result in results)
 
     def observe(self, which: Indices) -> Floats:

@@ -55,7 +55,7 @@ class Sim:
     def step(self) -> bool:
         """Advance by one step. If a robot tangles, this returns True, and the time stays as it was."""
         sliding, self._sliding = self._sliding, None
-        if self._simulation.step_alone(self._live, self._action, sliding):
+        if self._simulation.step_alone(self._live, self._action, sliding, self.get_time()):
             return True
         self._save()
         return False

@@ -1,0 +1,58 @@
+"""The path that a world's objects take without the robot. It is the same for every body, so it is recorded once."""
+
+import threading
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from rcc.engine.memory import Memory
+from rcc.engine.numbering import leaders
+from rcc.engine.objects import VoxelObject
+from rcc.engine.proximity import MARGIN
+from rcc.engine.records import PATH, TAPE, ZONE
+from rcc.values.physics import Physics
+
+MOST_BYTES = 32 * 2**20
+_STEPS_AT_ONCE = 20
+
+Recorder = Callable[[Any, int], tuple[Any, Any, bool]]
+"""Given a state without the robot and its age: the next one, each island's depth, and whether it can be replayed."""
+
+
+class Tape:
+    def __init__(self, start: Any, voxels: int, islands: int) -> None:
+        """`start` and the count of moving `voxels` leave out the robot."""
+        step_bytes = start.nbytes + voxels * PATH.itemsize + islands * ZONE.itemsize
+        self._room = MOST_BYTES // step_bytes
+        # Pages of zeros take no memory until they are written.
+        self.memory = Memory(
+            TAPE,
+            states=np.zeros((self._room + 1, *start.shape)),
+            paths=np.zeros((self._room, voxels), PATH),
+            zones=np.zeros((self._room, islands), ZONE),
+            is_replayable=np.zeros(self._room, bool),
+        )
+        self.memory.tables["states"][0] = start
+        self._lock = threading.Lock()
+
+    def extend(self, record: Recorder) -> None:
+        """A tape that has no more room ends on a step that cannot be replayed, and on a state that none is equal to."""
+        tables, fields = self.memory.tables, self.memory.fields
+        with self._lock:
+            first = int(fields["length"][0])
+            for age in range(first, min(first + _STEPS_AT_ONCE, self._room)):
+                zones, is_last = tables["zones"][age], age + 1 == self._room
+                state, zones["depth"], is_replayable = record(tables["states"][age], age)
+                tables["states"][age + 1] = np.nan if is_last else state
+                tables["is_replayable"][age] = is_replayable and not is_last
+                reaches = (zones["low"][1:, None] <= zones["high"][1:] + MARGIN).all(axis=(2, 3))
+                zones["leader"] = leaders(1 + np.argwhere(reaches & reaches.T), len(zones))
+                fields["length"] = age + 1
+
+
+@lru_cache(maxsize=4)
+def tape_slot(objects: tuple[VoxelObject, ...], physics: Physics) -> list[Tape]:
+    """Where all simulations of these objects, each with a robot of its own, keep their tape."""
+    return []
