@@ -6,6 +6,7 @@ import pytest
 import rcc
 from rcc.lab.searching.plan import Plan
 from rcc.lab.searching.study_file import read_study
+from rcc.table import steps_in
 
 HORIZON = 500
 GAITS = {"ppo_steps": 0, "budget": 2, "restarts": 1, "population": 4, "shape": "2x3"}
@@ -80,6 +81,13 @@ def test_a_stopped_search_travels_with_its_total(lab_of, monkeypatch):
         each.codesign(total_steps=7 * COST, **GAITS)
     assert len(table(copy)) == 7
     pd.testing.assert_frame_equal(table(copy), table(lab))
+
+
+@pytest.mark.parametrize("column", ["simulator_steps", "steps"])
+def test_an_imported_table_keeps_what_its_designs_cost(lab_of, project, column):
+    (project.folder / "theirs.csv").write_text(f"body,reward,{column}\n33/34,1.5,5e4\n44/13,2.5,n/a\n")
+    (lab := lab_of("theirs")).import_("theirs.csv", "Walker-v0")
+    assert steps_in(lab.designs().sort_values("task_reward")).fillna(-1).tolist() == [50_000, -1]
 
 
 def test_a_searcher_that_finds_nothing_new_ends(lab_of, monkeypatch):
