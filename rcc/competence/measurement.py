@@ -12,6 +12,7 @@ from pydantic import Field
 from typing_extensions import Unpack
 
 from rcc.basics.errors import require_whole
+from rcc.competence import refiner
 from rcc.competence.custom import FamilyLike, code_id, resolve_family
 from rcc.competence.drive import action_field, actuator_positions
 from rcc.competence.families import Family, is_built_in
@@ -91,7 +92,7 @@ class MeasuringProcedure(Procedure):
             int(self.budget),
             self.restarts,
             int(self.seed),
-            "" if self.sampler == "random" else _optuna_release(),
+            "" if self.sampler in ("random", "refine") else _optuna_release(),
         )
 
     @property
@@ -105,8 +106,9 @@ class MeasuringProcedure(Procedure):
         return (*super().user_code, type(self.family))
 
     def run(self, body: Body) -> "Measurement":
-        from rcc.competence.optimizer import search  # loads Optuna
+        from rcc.competence import optimizer  # loads Optuna
 
+        search = refiner.search if self.sampler == "refine" else optimizer.search
         trials = search(self.declaration, partial(self._play, body))
         return Measurement(body, self, tuple(self._restart(body, number, trials[number]) for number in self.restarts))
 

@@ -12,7 +12,7 @@ from rcc.options.groups import (
     FAMILY,
     MAX_DESIGNS,
     MAX_ROLLOUTS,
-    SAMPLERS,
+    OPTUNA_SAMPLERS,
     Arm,
     Backend,
     Budget,
@@ -127,7 +127,9 @@ class Validate(Remeasuring, Reporting, total=False):
     family: _Family
     bodies: Annotated[Whole, Field(40, ge=1, description="Bodies to check for each task, across its range of reward.")]
     compare: Annotated[Several, Field(FAMILIES, description="The families to compare it with, or none.")]
-    samplers: Annotated[Several, Field(SAMPLERS, description="The samplers to compare at equal budget, or none.")]
+    samplers: Annotated[
+        Several, Field(OPTUNA_SAMPLERS, description="The samplers to compare at equal budget, or none.")
+    ]
     retrained: Annotated[
         Whole, Field(0, ge=0, description="Bodies of each task to train under 3 new seeds, to see how noisy reward is.")
     ]
@@ -159,7 +161,7 @@ class Analyze(Reporting, Backend, total=False):
     ]
     gain: Annotated[
         Number,
-        Field(None, gt=0, description="The gain in competence to count paired seeds for. By default a tenth."),
+        Field(None, gt=0, description="The gain in reward or competence to count seeds for. By default a tenth."),
     ]
 
 

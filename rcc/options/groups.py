@@ -11,7 +11,8 @@ from rcc.options.kinds import Changes, File, OneBody, PhysicsChanges, Several, S
 ALGORITHMS = ("ga", "map-elites", "random")
 BACKENDS = ("auto", "compiled", "evogym")
 FAMILIES = ("C0", "C1", "C2", "C2x", "ID", "C3", "C3p")
-SAMPLERS = ("random", "tpe", "cmaes", "qmc")
+OPTUNA_SAMPLERS = ("random", "tpe", "cmaes", "qmc")
+SAMPLERS = (*OPTUNA_SAMPLERS, "refine")
 FAMILY = "C2"
 HELD_OUT_FAMILIES = ("C3", "C3p")
 AXES = "compactness,actuator_height"
@@ -86,7 +87,7 @@ class Sampling(TypedDict, total=False):
     sampler: Annotated[
         str,
         one_of("sampler", SAMPLERS),
-        Field("random", description=f"How Optuna draws the gaits to try: {', '.join(SAMPLERS)}."),
+        Field("random", description=f"How the gaits to try are chosen: {', '.join(SAMPLERS)}."),
     ]
 
 

@@ -1,10 +1,14 @@
 import statistics
+from dataclasses import replace
 
 import optuna
 import pytest
 
 import rcc
+from rcc.basics.identity import content_id
+from rcc.competence import refiner
 from rcc.competence.optimizer import keep_studies, open_storage
+from rcc.competence.trials import Trial
 from rcc.options import groups
 from tests.support import needs_evogym, needs_same_bits, stock_return
 
@@ -52,6 +56,44 @@ def test_a_larger_budget_starts_with_the_smaller_ones_trials(sampler):
     assert large.restarts[0].trials[:11] == small.restarts[0].trials
     if sampler != "random":
         assert draws(large)[0][-5:] != draws(rcc.measure(BODY, "Walker-v0", budget=22, restarts=1))[0][-5:]
+
+
+def refined(returns, family="C2", budget=144, **options):
+    """The batches that `refine` asks for, and its trials. `returns` gives a gait's return and if it is foul."""
+    declaration = rcc.measure(BODY, "Walker-v0", family, budget=1, restarts=2, sampler="refine", **options).declaration
+    batches = []
+
+    def play(gaits):
+        batches.append(len(gaits))
+        return [Trial(gait, total, 500, is_foul) for gait in gaits for total, is_foul in [returns(gait)]]
+
+    return batches, refiner.search(replace(declaration, budget=budget), play)[0], declaration
+
+
+@pytest.mark.parametrize("family", ["C0", "C2", "C3"])
+def test_refine_climbs_within_the_bounds_in_whole_batches(family):
+    def height(gait):
+        return -sum((value - 1) ** 2 for value in gait.values()), False
+
+    batches, trials, declaration = refined(height, family, budget=147)
+    assert batches == [16] * 18 + [6]
+    assert all(low <= trial.params[name] <= high for trial in trials for name, low, high in declaration.family.bounds)
+    drawn = statistics.fmean(trial.total_reward for trial in trials[:24])
+    assert statistics.fmean(trial.total_reward for trial in trials[128:144]) > drawn / 3
+    assert refined(height, family, budget=37)[1] == trials[:37]
+    assert (declaration.optuna, declaration.varies_by_processor) == ("", False)
+
+
+@pytest.mark.parametrize("allow_breaches", [False, True])
+def test_refine_steps_from_a_foul_gait_only_where_fouls_count(allow_breaches):
+    _, trials, _ = refined(lambda gait: (gait["L"], gait["L"] > 1), "C0", allow_breaches=allow_breaches)
+    last = statistics.median(trial.params["L"] for trial in trials[-16:])
+    assert last == pytest.approx(1.6 if allow_breaches else 1.0, abs=0.06)
+
+
+def test_refine_keeps_its_draws():
+    _, trials, _ = refined(lambda gait: (gait["f"] * gait["kx"], False), budget=72)
+    assert content_id("", [trial.params for trial in trials]) == "0e022a2b04"
 
 
 def test_every_setting_is_in_the_declaration():
