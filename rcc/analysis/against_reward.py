@@ -26,6 +26,8 @@ class Explained:
     pearson: Estimate
     variance: float
     """The share of the variance of competence that a line through reward accounts for."""
+    by_seed: dict[int, float]
+    """That share among the bodies of each seed alone, where they are enough for one."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,12 @@ def share_of(flags: pd.Series) -> Share:
 @or_not_computable
 def explained(designs: pd.DataFrame, column: str) -> Explained:
     pearson = value_or_stop(correlation(designs[REWARD], designs[column], designs["lineage"], "pearson"))
-    return Explained(pearson, pearson.value**2)
+    within = {
+        int(seed): correlation(rows[REWARD], rows[column], method="pearson")
+        for seed, rows in (designs.groupby("seed") if "seed" in designs else ())
+    }
+    shares = {seed: r.value**2 for seed, r in within.items() if isinstance(r, Estimate)}
+    return Explained(pearson, pearson.value**2, shares)
 
 
 @or_not_computable

@@ -1,21 +1,58 @@
-"""Whether one arm's searches end with better designs than another's, whatever sets the two apart.
+"""How well each arm's searches end, and whether better than another's, whatever sets the two apart.
 
 The design experiment needs a reward-only arm and rewards throughout. This needs only a score, so it also serves
-for arms that differ by algorithm, for searches that train nothing, and for those of another program.
+for arms that differ by algorithm or by training, for searches that train nothing, and for those of another program.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from rcc.analysis.declarations import Declarations
-from rcc.analysis.results import Estimate, Interval, Maybe, or_not_computable, require_count
-from rcc.analysis.statistics import LEAST_SEARCHES_FOR_AN_INTERVAL, holm, p_of, student_interval, t_test, welch
+from rcc.analysis.progress import Progress, progress, spent, with_costs
+from rcc.analysis.results import Estimate, Interval, Maybe, Unsupported, or_not_computable, require_count
+from rcc.analysis.statistics import (
+    LEAST_SEARCHES_FOR_AN_INTERVAL,
+    holm,
+    improvement,
+    p_of,
+    student_interval,
+    t_test,
+    welch,
+)
 from rcc.analysis.table import REWARD_ONLY, finished, has_own_algorithm
 from rcc.analysis.thresholds import Thresholds
 from rcc.search.best import ranking
 from rcc.table import REWARD, competence, family_of, fresh
+
+_LIKE_COST = 1.1
+"""Arms are compared at equal cost too, once the searches of one cost more than so many times the other's."""
+
+
+@dataclass(frozen=True)
+class Spread:
+    """One arm's best scores, one from each search."""
+
+    by_seed: dict[int, float]
+    mean: Estimate
+    sd: float | None
+    """None for a single search."""
+    remeasured: bool
+    """Whether each search stands with its winner's competence at fresh restarts, in place of its highest."""
+
+
+@dataclass(frozen=True)
+class ArmSummary:
+    task: str
+    arm: str
+    costs: dict[str, float]
+    """Of the mean search: in evaluations, and in steps where those are known."""
+    best: dict[str, Maybe[Spread]]
+    """By column of the table: task reward, and competence."""
+    progress: dict[str, Maybe[Progress]]
+    """Of task reward, against each of the costs."""
 
 
 @dataclass(frozen=True)
@@ -27,17 +64,20 @@ class BestScores:
     difference: Estimate
     """The arm's mean over searches minus the baseline's. Its count is that of the arm with fewer searches."""
     p: Maybe[float]
-    """A t-test, Holm-corrected over both scores and all the arms of the task."""
+    """A t-test, Holm-corrected over all the comparisons on the task."""
     established: bool
     """Whether there are searches enough for a verdict, and the test is significant."""
     paired: bool
     """Whether the searches are compared seed by seed. If not, the test and the interval are Welch's."""
     remeasured: bool
     """Whether each search stands with its winner's competence at fresh restarts, in place of its highest."""
+    improvement: Estimate
+    """The chance that a search of the arm beats one of the baseline, whatever their seeds. A tie counts half."""
 
     @property
-    def pairs(self) -> list[tuple[float, float]]:
-        return [(ours, theirs) for ours, theirs in self.by_seed.values() if ours is not None and theirs is not None]
+    def sides(self) -> list[list[float]]:
+        """The arm's scores, and the baseline's."""
+        return [[each for each in side if each is not None] for side in zip(*self.by_seed.values(), strict=True)]
 
     @property
     def allows_verdict(self) -> bool:
@@ -56,6 +96,31 @@ class ArmAgainstBaseline:
     """The mean number in a search of the arm, and of the baseline. More designs give a higher best."""
     best: dict[str, Maybe[BestScores]]
     """By column of the table: task reward, and competence."""
+    same_training: bool
+    """Whether the rewards of the two come from trainings that differ in their seed alone."""
+    unit: str
+    """What `costs` count: steps where those are known, or else evaluations."""
+    costs: tuple[float, float]
+    """Of the mean search of the arm, and of the baseline."""
+    within: dict[float, Maybe[BestScores]]
+    """Where the costs differ: the best rewards again, by the cost at which the cheaper arm's searches had all ended."""
+
+
+def mean_of(scores: Sequence[float]) -> Estimate:
+    return Estimate(float(np.mean(scores)), len(scores), student_interval(scores))
+
+
+def arm_summaries(rows: pd.DataFrame, family: str, declarations: Declarations) -> Iterator[ArmSummary]:
+    """Of the finished searches of each of one task's arms. `rows` come from `tidy_rows`."""
+    rows, units = with_costs(finished(rows), declarations)
+    for name, arm in rows.groupby("arm"):
+        best = {column: _spread(arm, column, declarations) for column in (REWARD, competence(family))}
+        rewards = best[REWARD]
+        curves = {
+            unit: progress(arm[arm["seed"].isin(rewards.by_seed)], unit) if isinstance(rewards, Spread) else rewards
+            for unit in units
+        }
+        yield ArmSummary(arm["task"].iloc[0], str(name), {unit: _cost(arm, unit) for unit in units}, best, curves)
 
 
 def against_baseline(
@@ -63,18 +128,20 @@ def against_baseline(
 ) -> tuple[ArmAgainstBaseline, ...]:
     """Each of one task's arms against its baseline, by their finished searches. `rows` come from `tidy_rows`."""
     found = list(_comparisons(finished(rows), family, declarations))
-    tested = [(each, name, best) for each in found for name, best in each.best.items() if isinstance(best, BestScores)]
-    for (comparison, column, best), p in zip(tested, holm([best.p for *_, best in tested]), strict=True):
+    holders: list[dict] = [holder for each in found for holder in (each.best, each.within)]
+    tested = [(holder, key, best) for holder in holders for key, best in holder.items() if isinstance(best, BestScores)]
+    for (holder, key, best), p in zip(tested, holm([best.p for *_, best in tested]), strict=True):
         is_significant = isinstance(p, float) and p < thresholds.significance
-        comparison.best[column] = replace(best, p=p, established=is_significant and best.allows_verdict)
+        holder[key] = replace(best, p=p, established=is_significant and best.allows_verdict)
     return tuple(found)
 
 
 def _comparisons(rows: pd.DataFrame, family: str, declarations: Declarations) -> Iterator[ArmAgainstBaseline]:
+    rows, (*_, unit) = with_costs(rows, declarations)
     arms = {str(arm): arm_rows for arm, arm_rows in rows.groupby("arm")}
     if len(arms) < 2:
         return
-    baseline = min(arms, key=lambda arm: _distance_from_plain(arms[arm]))
+    baseline = min(arms, key=lambda arm: _distance_from_plain(arms[arm], declarations))
     reference = arms.pop(baseline)
     for arm, arm_rows in arms.items():
         ours, theirs = arm_rows, reference
@@ -83,29 +150,50 @@ def _comparisons(rows: pd.DataFrame, family: str, declarations: Declarations) ->
         paired = len(seeds) >= min(LEAST_SEARCHES_FOR_AN_INTERVAL, ours["seed"].nunique(), theirs["seed"].nunique())
         if paired:
             ours, theirs = (each[each["seed"].isin(seeds)] for each in (ours, theirs))
+        best = {name: _best_scores(ours, theirs, name, paired, declarations) for name in (REWARD, competence(family))}
+        costs, within = (_cost(ours, unit), _cost(theirs, unit)), {}
+        if isinstance(best[REWARD], BestScores) and max(costs) > _LIKE_COST * min(costs):
+            limit = float((ours if costs[0] < costs[1] else theirs).groupby("seed")[unit].sum().max())
+            within[limit] = _best_within(limit, unit, ours, theirs, paired, declarations)
         yield ArmAgainstBaseline(
             ours["task"].iloc[0],
             arm,
             baseline,
             set(ours["selection"]) == set(theirs["selection"]),
             (len(ours) / ours["seed"].nunique(), len(theirs) / theirs["seed"].nunique()),
-            {name: _best_scores(ours, theirs, name, paired, declarations) for name in (REWARD, competence(family))},
+            best,
+            declarations.is_uniform(pd.concat([ours, theirs]), REWARD),
+            unit,
+            costs,
+            within,
         )
 
 
-def _distance_from_plain(arm: pd.DataFrame) -> tuple[bool, bool]:
-    """The baseline is the arm that is most like a plain genetic algorithm on reward; of equals, the first by name."""
-    return bool((arm["selection"] != REWARD_ONLY).any()), bool(has_own_algorithm(arm).any())
+def _distance_from_plain(arm: pd.DataFrame, declarations: Declarations) -> tuple[bool, bool, int]:
+    """The baseline is the arm most like a genetic algorithm on reward with plain PPO; of equals, the first by name."""
+    selects_otherwise = bool((arm["selection"] != REWARD_ONLY).any())
+    return selects_otherwise, bool(has_own_algorithm(arm).any()), declarations.departures(arm)
+
+
+def _cost(arm: pd.DataFrame, unit: str) -> float:
+    return float(arm[unit].sum() / arm["seed"].nunique())
+
+
+@or_not_computable
+def _spread(arm: pd.DataFrame, column: str, declarations: Declarations) -> Spread:
+    declarations.require_uniform(arm, column)
+    (best,), remeasured = _best_of_searches([arm], column)
+    require_count(len(best), 1, f"search with {column} for most of its designs")
+    by_seed = {int(seed): float(score) for seed, score in best.items()}
+    return Spread(by_seed, mean_of(best.tolist()), float(best.std()) if len(best) > 1 else None, remeasured)
 
 
 @or_not_computable
 def _best_scores(
     ours: pd.DataFrame, theirs: pd.DataFrame, column: str, paired: bool, declarations: Declarations
 ) -> BestScores:
-    declarations.require_uniform(pd.concat([ours, theirs]), column)
-    scores = [_remeasured_by_seed(rows, column) for rows in (ours, theirs)]
-    if not (remeasured := all(each.notna().all() for each in scores)):
-        scores = [best_by_seed(rows, column) for rows in (ours, theirs)]
+    declarations.require_rivals(ours, theirs, column)
+    scores, remeasured = _best_of_searches([ours, theirs], column)
     best = pd.concat(scores, axis="columns", keys=[0, 1]).sort_index()
     arm, baseline = ((best.dropna() if paired else best)[side].dropna() for side in best)
     count = min(len(arm), len(baseline))
@@ -118,13 +206,32 @@ def _best_scores(
     sides = arm.to_dict(), baseline.to_dict()
     by_seed = {int(seed): (sides[0].get(seed), sides[1].get(seed)) for seed in sorted(sides[0] | sides[1])}
     difference = Estimate(float(arm.mean() - baseline.mean()), count, interval)
-    return BestScores(by_seed, difference, p, False, paired, remeasured)
+    chance, _ = improvement([(arm.to_numpy(), baseline.to_numpy())])
+    return BestScores(by_seed, difference, p, False, paired, remeasured, chance)
+
+
+@or_not_computable
+def _best_within(
+    limit: float, unit: str, ours: pd.DataFrame, theirs: pd.DataFrame, paired: bool, declarations: Declarations
+) -> Maybe[BestScores]:
+    early = [arm[spent(arm, unit) <= limit] for arm in (ours, theirs)]
+    if sum(arm["seed"].nunique() for arm in early) < ours["seed"].nunique() + theirs["seed"].nunique():
+        raise Unsupported("the first generation of one arm costs more than a whole search of the other")
+    return _best_scores(early[0], early[1], REWARD, paired, declarations)
+
+
+def _best_of_searches(arms: list[pd.DataFrame], column: str) -> tuple[list[pd.Series], bool]:
+    """Each arm's by seed, and whether they are the winners' fresh scores, as they are if every search has one."""
+    scores = [_remeasured_by_seed(arm, column) for arm in arms]
+    if all(each.notna().all() for each in scores):
+        return scores, True
+    return [_best_by_seed(arm, column) for arm in arms], False
 
 
 def _remeasured_by_seed(arm: pd.DataFrame, column: str) -> pd.Series:
     """NaN for a search that does not rank on this competence alone, or whose winner has no fresh score."""
     scores = pd.Series(float("nan"), index=arm["seed"].unique())
-    if family := family_of(column):
+    if (family := family_of(column)) and fresh(family) in arm:
         for seed, search in arm.groupby("seed"):
             ranked = ranking(search)
             if ranked.family == family and ranked.is_remeasured(winner := search.loc[ranked.order[0]]):
@@ -132,7 +239,7 @@ def _remeasured_by_seed(arm: pd.DataFrame, column: str) -> pd.Series:
     return scores
 
 
-def best_by_seed(arm: pd.DataFrame, column: str) -> pd.Series:
+def _best_by_seed(arm: pd.DataFrame, column: str) -> pd.Series:
     """Without the searches that lack the score for most designs, whose best may be among the others."""
     scores = arm.groupby("seed")[column]
     return scores.max()[scores.count() > scores.size() / 2]

@@ -17,7 +17,7 @@ from rcc.analysis.results import (
     require_count,
     value_or_stop,
 )
-from rcc.analysis.statistics import LEAST_DESIGNS, Floats, correlation, is_constant
+from rcc.analysis.statistics import LEAST_DESIGNS, Floats, correlation, is_constant, median_over
 from rcc.analysis.thresholds import Thresholds
 
 
@@ -30,6 +30,19 @@ class Doubling:
     """The median design's rise, as a share of the range of the scores at the doubled budget."""
     rho: Estimate
     passed: bool
+    """The paper's rule, which sets the two figures against their bars as if they were exact."""
+    rise: Estimate
+    """`gain`, with its interval."""
+
+    def verdict(self, thresholds: Thresholds) -> bool | None:
+        """None if the intervals allow both that the search has converged and that it has not."""
+        too_steep, keeps_order = (
+            self.rise.is_above(thresholds.convergence_gain),
+            self.rho.is_above(thresholds.convergence_rho),
+        )
+        if too_steep or keeps_order is False:
+            return False
+        return True if too_steep is False and keeps_order else None
 
 
 @dataclass(frozen=True)
@@ -86,9 +99,9 @@ def convergence(returns: Floats, budget: int, thresholds: Thresholds) -> Converg
 def _doubling(curves: Floats, budget: int, thresholds: Thresholds) -> Doubling:
     before, after = curves[:, budget - 1], curves[:, 2 * budget - 1]
     rho = value_or_stop(correlation(before, after))
-    gain = float(np.median(after - before) / np.ptp(after))
-    passed = gain < thresholds.convergence_gain and rho.value >= thresholds.convergence_rho
-    return Doubling(budget, gain, rho, passed)
+    rise = value_or_stop(median_over(((after - before) / np.ptp(after)).tolist(), "design"))
+    passed = rise.value < thresholds.convergence_gain and rho.value >= thresholds.convergence_rho
+    return Doubling(budget, rise.value, rho, passed, rise)
 
 
 def compare_samplers(other: Floats, declared: Floats) -> SamplerComparison:

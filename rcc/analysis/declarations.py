@@ -28,6 +28,19 @@ class Declarations:
             arms = rows.loc[rows[column].notna(), "arm"] if "arm" in rows else None
             self.require_comparable(_ids_behind(rows, column), column, arms)
 
+    def require_rivals(self, ours: pd.DataFrame, theirs: pd.DataFrame, column: str) -> None:
+        """Stop unless one arm's scores may be set against another's.
+
+        How controllers are trained may be the very thing that two arms test, so their rewards need only be earned in
+        the same environment.
+        """
+        both = pd.concat([ours, theirs])
+        ids = set(_ids_behind(both, column)) - {""} if column in both else set()
+        is_described = ids <= set(self._described)
+        is_one_world = is_described and len({self._described[name].environment for name in ids}) < 2
+        for rows in (ours, theirs) if column == REWARD and is_one_world else (both,):
+            self.require_uniform(rows, column)
+
     def is_uniform(self, rows: pd.DataFrame, column: str) -> bool:
         """Whether `require_uniform` lets the column pass."""
         return or_not_computable(self.require_uniform)(rows, column) is None
@@ -48,6 +61,17 @@ class Declarations:
         """Whether rcc trained each row's reward."""
         own = [name for name, each in self._described.items() if isinstance(each, TrainingDeclaration)]
         return rows.get(declaration_column(REWARD), pd.Series("", index=rows.index)).isin(own)
+
+    def departures(self, rows: pd.DataFrame) -> int:
+        """How many of two things set the rows' trainings apart from plain PPO: inheritance, and another trainer."""
+        described = map(self._described.get, set(_ids_behind(rows, REWARD)))
+        trainings = [each for each in described if isinstance(each, TrainingDeclaration)]
+        return any(each.is_inherited for each in trainings) + any(each.trainer for each in trainings)
+
+    def training_steps(self, rows: pd.DataFrame) -> pd.Series:
+        """As declared with each row's reward. NaN where rcc did not train it."""
+        steps = {name: each.steps for name, each in self._described.items() if isinstance(each, TrainingDeclaration)}
+        return rows.get(declaration_column(REWARD), pd.Series("", index=rows.index)).map(steps).astype(float)
 
     def summaries(self, ids: pd.Series) -> dict[str, str]:
         """By id. One entry stands for all the trainings that differ from it in their seed or ancestors."""

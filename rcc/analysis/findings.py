@@ -8,14 +8,15 @@ from typing import TypeVar
 import pandas as pd
 
 from rcc.analysis import against_reward
+from rcc.analysis.across_tasks import AcrossTasks, across_tasks
 from rcc.analysis.against_reward import Ceiling, Explained, MiddleDecile, Retention, Share
-from rcc.analysis.arms import ArmAgainstBaseline, against_baseline
+from rcc.analysis.arms import ArmAgainstBaseline, ArmSummary, against_baseline, arm_summaries
 from rcc.analysis.declarations import Declarations, Declared
 from rcc.analysis.design_experiment import CensoredSearch, DesignExperiment, design_experiment
 from rcc.analysis.elite_maps import SearchMap, elite_maps_in
 from rcc.analysis.matched_pairs import MatchedPair, Reversals, reported_pair, reversals
-from rcc.analysis.matched_reward import ArmAtMatchedReward, at_matched_reward
-from rcc.analysis.power import Pilot, lone_pilots, paired_pilots
+from rcc.analysis.matched_reward import ArmAtMatchedReward, PooledArms, at_matched_reward, pooled_arms
+from rcc.analysis.power import Pilot, pilots
 from rcc.analysis.prediction import Prediction, predict_from_geometry
 from rcc.analysis.results import Estimate, Maybe, NotComputable, or_not_computable
 from rcc.analysis.screening import Screening, screen_rows
@@ -24,7 +25,6 @@ from rcc.analysis.table import (
     REWARD_ONLY,
     column_or_nan,
     distinct_designs,
-    finished,
     is_trained_afterwards,
     measured_families,
     tidy_rows,
@@ -104,10 +104,13 @@ class Findings:
     """The searches with generations still to run. No comparison of arms and no count of seeds takes them in."""
     has_competence: bool
     """Whether any design is measured under any family. If none is, a report tells of reward alone."""
+    arms: tuple[ArmSummary, ...]
+    across_tasks: tuple[AcrossTasks, ...]
+    pooled: tuple[PooledArms, ...]
 
 
 def analyze(table: DesignTable, *, family: str, thresholds: Thresholds, gain: float | None = None) -> Findings:
-    """`gain` is the difference in competence that a later study should be able to show."""
+    """`gain` is the difference between arms that a later study should be able to show."""
     declarations, rows = Declarations(table.declarations), tidy_rows(table.rows)
     by_task = dict(iter(rows.groupby("task")))
     tasks = tuple(_task(task, found, family, declarations, thresholds) for task, found in by_task.items())
@@ -115,9 +118,7 @@ def analyze(table: DesignTable, *, family: str, thresholds: Thresholds, gain: fl
     comparisons = tuple(
         each for found in by_task.values() for each in against_baseline(found, family, declarations, thresholds)
     )
-    pilots = list(paired_pilots(experiments, comparisons, family, gain, thresholds))
-    for task in sorted(set(by_task) - {pilot.task for pilot in pilots}):
-        pilots += lone_pilots(finished(by_task[task]), family, declarations, gain, thresholds)
+    arms = tuple(each for found in by_task.values() for each in arm_summaries(found, family, declarations))
     reward_only = rows[rows["selection"] == REWARD_ONLY]
     screening: Maybe[Screening] = NotComputable("the table has no reward-only search")
     if len(reward_only):
@@ -134,10 +135,13 @@ def analyze(table: DesignTable, *, family: str, thresholds: Thresholds, gain: fl
         declared,
         bodies,
         comparisons,
-        tuple(pilots),
+        tuple(pilots(experiments, comparisons, arms, family, gain, thresholds)),
         elite_maps_in(table),
         unfinished_names(rows),
         bool(measured_families(rows)),
+        arms,
+        across_tasks(comparisons, thresholds),
+        tuple(pooled_arms({task.task: task.arms for task in tasks}, family, thresholds)),
     )
 
 

@@ -1,6 +1,8 @@
 """Arms compared at matched task reward: within each pair of searches, and then across the pairs."""
 
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -61,32 +63,89 @@ class ArmAtMatchedReward:
     selected_on: tuple[str, ...]
     effects: dict[str, Maybe[Effect]]
     """By family."""
+    selection: str
+
+
+@dataclass(frozen=True)
+class PooledArms:
+    """The arms that share a rule of selection, over all their tasks. This contrast is never pre-registered."""
+
+    selection: str
+    selected_on: str
+    arms: tuple[str, ...]
+    searches: tuple[tuple[str, int], ...]
+    """The task and the seed of each pair."""
+    effects: dict[str, Maybe[Effect]]
+    """Under the family that they selected on, and that of the analysis. Their `pairs` go by place in `searches`."""
 
 
 def at_matched_reward(pairing: Pairing, declarations: Declarations, thresholds: Thresholds) -> ArmAtMatchedReward:
     rows = pairing.rows
     searches = {seed: unshared(*pair) for seed, pair in pairing.searches.items()}
-    effects = {family: _effect(rows, searches, competence(family), declarations) for family in measured_families(rows)}
+
+    @or_not_computable
+    def effect(column: str) -> Maybe[Effect]:
+        declarations.require_uniform(rows, REWARD, column)
+        return _over_pairs({seed: pair_effect(*pair, column) for seed, pair in searches.items()})
+
+    effects = _judged({family: effect(competence(family)) for family in measured_families(rows)}, thresholds)
+    ours = rows[rows["arm"] == pairing.arm]
+    selected_on = tuple(sorted(set(ours["selected_on"]) - {""}))
+    return ArmAtMatchedReward(pairing.arm, pairing.reference, selected_on, effects, ours["selection"].iloc[0])
+
+
+def pooled_arms(
+    by_task: dict[str, Sequence[ArmAtMatchedReward]], family: str, thresholds: Thresholds
+) -> Iterator[PooledArms]:
+    """For each rule that selects on competence and was run on several tasks.
+
+    Arms on one task and at one seed start from the same bodies and meet the same rival, so they count as one pair.
+    """
+    rules = defaultdict(list)
+    for task, arms in by_task.items():
+        for arm in arms:
+            if len(arm.selected_on) == 1:
+                rules[arm.selection, arm.selected_on[0]].append((task, arm))
+    for (selection, selected_on), members in rules.items():
+        found: dict[str, dict[tuple[str, int], list[PairEffect]]] = {selected_on: {}, family: {}}
+        for task, arm in members:
+            for name, pairs in found.items():
+                if isinstance(effect := arm.effects.get(name), Effect):
+                    for seed, pair in effect.pairs.items():
+                        if isinstance(pair, PairEffect):
+                            pairs.setdefault((task, seed), []).append(pair)
+        searches = sorted({search for pairs in found.values() for search in pairs})
+        if len({task for task, _ in searches}) > 1:
+            effects = {
+                name: _over_pairs({searches.index(search): _as_one(alike) for search, alike in pairs.items()})
+                for name, pairs in found.items()
+                if pairs
+            }
+            names = tuple(sorted({arm.arm for _, arm in members}))
+            yield PooledArms(selection, selected_on, names, tuple(searches), _judged(effects, thresholds))
+
+
+def _as_one(pairs: list[PairEffect]) -> PairEffect:
+    if len(pairs) == 1:
+        return pairs[0]
+    designs, by_bins, by_regression, by_curve = np.mean([astuple(pair)[:4] for pair in pairs], axis=0).tolist()
+    return PairEffect(round(designs), by_bins, by_regression, by_curve, NotComputable("it is a mean over several arms"))
+
+
+def _judged(effects: dict[str, Maybe[Effect]], thresholds: Thresholds) -> dict[str, Maybe[Effect]]:
+    """With their verdicts, and with p-values that are corrected over the families."""
     tested = {family: effect for family, effect in effects.items() if isinstance(effect, Effect)}
     line_ps, curve_ps = holm([each.p for each in tested.values()]), holm([each.curve_p for each in tested.values()])
     for (family, effect), p, curve_p in zip(tested.items(), line_ps, curve_ps, strict=True):
         # Where competence curves with reward, a straight line credits the bend to the arm that crowds one end.
         is_significant = all(isinstance(each, float) and each < thresholds.significance for each in (p, curve_p))
         established = effect.methods_agree and is_significant and isinstance(effect.by_regression.interval, Interval)
-        effects[family] = replace(effect, p=p, curve_p=curve_p, established=established)
-    selected_on = set(rows.loc[rows["arm"] == pairing.arm, "selected_on"]) - {""}
-    return ArmAtMatchedReward(pairing.arm, pairing.reference, tuple(sorted(selected_on)), effects)
+        tested[family] = replace(effect, p=p, curve_p=curve_p, established=established)
+    return effects | tested
 
 
 @or_not_computable
-def _effect(
-    rows: pd.DataFrame,
-    searches: dict[int, tuple[pd.DataFrame, pd.DataFrame]],
-    column: str,
-    declarations: Declarations,
-) -> Effect:
-    declarations.require_uniform(rows, REWARD, column)
-    pairs = {seed: pair_effect(ours, theirs, column) for seed, (ours, theirs) in searches.items()}
+def _over_pairs(pairs: dict[int, Maybe[PairEffect]]) -> Effect:
     usable = [pair for pair in pairs.values() if isinstance(pair, PairEffect)]
     if not usable:
         value_or_stop(next(iter(pairs.values())))

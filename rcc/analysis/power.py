@@ -1,4 +1,4 @@
-"""How many paired seeds a study needs to show a gain in competence, judged from the spread in a pilot."""
+"""How many paired seeds a study needs to show a gain in reward or in competence, judged from the spread in a pilot."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,18 +6,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from rcc.analysis.arms import ArmAgainstBaseline, BestScores, best_by_seed
-from rcc.analysis.declarations import Declarations
+from rcc.analysis.arms import ArmAgainstBaseline, ArmSummary, BestScores, Spread
 from rcc.analysis.design_experiment import DesignExperiment
 from rcc.analysis.endpoints import Contest, Endpoint
-from rcc.analysis.results import LEVEL, Maybe, Unsupported, or_not_computable, require_count
+from rcc.analysis.results import LEVEL, Maybe, Unsupported, or_not_computable, require_count, value_or_stop
 from rcc.analysis.statistics import LEAST_SEARCHES_FOR_AN_INTERVAL, is_constant
 from rcc.analysis.thresholds import Thresholds
-from rcc.table import competence
+from rcc.table import REWARD, competence
 
 POWER = 0.8
 """The chance of a significant result that a study should have, if the gain is real."""
@@ -54,6 +52,8 @@ class Pilot:
     """None for an arm alone. A second arm is then taken to vary as much, and to gain nothing from pairing."""
     score: Score
     needed: Maybe[SeedsNeeded]
+    column: str
+    """Of the table: task reward, or competence."""
 
     @property
     def place(self) -> str:
@@ -82,55 +82,58 @@ def _power(effects: np.ndarray, pairs: np.ndarray, significance: float) -> np.nd
 
 
 @or_not_computable
-def seeds_needed(differences: Sequence[float], level: float, gain: float | None, significance: float) -> SeedsNeeded:
-    """From a pilot's difference at each seed. `level` is the baseline's score, which sizes a gain that is None."""
-    require_count(len(differences), 2, "seeds with a score")
-    if is_constant(differences):
+def seeds_needed(
+    samples: Sequence[Sequence[float]], level: float, gain: float | None, significance: float
+) -> SeedsNeeded:
+    """From a pilot's difference at each seed, or from the scores of two arms that are not paired.
+
+    `level` is the baseline's score, which sizes a gain that is None.
+    """
+    count = min(map(len, samples))
+    require_count(count, 2, "seeds with a score")
+    if all(map(is_constant, samples)):
         raise Unsupported("every seed gives the same value, so there is no spread to plan from")
     wanted = float(f"{USUAL_GAIN * abs(level):.2g}") if gain is None else gain
     if not wanted:
         raise Unsupported("the baseline scores zero, which gives no scale for a gain; state one with --gain")
-    sd, degrees = float(np.std(differences, ddof=1)), len(differences) - 1
+    sd, degrees = math.sqrt(sum(np.var(each, ddof=1) for each in samples)), count - 1
     low, high = (sd * math.sqrt(degrees / bound) for bound in reversed(stats.chi2.interval(LEVEL, degrees)))
     fewest, likely, most = seeds_for([wanted / each for each in (low, sd, high)], significance)
-    return SeedsNeeded(len(differences), sd, (low, high), wanted, gain is not None, likely, (fewest, most))
+    return SeedsNeeded(count, sd, (low, high), wanted, gain is not None, likely, (fewest, most))
 
 
-def paired_pilots(
+def pilots(
     experiments: Sequence[DesignExperiment],
     comparisons: Sequence[ArmAgainstBaseline],
+    arms: Sequence[ArmSummary],
     family: str,
     gain: float | None,
     thresholds: Thresholds,
 ) -> Iterator[Pilot]:
-    """One for each design experiment, and one for each arm against its baseline."""
+    """One for each design experiment, and in each score for each arm against its baseline, or else alone."""
 
-    def needed(pairs: Sequence[tuple[float, float]]) -> Maybe[SeedsNeeded]:
-        level = float(np.mean([theirs for _, theirs in pairs])) if pairs else 0.0
-        return seeds_needed([ours - theirs for ours, theirs in pairs], level, gain, thresholds.significance)
+    def needed(ours: Sequence[float], theirs: Sequence[float], paired: bool) -> Maybe[SeedsNeeded]:
+        samples = [np.subtract(ours, theirs).tolist()] if paired else [ours, theirs]
+        return seeds_needed(samples, float(np.mean(theirs)) if theirs else 0.0, gain, thresholds.significance)
+
+    @or_not_computable
+    def alone(best: Maybe[Spread]) -> Maybe[SeedsNeeded]:
+        scores = list(value_or_stop(best).by_seed.values())
+        return needed(scores, scores, paired=False)
 
     for found in experiments:
         if isinstance(found.endpoint, Endpoint):
             contests = [each for each in found.endpoint.contests.values() if isinstance(each, Contest)]
             pairs = [(each.arm_best, each.reference_best) for each in contests if each.arm_best is not None]
-            yield Pilot(found.task, found.arm, found.reference, "best in the band", needed(pairs))
-    for each in comparisons:
-        if isinstance(best := each.best[competence(family)], BestScores) and best.paired:
-            yield Pilot(each.task, each.arm, each.baseline, "best in the search", needed(best.pairs))
-
-
-def lone_pilots(
-    rows: pd.DataFrame, family: str, declarations: Declarations, gain: float | None, thresholds: Thresholds
-) -> Iterator[Pilot]:
-    """One for each arm among one task's rows, from how its searches differ among themselves."""
-    column = competence(family)
-
-    @or_not_computable
-    def needed(ours: pd.DataFrame) -> Maybe[SeedsNeeded]:
-        declarations.require_uniform(ours, column)
-        best = best_by_seed(ours, column)
-        # The difference of two independent searches varies √2 times as much as one of them.
-        return seeds_needed((math.sqrt(2) * best).tolist(), best.mean(), gain, thresholds.significance)
-
-    for arm, ours in rows.groupby("arm"):
-        yield Pilot(ours["task"].iloc[0], arm, None, "best in the search", needed(ours))
+            seeds = needed([ours for ours, _ in pairs], [theirs for _, theirs in pairs], paired=True)
+            yield Pilot(found.task, found.arm, found.reference, "best in the band", seeds, competence(family))
+    for column in (competence(family), REWARD):
+        compared = set()
+        for each in comparisons:
+            if isinstance(best := each.best[column], BestScores):
+                compared.add(each.task)
+                seeds = needed(best.sides[0], best.sides[1], best.paired)
+                yield Pilot(each.task, each.arm, each.baseline, "best in the search", seeds, column)
+        for arm in arms:
+            if arm.task not in compared:
+                yield Pilot(arm.task, arm.arm, None, "best in the search", alone(arm.best[column]), column)

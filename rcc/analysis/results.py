@@ -48,6 +48,12 @@ class Estimate:
     count: int
     interval: Maybe[Interval]
 
+    def is_above(self, bar: float) -> bool | None:
+        """Whether the whole interval is at or above the bar. None if it lies on both sides, or if there is none."""
+        if not isinstance(self.interval, Interval) or self.interval.low < bar <= self.interval.high:
+            return None
+        return self.interval.low >= bar
+
 
 class Unsupported(Exception):
     """Stops a statistic that the data cannot support; its message becomes the reason."""

@@ -17,8 +17,8 @@ from rcc.analysis.results import (
     require_count,
     value_or_stop,
 )
-from rcc.analysis.statistics import SignTest, critical_difference, median_over, sign_test
-from rcc.analysis.table import column_or_nan, tidy_rows, with_lineage
+from rcc.analysis.statistics import SignTest, critical_difference, median_over, sign_test, skewed_mean
+from rcc.analysis.table import REWARD_ONLY, column_or_nan, tidy_rows, with_lineage
 from rcc.analysis.thresholds import Thresholds
 from rcc.basics.errors import InputError
 from rcc.options.groups import HELD_OUT_FAMILIES
@@ -88,6 +88,8 @@ class ScreenedSearch:
     choice: Maybe[Choice]
     without_reward: int
     """Designs that were never trained, or whose training failed, and so are in no band."""
+    is_reward_only: bool
+    """Whether the search selected on reward alone, as those that the paper screens did."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,8 @@ class GainSummary:
     median: Estimate
     signs: SignTest | None
     """None under a choosing family, where the gain is there by construction."""
+    mean: Estimate
+    """What screening a search is worth on average. The verdict rests on this."""
 
 
 @dataclass(frozen=True)
@@ -150,8 +154,10 @@ def screen_rows(
         refused = tuple(design for design in band["design"] if (task, arm, seed, design) in rejected)
         choice = _choice(search, band, ranked, refused, families, held_out, declarations, thresholds)
         unmeasured, name = len(band) - len(ranked), search["search"].iloc[0]
-        untrained = int(search[REWARD].isna().sum())
-        searches.append(ScreenedSearch(task, arm, int(seed), name, len(band), unmeasured, refused, choice, untrained))
+        untrained, is_plain = int(search[REWARD].isna().sum()), bool((search["selection"] == REWARD_ONLY).all())
+        searches.append(
+            ScreenedSearch(task, arm, int(seed), name, len(band), unmeasured, refused, choice, untrained, is_plain)
+        )
         if isinstance(choice, Choice) and len(band) > 1:
             compared.append(choice)
             compared_bands.append(band)
@@ -164,18 +170,19 @@ def screen_rows(
         require_count(len(lineages), 1, "search with a pick from a band of several designs")
         for _, task_rows in in_bands[column_or_nan(in_bands, column).notna()].groupby("task"):
             declarations.require_uniform(task_rows, REWARD, column)
-        medians = []
+        means = []
         for choices in lineages.values():
             if values := [each for each in map(value_of, choices) if isinstance(each, float)]:
-                medians.append(float(np.median(values)))
-        if not medians:
+                means.append(float(np.mean(values)))
+        if not means:
             value_or_stop(value_of(compared[0]))  # passes on the reason why the first has no value
-        return medians
+        return means
 
     @or_not_computable
     def summary(column: str, gain_of: Callable[[Choice], Maybe[float]], tested: bool) -> GainSummary:
         gains = value_or_stop(pooled(column, gain_of))
-        return GainSummary(value_or_stop(median_over(gains, "search")), sign_test(gains) if tested else None)
+        median, mean = value_or_stop(median_over(gains, "search")), value_or_stop(skewed_mean(gains))
+        return GainSummary(median, sign_test(gains) if tested else None, mean)
 
     def gain_under(family: str) -> Maybe[GainSummary]:
         return summary(competence(family), lambda choice: choice.gains[family], tested=family in held_out)

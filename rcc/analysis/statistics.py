@@ -7,8 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
-from statsmodels.stats.multitest import multipletests
+from scipy import optimize, stats
 from statsmodels.stats.weightstats import CompareMeans
 
 from rcc.analysis.results import (
@@ -20,6 +19,7 @@ from rcc.analysis.results import (
     Unsupported,
     or_not_computable,
     require_count,
+    value_or_stop,
 )
 
 Floats = NDArray[np.float64]
@@ -79,9 +79,56 @@ def student_interval(values: Sequence[float], least: int = 2) -> Interval:
     require_count(len(values), least, "independent searches for an interval")
     if is_constant(values):
         raise Unsupported("every search gives the same value, so there is no spread for an interval")
-    mean = np.mean(values)
-    reach = stats.t.ppf(_UPPER_QUANTILE, len(values) - 1) * np.std(values, ddof=1) / np.sqrt(len(values))
+    mean, reach = np.mean(values), student_reach(np.std(values, ddof=1), len(values))
     return Interval(float(mean - reach), float(mean + reach), "search")
+
+
+def student_reach(deviation: Floats | np.floating, count: Floats | int) -> Floats:
+    """Half the width of Student's interval for a mean of `count` values."""
+    return stats.t.ppf(_UPPER_QUANTILE, count - 1) * deviation / np.sqrt(count)
+
+
+@or_not_computable
+def skewed_mean(per_search: Sequence[float]) -> Maybe[Estimate]:
+    """For values like gains, of which many are zero and a few are large.
+
+    Student's interval falls short on the side of the long tail, so it is widened to hold that of Willink (2005),
+    which allows for the skewness.
+    """
+    mean, count = value_or_stop(mean_over_searches(per_search)), len(per_search)
+    if not isinstance(mean.interval, Interval):
+        return mean
+    lean, t = stats.skew(per_search, bias=False) / (6 * np.sqrt(count)), stats.t.ppf(_UPPER_QUANTILE, count - 1)
+    shifted = np.array([t, -t]) - lean
+    root = np.cbrt(1 + 6 * lean * shifted)
+    # Willink's (root - 1) / (2 lean), in a form that holds at a skewness of zero too.
+    low, high = mean.value - stats.sem(per_search) * 3 * shifted / (root**2 + root + 1)
+    widened = Interval(min(float(low), mean.interval.low), max(float(high), mean.interval.high), "search")
+    return Estimate(mean.value, count, widened)
+
+
+def improvement(tasks: Sequence[tuple[Floats, Floats]]) -> tuple[Estimate, float]:
+    """The chance that a search of one arm beats a search of another, as a mean over tasks, and its p-value against 0.5.
+
+    The interval is the score interval of Newcombe (2006, method 5). Unlike a bootstrap's, it keeps its width when every
+    search wins.
+    """
+    chance = float(np.mean([(1 + np.sign(ours[:, None] - theirs)).mean() / 2 for ours, theirs in tasks]))
+    sizes = np.array([[len(ours), len(theirs)] for ours, theirs in tasks])
+
+    def z(true: float) -> float:
+        shared = (sizes.mean(axis=1) - 1) * ((1 - true) / (2 - true) + true / (1 + true))
+        variances = true * (1 - true) * (1 + shared) / sizes.prod(axis=1)
+        return abs(chance - true) * len(tasks) / np.sqrt(variances.sum())
+
+    def end(extreme: float) -> float:
+        """Where `z` reaches its limit, between the estimate and 0 or 1."""
+        inner, outer = np.clip([chance, extreme], 1e-9, 1 - 1e-9)
+        limit = stats.norm.ppf(_UPPER_QUANTILE)
+        return extreme if chance == extreme else optimize.brentq(lambda true: z(true) - limit, inner, outer)
+
+    interval = Interval(end(0.0), end(1.0), "search")
+    return Estimate(chance, int(sizes.min(axis=1).sum()), interval), float(2 * stats.norm.sf(z(0.5)))
 
 
 @or_not_computable
@@ -208,9 +255,11 @@ def p_of(test: Maybe[TTest]) -> Maybe[float]:
 
 
 def holm(p_values: Sequence[Maybe[float]]) -> list[Maybe[float]]:
-    """Holm's correction over the tests that could be run."""
-    run = [p for p in p_values if not isinstance(p, NotComputable)]
-    corrected = iter(multipletests(run, method="holm")[1].tolist() if run else [])
+    """Holm's correction over the tests that could be run. Statsmodels' own collects garbage at every call."""
+    run = np.array([p for p in p_values if not isinstance(p, NotComputable)], dtype=float)
+    order = run.argsort()
+    run[order] = np.maximum.accumulate(run[order] * np.arange(len(run), 0, -1)).clip(max=1)
+    corrected = iter(run.tolist())
     return [p if isinstance(p, NotComputable) else next(corrected) for p in p_values]
 
 

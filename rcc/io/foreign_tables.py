@@ -37,4 +37,5 @@ def _row(record: DesignRecord) -> dict[str, object]:
         "body": body.text,
         "cuts": body.cuts,
         REWARD: record.reward,
+        **record.own,
     }

@@ -159,6 +159,8 @@ class Document:
     """The data of the interactive plot."""
     follows_protocol: bool = True
     """Whether it holds scores by the paper's protocol, and so credits the paper."""
+    results: Sequence[str] = ()
+    """How the arms did, in paragraphs for a paper."""
 
     def named_figures(self) -> dict[str, tuple[str, Plate]]:
         """By file name: each panel, with the title of its exhibit."""

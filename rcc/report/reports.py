@@ -43,6 +43,8 @@ class Summary:
     """What was run, in a sentence."""
     missing: str = ""
     """What was not computed, and the command that supplies it."""
+    results: tuple[str, ...] = ()
+    """How the arms did, in paragraphs that are ready for a paper."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +97,7 @@ def build_report(
         command=commands_for(missing.values(), options or {}, title),
         explorer=explorer_data(material, findings.family if findings.has_competence else None, explored),
         follows_protocol=findings.has_competence,
+        results=[text for topic, result in topics_of(results) for text in topic.results(result)],
     )
     return _report(document)
 
@@ -216,5 +219,7 @@ def _report(document: Document) -> Report:
     }
     findings, claims = tuple(map(str, document.headlines)), tuple(each.claim for each in document.headlines)
     missing = document.missing and f"Not computed: {document.missing}. To add that, run: {document.command}"
-    summary = Summary(document.name, document.question, findings, claims, document.scope, missing)
+    summary = Summary(
+        document.name, document.question, findings, claims, document.scope, missing, tuple(document.results)
+    )
     return Report(page_html(document), figures, tables, summary, document)

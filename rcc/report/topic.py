@@ -82,6 +82,8 @@ class Topic(Generic[T]):
     sections: Callable[[T], Sequence[Section]] = lambda result: ()
     exhibits: Callable[[T, Material], Exhibits] = lambda result, material: {}
     paragraphs: Callable[[T, Material], Sequence[str]] = lambda result, material: ()
+    results: Callable[[T], Sequence[str]] = lambda result: ()
+    """Paragraphs that are ready for a paper's results, each with its interval and its test."""
     headlines: Mapping[int, Callable[[T], Headline | None]] = field(default_factory=dict)
     """By rank. A report opens with the five findings whose ranks are lowest."""
     terms: Sequence[Term] = ()

@@ -9,24 +9,30 @@ import math
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
+from rcc.analysis.across_tasks import aggregates, as_shares
+from rcc.analysis.arms import mean_of
 from rcc.analysis.convergence import compare_samplers
 from rcc.analysis.declarations import Declarations
 from rcc.analysis.endpoints import endpoint, non_inferiority
 from rcc.analysis.hitting import hitting
 from rcc.analysis.matched_reward import at_matched_reward, pair_effect
-from rcc.analysis.results import Interval
+from rcc.analysis.results import Estimate, Interval
 from rcc.analysis.statistics import (
     correlation,
     critical_difference,
+    improvement,
     mean_over_searches,
     median_over,
     reliability,
     sign_test,
+    skewed_mean,
+    welch,
 )
 from rcc.analysis.stress import compare_arms, rank_sum_p
 from rcc.analysis.table import Pairing
@@ -216,6 +222,63 @@ def covers_icc(which, is_skewed, rng):
     return covers(getattr(reliability(scores, 0.8), which), truth)
 
 
+def covers_screening_gain(count, mean, rng):
+    """Half of the picks do not change. The others gain a little or a lot, and are measured with noise."""
+    gains = (rng.random(count) < 0.5) * (rng.exponential(size=count) + rng.normal(0, 0.3, count))
+    return covers(mean(gains), 0.5) if gains.any() else covers_screening_gain(count, mean, rng)
+
+
+# Two arms. A search's best is the highest of 30 designs, or with `plateau` it stalls near 6 unless it jumps to 9.
+
+
+def best_rewards(rng, shape, plateau=False):
+    """(2, *shape). The first arm is better, and varies more."""
+    if plateau:
+        jumps = rng.random((*shape, 2)) < [0.5, 0.3]
+        return np.moveaxis(6 + 3 * jumps + rng.normal(0, 0.3, jumps.shape), -1, 0)
+    return np.moveaxis(rng.normal(size=(*shape, 2, 30)).max(axis=-1) * [2, 1] + [3.5, 5], -1, 0)
+
+
+@cache
+def population(plateau=False):
+    return best_rewards(np.random.default_rng(0), (40_000,), plateau)
+
+
+@cache
+def true_chance(plateau):
+    return stats.mannwhitneyu(*population(plateau)).statistic / population(plateau)[0].size ** 2
+
+
+def covers_arm(seeds, plateau, rng):
+    return covers(mean_of(best_rewards(rng, (seeds,), plateau)[1]), population(plateau)[1].mean())
+
+
+def covers_difference(seeds, paired, plateau, rng):
+    ours, theirs = best_rewards(rng, (seeds,), plateau)
+    found = mean_of(ours - theirs) if paired else Estimate(0, seeds, welch(ours, theirs)[0])
+    return covers(found, np.subtract(*population(plateau).mean(axis=1)))
+
+
+def covers_chance(tasks, seeds, plateau, rng):
+    found, _ = improvement(list(zip(*best_rewards(rng, (tasks, seeds), plateau), strict=True)))
+    return covers(found, true_chance(plateau))
+
+
+def chance_differs(tasks, seeds, rng):
+    return fires(improvement(rng.normal(size=(tasks, 2, seeds)))[1])
+
+
+def covers_aggregate(which, tasks, seeds, rng):
+    """Tasks differ in how far up their rewards lie. The truth is in the shares that the study's own searches set."""
+    lifts, drawn = np.linspace(-4, 4, tasks)[:, None], best_rewards(rng, (tasks, seeds))
+    ours, everyone = drawn[0] + lifts, population()[0, :2000] + lifts
+    seen = (np.concatenate(drawn, axis=1) + lifts).tolist()
+    shares = np.array([as_shares(*each) for each in zip(everyone, seen, strict=True)])
+    means = shares.mean(axis=1)
+    truth = {"iqm": stats.trim_mean(shares.ravel(), 0.25), "median": np.median(means), "mean": means.mean()}[which]
+    return covers(getattr(aggregates([as_shares(*each) for each in zip(ours, seen, strict=True)]), which), truth)
+
+
 LEVELS = [
     *(Case("non-inferiority", f"{n} pairs, noise of 20%", partial(passes, noisy_pairs, n)) for n in (5, 20, 40)),
     Case("non-inferiority", "20 pairs, additive noise", partial(passes, additive_pairs, 20)),
@@ -244,12 +307,29 @@ LEVELS = [
     Case("restart noise", "a fresh gain", beyond_noise, runs=10_000),
     Case("restart noise", "a fresh gain, one design 3 times as noisy", partial(beyond_noise, ratio=3), runs=10_000),
     Case("restart noise", "the gain that chose among 20", partial(beyond_noise, band=20, is_fresh=False), False),
+    *(Case("chance to win", f"{t} tasks of {n} seeds", partial(chance_differs, t, n)) for t, n in ((2, 3), (8, 3))),
     Case("the bar of 4 wins in 5", "every search reaches the band", meets_the_bar, holds=False, runs=500),
     Case("Fisher's test of hitting", "10 pairs, noise of 20%", reaches_the_band_less, holds=False, runs=500),
 ]
 COVERAGES = [
     *(Case("mean over searches", f"{n}, normal", partial(covers_mean, n, False), runs=10_000) for n in (5, 20)),
     *(Case("mean over searches", f"{n}, exponential", partial(covers_mean, n, True), False, 10_000) for n in (5, 20)),
+    *(Case("an arm's mean", f"{n} seeds", partial(covers_arm, n, False)) for n in (3, 5)),
+    Case("an arm's mean", "5 seeds, plateau", partial(covers_arm, 5, True), holds=False),
+    *(Case("paired difference", f"{n} seeds", partial(covers_difference, n, True, False)) for n in (3, 5)),
+    Case("paired difference", "5 seeds, plateau", partial(covers_difference, 5, True, True), holds=False),
+    *(Case("Welch's difference", f"{n} seeds", partial(covers_difference, n, False, False)) for n in (3, 5)),
+    *(Case("chance to win", f"{n} seeds", partial(covers_chance, 1, n, False)) for n in (3, 5, 10)),
+    Case("chance to win", "5 seeds, plateau", partial(covers_chance, 1, 5, True)),
+    Case("chance to win", "8 tasks of 3 seeds", partial(covers_chance, 8, 3, False)),
+    *(
+        Case(f"{name} over tasks", f"{t} tasks of {n} seeds", partial(covers_aggregate, name.lower(), t, n), runs=500)
+        for name in ("IQM", "median", "mean")
+        for t, n in ((3, 3), (3, 5), (8, 3))
+    ),
+    *(Case("gain from screening", f"{n} lineages", partial(covers_screening_gain, n, skewed_mean)) for n in (8, 20)),
+    Case("gain from screening", "5 lineages", partial(covers_screening_gain, 5, skewed_mean), holds=False),
+    Case("gain from screening", "8, by Student alone", partial(covers_screening_gain, 8, mean_of), holds=False),
     Case("typical change in reward", "5 pairs, noise of 20%", partial(covers_typical_change, noisy_pairs, 5)),
     Case("median over searches", "5, skewed", partial(covers_median, 5, "search"), holds=False),
     *(Case("median over searches", f"{n}, skewed", partial(covers_median, n, "search")) for n in (6, 20)),

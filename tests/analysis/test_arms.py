@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -42,6 +43,20 @@ def test_without_an_interval_over_searches_nothing_is_established():
     for result in (found.best[C2], at_matched_reward(pairing, Declarations({}), Thresholds()).effects["C2"]):
         assert result.p < 0.05
         assert not result.established
+
+
+def test_arms_of_one_rule_are_pooled_over_tasks_with_one_value_for_each_task_and_seed():
+    arms = ("reward", "one", "other")
+    table = pd.concat([planted.designs(seeds=3, size=18, arms=arms, task=task, lift=1) for task in "AB"])
+    is_plain = table["arm"] == "reward"
+    table = table.assign(selection=np.where(is_plain, "reward", "competence"), selected_on=np.where(is_plain, "", "ID"))
+    findings = analyze(planted.table(table), family="C2", thresholds=Thresholds())
+    (pool,) = findings.pooled
+    alone = [arm.effects["C2"] for task in findings.tasks for arm in task.arms]
+    pooled = pool.effects["C2"]
+    assert (pool.arms, pooled.by_regression.count) == (("one", "other"), 6)
+    assert pooled.by_regression.value == pytest.approx(np.mean([each.by_regression.value for each in alone]))
+    assert [each.established for each in (*alone, pooled, pool.effects["ID"])] == [False] * 4 + [True, False]
 
 
 def test_rewards_of_designs_chosen_after_a_search_are_not_pooled():

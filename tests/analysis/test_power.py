@@ -2,11 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from rcc.analysis.declarations import Declarations
 from rcc.analysis.findings import analyze
-from rcc.analysis.power import MOST_SEEDS, lone_pilots, seeds_for, seeds_needed
+from rcc.analysis.power import MOST_SEEDS, seeds_for, seeds_needed
 from rcc.analysis.results import NotComputable
-from rcc.analysis.table import tidy_rows
 from rcc.analysis.thresholds import Thresholds
 from tests import planted
 
@@ -24,13 +22,13 @@ def test_simulated_studies_reach_the_power_at_that_many_seeds_and_not_at_one_few
 
 def test_the_count_stays_within_its_limits():
     assert seeds_for([1e9, 5, 0.5, 1e-9], 0.05) == [5, 5, 34, MOST_SEEDS]
-    assert isinstance(seeds_needed([1.0], 3, None, 0.05), NotComputable)
-    assert isinstance(seeds_needed([1.0, 1.0], 3, None, 0.05), NotComputable)
+    assert isinstance(seeds_needed([[1.0]], 3, None, 0.05), NotComputable)
+    assert isinstance(seeds_needed([[1.0, 1.0]], 3, None, 0.05), NotComputable)
 
 
 def test_the_interval_of_a_small_pilot_holds_the_true_count():
     pilots = np.random.default_rng(0).normal(0, 1, (40_000, 4))
-    found = seeds_needed(pilots[0].tolist(), 5.0, None, 0.05)
+    found = seeds_needed([pilots[0].tolist()], 5.0, None, 0.05)
     assert (found.gain, found.gain_is_stated) == (0.5, False)
     assert list(found.seeds_interval) == seeds_for(np.divide(0.5, found.sd_interval), 0.05)
     # The interval is a fixed multiple of a pilot's sd, and the count rises with the sd.
@@ -48,5 +46,7 @@ def test_a_pilots_spread_is_that_of_its_gains_in_the_band():
 
 def test_one_arm_alone_gives_the_spread_of_a_difference_between_two():
     table = planted.designs(seeds=3, size=7, arms=("reward",))
-    (pilot,) = lone_pilots(tidy_rows(table), "C2", Declarations({}), None, Thresholds())
-    assert pilot.needed.sd == pytest.approx(2**0.5 * table.groupby("seed")["competence.C2"].max().std())
+    pilots = analyze(planted.table(table), family="C2", thresholds=Thresholds()).pilots
+    assert [pilot.column for pilot in pilots] == ["competence.C2", "task_reward"]
+    for pilot in pilots:
+        assert pilot.needed.sd == pytest.approx(2**0.5 * table.groupby("seed")[pilot.column].max().std())

@@ -90,7 +90,22 @@ def test_a_comparison_that_paired_arms_share_counts_once(search):
 def test_searches_that_share_a_body_give_one_gain_even_when_their_picks_differ(search):
     other = search.assign(arm="nsga2").query("design != 'sharp'")
     gain = screened(pd.concat([search, other])).gains["C3"]
-    assert (gain.median.count, gain.median.value) == (1, 1.0)
+    assert (gain.median.count, gain.median.value, gain.mean.value) == (1, 1.0, 1.0)
+
+
+def test_the_mean_gains_interval_is_students_widened_on_the_side_of_the_large_gains():
+    gains = np.array([0, 0, 0, 0.4, 0.5, 0.7, 0.9, 2.6])
+    rows = [
+        planted.row(f"{name}{seed}", reward, seed=seed, C2=score, fresh__C2=score)
+        for seed, gain in enumerate(gains)
+        for name, reward, score in (("top", 10, 1), ("next", 9.9, 1 + gain))
+    ]
+    found, student = screened(pd.DataFrame(rows)).fresh_gain.mean, stats.ttest_1samp(gains, 0).confidence_interval()
+    # Willink (2005), as he writes it.
+    lean, t = stats.skew(gains, bias=False) / (6 * 8**0.5), stats.t.ppf(0.025, 7)
+    high = gains.mean() - stats.sem(gains) * (np.cbrt(1 + 6 * lean * (t - lean)) - 1) / (2 * lean)
+    assert (found.value, found.interval.low, found.interval.high) == pytest.approx((gains.mean(), student.low, high))
+    assert high > student.high
 
 
 def test_searches_under_different_declarations_are_screened_but_not_pooled(search):

@@ -71,6 +71,20 @@ def test_each_planted_defect_fails_its_check():
     assert "32 trials" in swapped.convergence.reason
 
 
+def test_a_check_is_undecided_while_its_interval_holds_the_bar(sound):
+    step = sound.tasks[0].convergence.at_budget
+    low, high = step.rise.interval.low, step.rise.interval.high
+    bars = {
+        "under": low / 2,
+        "just under the figure": (low + step.gain) / 2,
+        "just over": (step.gain + high) / 2,
+        "over": 2 * high,
+    }
+    verdicts = [step.verdict(Thresholds(convergence_gain=bar)) for bar in bars.values()]
+    assert verdicts == [False, None, None, True]
+    assert step.verdict(Thresholds(convergence_gain=2 * high, convergence_rho=step.rho.value)) is None
+
+
 def test_constant_returns_pass_nothing():
     table = planted.restarts(count=8)
     (task,) = check(table.assign(returns=[[1.0] * len(each) for each in table["returns"]])).tasks

@@ -13,7 +13,7 @@ def test_the_paired_study_gives_the_published_verdict_and_no_stray_footnote(proj
     table = ROOT / "studies" / "paired-downstepper" / "designs.csv"
     printed, said = project.analysis("--table", table, "--no-measure")
     assert "more competent design in the band in 2 of 5 pairs" in said
-    assert "retrained at twice the budget, nsga2 wins 2 of 5" in said
+    assert "retrained at twice the budget, 'nsga2' wins 2 of 5" in said
     assert "†" not in printed
 
 
@@ -37,7 +37,11 @@ def test_the_papers_arms_are_whole_and_give_the_published_figures(project):
         assert f"{task}-v0: C2 and ID rank {bodies} bodies at rho = {rho}" in said
     assert "The band offers a choice in 8 of 8 reward-only searches." in said
     assert "put 4,616 of 15,294 reward-matched pairs in opposite orders" in said
-    assert "under held-out C3 is 0.00 [-0.02, +0.95]" in said
+    assert "gain +0.24 [+0.07, +0.41] in ID and -0.06 [-0.32, +0.19] in C2" in printed
+    assert "This pooling was not pre-registered" in printed
+    assert "Seed by seed on Walker-v0, it explains 52%, 37% and 1%." in printed
+    assert "Screening changes which body to build in 4 of 8 reward-only searches." in printed
+    assert "Walker-v0: undecided. Doubling the budget from 48 raises the median design by 6.5% [4.7%, 8.1%]" in said
 
 
 def test_the_atlas_page_gives_the_returns_of_each_tasks_most_competent_design():

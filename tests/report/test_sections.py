@@ -87,8 +87,8 @@ def test_the_papers_design_experiment_fails_both_endpoints_in_words():
     wins, reward = (verdict.text for verdict in verdicts(findings) if verdict.mark == "failed")
     assert all(phrase in wins for phrase in ("3 of 5", "bar of 4", "2 bands empty", "+0.72"))
     assert "on log ratios, t(4) = -0.95" in reward
-    assert "The paper tests the mean change, here -10.8% (t(4) = -0.86" in words(findings)
-    assert "At seeds 1 and 3, nsga2 had not reached the band" in words(findings)
+    assert "the same t-test to the mean change, here -10.8% (t(4) = -0.86" in words(findings)
+    assert "At seeds 1 and 3, 'nsga2' had not reached the band" in words(findings)
     assert "declares none" in words(findings)
     assert "not re-measured" not in words(findings)
 
@@ -167,12 +167,12 @@ def test_screening_gives_the_cost_of_the_picks_that_changed_and_counts_as_its_no
         rows.append(planted.row("next", 9.0 - (cost or 0.1), C2=3.0 if cost else 1.0, C3=3.0, **where))
     table = pd.DataFrame(rows).assign(selection="reward")
     said = words(screen(planted.table(table), families=["C2"], thresholds=THRESHOLDS))
-    assert "changes the pick in 2 of 5 searches with a choice. Those changes cost 0.061 and 0.016 in reward." in said
-    assert "ahead in 2 of 5 searches" in said
+    assert "changes which body to build in 2 of 5 searches. Those changes cost 0.061 and 0.016 in reward." in said
+    assert re.search(r"held-out C3 is \+0\.40 \[\S+ \S+\] over 5 searches, .* ahead in 2 of 2 changes", said)
     assert "lineage" not in said
     twins = pd.concat([table, table[:2].assign(arm="twin")])
     said = words(screen(planted.table(twins), families=["C2"], thresholds=THRESHOLDS))
-    assert "ahead in 2 of 5 lineages" in said
+    assert "over 5 lineages" in said
     assert "Searches on one task and at one seed that share a body are one lineage" in said
 
 
@@ -187,7 +187,7 @@ def test_tasks_that_lack_the_same_thing_share_one_sentence(tasks, named):
     said = [verdict.text for verdict in verdicts(analyze(planted.table(table), family="C2", thresholds=THRESHOLDS))]
     (geometry,) = (text for text in said if "prediction from geometry" in text)
     assert geometry.startswith(f"{named}: prediction from geometry is not computable")
-    seeds = [text for text in said if "number of seeds for nsga2's best competence" in text]
+    seeds = [text for text in said if "number of seeds for the best C2 competence" in text]
     assert len(set(seeds)) == len(seeds)
     assert any(text.startswith(f"{named}: ") and "in the search" in text for text in seeds)
     assert any("in the band" in text for text in seeds)

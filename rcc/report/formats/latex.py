@@ -54,7 +54,11 @@ _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"r
 def paper_files(document: Document) -> dict[str, bytes]:
     """By their paths within the folder."""
     methods = next(chapter.paragraphs for chapter in document.chapters if chapter.title == METHODS)
-    texts = {"methods.txt": "\n\n".join(methods) + "\n", "methods.tex": "\n\n".join(map(escaped, methods)) + "\n"}
+    texts = {
+        f"{name}.{extension}": "\n\n".join(map(write, paragraphs)) + "\n"
+        for name, paragraphs in (("methods", methods), ("results", document.results))
+        for extension, write in (("txt", str), ("tex", escaped))
+    }
     files: dict[str, bytes] = {}
     for name, (title, plate) in document.named_figures().items():
         files |= {f"figures/{name}.{extension}": plate.saved_as(extension) for extension in ("pdf", "svg")}

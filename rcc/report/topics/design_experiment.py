@@ -42,9 +42,10 @@ IN_BAND, HITTING = "Best in the band", "Time to reach the band"
 
 def _section(experiment: DesignExperiment, findings: Findings) -> Section:
     writer = SectionWriter(
-        f"Design experiment on {experiment.task}: {experiment.arm} against {experiment.reference}",
-        f"Does {experiment.arm} find a more competent body than {experiment.reference} among those that earn nearly "
-        "the best reward, and does it give up no reward for that? Each seed gives one pair of searches.",
+        f"Design experiment on {experiment.task}: '{experiment.arm}' against '{experiment.reference}'",
+        f"Does '{experiment.arm}' find a more competent body than '{experiment.reference}' among those that earn "
+        "nearly the best reward, and does it give up no reward for that? Each seed gives one pair of searches."
+        f"{_selected_on(experiment, findings)}",
     )
     for part in (_primary, _non_inferiority, _hitting, _union, _retraining, _held_out):
         part(writer, experiment, findings)
@@ -53,35 +54,44 @@ def _section(experiment: DesignExperiment, findings: Findings) -> Section:
     return writer.finish(experiment.declarations, columns)
 
 
+def _selected_on(experiment: DesignExperiment, findings: Findings) -> str:
+    """A sentence, if the arm selected on another family than the one that judges it."""
+    arms = [arm for task in findings.tasks if task.task == experiment.task for arm in task.arms]
+    families = next((arm.selected_on for arm in arms if arm.arm == experiment.arm), ())
+    if not families or findings.family in families:
+        return ""
+    return f" It selected on the family {listed(families)}, and is judged under {findings.family}."
+
+
 def _primary(writer: SectionWriter, experiment: DesignExperiment, findings: Findings) -> None:
     found = experiment.endpoint
-    if not writer.has(found, "The primary endpoint"):
+    if not writer.has(found, "The comparison of competence in the band"):
         return
     text = (
-        f"{experiment.arm} has the more competent design in the band in {found.wins} of "
+        f"'{experiment.arm}' has the more competent design in the band in {found.wins} of "
         f"{counted(experiment.pairs, 'pair')} of searches"
     )
     if isinstance(found.passed, NotComputable):
         text += f". There is no verdict against the bar: {found.passed.reason}."
     else:
-        text += f", against a bar of {found.wins_needed} with a positive median."
+        text += f", against a bar of {found.wins_needed} wins and a median gain above zero."
     if found.empty_bands:
         text += f" It left {counted(found.empty_bands, 'band')} empty, and an empty band is a loss."
     if isinstance(found.median_gain, Estimate):
-        text += f" The paired median is {signed_interval(found.median_gain)} where both bands hold a design."
+        text += f" Where both bands hold a design, its median gain is {signed_interval(found.median_gain)}."
     if not has_interval(found.median_gain):
         text += f" With no interval over searches, the study is {TOO_SMALL} whether the arms differ."
     writer.say(text, found.passed if isinstance(found.passed, bool) else None)
     if not experiment.remeasured:
         writer.say(
-            "The bands were not re-measured in full at fresh restarts. "
-            f"These are the {findings.family} scores "
-            "of the search itself, which favour an arm that selected on them."
+            f"The bands were not re-measured in full, so these are the searches' own {findings.family} scores, which "
+            "favour an arm that selected on them."
         )
     if found.wins:
         writer.say(
-            f"With both bands cut to the same size, {found.clean_wins} of {counted(found.wins, 'win')} "
-            f"held in at least {exact_percent(1 - findings.thresholds.significance)} of the subsamples."
+            f"A larger band has more chances to win. With the larger cut at random to the size of the smaller, "
+            f"{found.clean_wins} of {counted(found.wins, 'win')} held in at least "
+            f"{exact_percent(1 - findings.thresholds.significance)} of the cuts."
         )
     for seed, contest in found.contests.items():
         writer.row(
@@ -110,22 +120,24 @@ def _gain(found: Endpoint, seed: int) -> Cell:
 
 def _non_inferiority(writer: SectionWriter, experiment: DesignExperiment, findings: Findings) -> None:
     found = experiment.non_inferiority
-    subject = f"Non-inferiority of task reward at a {exact_percent(findings.thresholds.noninferiority_margin)} margin"
+    margin = exact_percent(findings.thresholds.noninferiority_margin)
+    subject = f"Non-inferiority of task reward at a {margin} margin"
     if not writer.has(found, subject):
         return
     typical, test = found.typical_change, found.log_ratio_test
     if writer.has(found.passed, subject) and isinstance(typical, Estimate) and isinstance(test, TTest):
         writer.say(
-            f"{subject} is {'' if found.passed else 'not '}shown: the best reward typically changes by "
-            f"{with_interval(typical, signed_percent)} (on log ratios, {_one_sided(test)}).",
+            f"'{experiment.arm}' is {'' if found.passed else 'not '}shown to lose less than {margin} of the best "
+            f"reward (non-inferiority). Its best typically differs by {with_interval(typical, signed_percent)} "
+            f"(one-sided t-test against a loss of {margin}, on log ratios, {_result(test)}).",
             found.passed,
         )
     if found.passed is True:
         writer.say("This speaks for the usual pair: a large loss in one search of several can escape a small study.")
     if isinstance(found.mean_change, Estimate) and isinstance(found.test, TTest):
         writer.say(
-            f"The paper tests the mean change, here {signed_percent(found.mean_change.value)} "
-            f"({_one_sided(found.test)}). Noise raises a mean of ratios, so no verdict rests on it."
+            f"The paper puts the same t-test to the mean change, here {signed_percent(found.mean_change.value)} "
+            f"({_result(found.test)}). Noise raises a mean of ratios, so no verdict rests on it."
         )
     hits = experiment.hitting.hits if isinstance(experiment.hitting, Hitting) else {}
     for seed, best in found.ceilings.items():
@@ -143,8 +155,8 @@ def _best_rewards(seed: int, best: Maybe[Ceilings], arm_heading: str) -> dict[st
     }
 
 
-def _one_sided(test: TTest) -> str:
-    return f"t({test.degrees:g}) = {number(test.t)}, one-sided {p_clause(test.p)}"
+def _result(test: TTest) -> str:
+    return f"t({test.degrees:g}) = {number(test.t)}, {p_clause(test.p)}"
 
 
 def _when(hit: Hit) -> str:
@@ -155,20 +167,19 @@ def _when(hit: Hit) -> str:
 
 def _hitting(writer: SectionWriter, experiment: DesignExperiment, findings: Findings) -> None:
     race = mapped(experiment.hitting, lambda found: found.race)
-    if writer.has(race, "The comparison of hitting times"):
+    if writer.has(race, "The comparison of the times to reach the band"):
         ours, theirs = race.reached
         writer.say(
-            f"Of {counted(race.pairs, 'pair')} that started outside the band, {experiment.arm} reached it in "
-            f"{ours} and {experiment.reference}, which sets the threshold, "
-            f"in {theirs} (descriptive one-sided "
-            f"Fisher test: {p_clause(race.fisher_p)}). One generation earlier the counts were "
-            f"{listed(race.reached_a_generation_earlier)}."
+            f"Of {counted(race.pairs, 'pair')} that started outside the band, '{experiment.arm}' reached it in "
+            f"{ours} and '{experiment.reference}' in {theirs}; one generation earlier, in "
+            f"{listed(race.reached_a_generation_earlier)}. Fisher's one-sided test of whether the first arrives "
+            f"less often gives {p_clause(race.fisher_p)}, but decides nothing, since the second sets the band."
         )
     if experiment.censored:
         seeds = [search.seed for search in experiment.censored]
         writer.say(
-            f"At {'seeds' if len(seeds) > 1 else 'seed'} {listed(seeds)}, {experiment.arm} had not reached the band "
-            "when it ended (it is censored); more generations might reach it."
+            f"At {'seeds' if len(seeds) > 1 else 'seed'} {listed(seeds)}, '{experiment.arm}' had not reached the band "
+            "when it ended; more generations might reach it."
         )
 
 
@@ -180,7 +191,7 @@ def _union(writer: SectionWriter, experiment: DesignExperiment, findings: Findin
     scored = "fresh restarts" if found.column == fresh(findings.family) else "the search's own scores"
     writer.say(
         f"The two arms together have {counted(len(found.points), 'non-dominated design')}, by {scored}: "
-        f"{origins['arm']} from {experiment.arm}, {origins['reference']} from {experiment.reference} "
+        f"{origins['arm']} from '{experiment.arm}', {origins['reference']} from '{experiment.reference}' "
         f"and {origins['both']} from both."
     )
     names = {"arm": experiment.arm, "reference": experiment.reference, "both": "both"}
@@ -195,7 +206,7 @@ def _retraining(writer: SectionWriter, experiment: DesignExperiment, findings: F
         return
     writer.say(
         f"With the front ({counted(found.designs, 'design')}) retrained at twice the budget, "
-        f"{experiment.arm} wins {_tally(found)}, and no search's best reward moves by more than "
+        f"'{experiment.arm}' wins {_tally(found)}, and no search's best reward moves by more than "
         f"{number(found.largest_ceiling_shift)}."
     )
     for seed, best in found.ceilings.items():
@@ -215,7 +226,7 @@ def _held_out(writer: SectionWriter, experiment: DesignExperiment, findings: Fin
         if not writer.has(found, f"The check under held-out {family}"):
             continue
         endpoints[family] = found.endpoint
-        text = f"Under held-out {family}, {experiment.arm} wins {_tally(found)}"
+        text = f"Under held-out {family}, '{experiment.arm}' wins {_tally(found)}"
         if found.compared:
             text += f"; the gain keeps its sign in {found.same_sign} of {counted(found.compared, 'pair')}"
         if isinstance(found.rho, Estimate):
@@ -241,26 +252,25 @@ def experiment_headline(findings: Findings) -> Headline | None:
         claim = f"Across searches, {subject}."
     else:
         claim = f"The study does not show that {subject}."
-    evidence = f"'{arm}' has the band's most competent design in {found.wins} of {counted(experiment.pairs, 'pair')}"
+    evidence = (
+        f"{_selected_on(experiment, findings)} In the band, within {exact_percent(findings.thresholds.band)} of the "
+        f"best reward, it has the more competent design in {found.wins} of {counted(experiment.pairs, 'pair')}"
+    ).strip()
     if isinstance(found.passed, bool):
         evidence += f", and so {'meets' if found.passed else 'misses'} the bar of {found.wins_needed} wins"
-        evidence += " and a median gain above zero"
+        evidence += " with a median gain above zero" if found.passed or found.wins >= found.wins_needed else ""
     evidence += "."
     if isinstance(gain, Estimate):
         evidence += f" Its median gain is {signed_interval(gain)}"
-        if found.empty_bands:
-            evidence += f", leaving out {counted(found.empty_bands, 'pair')} where it never reached the band"
-        evidence += "."
+        evidence += f", leaving out {counted(found.empty_bands, 'empty band')}." if found.empty_bands else "."
     kept = experiment.non_inferiority
     if isinstance(kept, NonInferiority) and isinstance(change := kept.typical_change, Estimate):
         typical = with_interval(change, lambda share: signed_percent(share, 0))
         evidence += f" Its best reward typically differs by {typical}."
     if others := [endpoint for each, endpoint in experiments if each is not experiment]:
-        judged = [each for each in others if has_interval(each.median_gain)]
-        evidence += (
-            f" Of {counted(len(others), 'other comparison')}, {sum(each.passed is True for each in judged)} met the "
-            f"bar with an interval behind it; {TOO_SMALL}: {len(others) - len(judged)}."
-        )
+        evidence += f" The report has {counted(len(others), 'more such comparison')}"
+        met = sum(each.passed is True for each in others)
+        evidence += f"; the bar is met in {met}." if met else "."
     return Headline(claim, evidence, IN_BAND, label(experiment.task, arm, reference))
 
 
@@ -317,6 +327,7 @@ def _hitting_times(figure: Figure, experiment: DesignExperiment, colours: Colour
 
 TOPIC = Topic(
     about=Findings,
+    applies=lambda findings: findings.has_competence,
     chapter=ARMS,
     place=36,
     sections=lambda findings: [_section(experiment, findings) for experiment in findings.experiments],
@@ -326,6 +337,5 @@ TOPIC = Topic(
         Term("non-inferiority", r"non-inferiority", "Evidence that an arm loses no more reward than a set margin."),
         Term("non-dominated", r"non-dominated", "Not beaten by any other design on both reward and competence."),
         Term("front", r"the front", "A search's non-dominated designs, its highest reward and the best of its band."),
-        Term("censored", r"censored|hitting", "Ended before it reached the band, so the time that takes is unknown."),
     ],
 )

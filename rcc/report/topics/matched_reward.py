@@ -1,17 +1,23 @@
 """Each arm against the reward-only arm, among bodies that earn the same reward."""
 
+from matplotlib.figure import Figure
+
 from rcc.analysis.findings import Findings
-from rcc.analysis.matched_reward import ArmAtMatchedReward, Effect
-from rcc.analysis.results import Interval, NotComputable
-from rcc.report.document import Section
-from rcc.report.topic import Topic
+from rcc.analysis.matched_reward import Effect, PairEffect, PooledArms
+from rcc.analysis.results import Interval, Maybe
+from rcc.report.document import Exhibits, Headline, Section, label
+from rcc.report.pictures.canvas import GREY, plate, short
+from rcc.report.pictures.charts import draw_estimate, named_rows
+from rcc.report.topic import Material, Topic
 from rcc.report.topics.design_experiment import ARMS
 from rcc.report.writing import (
-    DESIGN_LEVEL,
     TOO_SMALL,
+    Cell,
     SectionWriter,
     cell,
     counted,
+    has_interval,
+    listed,
     number,
     p_clause,
     p_value,
@@ -20,38 +26,52 @@ from rcc.report.writing import (
 )
 from rcc.table import REWARD, competence
 
+POOLED = "Arms pooled over tasks"
+
 
 def _sections(findings: Findings) -> list[Section]:
     writer = SectionWriter(
         "Arms at matched reward",
         "Among bodies that earn the same reward, are those of one arm more competent than another's?",
     )
+    for pool in findings.pooled:
+        subject = f"Pooled over {_extent(pool)}, which was not pre-registered"
+        for family, effect in pool.effects.items():
+            if isinstance(effect, Effect):
+                writer.say(f"{subject}: {_finding(effect, family, _arms(pool), 'reward alone')}")
+            title = f"Competence at matched reward, pooled: the rule '{pool.selection}' minus reward alone"
+            writer.row(title, _cells(family, effect, family == pool.selected_on))
     for task in findings.tasks:
         for arm in task.arms:
-            where = f"on {task.task}: {arm.arm} minus {arm.reference}"
+            ours, theirs = f"'{arm.arm}'", f"'{arm.reference}'"
+            where = f"on {task.task}: {ours} minus {theirs}"
             for family, effect in arm.effects.items():
-                if family == findings.family or family in arm.selected_on:
-                    _say_effect(writer, task.task, arm, family)
-                writer.row(
-                    f"Competence at matched reward {where}",
-                    {
-                        "family": family + (" (selected on)" if family in arm.selected_on else ""),
-                        "pairs": cell(effect, lambda each: each.by_regression.count),
-                        "by regression [95%]": cell(effect, lambda each: signed_interval(each.by_regression)),
-                        "sd": cell(effect, lambda each: cell(each.sd, number)),
-                        "by bins [95%]": cell(effect, lambda each: signed_interval(each.by_bins)),
-                        "same sign": cell(effect, lambda each: "yes" if each.methods_agree else "no"),
-                        "Holm p": cell(effect, lambda each: cell(each.p, p_value)),
-                    },
-                )
-                if isinstance(effect, Effect) and (family == findings.family or family in arm.selected_on):
+                writer.row(f"Competence at matched reward {where}", _cells(family, effect, family in arm.selected_on))
+                is_told = family == findings.family or family in arm.selected_on
+                if is_told and writer.has(
+                    effect, f"{family} of {ours} against {theirs} at matched reward", on=task.task
+                ):
+                    writer.say(f"{task.task}: {_finding(effect, family, ours, theirs)}")
                     _pair_rows(writer, f"Each pair of searches {where}", family, effect)
     writer.note(
-        "Designs that both arms hold are left out, and an interval needs five pairs. The family that an arm "
+        "p is from a t-test over pairs of whether the difference by regression is zero, Holm-corrected over the "
+        "families. Designs that both arms hold are left out, and an interval needs five pairs. The family that an arm "
         "selected on favours that arm, since selection also picks lucky restarts."
     )
     families = [competence(family) for task in findings.tasks for arm in task.arms for family in arm.effects]
     return [writer.finish(findings.declarations, [*families, REWARD])]
+
+
+def _cells(family: str, effect: Maybe[Effect], is_selected_on: bool) -> dict[str, Cell]:
+    return {
+        "family": family + (" (selected on)" if is_selected_on else ""),
+        "pairs": cell(effect, lambda each: each.by_regression.count),
+        "by regression [95%]": cell(effect, lambda each: signed_interval(each.by_regression)),
+        "sd": cell(effect, lambda each: cell(each.sd, number)),
+        "by bins [95%]": cell(effect, lambda each: signed_interval(each.by_bins)),
+        "same sign": cell(effect, lambda each: "yes" if each.methods_agree else "no"),
+        "p": cell(effect, lambda each: cell(each.p, p_value)),
+    }
 
 
 def _pair_rows(writer: SectionWriter, table: str, family: str, effect: Effect) -> None:
@@ -64,29 +84,88 @@ def _pair_rows(writer: SectionWriter, table: str, family: str, effect: Effect) -
                 "bodies": cell(pair, lambda each: each.designs),
                 "by regression": cell(pair, lambda each: signed(each.by_regression)),
                 "by bins": cell(pair, lambda each: signed(each.by_bins)),
-                f"p{DESIGN_LEVEL}": cell(pair, lambda each: cell(each.design_level_p, p_value)),
             },
         )
 
 
-def _say_effect(writer: SectionWriter, task: str, arm: ArmAtMatchedReward, family: str) -> None:
-    effect = arm.effects[family]
-    if not writer.has(effect, f"{family} of {arm.arm} against {arm.reference} at matched reward", on=task):
-        return
-    spread = "" if isinstance(effect.sd, NotComputable) else f" ± {number(effect.sd)} (sd)"
+def _finding(effect: Effect, family: str, ours: str, theirs: str) -> str:
+    text = (
+        f"at matched reward, the gain in {family} competence of {ours} over {theirs} is "
+        f"{signed_interval(effect.by_regression)}, in {counted(effect.by_regression.count, 'pair')} of searches."
+    )
     if not isinstance(effect.by_regression.interval, Interval):
-        reading = f"Without an interval over searches, the study is {TOO_SMALL}"
-    elif not effect.methods_agree:
-        reading = "Bins, line and curve do not agree in sign, so this is no result"
-    else:
-        finding = "holds across searches" if effect.established else "cannot be told from zero"
-        reading = f"The difference {finding} (Holm {p_clause(effect.p)}; "
-        reading += f"allowing for a curve in reward, {p_clause(effect.curve_p)})"
-    writer.say(
-        f"{task}: at matched reward, {arm.arm} differs from {arm.reference} in {family} by "
-        f"{signed(effect.by_regression.value)}{spread} over {counted(effect.by_regression.count, 'pair')} "
-        f"of searches. {reading}."
+        return f"{text} The study is {TOO_SMALL} whether that holds."
+    if not effect.methods_agree:
+        return f"{text} The ways of matching rewards disagree on its sign, so this is no result."
+    return (
+        f"{text} That {'holds across searches' if effect.established else 'cannot be told from zero'} (Holm-corrected "
+        f"t-test against zero, {p_clause(effect.p)}; if competence may curve with reward, {p_clause(effect.curve_p)})."
     )
 
 
-TOPIC = Topic(about=Findings, chapter=ARMS, place=33, sections=_sections)
+def _arms(pool: PooledArms) -> str:
+    return f"the arm{'s' if pool.arms[1:] else ''} " + listed(f"'{arm}'" for arm in pool.arms)
+
+
+def _extent(pool: PooledArms) -> str:
+    return counted(len({task for task, _ in pool.searches}), "task")
+
+
+def _effects(pool: PooledArms) -> dict[str, Effect]:
+    return {family: effect for family, effect in pool.effects.items() if isinstance(effect, Effect)}
+
+
+def _headline(findings: Findings) -> Headline | None:
+    judged = [
+        each for each in findings.pooled if any(has_interval(one.by_regression) for one in _effects(each).values())
+    ]
+    if not judged:
+        return None
+    pool = max(judged, key=lambda each: len(each.searches))
+    effects = _effects(pool)
+    verbs = {
+        family: ("raises" if effect.by_regression.value > 0 else "lowers")
+        if effect.established
+        else "is not shown to raise"
+        for family, effect in effects.items()
+    }
+    outcomes = ", and ".join(f"{verb} {family} competence" for family, verb in verbs.items())
+    gains = listed(f"{signed_interval(effect.by_regression)} in {family}" for family, effect in effects.items())
+    return Headline(
+        f"Pooled over {_extent(pool)}, selecting on the family {pool.selected_on} {outcomes}.",
+        f"At equal reward, the bodies of {_arms(pool)} gain {gains} over those from reward alone, in "
+        f"{counted(len(pool.searches), 'pair')} of searches. This pooling was not pre-registered.",
+        POOLED,
+        label(pool.selection, pool.selected_on),
+    )
+
+
+def _exhibits(findings: Findings, _: Material) -> Exhibits:
+    plates = {label(pool.selection, pool.selected_on): plate(_figure, pool) for pool in findings.pooled}
+    return {POOLED: plates} if plates else {}
+
+
+def _figure(figure: Figure, pool: PooledArms) -> str:
+    effects = _effects(pool)
+    axes = named_rows(figure, list(effects), pitch=0.45)
+    for place, effect in enumerate(effects.values()):
+        pairs = [pair.by_regression for pair in effect.pairs.values() if isinstance(pair, PairEffect)]
+        axes.plot(pairs, [place - 0.2] * len(pairs), "|", color=GREY)
+        draw_estimate(axes, effect.by_regression, place + 0.1)
+    axes.axvline(0, color=GREY, ls="--", lw=1)
+    axes.set(title=f"selecting on {short(pool.selected_on)}", xlabel="gain in competence at matched reward")
+    return (
+        f"The gain of {_arms(pool)} over reward alone, under each family. A stroke is one pair of searches, and the "
+        "dot is their mean, with its 95% interval. This pooling was not pre-registered."
+    )
+
+
+TOPIC = Topic(
+    about=Findings,
+    applies=lambda findings: findings.has_competence,
+    chapter=ARMS,
+    place=33,
+    sections=_sections,
+    exhibits=_exhibits,
+    headlines={12: _headline},
+)

@@ -18,6 +18,7 @@ from rcc.report.writing import (
     cell,
     counted,
     has_interval,
+    listed,
     number,
     percent,
     span,
@@ -27,6 +28,7 @@ from rcc.report.writing import (
 from rcc.table import REWARD, competence
 
 TITLE = "Reward against competence"
+_SEEDS_NAMED = 3
 _SHARED = "in several arms"
 
 
@@ -42,7 +44,8 @@ def _sections(findings: Findings) -> list[Section]:
             spans = "" if isinstance(middle, NotComputable) else f" In the middle decile of reward, {spans_of(middle)}."
             writer.say(
                 f"{task.task}: task reward explains {percent(explained.variance)} of the variance of "
-                f"{findings.family} competence over {counted(explained.pearson.count, 'body')}.{spans}"
+                f"{findings.family} competence over {counted(explained.pearson.count, 'body')}."
+                f"{_seed_by_seed(explained)}{spans}"
             )
         writer.row(
             "Variance explained by reward",
@@ -51,6 +54,7 @@ def _sections(findings: Findings) -> list[Section]:
                 "bodies": cell(explained, lambda each: each.pearson.count),
                 "Pearson r [95%]": cell(explained, lambda each: with_interval(each.pearson)),
                 "explained": cell(explained, lambda each: percent(each.variance)),
+                "by seed": cell(explained, lambda each: _shares(each) if each.by_seed else "-"),
                 "middle decile": cell(middle, lambda each: len(each.scores)),
                 "reward span": cell(middle, lambda each: number(each.reward_span)),
                 f"{findings.family} span": cell(middle, lambda each: number(each.competence_span)),
@@ -73,6 +77,15 @@ def _sections(findings: Findings) -> list[Section]:
     return [writer.finish(findings.declarations, [REWARD, competence(findings.family)])]
 
 
+def _shares(explained: Explained) -> str:
+    shares = list(explained.by_seed.values())
+    return listed(map(whole_percent, shares)) if len(shares) <= _SEEDS_NAMED else span(shares, whole_percent)
+
+
+def _seed_by_seed(explained: Explained, where: str = "") -> str:
+    return f" Seed by seed{where}, it explains {_shares(explained)}." if len(explained.by_seed) > 1 else ""
+
+
 def spans_of(middle: MiddleDecile) -> str:
     return f"reward spans {number(middle.reward_span)} and competence {number(middle.competence_span)}"
 
@@ -89,15 +102,15 @@ def _headline(findings: Findings) -> Headline | None:
     there = f" on {task.task}" if len(explained) > 1 else ""
     if isinstance(middle := task.middle_decile, MiddleDecile):
         evidence = (
-            f"{counted(len(middle.scores), 'body')}{there} with middling rewards of {span(middle.rewards)} "
-            f"have a competence of {span(middle.scores)}. "
+            f"The {counted(len(middle.scores), 'body')}{there} with middling rewards, of {span(middle.rewards)}, "
+            f"range from {span(middle.scores)} in competence. "
         )
     if isinstance(bounds := pearson.interval, Interval) and has_interval(pearson):
         ends = [bounds.low**2, bounds.high**2, *([0.0] if bounds.low < 0 < bounds.high else [])]
         evidence += f"The share{there} has an interval over searches of {span(ends, whole_percent)}."
     else:
         evidence += f"The study is {TOO_SMALL} whether other searches would give the same share."
-    return Headline(claim, evidence, EXPLORER, task.task)
+    return Headline(claim, f"{_seed_by_seed(explained[task.task], there)} {evidence}".strip(), EXPLORER, task.task)
 
 
 def _exhibits(findings: Findings, material: Material) -> Exhibits:
@@ -134,6 +147,7 @@ def _scatter(figure: Figure, rows: pd.DataFrame, task: TaskFindings, family: str
 
 TOPIC = Topic(
     about=Findings,
+    applies=lambda findings: findings.has_competence,
     chapter=TITLE,
     place=20,
     sections=_sections,

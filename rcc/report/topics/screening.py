@@ -1,6 +1,7 @@
 """Screening: the most competent design of a search's band, against its highest-reward design."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from statistics import median
 
 from matplotlib.figure import Figure
@@ -9,7 +10,7 @@ from rcc.analysis.findings import Findings
 from rcc.analysis.results import Maybe, NotComputable, require_count, value_or_stop
 from rcc.analysis.screening import Choice, GainSummary, Noise, ScreenedSearch, Screening
 from rcc.report.document import Exhibits, Headline, Section, Term
-from rcc.report.pictures.canvas import GREY, competence_label, plate, short
+from rcc.report.pictures.canvas import GREY, INK, competence_label, plate, short
 from rcc.report.pictures.charts import dumbbells
 from rcc.report.topic import Material, Topic
 from rcc.report.writing import (
@@ -23,14 +24,13 @@ from rcc.report.writing import (
     has_interval,
     listed,
     number,
-    p_clause,
+    p_value,
     signed,
     signed_interval,
     span,
     three_places,
 )
 from rcc.table import REWARD, competence, fresh
-from rcc.values.colours import GREEN
 
 PICKS = "Picks"
 # With more searches than this, the tables speak for each and the sentences for all.
@@ -47,6 +47,8 @@ def _section(screening: Maybe[Screening], noun: str) -> Section:
     )
     if not writer.has(screening, "Screening"):
         return writer.finish({})
+    if len(screening.searches) > 1:
+        _summary(writer, screening, noun)
     if len(screening.searches) <= _SEARCHES_TOLD:
         for search in screening.searches:
             writer.say(f"{search.task}, {search.arm}, seed {search.seed}: {_story(search, screening)}")
@@ -54,8 +56,6 @@ def _section(screening: Maybe[Screening], noun: str) -> Section:
         _rows(writer, search, screening)
         if isinstance(search.choice, Choice):
             _say_unstable(writer, search, search.choice)
-    if len(screening.searches) > 1:
-        _summary(writer, screening, noun)
     rule = listed(screening.families)
     if len(screening.families) > 1:
         rule = f"worst rank over {rule}"
@@ -69,12 +69,17 @@ def _section(screening: Maybe[Screening], noun: str) -> Section:
             "The pick was chosen on its score, so a gain in that same score proves little. 'fresh' measures the gain "
             "again, at restarts that played no part in the choice. 'noise' is the gain that restarts alone could give."
         )
+    if len(screening.searches) > 1 and screening.offering_choice:
+        writer.note(
+            "Across searches, an unchanged pick gains 0, and the verdict rests on the mean. The sign test is the "
+            "paper's, and asks whether the pick is ahead more often than behind."
+        )
     writer.note(MEAN_OF_RESTARTS)
     counts = [gain.median.count for gain in screening.gains.values() if isinstance(gain, GainSummary)]
     if len(screening.searches) > 1 and any(count < screening.offering_choice for count in counts):
         writer.note(
-            "Medians and tests count lineages, and only those with the score. Searches on one task and at one seed "
-            "that share a body are one lineage."
+            "Means, medians and tests count lineages, and only those with the score. Searches on one task and at one "
+            "seed that share a body are one lineage."
         )
     families = (*screening.families, *screening.held_out)
     columns = [REWARD, *map(competence, families), fresh(screening.families[0])]
@@ -122,28 +127,45 @@ def _say_unstable(writer: SectionWriter, search: ScreenedSearch, choice: Choice)
 
 
 def _summary(writer: SectionWriter, screening: Screening, noun: str) -> None:
-    searches = screening.searches
+    searches, family = screening.searches, screening.families[0]
+    if screening.offering_choice:
+        writer.say(f"{_changes_sentence(screening, noun)} {_costs_sentence(screening)}")
+        _say_gain(
+            writer, f"under {family} at fresh restarts", screening.fresh_gain, screening, lambda each: each.fresh_gain
+        )
+        for name in (*screening.held_out, *screening.families):
+            setting = f"under held-out {name}" if name in screening.held_out else f"under {name}"
+            _say_gain(writer, setting, screening.gains[name], screening, partial(_gain_under, name))
+    noises = [s.choice.noise for s in searches if isinstance(s.choice, Choice)]
+    if judged := [noise.within for noise in noises if isinstance(noise, Noise)]:
+        writer.say(
+            "Taken one by one, the difference is more than the luck of restarts could give for "
+            f"{judged.count(False)} of {counted(len(judged), 'changed pick')}."
+        )
     text = f"The band offers a choice in {screening.offering_choice} of {counted(len(searches), noun)}"
     if alone := sum(search.band_size == 1 for search in searches):
         text += f"; in {alone} it holds one design, so there is nothing to choose"
     if without := sum(isinstance(search.choice, NotComputable) for search in searches):
         text += f"; in {without} there is no pick"
     writer.say(text + ".")
-    if not screening.offering_choice:
-        return
-    writer.say(
-        f"Screening changes the pick in {screening.changed} of {counted(screening.offering_choice, 'search')} "
-        f"with a choice. {_costs_sentence(screening)}"
-    )
-    for family, gain in screening.gains.items():
-        setting = f"under held-out {family}" if family in screening.held_out else f"under {family}"
-        _say_gain(writer, setting, gain, screening.offering_choice)
-    _say_gain(
-        writer, f"under {screening.families[0]} at fresh restarts", screening.fresh_gain, screening.offering_choice
-    )
-    noises = [s.choice.noise for s in searches if isinstance(s.choice, Choice)]
-    if judged := [noise.within for noise in noises if isinstance(noise, Noise)]:
-        writer.say(f"The gain is within restart noise for {sum(judged)} of {counted(len(judged), 'changed pick')}.")
+
+
+def _gain_under(family: str, choice: Choice) -> Maybe[float]:
+    return choice.gains[family]
+
+
+def _changes_sentence(screening: Screening, noun: str) -> str:
+    """The paper screens reward-only searches, so their count stands apart from that of any others."""
+    text = f"Screening changes which body to build in {screening.changed} of {counted(screening.offering_choice, noun)}"
+    text += " with a choice" if screening.offering_choice < len(screening.searches) else ""
+    plain = [
+        each.choice.changed
+        for each in screening.searches
+        if each.is_reward_only and each.band_size > 1 and isinstance(each.choice, Choice)
+    ]
+    if 0 < len(plain) < screening.offering_choice:
+        text += f", and in {sum(plain)} of the {len(plain)} that selected on reward alone"
+    return text + "."
 
 
 def _changed_choices(screening: Screening) -> list[Choice]:
@@ -165,19 +187,44 @@ def _each_or_span(values: Sequence[float], write: Callable[[float], str]) -> str
     return f"{span(values, write)} (median {write(median(values))})"
 
 
-def _say_gain(writer: SectionWriter, setting: str, gain: Maybe[GainSummary], searches: int) -> None:
+def _say_gain(
+    writer: SectionWriter,
+    setting: str,
+    gain: Maybe[GainSummary],
+    screening: Screening,
+    gain_of: Callable[[Choice], Maybe[float]],
+) -> None:
     if not writer.has(gain, f"The gain {setting}"):
         return
-    text = f"Counting an unchanged pick as no gain, the median gain {setting} is {signed_interval(gain.median)}"
+    units = counted(gain.mean.count, "search" if gain.mean.count == screening.offering_choice else "lineage")
+    text = f"The mean gain {setting} is {signed_interval(gain.mean)} over {units}"
     if gain.signs is None:
         writer.say(f"{text}; this family made the choice, so that is no test.")
-        return
-    ties = f", with {counted(gain.signs.ties, 'tie')}" if gain.signs.ties else ""
-    units = counted(gain.median.count, "search" if gain.median.count == searches else "lineage")
-    test = f" (one-sided sign test: {p_clause(gain.signs.p)})"
-    if not has_interval(gain.median):
-        test = f"; the study is {TOO_SMALL} whether that holds"
-    writer.say(f"{text}. The pick is ahead in {gain.signs.higher} of {units}{ties}{test}.")
+    else:
+        writer.say(f"{text}{_verdict(gain)}. {_ahead(screening, gain_of)}".strip())
+    writer.row(
+        "The gain across searches",
+        {
+            "gain": setting,
+            "mean [95%]": signed_interval(gain.mean),
+            "median [95%]": signed_interval(gain.median),
+            "ahead": cell(gain.signs, lambda signs: signs.higher),
+            "behind": cell(gain.signs, lambda signs: signs.lower),
+            "sign test p": cell(gain.signs, lambda signs: cell(signs.p, p_value)),
+        },
+    )
+
+
+def _verdict(gain: GainSummary) -> str:
+    if not has_interval(gain.mean):
+        return f"; the study is {TOO_SMALL} whether that holds"
+    return ", which cannot be told from zero" if gain.mean.is_above(0) is None else ", which holds across searches"
+
+
+def _ahead(screening: Screening, gain_of: Callable[[Choice], Maybe[float]]) -> str:
+    gains = [gain for gain in map(gain_of, _changed_choices(screening)) if isinstance(gain, float)]
+    ahead = sum(gain > 0 for gain in gains)
+    return f"The new pick is ahead in {ahead} of {counted(len(gains), 'change')}." if gains[1:] else ""
 
 
 def _rows(writer: SectionWriter, search: ScreenedSearch, screening: Screening) -> None:
@@ -218,24 +265,19 @@ def _noise(noise: Noise) -> str:
 def _headline(screening: Maybe[Screening], noun: str) -> Headline | None:
     if not isinstance(screening, Screening) or not screening.offering_choice:
         return None
-    evidence = _costs_sentence(screening)
-    family, changed = screening.families[0], _changed_choices(screening)
-    fresh = [choice.fresh_gain for choice in changed if isinstance(choice.fresh_gain, float)]
+    family, changed, summary = screening.families[0], _changed_choices(screening), screening.fresh_gain
+    evidence = (
+        f"It picks the most competent design within {exact_percent(screening.thresholds.band)} of the best reward. "
+        f"{_costs_sentence(screening)}"
+    )
     seen = [gain for choice in changed if isinstance(gain := choice.gains[family], float)]
-    if changed and len(fresh) == len(changed):
-        evidence += f" At fresh restarts, the gain in competence is {_each_or_span(fresh, signed)}."
+    if changed and isinstance(summary, GainSummary) and all(isinstance(each.fresh_gain, float) for each in changed):
+        subject = "the mean gain in competence" if screening.offering_choice > 1 else "the gain in competence"
+        evidence += f" Measured anew, {subject} is {signed_interval(summary.mean)}{_verdict(summary)}."
+        evidence = f"{evidence} {_ahead(screening, lambda choice: choice.fresh_gain)}".strip()
     elif seen:
         evidence += f" The gain in competence is {_each_or_span(seen, signed)}, by the scores that made the choice."
-    if others := len(screening.searches) - screening.offering_choice:
-        evidence += f" In {others} of the searches, the band offers no choice."
-    summary = screening.fresh_gain
-    if changed and isinstance(summary, GainSummary) and summary.signs and has_interval(summary.median):
-        holds = isinstance(summary.signs.p, float) and summary.signs.p < screening.thresholds.significance
-        evidence += f" Across searches, the gain {'holds' if holds else 'cannot be told from zero'}."
-    elif fresh:
-        evidence += f" The study is {TOO_SMALL} whether screening pays."
-    claim = f"Screening changes which body to build in {len(changed)} of {counted(len(screening.searches), noun)}."
-    return Headline(claim, evidence, PICKS)
+    return Headline(_changes_sentence(screening, noun), evidence, PICKS)
 
 
 def _no_choice_headline(screening: Screening) -> Headline:
@@ -263,12 +305,13 @@ def _picks(figure: Figure, screening: Maybe[Screening]) -> str:
                 name += " "
             pairs[name] = (choice.pick.profile[family], choice.highest_reward.profile[family])
     require_count(len(pairs), 1, "search with a pick")
-    dumbbells(figure, pairs, [("the pick", GREEN), ("highest reward", GREY)], "", competence_label(family))
+    dumbbells(figure, pairs, [("the pick", INK), ("highest reward", GREY)], "", competence_label(family))
     return "Each search's pick and its highest-reward design. Where the marks coincide, they are the same body."
 
 
 TOPIC = Topic(
     about=Findings,
+    applies=lambda findings: findings.has_competence,
     chapter="Which body to build?",
     place=50,
     sections=lambda findings: [_section(findings.screening, _SCREENED_IN_A_STUDY)],

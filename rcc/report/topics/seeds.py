@@ -4,16 +4,31 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
+from rcc.analysis.arms import Spread
 from rcc.analysis.findings import Findings
 from rcc.analysis.power import MOST_SEEDS, POWER, USUAL_GAIN, Pilot, SeedsNeeded, seeds_for
 from rcc.analysis.results import value_or_stop
 from rcc.report.document import Exhibits, Headline, Section, label
 from rcc.report.pictures.canvas import INK, plate, short
 from rcc.report.topic import Material, Topic
+from rcc.report.topics.design_experiment import on_selection
 from rcc.report.writing import SectionWriter, counted, exact_percent, number, span
-from rcc.table import competence
+from rcc.table import REWARD, competence, score_name
 
 SEEDS = "Seeds needed"
+_IN_BAND = "best in the band"
+
+
+def _pilots(findings: Findings) -> list[Pilot]:
+    """Without those in a score that no search has."""
+    scored = {
+        (each.task, name) for each in findings.arms for name, best in each.best.items() if isinstance(best, Spread)
+    }
+    return [each for each in findings.pilots if (each.task, each.column) in scored or each.score == _IN_BAND]
+
+
+def _score(pilot: Pilot) -> str:
+    return f"best {score_name(pilot.column)} {pilot.place}"
 
 
 def _sections(findings: Findings) -> list[Section]:
@@ -23,13 +38,13 @@ def _sections(findings: Findings) -> list[Section]:
         "Searches differ from seed to seed, and a gain must stand out from that. Taking this study as a pilot, how "
         f"many seeds, each run under both arms, give an {exact_percent(POWER)} chance of a significant result?",
     )
-    for pilot in findings.pilots:
+    for pilot in _pilots(findings):
         needed = pilot.needed
-        if not writer.has(needed, f"the number of seeds for {pilot.arm}'s best competence {pilot.place}", pilot.task):
+        if not writer.has(needed, f"the number of seeds for the {_score(pilot)} of '{pilot.arm}'", pilot.task):
             continue
-        writer.say(f"{pilot.task}: {_sentence(pilot, needed, findings.family)}")
+        writer.say(f"{_claim(pilot, needed)} {_evidence(pilot, needed)}")
         writer.row(
-            f"Paired seeds needed, for the best competence {pilot.place}",
+            f"Seeds needed, for the {_score(pilot)}",
             {
                 "task": pilot.task,
                 "arm": pilot.arm,
@@ -44,25 +59,23 @@ def _sections(findings: Findings) -> list[Section]:
         writer.say(f"Each gain is {exact_percent(USUAL_GAIN)} of the rival's score. State your own with --gain.")
     writer.note(
         f"For a two-sided paired t-test at {significance:g}, and never under five seeds. The sd is that of the "
-        "difference at one seed, and the interval takes such differences to be normal. A pair with an empty band gives "
-        "no difference, so run more to allow for those. A new arm is taken to vary as much as the old one, and to "
-        "gain nothing from pairing."
+        "difference at one seed, and the interval takes such differences to be normal. A new arm is taken to vary as "
+        "much as the old one, and to gain nothing from pairing."
     )
-    return [writer.finish(findings.declarations, [competence(findings.family)])]
+    if any(pilot.score == _IN_BAND for pilot in findings.pilots):
+        writer.note("A pair with an empty band gives no difference, so run more to allow for those.")
+    return [writer.finish(findings.declarations, [REWARD, competence(findings.family)])]
 
 
-def _sentence(pilot: Pilot, needed: SeedsNeeded, family: str) -> str:
-    rival = f"of {pilot.arm} over {pilot.baseline}" if pilot.baseline else f"of another arm over {pilot.arm}"
+def _claim(pilot: Pilot, needed: SeedsNeeded) -> str:
+    return f"About {_seed_count(needed.seeds)} seeds for each arm would show a gain of {needed.gain:g} on {pilot.task}."
+
+
+def _evidence(pilot: Pilot, needed: SeedsNeeded) -> str:
+    rivals = f"of '{pilot.arm}' over '{pilot.baseline}'" if pilot.baseline else f"of a new arm over '{pilot.arm}'"
     return (
-        f"To show a gain of {needed.gain:g} {rival} in the best {family} competence {pilot.place} "
-        f"would take about {_seed_count(needed.seeds)} paired seeds. {_doubt(pilot, needed)}"
-    )
-
-
-def _doubt(pilot: Pilot, needed: SeedsNeeded) -> str:
-    source = counted(needed.pilot, "pair" if pilot.baseline else "search")
-    return (
-        f"With only {source} to judge the spread from, the number could be {span(needed.seeds_interval, _seed_count)}."
+        f"That is a gain {rivals}, in the {_score(pilot)}. With only {counted(needed.pilot, 'seed')} to judge the "
+        f"spread from, the number could be {span(needed.seeds_interval, _seed_count)}."
     )
 
 
@@ -71,29 +84,28 @@ def _seed_count(seeds: float) -> str:
 
 
 def _headline(findings: Findings) -> Headline | None:
-    known = [(pilot, pilot.needed) for pilot in findings.pilots if isinstance(pilot.needed, SeedsNeeded)]
+    """For the study's own question: the design experiment if it has one, or else the reward of arm against arm."""
+    known = [(pilot, pilot.needed) for pilot in _pilots(findings) if isinstance(pilot.needed, SeedsNeeded)]
     if not known:
         return None
-    pilot, needed = max(known, key=lambda each: (each[0].score == "best in the band", each[1].pilot, each[1].seeds))
-    claim = (
-        f"To show a gain of {needed.gain:g} on {pilot.task} would take about {_seed_count(needed.seeds)} paired seeds."
-    )
-    evidence = (
-        f"The gain is in the best competence {pilot.score.removeprefix('best ')}, over that of the arm "
-        f"'{pilot.baseline or pilot.arm}'. {_doubt(pilot, needed)}"
-    )
-    if not needed.gain_is_stated:
-        evidence += " State a gain of your own with --gain."
-    return Headline(claim, evidence, SEEDS, _panel(pilot))
+    has_experiment = bool(on_selection(findings))
+
+    def weight(pilot: Pilot, needed: SeedsNeeded) -> tuple[bool, bool, int, int]:
+        is_asked = (pilot.column == REWARD) == bool(pilot.baseline)
+        return has_experiment and pilot.score == _IN_BAND, is_asked, needed.pilot, needed.seeds
+
+    pilot, needed = max(known, key=lambda each: weight(*each))
+    advice = "" if needed.gain_is_stated else " State a gain of your own with --gain."
+    return Headline(_claim(pilot, needed), _evidence(pilot, needed) + advice, SEEDS, _panel(pilot))
 
 
 def _exhibits(findings: Findings, _: Material) -> Exhibits:
     significance = findings.thresholds.significance
-    return {SEEDS: {_panel(pilot): plate(_figure, pilot, significance) for pilot in findings.pilots}}
+    return {SEEDS: {_panel(pilot): plate(_figure, pilot, significance) for pilot in _pilots(findings)}}
 
 
 def _panel(pilot: Pilot) -> str:
-    return label(pilot.task, pilot.arm, pilot.baseline, pilot.score)
+    return label(pilot.task, pilot.arm, pilot.baseline, score_name(REWARD) if pilot.column == REWARD else pilot.score)
 
 
 def _figure(figure: Figure, pilot: Pilot, significance: float) -> str:
@@ -107,7 +119,7 @@ def _figure(figure: Figure, pilot: Pilot, significance: float) -> str:
     axes.plot(needed.gain, needed.seeds, "o", color=INK)
     axes.annotate(f"{needed.seeds:,}", (needed.gain, needed.seeds), xytext=(5, 4), textcoords="offset points")
     rival = f" against {short(pilot.baseline, 14)}" if pilot.baseline else ""
-    axes.set(xlabel=f"gain in competence, {pilot.score}", ylabel="paired seeds needed", yscale="log")
+    axes.set(xlabel=f"gain in {short(_score(pilot), 44)}", ylabel="seeds for each arm", yscale="log")
     axes.set_title(f"{short(pilot.task)}\n{short(pilot.arm, 18)}{rival}")
     axes.set_ylim(4, min(1.5 * max(most), MOST_SEEDS))
     axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))

@@ -1,5 +1,7 @@
 """The checks of the competence score."""
 
+from collections import Counter
+
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -32,16 +34,20 @@ from rcc.report.writing import (
 QUESTION = "Can the score be trusted?"
 RELIABILITY = "Reliability"
 _THRESHOLD = {"color": GREY, "ls": "--", "lw": 1}
+_UNDECIDED = "undecided"
+"""Said of a check whose interval does not lie on one side of its bar."""
+_ANSWERS = {True: "yes", False: "no", None: _UNDECIDED}
+_CONVERGED = {True: "they are enough", False: "they are too few", None: _UNDECIDED}
 _BUDGET_LABEL = "budget (trials in a restart)"
 
 
 def _sections(validity: Validity) -> list[Section]:
-    parts = (_invariance, _reliability, _convergence, _discrimination, _agreement, _ladder)
+    parts = (_reliability, _convergence, _discrimination, _agreement, _invariance, _ladder)
     return [part(validity) for part in parts] if validity.tasks or validity.invariance else []
 
 
 def _invariance(validity: Validity) -> Section:
-    writer = SectionWriter("Invariance")
+    writer = SectionWriter("Invariance", "Does a gait stay the same when the actuators are numbered in another order?")
     if all(found.family != validity.family for found in validity.invariance):
         writer.say_not_computable(f"The invariance of {validity.family}", NotComputable("no body was relabelled"))
     for found in validity.invariance:
@@ -67,16 +73,17 @@ def _invariance(validity: Validity) -> Section:
 
 
 def _reliability(validity: Validity) -> Section:
-    writer = SectionWriter("Reliability")
+    writer = SectionWriter("Reliability", "Does a body get the same score when its gait is sought again?")
     for task in validity.tasks:
         found = task.reliability
         if not writer.has(found, "reliability", on=task.task):
             continue
+        verdict = found.mean.is_above(validity.thresholds.icc_floor)
         writer.say(
-            f"{task.task}: the mean of {found.restarts} restarts of {validity.family} has an ICC(2,k) of "
-            f"{three_places(found.mean.value)}, against a bar of {number(validity.thresholds.icc_floor)}; "
-            f"a single restart has {three_places(found.single.value)}.",
-            found.passed,
+            f"{task.task}: {_ANSWERS[verdict]}. The mean of {found.restarts} restarts of {validity.family} has an "
+            f"ICC(2,k) of {with_interval(found.mean, three_places)}, against a bar of "
+            f"{number(validity.thresholds.icc_floor)}; a single restart has {three_places(found.single.value)}.",
+            verdict,
         )
         writer.row(
             "Agreement between restarts",
@@ -92,22 +99,24 @@ def _reliability(validity: Validity) -> Section:
 
 
 def _convergence(validity: Validity) -> Section:
-    writer, thresholds, budget = SectionWriter("Convergence"), validity.thresholds, validity.budget
+    writer = SectionWriter("Convergence", "Are the trials enough, or would twice as many find a much better gait?")
+    thresholds, budget = validity.thresholds, validity.budget
     for task in validity.tasks:
         found = task.convergence
         if writer.has(found, "convergence", on=task.task):
             step, smallest, least = found.at_budget, found.smallest_budget, ""
-            if isinstance(smallest, int):
+            verdict = step.verdict(thresholds)
+            if verdict and isinstance(smallest, int):
                 least = (
-                    f" The smallest budget that passes is {smallest}, where the median design is "
+                    f" The smallest budget that meets both bars is {smallest}, where the median design is "
                     f"{percent(found.gaps[smallest - 1])} of the range short of its score at {2 * budget}."
                 )
             writer.say(
-                f"{task.task}: doubling the budget from {budget} raises the median design by "
-                f"{percent(step.gain)} of the score range (bar: under {exact_percent(thresholds.convergence_gain)}) "
-                f"and keeps the ranking at rho = {three_places(step.rho.value)} "
-                f"(bar: {number(thresholds.convergence_rho)}).{least}",
-                step.passed,
+                f"{task.task}: {_CONVERGED[verdict]}. Doubling the budget from {budget} raises the median design by "
+                f"{with_interval(step.rise, percent)} of the score range (bar: under "
+                f"{exact_percent(thresholds.convergence_gain)}) and keeps the ranking at rho = "
+                f"{with_interval(step.rho, three_places)} (bar: {number(thresholds.convergence_rho)}).{least}",
+                verdict,
             )
             writer.row(
                 "Doubling the budget",
@@ -134,12 +143,15 @@ def _convergence(validity: Validity) -> Section:
                     f"p{DESIGN_LEVEL}": cell(other, lambda each: cell(each.design_level_p, p_value)),
                 },
             )
+    if any(task.samplers for task in validity.tasks):
+        writer.note(f"p is from Wilcoxon's test of whether a sampler scores the same as {validity.sampler}.")
     others = [f"{validity.family} by {sampler}" for task in validity.tasks for sampler in task.samplers]
     return writer.finish(validity.declarations, [validity.family, *others])
 
 
 def _discrimination(validity: Validity) -> Section:
-    writer, thresholds = SectionWriter("Discrimination"), validity.thresholds
+    writer = SectionWriter("Discrimination", "Does the score tell bodies apart, or do most of them hardly move?")
+    thresholds = validity.thresholds
     for task in validity.tasks:
         found = task.discrimination
         if not writer.has(found, "discrimination", on=task.task):
@@ -170,16 +182,17 @@ def _discrimination(validity: Validity) -> Section:
 
 
 def _agreement(validity: Validity) -> Section:
-    writer = SectionWriter("Agreement between families")
+    writer = SectionWriter("Agreement between families", "Do other families of gaits rank the bodies alike?")
     for task in validity.tasks:
         for pair in task.agreements:
             names = f"{pair.first} and {pair.second}"
             has_bar = (pair.first, pair.second) == PREREGISTERED_PAIR
             if has_bar and writer.has(pair.rho, f"the agreement of {names}", on=task.task):
+                verdict = pair.rho.is_above(validity.thresholds.family_agreement)
                 writer.say(
-                    f"{task.task}: {names} rank the designs at rho = {number(pair.rho.value)}, "
+                    f"{task.task}: {_ANSWERS[verdict]}. {names} rank the designs at rho = {with_interval(pair.rho)}, "
                     f"against a bar of {number(validity.thresholds.family_agreement)}.",
-                    pair.passed,
+                    verdict,
                 )
             writer.row(
                 "Rank agreement in the validity sample",
@@ -195,7 +208,7 @@ def _agreement(validity: Validity) -> Section:
 
 
 def _ladder(validity: Validity) -> Section:
-    writer = SectionWriter("The ladder of controllers")
+    writer = SectionWriter("The ladder of controllers", "How much does each richer kind of controller add?")
     for task in validity.tasks:
         medians = [
             f"{number(rung.median)} under {'the ' if name == POLICY else ''}{name}"
@@ -229,16 +242,30 @@ def _ladder(validity: Validity) -> Section:
 
 
 def _headline(validity: Validity) -> Headline | None:
-    marks = [(section.title.lower(), each.mark) for section in _sections(validity) for each in section.verdicts]
-    checks = [(title, mark) for title, mark in marks if mark != "none"]
+    checks = [
+        (section.title.lower(), said.mark)
+        for section in _sections(validity)
+        for said in section.verdicts
+        if said.mark != "none" or f": {_UNDECIDED}. " in said.text
+    ]
     if not checks:
         return None
-    failed = [title for title, mark in checks if mark == "failed"]
-    evidence = f"They cover {listed(dict.fromkeys(title for title, _ in checks))}, on a sample of the bodies."
-    if failed:
-        evidence += f" It fails {listed(f'{failed.count(title)} on {title}' for title in dict.fromkeys(failed))}."
-    claim = f"The competence score passes {len(checks) - len(failed)} of {counted(len(checks), 'check')}."
-    return Headline(claim, evidence, RELIABILITY)
+    passed, failed, undecided = (
+        [name for name, mark in checks if mark == each] for each in ("passed", "failed", "none")
+    )
+
+    def named(names: list[str]) -> str:
+        counts = Counter(names).items()
+        return listed(
+            name + (f" ({counted(n, 'task')})" if validity.tasks[1:] and name != "invariance" else "")
+            for name, n in counts
+        )
+
+    claim = f"The competence score passes {len(passed)} of {counted(len(checks), 'check')}"
+    claim += f" and fails {len(failed) or 'none'}" if failed or undecided else ""
+    claim += f", with {len(undecided)} undecided." if undecided else "."
+    groups = {"It fails": failed, "The sample of bodies cannot decide": undecided, "It passes": passed}
+    return Headline(claim, " ".join(f"{lead} {named(names)}." for lead, names in groups.items() if names), RELIABILITY)
 
 
 def _exhibits(validity: Validity, _: Material) -> Exhibits:
