@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from rcc.io.readers import read_bodies
     from rcc.policy.network import Policy
     from rcc.policy.recipes import Recipe
+    from rcc.policy.trainers.evolution import EvolutionStrategy
+    from rcc.policy.trainers.trainer import Trainer
     from rcc.policy.training import train
     from rcc.search.algorithms import GeneticAlgorithm
     from rcc.search.searcher import Searcher
@@ -32,6 +34,7 @@ os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 
 _HOMES = {
     "Body": "values.body",
+    "EvolutionStrategy": "policy.trainers.evolution",
     "Experiment": "api",
     "Family": "competence.families",
     "GeneticAlgorithm": "search.algorithms",
@@ -42,6 +45,7 @@ _HOMES = {
     "Searcher": "search.searcher",
     "State": "tasks.state",
     "Task": "tasks.task",
+    "Trainer": "policy.trainers.trainer",
     "list_tasks": "tasks.catalogue",
     "load_designs": "api",
     "measure": "competence.measurement",
@@ -51,6 +55,7 @@ _HOMES = {
 }
 __all__ = [
     "Body",
+    "EvolutionStrategy",
     "Experiment",
     "Family",
     "GeneticAlgorithm",
@@ -61,6 +66,7 @@ __all__ = [
     "Searcher",
     "State",
     "Task",
+    "Trainer",
     "__version__",
     "list_tasks",
     "load_designs",

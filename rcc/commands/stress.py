@@ -143,7 +143,8 @@ def _variants(own: TrainingProcedure) -> dict[tuple[str, str], TrainingProcedure
     own = TrainingProcedure.as_declared(own.environment, own.declaration.founder)
     usual = own.recipe.policy_layers
     variants = {}
-    for name, layers in (_SMALLER_POLICIES | {"x".join(map(str, usual)) or "linear": usual}).items():
+    sizes = {} if own.trainer else _SMALLER_POLICIES | {"x".join(map(str, usual)) or "linear": usual}
+    for name, layers in sizes.items():
         variants["capacity", name] = replace(own, recipe=own.recipe.with_policy_layers(layers))
     for factor in _BUDGET_FACTORS:
         variants[BUDGET, f"x{factor:g}"] = replace(own, steps=max(1, round(factor * own.steps)))

@@ -1,23 +1,30 @@
 """Trains bodies outside any search."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from rcc.basics.errors import InputError
 from rcc.io.files import write_atomically
 from rcc.io.writers import write_npz
+from rcc.lab.choosing import BEST, row_of
+from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Dispatcher, Job, log
 from rcc.lab.given_bodies import fitting_bodies
 from rcc.lab.procedures import environment_for, training_for
 from rcc.lab.remarks import remarks, summarised, with_error
+from rcc.options import defaults
 from rcc.options.commands import Train
-from rcc.policy.training import Training
+from rcc.policy.recipes import Recipe
+from rcc.policy.training import Training, TrainingProcedure
 from rcc.report.display import Displayed
 from rcc.report.document import Block, Grid, Line, declaration_lines
-from rcc.tracking.results import Outcome
+from rcc.table import REWARD, declaration_column
+from rcc.tracking.results import Outcome, trainings_of
 from rcc.values.body import Body
-from rcc.values.declarations import TrainingDeclaration
+from rcc.values.declarations import Ancestor, TrainingDeclaration
 
 
 @dataclass(frozen=True)
@@ -58,11 +65,13 @@ class Trainings(Displayed):
 
 def train(dispatcher: Dispatcher, path: Any, task: Any, options: Train) -> Trainings:
     environment, out = environment_for(options, dispatcher.tasks.resolvable(task)), options["out"]
-    procedure = training_for(options, environment, options["seed"])
     bodies = fitting_bodies(path, environment, options["keys"])
+    procedure = training_for(options, environment, options["seed"])
+    if options["start"] is not None:
+        procedure = _from_parent(dispatcher, procedure, options)
     found: dict[Body, TrainedBody] = {}
-    if procedure.recipe.caveat:
-        log.warning("%s", procedure.recipe.caveat)
+    if procedure.caveat:
+        log.warning("%s", procedure.caveat)
 
     def use(job: Job, outcome: Outcome) -> None:
         assert isinstance(outcome.result, Training)
@@ -71,6 +80,38 @@ def train(dispatcher: Dispatcher, path: Any, task: Any, options: Train) -> Train
 
     dispatcher.each("Training", [Job(body, procedure) for body in bodies], use)
     return Trainings([found[body] for body in dict.fromkeys(bodies)])
+
+
+def _from_parent(dispatcher: Dispatcher, procedure: TrainingProcedure, options: Train) -> TrainingProcedure:
+    """Unless the options change the recipe or the trainer, they are the parent's."""
+    start = options["start"]
+    if isinstance(start, Training):
+        body, declaration, reward = start.body, start.declaration, start.reward
+    elif isinstance(start, TrainedBody):
+        body, declaration, reward = Body.from_text(start.body, start.cuts), start.declaration, start.reward
+    else:
+        body, declaration, reward = _stored_parent(dispatcher, start, procedure.environment.task)
+    if options["trainer"] is None and options["recipe"] == defaults.RECIPE:
+        theirs = TrainingProcedure.as_declared(procedure.environment, declaration)
+        procedure = replace(procedure, recipe=Recipe.of(theirs.recipe, options["ppo"]), trainer=theirs.trainer)
+    return procedure.starting_from(start) if isinstance(start, Training) else procedure.after(body, declaration, reward)
+
+
+def _stored_parent(dispatcher: Dispatcher, name: Any, task: str) -> Ancestor:
+    """A body's id alone means its first training, so that the same command gives the same children again."""
+    if name == BEST:
+        designs = Designs.chosen(dispatcher, {"task": task})
+        row = designs.rows.loc[row_of(designs, BEST)]
+        name = f"{row['design']}:{row.get(declaration_column(REWARD), '')}".rstrip(":")
+    if not (isinstance(name, str) and (match := re.fullmatch(r"(b[0-9a-f]{12})(?::(\w+))?", name))):
+        raise InputError(f"start is {name!r:.60}; give a design's whole id, {BEST}, or in Python a training")
+    found = trainings_of(dispatcher.open_store(create=False), match[1], task)
+    for body, score in found:
+        if isinstance(score.declaration, TrainingDeclaration) and match[2] in (None, score.declaration.id):
+            return Ancestor(body, score.declaration, score.value)
+    choices = ", ".join(dict.fromkeys(score.declaration.id for _, score in found))
+    fix = f"the body has {choices}" if found else "train the parent first"
+    raise InputError(f"the experiment has no training of {name} on {task}; {fix}")
 
 
 def _write_policy(training: Training, folder: Path) -> list[str]:

@@ -34,7 +34,7 @@ class TaskVectorEnv(VectorEnv):
 
     def __init__(
         self,
-        task: TaskLike,
+        task: TaskLike | Environment,
         num_envs: int = 1,
         body: Body | ArrayLike | None = None,
         connections: ArrayLike | None = None,
@@ -52,11 +52,12 @@ class TaskVectorEnv(VectorEnv):
         if mode is None:
             raise InputError(f"autoreset_mode is {autoreset_mode!r}; give 'NextStep' or 'SameStep'")
         self.metadata = common.METADATA | {"autoreset_mode": mode}
-        self.render_mode, environment = common.checked_render_mode(render_mode), Environment(task, physics)
+        self.render_mode = common.checked_render_mode(render_mode)
+        environment = task if isinstance(task, Environment) else Environment(task, physics)
         self._batch: Batch | mixed.MixedBatch
         if bodies is None:
             self.body = common.as_body(body, connections)
-            self.bodies, self._batch = [self.body] * num_envs, environment.open(self.body, num_envs)
+            self.bodies, self._batch = [self.body] * num_envs, self._open(environment, num_envs)
             sizes = [self._batch.observation_size] * num_envs
         elif body is None and connections is None:
             self.bodies = mixed.one_for_each(bodies, num_envs)
@@ -133,6 +134,9 @@ class TaskVectorEnv(VectorEnv):
                 column[running] = found
             self._ages[running] += 1
         return step
+
+    def _open(self, environment: Environment, size: int) -> Batch:
+        return environment.open(self.body, size)
 
     def _each_seed(self, seed: int | Sequence[int | None] | None) -> list[Any]:
         if seed is None:

@@ -14,6 +14,7 @@ from rcc.options import defaults
 from rcc.options.derived import options_in, set_in
 from rcc.options.groups import FAMILY, Measuring, Remeasuring, Scoring, Training
 from rcc.policy.recipes import Recipe
+from rcc.policy.trainers.chosen import ChosenTrainer
 from rcc.policy.training import TrainingProcedure
 from rcc.table import REWARD, SEARCH, DesignTable, competence
 from rcc.tasks.environment import Environment
@@ -39,14 +40,35 @@ def training_for(
     options: Options, environment: Environment, seed: int, inherited: TrainingDeclaration | None = None
 ) -> TrainingProcedure:
     """With other settings than an `inherited` declaration's, the training starts from nothing, as its line did."""
-    given = set_in(Training, options)
+    given = _training_in(options)
+    trainer = named_trainer(given.get("trainer"))
+    if inherited and (inherited.trainer, inherited.trainer_code) == (
+        (trainer.name, trainer.code) if trainer else ("", "")
+    ):
+        given.pop("trainer", None)
     if inherited and not given:
         return TrainingProcedure.as_declared(environment, inherited)
     if inherited:
-        inherited = inherited.founder
-        given = {"recipe": Recipe.from_declaration(inherited), "ppo_steps": inherited.steps} | given
+        founder = inherited.founder
+        given, seed = {"ppo_steps": founder.steps} | given, founder.seed
+        if not (trainer or founder.trainer):
+            given.setdefault("recipe", Recipe.from_declaration(founder))
+        elif not given.keys() & {"recipe", "ppo", "trainer"}:
+            trainer = ChosenTrainer.declared(founder)
     recipe = Recipe.of(given.get("recipe", defaults.RECIPE), given.get("ppo"))
-    return TrainingProcedure.of(environment, recipe, given.get("ppo_steps"), inherited.seed if inherited else seed)
+    return TrainingProcedure.of(environment, recipe, given.get("ppo_steps"), seed, trainer)
+
+
+def named_trainer(given: Any) -> ChosenTrainer | None:
+    """One that the user gave. From now on it serves the stored rewards that it made."""
+    if trainer := ChosenTrainer.of(given):
+        trainer.remember()
+    return trainer
+
+
+def _training_in(options: Options) -> dict[str, Any]:
+    """A command that sets no training takes `trainer` only for its code."""
+    return set_in(Training, options) if options.keys() & {"ppo_steps", "recipe", "ppo"} else {}
 
 
 def new_procedures(
@@ -85,6 +107,7 @@ class Procedures:
         self, table: DesignTable, options: Options, tasks: TaskFinder, whole: DesignTable | None = None
     ) -> None:
         self._options, self._tasks = options, tasks
+        named_trainer(options.get("trainer"))
         # A copy, so that scores filled in later do not change what a search is taken to have done.
         self._table = DesignTable(table.rows.copy(), table.declarations)
         self._whole = whole or self._table
@@ -94,7 +117,7 @@ class Procedures:
         self.changes_measurement = bool(
             set_in(Remeasuring, options).keys() - {"backend"} or options.get("allow_breaches")
         )
-        self.changes_training = bool(set_in(Training, options) or options.get("physics"))
+        self.changes_training = bool(_training_in(options) or options.get("physics"))
         self.searches = table.rows.groupby(SEARCH).groups
         """The rows of each search."""
         self._measuring: dict[tuple[Any, str], MeasuringProcedure] = {}

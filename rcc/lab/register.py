@@ -91,9 +91,8 @@ def _retraining_command(designs: Designs, name: str) -> str:
             options[column] = chosen.pop()
     given = set_in(Remeasuring, designs.options) | set_in(groups.Training, designs.options)
     given["family"] = tuple(each if isinstance(each, str) else _import_path(each) for each in designs.options["family"])
-    if given.keys() & {"recipe", "ppo"}:
-        recipe = designs.procedures.training(designs.rows.index[0]).recipe
-        given |= {"recipe": recipe.name, "ppo": recipe.own_text}
+    if given.keys() & {"recipe", "ppo", "trainer"}:
+        given |= designs.procedures.training(designs.rows.index[0]).options
     return shell.pasteable(
         command_line("screen", options | given | {"backend": None, "retrain": True, "register": name})
     )

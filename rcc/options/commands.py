@@ -23,6 +23,7 @@ from rcc.options.groups import (
     OfTask,
     PpoSteps,
     Remeasuring,
+    Replaying,
     Reporting,
     Scoring,
     Seed,
@@ -119,11 +120,20 @@ class Measure(Remeasuring, Scoring, FromTable, total=False):
 
 class Train(Training, Scoring, total=False):
     seed: Annotated[Seed, Field(description="The seed of the trainings.")]
+    start: Annotated[
+        Any,
+        Typed("DESIGN"),
+        Field(
+            None,
+            description="A parent whose controller each training starts from: the id of a design or body that the "
+            "experiment has trained, ID:DECLARATION for one of its later trainings, or best. Python may give a training.",
+        ),
+    ]
     out: Annotated[Place, Field(None, description="Also write each body and its policy into a folder under this one.")]
     keys: Keys
 
 
-class Validate(Remeasuring, Reporting, total=False):
+class Validate(Remeasuring, Reporting, Replaying, total=False):
     family: _Family
     bodies: Annotated[Whole, Field(40, ge=1, description="Bodies to check for each task, across its range of reward.")]
     compare: Annotated[Several, Field(FAMILIES, description="The families to compare it with, or none.")]
@@ -141,7 +151,7 @@ class Validate(Remeasuring, Reporting, total=False):
     ]
 
 
-class Verify(Choosing, Backend, total=False):
+class Verify(Choosing, Backend, Replaying, total=False):
     sample: Annotated[Whole, Field(5, ge=1, description="How many designs' scores to compute again.")]
     sample_seed: Annotated[Seed, Field(description="The seed that draws those designs.")]
     validation: Annotated[
@@ -150,7 +160,7 @@ class Verify(Choosing, Backend, total=False):
     family: Annotated[Several, Field((), description="Any families of your own that the scores were made with.")]
 
 
-class Analyze(Reporting, Backend, total=False):
+class Analyze(Reporting, Backend, Replaying, total=False):
     family: _Family
     measure: Annotated[
         bool, Field(True, description="Measure the fresh restarts and held-out families that the top designs lack.")
@@ -173,7 +183,7 @@ class Screen(Remeasuring, Training, Reporting, total=False):
     ]
 
 
-class Stress(Remeasuring, Reporting, total=False):
+class Stress(Remeasuring, Reporting, Replaying, total=False):
     family: _Family
     design: Annotated[str, Field(None, description=f"{_A_DESIGN}, to test in place of a sample.")]
     designs: Annotated[
@@ -202,7 +212,7 @@ class Tune(Choosing, Backend, total=False):
     ]
 
 
-class Render(Choosing, Backend, total=False):
+class Render(Choosing, Backend, Replaying, total=False):
     family: _Family
     top: Annotated[
         Whole, Field(None, ge=1, le=100, description="Instead, draw so many of each task's best designs as one PNG.")
@@ -211,7 +221,7 @@ class Render(Choosing, Backend, total=False):
     declaration: _Declarations
 
 
-class Export(Choosing, total=False):
+class Export(Choosing, Replaying, total=False):
     design: Annotated[str, Field(None, description=f"{_A_DESIGN}, to export in place of the table.")]
     family: _Family
     declaration: _Declarations

@@ -13,6 +13,7 @@ BACKENDS = ("auto", "compiled", "evogym")
 FAMILIES = ("C0", "C1", "C2", "C2x", "ID", "C3", "C3p")
 OPTUNA_SAMPLERS = ("random", "tpe", "cmaes", "qmc")
 SAMPLERS = (*OPTUNA_SAMPLERS, "refine")
+TRAINERS = ("ppo", "es")
 FAMILY = "C2"
 HELD_OUT_FAMILIES = ("C3", "C3p")
 AXES = "compactness,actuator_height"
@@ -39,6 +40,10 @@ TotalSteps = Annotated[
     Field(None, ge=1, le=10**15, description="End a search within this many simulator steps. More extends it."),
 ]
 RecipeChoice = Annotated[Any, Field("tuned", description="PPO's settings: tuned, baseline or an rcc.Recipe.")]
+TrainerChoice = Annotated[
+    Any,
+    Field(None, description="What trains a controller: ppo (the default), es, an rcc.Trainer, or module:Name."),
+]
 Population = Annotated[Whole, Field(12, ge=2, le=MAX_DESIGNS, description="Designs in a generation.")]
 BodyShape = Annotated[Shape, Field("5x5", description="The rows and columns of a body.")]
 MutationRate = Annotated[Number, Field(0.1, gt=0, le=1, description="The chance that a cell is drawn again.")]
@@ -116,6 +121,13 @@ class Training(TypedDict, total=False):
     recipe: RecipeChoice
     ppo: Annotated[
         Changes, Field(None, description="Changes to the recipe, by Stable-Baselines3's names, like ent_coef=0.01.")
+    ]
+    trainer: TrainerChoice
+
+
+class Replaying(TypedDict, total=False):
+    trainer: Annotated[
+        Any, Field(None, description="The code of your own trainer, as module:Name, if not yet named in this folder.")
     ]
 
 

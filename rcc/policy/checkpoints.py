@@ -39,12 +39,19 @@ def learn_checkpoints(learner: Learner, recipe: Recipe, steps: int, start: Polic
         learner.learn(mark - learned)
         learned = mark
         checkpoints.append((mark * recipe.rollout_size, learner.checkpoint()))
-    return Learned(checkpoints, learner.breaches)
+    return Learned(checkpoints, learned * recipe.rollout_size, learner.breaches)
 
 
 def seconds_per_step(body: Body, procedure: "TrainingProcedure") -> float:
     """The processor time for each step of one short rollout and its update. A first call also loads the kernels."""
     environment, recipe = procedure.environment, procedure.recipe
+    if procedure.trainer and environment.is_compiled:
+        from rcc.policy.trainers.running import run_trainer
+
+        start = time.process_time()
+        steps = min(procedure.steps, procedure.trainer.num_envs * environment.horizon)
+        taken = run_trainer(procedure.trainer, body, environment, steps, 0).steps
+        return (time.process_time() - start) / max(taken, steps)
     size = _PROBE_STEPS if environment.is_compiled else _STOCK_PROBE_STEPS
     probe = replace(recipe, n_steps=max(2, min(recipe.n_steps, size // recipe.n_envs)))
     learner = start_learner(body, environment, probe, 0)

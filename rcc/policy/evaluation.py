@@ -1,6 +1,6 @@
 """The deterministic returns of a training's checkpoints, which all run side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -24,18 +24,26 @@ def held_out_returns(body: Body, environment: Environment, policy: Policy) -> tu
     """Its return in each episode that had no part in choosing it, and their steps. A task without chance has none."""
     if not environment.has_held_out:
         return (), 0
-    played = play_reported(environment, body, lambda batch, _: lambda _, running: policy.act(batch.observe(running)))
+    act = _acting([policy])
+    played = play_reported(environment, body, lambda batch, _: lambda _, rows: act(batch.observe(rows), 0 * rows))
     return tuple(played.totals.tolist()), int(played.steps.sum())
 
 
 def _evaluate_together(body: Body, environment: Environment, policies: Sequence[Policy]) -> Returns:
-    batch, together = environment.open_evaluation(body, len(policies)), Checkpoints(policies)
+    batch, act_each = environment.open_evaluation(body, len(policies)), _acting(policies)
     episodes = len(environment.choosing)
 
     def act(_: int, running: Indices) -> Floats:
-        return together.act_each(batch.observe(running), running // episodes)
+        return act_each(batch.observe(running), running // episodes)
 
     return for_each_candidate(environment, play(batch, act, len(policies) * episodes))
+
+
+def _acting(policies: Sequence[Policy]) -> Callable[[Floats, Indices], Floats]:
+    """As `Checkpoints.act_each`, which knows only rcc's own networks."""
+    if type(policies[0]) is Policy:
+        return Checkpoints(policies).act_each
+    return lambda rows, chosen: np.array([policies[at].act(row) for row, at in zip(rows, chosen, strict=True)])
 
 
 class Checkpoints(Policy):

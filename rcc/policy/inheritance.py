@@ -13,11 +13,14 @@ _OF_THE_NETWORK = ("net_arch", "activation_fn", "norm_obs", "centred", "use_sde"
 
 
 def require_inheritable(parent: TrainingDeclaration, child: TrainingDeclaration) -> None:
-    """The physics, the steps and how the weights are learned may all differ."""
+    """The physics, the steps and PPO's other settings may all differ."""
     theirs, ours = parent.environment, child.environment
     if (theirs.task, theirs.task_code) != (ours.task, ours.task_code):
         other = theirs.task if theirs.task != ours.task else "this task before its world or code changed"
         raise InputError(f"the parent was trained on {other}; start from a training on {ours.task}, or from nothing")
+    if (parent.trainer, parent.trainer_code) != (child.trainer, child.trainer_code):
+        other = parent.trainer or "ppo" if parent.trainer != child.trainer else "this trainer before its code changed"
+        raise InputError(f"the parent was trained by {other}; keep its trainer, or train from nothing")
     if parent.ppo != child.ppo:
         old, new = Recipe.from_declaration(parent), Recipe.from_declaration(child)
         if differing := [name for name in _OF_THE_NETWORK if getattr(old, name) != getattr(new, name)]:

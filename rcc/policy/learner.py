@@ -40,7 +40,8 @@ class Learner(Protocol):
 
 class Learned(NamedTuple):
     checkpoints: list[tuple[int, Policy]]
-    """Each with the steps that had been taken by then. The last is where the learning ended."""
+    """Each with the steps that had been taken by then."""
+    steps: int
     breaches: int
 
 
@@ -63,7 +64,7 @@ def make_policy(
     mean: Floats,
     variance: Floats,
     layers: Mapping[str, Sequence[tuple[Singles, Singles]]],
-    log_std: Singles,
+    log_std: Singles | None = None,
 ) -> Policy:
     """A copy of a learner's state. `layers` has the weights and biases of the `actor` and of the `critic`."""
     mapping = ActionMapping.of(recipe)
@@ -78,8 +79,9 @@ def make_policy(
         "action_scale": mapping.scale,
         "action_offset": mapping.offset,
         "action_range": ACTION_RANGE,
-        "log_std": log_std,
     }
+    if log_std is not None:
+        arrays["log_std"] = log_std
     for network, pairs in layers.items():
         for index, (weight, bias) in enumerate(pairs):
             arrays[f"{network}.{index}.weight"] = np.ascontiguousarray(weight)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from rcc.basics.errors import InputError
 
-_MAX_BYTES = 500_000_000
+MAX_BYTES = 500_000_000
 
 _TANH_IS_ONE = 9.0
 _TANH_TERMS = 13
@@ -97,19 +97,11 @@ class Policy:
         Raises:
             InputError: The content is cut short or is not a policy.
         """
-        try:
-            with np.load(io.BytesIO(content), allow_pickle=False) as file:
-                size = sum(member.file_size for member in file.zip.infolist())
-                arrays = dict(file) if size <= _MAX_BYTES else None
-        except Exception:  # NumPy, zipfile and zlib each have several of their own
-            raise InputError("this is not a whole policy; give the bytes of a policy's .npz file") from None
-        if arrays is None:
-            raise InputError(f"the policy unpacks to {size:,} bytes; the limit is {_MAX_BYTES:,}")
-        return cls(arrays)
+        return cls(read_arrays(content))
 
     def _array(self, name: str) -> NDArray[np.float32]:
         if name not in self.arrays:
-            raise InputError(f"the policy lacks the array {name!r}; give one that rcc trained")
+            raise InputError(f"the policy lacks the array {name!r}; read a trainer's with its exported controller.py")
         return self.arrays[name]
 
     def _normalised(self, raw: NDArray[np.float64], mean: ArrayLike, spread: ArrayLike) -> NDArray[np.float64]:
@@ -127,6 +119,19 @@ class Policy:
         # Without a fixed order the last bits vary with the BLAS, and an episode would amplify them.
         rounded = output.astype(np.float32).astype(np.float64)
         return np.clip(rounded * arrays["action_scale"] + arrays["action_offset"], *arrays["action_range"])
+
+
+def read_arrays(content: bytes) -> dict[str, np.ndarray]:
+    """Those of an `.npz` file. Nothing is unpickled."""
+    try:
+        with np.load(io.BytesIO(content), allow_pickle=False) as file:
+            size = sum(member.file_size for member in file.zip.infolist())
+            arrays = dict(file) if size <= MAX_BYTES else None
+    except Exception:  # NumPy, zipfile and zlib each have several of their own
+        raise InputError("this is not a whole policy; give the bytes of a policy's .npz file") from None
+    if arrays is None:
+        raise InputError(f"the policy unpacks to {size:,} bytes; the limit is {MAX_BYTES:,}")
+    return arrays
 
 
 def _ordered_product(signal: NDArray[np.float64], weight: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -58,12 +58,10 @@ class PortablePPO:
 
     def start_from(self, policy: Policy) -> None:
         for name, network in (("actor", self._actor), ("critic", self._critic)):
-            for ours, theirs in zip(network.layers(), policy.layers(name), strict=False):  # it may have no critic
+            for ours, theirs in zip(network.layers(), policy.layers(name), strict=True):
                 ours[0][:], ours[1][:] = theirs
-        self._log_std.value[:] = policy.arrays.get("log_std", self._recipe.log_std_init)
-        moments = self._observations
-        moments.mean[:], moments.variance[:] = policy.arrays["mean"], policy.arrays["variance"]
-        moments._count = INHERITED_COUNT
+        self._log_std.value[:] = policy.arrays["log_std"]
+        self._observations.start_from(policy.arrays["mean"], policy.arrays["variance"], INHERITED_COUNT)
         self._write_inputs(self._episodes.reset(), self.experience.observations[-1])
 
     def learn(self, rollouts: int) -> None:

@@ -22,8 +22,10 @@ _LATENCY_STEPS = 2
 def stress_policy(result: Result, policy: Policy) -> list[Stressed]:
     """The effort is that of the first episode."""
     undisturbed = result.rollout()
+    # A user's trainer keeps no record of what it saw.
+    spread = np.sqrt(policy.arrays["variance"]) if type(policy) is Policy else undisturbed.observations.std(axis=0)
     return [
-        _disturbed(result, policy, "observation noise", _REPEATS, noise=_OBSERVATION_NOISE),
+        _disturbed(result, policy, "observation noise", _REPEATS, noise=_OBSERVATION_NOISE * spread),
         _disturbed(result, policy, "actuator dropout", _REPEATS, dropout=_DROPOUT),
         _disturbed(result, policy, "latency", 1, latency=_LATENCY_STEPS),
         Stressed("effort", "policy", float(np.abs(undisturbed.actions - 1).mean()), int(undisturbed.unstable)),
@@ -43,10 +45,15 @@ def policy_control(result: Result, policy: Policy) -> Stressed:
 
 
 def _disturbed(
-    result: Result, policy: Policy, condition: str, repeats: int, noise: float = 0, dropout: float = 0, latency: int = 0
+    result: Result,
+    policy: Policy,
+    condition: str,
+    repeats: int,
+    noise: Floats | float = 0,
+    dropout: float = 0,
+    latency: int = 0,
 ) -> Stressed:
     rng = np.random.default_rng(derived_seed("policy", result.body.id, result.declaration.id))
-    spread = np.sqrt(policy.arrays["variance"])
 
     def control(batch: Batch, _: Indices) -> Controller:
         shape = (len(batch.seeds), result.body.actuator_count)
@@ -55,7 +62,7 @@ def _disturbed(
         def act(_: int, running: Indices) -> Floats:
             observations = batch.observe(running)
             sent = np.ones(shape)
-            sent[running] = policy.act(observations + noise * spread * rng.standard_normal(observations.shape))
+            sent[running] = policy.act(observations + noise * rng.standard_normal(observations.shape))
             on_the_way.append(np.where(rng.random(shape) < dropout, 1.0, sent))
             return on_the_way.popleft()[running]
 

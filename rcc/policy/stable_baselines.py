@@ -131,11 +131,10 @@ def linear_layers(policy: Any) -> dict[str, list[Any]]:
 def copy_weights(source: Policy, model: PPO) -> None:
     with torch.no_grad():
         for network, layers in linear_layers(model.policy).items():
-            for layer, (weight, bias) in zip(layers, source.layers(network), strict=False):  # it may have no critic
+            for layer, (weight, bias) in zip(layers, source.layers(network), strict=True):
                 layer.weight.copy_(torch.from_numpy(weight))
                 layer.bias.copy_(torch.from_numpy(bias))
-        if "log_std" in source.arrays:
-            model.policy.log_std.copy_(torch.from_numpy(source.arrays["log_std"]))
+        model.policy.log_std.copy_(torch.from_numpy(source.arrays["log_std"]))
 
 
 @contextlib.contextmanager

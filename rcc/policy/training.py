@@ -1,5 +1,6 @@
 """Training a body's controller: the procedure, and the task reward with the policy that earns it."""
 
+import contextlib
 import json
 import logging
 import math
@@ -17,18 +18,22 @@ from rcc.basics.identity import derived_seed
 from rcc.basics.whole_numbers import from_whole_float
 from rcc.options import defaults
 from rcc.options.derived import DECLARED, checked, with_options
-from rcc.options.groups import GivenTask, PpoSteps, RecipeChoice, Robot, Scoring, Seed
-from rcc.policy.arithmetic import PORTABLE, RELEASE_1, STABLE_BASELINES
+from rcc.options.groups import GivenTask, PpoSteps, RecipeChoice, Robot, Scoring, Seed, TrainerChoice
+from rcc.policy.arithmetic import OWN, PORTABLE, RELEASE_1, STABLE_BASELINES
 from rcc.policy.inheritance import inherited, require_inheritable
 from rcc.policy.kinship import Kinship
-from rcc.policy.network import Policy
+from rcc.policy.network import Policy, read_arrays
 from rcc.policy.recipes import Recipe
 from rcc.policy.robustness import policy_control, stress_policy
+from rcc.policy.standalone import policy_source
+from rcc.policy.trainers.chosen import ChosenTrainer
+from rcc.policy.trainers.own_policy import OwnPolicy
 from rcc.procedure import Procedure, Result, Stressed
 from rcc.table import ARITHMETIC
 from rcc.tasks.environment import Environment
 from rcc.tasks.episodes import best_candidate, record, standard_error
 from rcc.tasks.rollout import Rollout
+from rcc.user_code.own_class import OwnClass
 from rcc.values.body import Body
 from rcc.values.declarations import Ancestor, Declaration, TrainingDeclaration
 
@@ -36,8 +41,9 @@ if TYPE_CHECKING:
     from rcc.policy.learner import Learned
 
 POLICY_FILE = "policy.npz"
+SOURCE_FILE = "controller.py"
 
-_RECIPE = "PPO's settings: tuned, baseline or an rcc.Recipe."
+_START = "A parent's training on this task, of any body. Its recipe or trainer is then the default, in place of tuned."
 
 
 class _Start(NamedTuple):
@@ -55,26 +61,41 @@ class TrainingProcedure(Procedure):
     recipe: Recipe
     steps: int
     seed: int
+    trainer: ChosenTrainer | None = None
+    """None for PPO, which alone follows the recipe."""
     parent: Ancestor | None = None
     start: _Start | None = None
     """Without it, `run` first trains the parent's whole line again."""
 
     def __post_init__(self) -> None:
         require_at_least("the number of PPO steps", checked("ppo_steps", PpoSteps, self.steps), 1)
+        if self.trainer and self.recipe != Recipe():
+            raise InputError(
+                f"a recipe holds PPO's settings, and trainer {self.trainer.name} has its own; leave it out"
+            )
         if self.parent:
             require_inheritable(self.parent.declaration, self.declaration)
 
     @classmethod
     def of(
-        cls, environment: Environment, recipe: str | Recipe = defaults.RECIPE, steps: int | None = None, seed: int = 0
+        cls,
+        environment: Environment,
+        recipe: str | Recipe = defaults.RECIPE,
+        steps: int | None = None,
+        seed: int = 0,
+        trainer: Any = None,
     ) -> "TrainingProcedure":
-        return cls(environment, Recipe.of(recipe), checked("ppo_steps", PpoSteps, steps), seed)
+        steps = checked("ppo_steps", PpoSteps, steps)
+        return cls(environment, Recipe.of(recipe), steps, seed, ChosenTrainer.of(trainer))
 
     @classmethod
-    def as_declared(cls, environment: Environment, declaration: TrainingDeclaration) -> "TrainingProcedure":
-        """With all of a declaration but its environment."""
-        recipe = Recipe.from_declaration(declaration)
-        return cls(environment, recipe, declaration.steps, declaration.seed, declaration.parent)
+    def as_declared(
+        cls, environment: Environment, declaration: TrainingDeclaration, trainer: ChosenTrainer | None = None
+    ) -> "TrainingProcedure":
+        """With all of a declaration but its environment. A user's trainer is looked for unless it is given."""
+        trainer = trainer or ChosenTrainer.declared(declaration)
+        recipe = Recipe() if trainer else Recipe.from_declaration(declaration)
+        return cls(environment, recipe, declaration.steps, declaration.seed, trainer, declaration.parent)
 
     def after(self, body: Body, declaration: Declaration, reward: float) -> "TrainingProcedure":
         """The same training, but from a parent's controller. A table's row says all that this needs of the parent."""
@@ -93,7 +114,7 @@ class TrainingProcedure(Procedure):
         theirs = declaration.environment
         environment = self.environment.with_physics(theirs.physics).with_episodes_of(theirs)
         environment.allow_breaches = theirs.allow_breaches
-        return body, self.as_declared(environment, declaration)
+        return body, self.as_declared(environment, declaration, self.trainer)
 
     def given(self, result: Result) -> "TrainingProcedure":
         assert self.parent and isinstance(result, Training)
@@ -108,6 +129,8 @@ class TrainingProcedure(Procedure):
     def declaration(self) -> TrainingDeclaration:
         name, settings = self.recipe.name, self.recipe.declared()
         own = TrainingDeclaration(self.environment.declaration, name, settings, int(self.steps), int(self.seed))
+        if trainer := self.trainer:
+            own = replace(own, recipe=trainer.name, ppo={}, trainer=trainer.name, trainer_code=trainer.code)
         return own.after(self.parent) if self.parent else own
 
     @property
@@ -123,6 +146,8 @@ class TrainingProcedure(Procedure):
     @property
     def options(self) -> dict[str, str]:
         """Those that choose this way of training, as a command line gives them."""
+        if self.trainer:
+            return {"trainer": self.trainer.reference or self.trainer.name}
         return {"recipe": self.recipe.name, "ppo": self.recipe.own_text}
 
     @property
@@ -134,38 +159,61 @@ class TrainingProcedure(Procedure):
         """The most that a run's `steps_taken` can be. It is less where episodes end early."""
         environment, recipe = self.environment, self.recipe
         rollouts = math.ceil(self.steps / recipe.rollout_size)
-        checkpoints = min(recipe.checkpoints, rollouts + bool(self.parent))
+        learning, checkpoints = rollouts * recipe.rollout_size, min(recipe.checkpoints, rollouts + bool(self.parent))
+        if self.trainer:
+            learning, checkpoints = self.trainer.most_steps(self.steps, environment.horizon), self.trainer.checkpoints
         episodes = checkpoints * len(environment.choosing) + environment.has_held_out * len(environment.episodes)
-        return rollouts * recipe.rollout_size + episodes * environment.horizon
+        return learning + episodes * environment.horizon
 
     @property
     def arithmetic(self) -> str:
         """A line is portable only if all of it is."""
-        if not self.recipe.is_portable:
-            return STABLE_BASELINES
+        if self._own_class or not self.recipe.is_portable:
+            return OWN if self._own_class else STABLE_BASELINES
         return self.start.arithmetic if self.start else PORTABLE
+
+    @property
+    def user_code(self) -> tuple[type, ...]:
+        return (*super().user_code, *([self.trainer.kind] if self.trainer else []))
+
+    @property
+    def _own_class(self) -> OwnClass | None:
+        return self.trainer.own if self.trainer else None
 
     def run(self, body: Body) -> "Training":
         line = [(body, self)]
         while earlier := line[-1][1].prerequisite:
             line.append(earlier)
         training = None
-        for each, procedure in reversed(line):
-            training = (procedure.given(training) if training else procedure)._train(each)
+        with self._own_class.keeping_id() if self._own_class else contextlib.nullcontext():
+            for each, procedure in reversed(line):
+                training = (procedure.given(training) if training else procedure)._train(each)
         assert training
         return training
+
+    def _seed_for(self, body: Body) -> int:
+        """Its place in the line counts, or a body that is trained in stages would get the same draws in each."""
+        place = [len(self.declaration.ancestors)] if self.parent else []
+        return derived_seed(int(self.seed), body.id, *place)
 
     def _learn(self, body: Body) -> "Learned":
         from rcc.policy import checkpoints  # loads Numba
 
-        parent, policy = self.parent, self.start.policy if self.start else None
-        if parent and policy and parent.body != body:
-            policy = inherited(policy, Kinship.of(parent.body, body, self.environment))
-        # Its place in the line counts, or a body that is trained in stages would get the same draws in each.
-        place = [len(self.declaration.ancestors)] if parent else []
-        seed = derived_seed(int(self.seed), body.id, *place)
-        learner = checkpoints.start_learner(body, self.environment, self.recipe, seed)
-        return checkpoints.learn_checkpoints(learner, self.recipe, self.steps, policy)
+        environment, parent, seed = self.environment, self.parent, self._seed_for(body)
+        start = self.start.policy if self.start else None
+        kinship = Kinship.of(parent.body, body, environment) if parent and parent.body != body else None
+        if self.trainer:
+            from rcc.policy.trainers.running import run_trainer  # loads Gymnasium
+
+            return run_trainer(self.trainer, body, environment, self.steps, seed, start, kinship)
+        learner = checkpoints.start_learner(body, environment, self.recipe, seed)
+        start = inherited(start, kinship) if start and kinship else start
+        return checkpoints.learn_checkpoints(learner, self.recipe, self.steps, start)
+
+    def _policy(self, body: Body, content: bytes) -> Policy:
+        if self.trainer and not self.trainer.makes_networks:
+            return OwnPolicy(read_arrays(content), self.trainer, body, self.steps, self._seed_for(body))
+        return Policy.from_bytes(content)
 
     def _train(self, body: Body) -> "Training":
         from rcc.policy import evaluation  # loads Numba
@@ -188,12 +236,12 @@ class TrainingProcedure(Procedure):
             # `played` says only whether any episode was foul. If one was, a replay counts them.
             recorded_unstable=None if played.unstable[best] else 0,
             recorded_breached=None if played.breached[best] else 0,
-            recorded_steps=marks[-1] + int(played.steps.sum()) + held_out_steps,
+            recorded_steps=learned.steps + int(played.steps.sum()) + held_out_steps,
         )
 
     def restore(self, body: Body, files: Mapping[str, bytes]) -> "Training":
         try:
-            stored, policy = json.loads(files[".json"]), Policy.from_bytes(files[".npz"])
+            stored, policy = json.loads(files[".json"]), self._policy(body, files[".npz"])
             curve = tuple((int(step), float(reward)) for step, reward in stored["curve"])
             reward, held_out = float(stored["reward"]), tuple(map(float, stored.get("held_out", ())))
         except (KeyError, TypeError, ValueError) as error:
@@ -217,7 +265,7 @@ class Training(Result):
         reward: The task reward: the best checkpoint's return. On a task with chance, the mean of `held_out`.
         held_out: On a task with chance, the policy's returns in 64 episodes that had no part in choosing it.
         arithmetic: Which arithmetic made it. Only `"portable-1"` repeats on another processor; the others are
-            `"stable-baselines3"` and `"release-1"`.
+            `"stable-baselines3"`, `"own-trainer"` and `"release-1"`.
         breaches: How many episodes of the training breached. None for a stored one from before that was looked for.
         recorded_unstable: What `unstable` gives, or None if that must be found by replaying the policy.
         recorded_breached: Likewise for `breached`.
@@ -331,8 +379,14 @@ class Training(Result):
         }
         return {".npz": self.policy.to_bytes(), ".json": json.dumps(summary).encode()}
 
+    def policy_source(self) -> str:
+        """Python that needs no rcc, and whose `Policy.from_bytes` reads the policy's file."""
+        return policy_source(self.policy, self.rollout().observations)
+
     def exported(self) -> dict[str, bytes]:
-        """The policy, and the same in Stable-Baselines3's files, by name."""
+        """The policy, by name. With PPO's come Stable-Baselines3's files, and with another the code that acts."""
+        if self.procedure.trainer:
+            return {POLICY_FILE: self.policy.to_bytes(), SOURCE_FILE: self.policy_source().encode()}
         from rcc.policy.export import sb3_files  # loads torch
 
         theirs = sb3_files(self.body, self.procedure.environment, self.procedure.recipe, self.policy)
@@ -345,35 +399,37 @@ def train(
     task: GivenTask,
     steps: Annotated[PpoSteps, Field(description="Training steps, rounded up to whole rollouts.")] = DECLARED,
     seed: Annotated[Seed, Field(description="With the body's id, it fixes every draw of the training.")] = DECLARED,
-    recipe: Annotated[
-        RecipeChoice, Field(None, description=f"{_RECIPE} By default tuned, or the parent's.")
-    ] = DECLARED,
+    recipe: Annotated[RecipeChoice, Field(None)] = DECLARED,
     *,
-    start: Annotated[Any, Field(None, description="A parent's training on this task, of any body.")] = DECLARED,
+    start: Annotated[Any, Field(None, description=_START)] = DECLARED,
+    trainer: TrainerChoice = DECLARED,
     **options: Unpack[Scoring],
 ) -> Training:
-    """Train a controller for a body with PPO. Nothing is logged, and no global random generator is touched.
+    """Train a controller for a body. Nothing is logged, and no global random generator is touched.
 
     Returns:
         The task reward, the policy that earns it and the learning curve. They are the same on every x86-64 Linux
-        processor with AVX2 and FMA, unless the recipe has a setting that needs Stable-Baselines3's own loops.
+        processor with AVX2 and FMA, unless your own trainer or Stable-Baselines3's loops made them.
 
     Raises:
-        InputError: An argument is of the wrong type or out of range, the body does not fit the task, or the
-            training diverged.
+        InputError: An argument is of the wrong type or out of range, the body does not fit the task, the
+            parent's controller cannot be inherited, or the training diverged.
 
     Example:
         >>> import rcc
         >>> training = rcc.train(rcc.Body.from_text("343/303"), "Walker-v0", steps=2048)
         >>> [step for step, reward in training.curve]
         [1024, 2048]
+        >>> child = rcc.train(rcc.Body.from_text("343/333"), "Walker-v0", steps=1024, start=training)
+        >>> child.declaration.parent.body == training.body
+        True
     """
     environment = Environment(task, **options)
     if start is not None and not isinstance(start, Training):
         raise InputError(f"start is of type {type(start).__name__}; give what rcc.train returned for the parent")
-    if recipe is None:
-        recipe = start.procedure.recipe if start else defaults.RECIPE
-    procedure = TrainingProcedure.of(environment, recipe, steps, seed)
+    if start and recipe is None and trainer is None:
+        recipe, trainer = start.procedure.recipe, start.procedure.trainer
+    procedure = TrainingProcedure.of(environment, defaults.RECIPE if recipe is None else recipe, steps, seed, trainer)
     if procedure.caveat:
         logging.getLogger("rcc").warning(procedure.caveat)
     return (procedure.starting_from(start) if start else procedure).run(body)

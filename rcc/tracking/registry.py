@@ -4,6 +4,7 @@ import contextlib
 import re
 import warnings
 from collections.abc import Iterator
+from importlib.metadata import packages_distributions
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from rcc.basics.identity import content_id
 from rcc.basics.scratch import scratch_folder
 from rcc.competence.measurement import Measurement
 from rcc.io.writers import write_npz
-from rcc.policy.standalone import policy_source
+from rcc.policy.standalone import packages_in
 from rcc.policy.training import Training
 from rcc.tracking.access.calls import StoreError, in_mlflow
 from rcc.tracking.access.files import Folder
@@ -114,6 +115,12 @@ def _unless_already_done(error_code: str) -> Iterator[None]:
             raise
 
 
+def _distributions(packages: set[str]) -> list[str]:
+    """What pip calls them. A module of the user's own has no such name."""
+    known = packages_distributions() if packages - {"numpy"} else {"numpy": ["numpy"]}
+    return sorted({name for package in packages for name in known.get(package, ())})
+
+
 def _save(scratch: Path, training: Training, measurement: Measurement) -> Path:
     body, observation = training.body, training.rollout().observations[0]
     files = {"policy": scratch / "policy.npz", "gait": scratch / "gait.npy", "body": scratch / "body.npz"}
@@ -121,8 +128,8 @@ def _save(scratch: Path, training: Training, measurement: Measurement) -> Path:
     np.save(files["gait"], measurement.gait())
     write_npz(body, files["body"])
     source = Path(__file__).with_name("model.py").read_text()
-    code = scratch / "robot.py"
-    code.write_text(source.replace("from rcc.policy.network import Policy", policy_source()))
+    code, policy_source = scratch / "robot.py", training.policy_source()
+    code.write_text(source.replace("from rcc.policy.network import Policy", policy_source))
     # With an Array in the signature, MLflow would take a batch that is sent by column for a single row.
     inputs = [ColSpec(AnyType(), "observation", False), ColSpec(DataType.long, "step", False)]
     signature = ModelSignature(
@@ -138,7 +145,7 @@ def _save(scratch: Path, training: Training, measurement: Measurement) -> Path:
             artifacts={key: str(path) for key, path in files.items()},
             signature=signature,
             input_example=pd.DataFrame({"observation": [observation.tolist()], "step": [0]}),
-            pip_requirements=[f"mlflow=={mlflow_version}", "numpy"],
+            pip_requirements=[f"mlflow=={mlflow_version}", *_distributions(packages_in(policy_source))],
             metadata={"body": body.text, "cuts": body.cuts, "task": training.declaration.environment.task},
         )
     return scratch / "model"

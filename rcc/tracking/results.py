@@ -27,7 +27,7 @@ from rcc.tracking.run import Entry, Files, Run, ids_without_files
 from rcc.tracking.schema import DECLARATION, LEARNING_CURVE, WITHOUT_FILES
 from rcc.tracking.store import FINISHED, Store, StoreError
 from rcc.values.body import Body
-from rcc.values.declarations import Declaration
+from rcc.values.declarations import Declaration, TrainingDeclaration
 
 
 @dataclass(frozen=True)
@@ -143,6 +143,17 @@ def declarations_of(store: Store, body: Body) -> list[Declaration]:
     """Every declaration under which this experiment has a result for the body, the newest run's first."""
     runs = store.runs(f"params.design = '{body.id}'", FINISHED)
     return [declaration for run in runs for declaration in StoredRow.of(run).declarations.values()]
+
+
+def trainings_of(store: Store, design: str, task: str) -> list[tuple[Body, Score]]:
+    """The rewards that rcc trained in this experiment for a body, the oldest first. `design` is a checked id."""
+    runs = sorted(store.runs(f"params.design = '{design}'", FINISHED), key=lambda run: run.started)
+    return [
+        (Body.from_text(run.params["body"], run.params.get("cuts", "")), score)
+        for run in runs
+        for score in StoredRow.of(run).scores.values()
+        if isinstance(score.declaration, TrainingDeclaration) and score.declaration.environment.task == task
+    ]
 
 
 def load_result(store: Store, record: Record, body: Body, procedure: Procedure) -> Result:

@@ -10,7 +10,6 @@ from rcc.policy.checkpoints import seconds_per_step, start_learner
 from rcc.policy.evaluation import Checkpoints
 from rcc.policy.recipes import Recipe
 from rcc.policy.robustness import policy_control
-from rcc.policy.standalone import policy_source
 from rcc.policy.training import TrainingProcedure
 from rcc.tasks.environment import Environment
 from rcc.tasks.vector import Episodes
@@ -84,7 +83,7 @@ def test_a_policy_of_the_first_release_earns_its_recorded_reward():
 
 
 def test_the_copy_in_a_registered_model_acts_alike_without_rcc(training):
-    source, names = policy_source(), {}
+    source, names = training.policy_source(), {}
     assert not re.search(r"^\s*(from|import) rcc", source, re.MULTILINE)
     exec(source, names)
     for each in (training, stored_by_release_1()):

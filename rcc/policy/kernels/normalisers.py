@@ -20,6 +20,9 @@ class _Normaliser:
 
 
 class ObservationNormaliser(_Normaliser):
+    def start_from(self, mean: Floats, variance: Floats, count: float) -> None:
+        self.mean[:], self.variance[:], self._count = mean, variance, count
+
     def absorb(self, observations: Floats) -> None:
         self._count = _absorb(self.mean, self.variance, self._count, observations, self._scratch)
 
