@@ -28,13 +28,13 @@ class EvolutionStrategy(Trainer):
     Example:
         >>> import rcc
         >>> class Bolder(rcc.EvolutionStrategy):
-        ...     sigma = 1.0
+        ...     sigma = 3.0
         >>> rcc.train([[3, 3]], "Walker-v0", steps=8000, trainer=Bolder).declaration.trainer
         'Bolder'
     """
 
-    sigma = 0.5
-    learning_rate = 0.5
+    sigma = 1.5
+    learning_rate = 1.0
 
     def train(self, envs: Any, start: Weights | None) -> Iterator[Weights]:
         """Yield the policy at the start, and after each generation."""
@@ -94,7 +94,7 @@ class EvolutionStrategy(Trainer):
 
 
 def _direction(changes: Floats, returns: Floats) -> Floats:
-    """The mean of the better half of the changes, each times what it gained over its opposite, in standard deviations."""
+    """The mean of the better half of the changes, each times the standard deviations by which it beat its opposite."""
     best = np.argsort(-returns.max(axis=0), kind="stable")[: math.ceil(len(changes) / 2)]
     kept = returns[:, best].ravel().tolist()
     mean = math.fsum(kept) / len(kept)

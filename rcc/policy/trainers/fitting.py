@@ -17,7 +17,7 @@ Axis = tuple[str, int]
 def fitted(weights: Weights, kinship: Kinship, can_act: Callable[[Weights], bool]) -> Weights:
     """An axis may run over the parent's observations or actuators if it is as long. Trying `act` tells which do.
 
-    The fewest that let the child act are fitted. Weights that suit any body, or that no fitting helps, stay as they are.
+    The fewest that let the child act are fitted. Weights that suit any body, or that nothing helps, stay as they are.
     """
     by_length = {len(match.heir): match for match in (kinship.actuators, kinship.observations)}
     matches = {

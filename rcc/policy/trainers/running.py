@@ -37,7 +37,7 @@ def run_trainer(
     envs = TrainingEnvs(body, environment, chosen.num_envs, seed, chosen.most_steps(steps, environment.horizon))
     first, build = envs.reset()[0][0], partial(chosen.build, body, steps, seed)
     with chosen.own.blamed("train") if chosen.own else contextlib.nullcontext(), _seeded_generators(seed):
-        weights = start and checked_weights(start.arrays)
+        weights = checked_weights(start.arrays) if start else None
         if start and kinship and chosen.makes_networks:
             weights = inherited(start, kinship).arrays
         elif weights and kinship:
