@@ -16,6 +16,7 @@ nav:
       - how-to/screen-a-finished-run.md
       - how-to/use-your-terrain.md
       - how-to/plug-in-your-search.md
+      - how-to/bring-your-trainer.md
       - how-to/use-as-a-fast-evogym.md
       - how-to/run-on-a-cluster.md
       - how-to/check-the-score.md
