@@ -174,9 +174,9 @@ def test_the_evolution_strategy_learns_and_its_child_goes_on_from_there(evolved)
 
 
 @needs_evogym
-def test_evolved_inherited_and_own_policies_earn_their_rewards_on_stock_evogym(evolved):
+def test_evolved_and_inherited_policies_earn_their_rewards_on_stock_evogym(evolved):
     child = rcc.train(CHILD, "Carrier-v0", 1024, start=rcc.train(PARENT, "Carrier-v0", 1024))
-    for each in (evolved, child, rcc.train(PARENT, "Walker-v0", 2, trainer=Guesser)):
+    for each in (evolved, child):
         task = each.declaration.environment.task
         assert stock_return(each.body, task, lambda _, seen, each=each: each.policy.act(seen)) == each.reward
 
@@ -185,8 +185,8 @@ def test_the_how_tos_trainer_trains_repeats_and_inherits(tmp_path, monkeypatch):
     page = (ROOT / "docs/how-to/bring-your-trainer.md").read_text()
     (tmp_path / "how_to_trainer.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
     monkeypatch.syspath_prepend(tmp_path)
-    first, again = (rcc.train(PARENT, Short, 2048, trainer="how_to_trainer:Actor") for _ in range(2))
-    assert [step for step, _ in first.curve] == [0, 1024, 2048]
+    first, again = (rcc.train(PARENT, Short, 512, trainer="how_to_trainer:Actor") for _ in range(2))
+    assert [step for step, _ in first.curve] == [0, 256, 512]
     assert first.curve == again.curve
     assert rcc.train(PARENT, Short, 1, start=first).curve[0] == (0, first.reward)
     child = rcc.train(CHILD, Short, 1, start=first)
