@@ -38,7 +38,7 @@ def evaluate(dispatcher: Dispatcher, given: Any, task: Any, options: Evaluate) -
     if options["steps"] is not None and not has_rewards:
         raise InputError("steps says what given rewards cost; give those too, or set the training with ppo_steps")
     require_family_for(checked_name(selection, "a selection"), measurements)
-    params = {"selection": selection, "recipe": training.recipe.name} if training else {"selection": selection}
+    params = {"selection": selection, "recipe": training.label} if training else {"selection": selection}
     if selection in OBJECTIVES and OBJECTIVES[selection].uses_competence:
         params["selected_on"] = measurements[0].family.name
     steering = measurements[:1] if "selected_on" in params or not (training or has_rewards) else []

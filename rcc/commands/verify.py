@@ -15,7 +15,7 @@ from rcc.lab.dispatcher import Dispatcher, Job
 from rcc.lab.fouls import with_raw_returns
 from rcc.lab.kept_evidence import VALIDATION, KeptEvidence
 from rcc.options.commands import Verify
-from rcc.policy.arithmetic import PORTABLE
+from rcc.policy.arithmetic import OWN, PORTABLE
 from rcc.report.display import Displayed
 from rcc.report.document import Block, Grid, Line, declaration_lines
 from rcc.table import ARITHMETIC, detail_column, is_score
@@ -168,6 +168,8 @@ def _job_for(designs: Designs, score: _Recorded) -> tuple[Job, str]:
     job = Job(designs.body(score.index), designs.procedures.as_declared(declaration))
     if arithmetic is None:
         arithmetic = job.procedure.arithmetic
+    if arithmetic.startswith(OWN):
+        return job, "your trainer's arithmetic may depend on the processor"
     if job.procedure.arithmetic and not arithmetic.startswith(PORTABLE):
         raise InputError(f"it was trained with {arithmetic or 'release-1'} arithmetic, which depends on the processor")
     if arithmetic not in ("", PORTABLE):

@@ -103,7 +103,9 @@ def test_the_exported_controller_acts_alike_without_rcc():
     files, names, rollout = training.exported(), {}, training.rollout()
     assert packages_in(files["controller.py"].decode()) == {"numpy"}
     exec(files["controller.py"], names)
-    assert np.array_equal(names["Policy"].from_bytes(files["policy.npz"]).act(rollout.observations[:-1]), rollout.actions)
+    assert np.array_equal(
+        names["Policy"].from_bytes(files["policy.npz"]).act(rollout.observations[:-1]), rollout.actions
+    )
 
 
 def greedy(self, envs, start):

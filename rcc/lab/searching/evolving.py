@@ -40,7 +40,7 @@ _BARELY_FEASIBLE = 0.1
 def run_searches(dispatcher: Dispatcher, plans: Sequence[Plan], at_once: int | None = None) -> Searches:
     """`at_once` limits how many searches advance side by side. They start in the order given."""
     sources = [floor_source(plan, plans) for plan in plans]
-    for caveat in filter(None, dict.fromkeys(plan.training.recipe.caveat for plan in plans if plan.training)):
+    for caveat in filter(None, dict.fromkeys(plan.training.caveat for plan in plans if plan.training)):
         log.warning("%s", caveat)
     stored = stored_searches(dispatcher.store)
     for plan in plans:
@@ -98,7 +98,7 @@ class _Evolution:
         objective = self._searcher.objective
         params = {"selection": plan.selection, **plan.algorithm.columns}
         if plan.training:
-            params["recipe"] = plan.training.recipe.name
+            params["recipe"] = plan.training.label
         if objective.uses_competence:
             params["selected_on"] = plan.family.name
         ranked_on = plan.measurements[0] if objective.uses_first_restart else None

@@ -19,9 +19,9 @@ class TrainingEnvs(TaskVectorEnv):
     """It counts its steps, and takes none beyond `limit`. No seed gives an episode that a reward is judged on."""
 
     def __init__(self, body: Body, environment: Environment, size: int, seed: int, limit: int) -> None:
+        self._environment, self._seed, self._batches = environment, seed, list[Batch]()
         super().__init__(environment, size, body)
         self.horizon, self._limit, self._taken = environment.horizon, limit, 0
-        self._environment, self._seed, self._batches = environment, seed, [self._batch]
         self.reset(seed=seed)
 
     @property
@@ -56,8 +56,9 @@ class TrainingEnvs(TaskVectorEnv):
             raise InputError(f"it is past its budget after {self._taken:,} steps, and must stop at self.steps")
         self._taken += self.num_envs
 
-    def _open(self, environment: Environment) -> Batch:
-        return environment.open_scored(self.body, [0] * self.num_envs)
+    def _open(self, environment: Environment, size: int) -> Batch:
+        self._batches.append(batch := environment.open_scored(self.body, [0] * size))
+        return batch
 
     def _each_seed(self, seed: int | Sequence[int | None] | None) -> list[Any]:
         return [None if each is None else next(training_seeds(each)) for each in super()._each_seed(seed)]
