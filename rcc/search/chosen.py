@@ -1,24 +1,18 @@
 """The algorithm that a user names: finding it, identifying it, and starting its searcher."""
 
 import inspect
-import sys
 from typing import Any, cast
-from weakref import WeakKeyDictionary
 
 from rcc import user_code
 from rcc.basics.errors import InputError, unknown
-from rcc.basics.identity import content_id
 from rcc.options import defaults, groups
 from rcc.search.algorithms import ALGORITHMS, Breeder, MapElites, RandomSearch
 from rcc.search.elite_map import axes_text, parse_axes
 from rcc.search.objectives import Objective
-from rcc.search.own import OwnSearcher, blamed_on
+from rcc.search.own import OwnSearcher
 from rcc.search.searcher import Searcher
 from rcc.table import ALGORITHM, AXES
-from rcc.user_code.data_files import DataFiles
-
-_before_running: WeakKeyDictionary[type, dict[str, Any]] = WeakKeyDictionary()
-"""For each class, what its own code has changed in this process, such as a cache, as that was at first."""
+from rcc.user_code.own_class import OwnClass
 
 
 class Algorithm:
@@ -31,15 +25,14 @@ class Algorithm:
         self.is_breeder = issubclass(self._kind, Breeder)
         self.has_parents = self._kind.parent_of is not Searcher.parent_of and self._kind is not RandomSearch
         self.name = built_in.get(self._kind, self._kind.__name__)
-        self.reference = given if isinstance(given, str) else built_in.get(self._kind) or _reference(self._kind)
+        self._own = OwnClass(self._kind, "searcher", built_in) if self.is_own else None
+        self.reference = given if isinstance(given, str) else self._own.reference if self._own else self.name
         """What `--algorithm` would take. Empty for a class that no command can import."""
         if self.is_own and self.name in ALGORITHMS:
             raise InputError(f"{self.name} is the name of a built-in algorithm; give your class another")
         if axes and self._kind is not MapElites:
             raise InputError(f"{self.name} has no axes; leave them out, or search with map-elites")
         self.axes = parse_axes(axes or groups.AXES, family, shape) if self._kind is MapElites else ()
-        self._dependencies = user_code.dependencies(self._kind) if self.is_own else {}
-        self._data = DataFiles(self._kind) if self.is_own else DataFiles()
         self.code = user_code.method_texts(self._kind) if self.is_own else []
         """The source of a user's methods."""
 
@@ -53,15 +46,15 @@ class Algorithm:
     def identity(self) -> dict[str, str]:
         """What it adds to a search's id. The default adds nothing."""
         parts = {"algorithm": self.columns.get(ALGORITHM), "axes": self.columns.get(AXES)}
-        parts["algorithm_code"] = self._code_id() if self.is_own else None
+        parts["algorithm_code"] = self._own.id if self._own else None
         return {name: text for name, text in parts.items() if text}
 
     def start(self, objective: Objective, **settings: Any) -> Searcher:
         """A user's searcher comes wrapped, so that whatever it gets wrong is an InputError that names it."""
-        if self.is_own:
+        if self._own:
             wrapper = cast(OwnSearcher, OwnSearcher.start(objective, shape=self._shape, **settings))
-            wrapper.watch = self._data.watch(f"searcher {self.name}")
-            with blamed_on(self._kind, "__init__", wrapper.watch):
+            wrapper.own, wrapper.watch = self._own, self._own.watch()
+            with wrapper.calling("__init__"):
                 wrapper.inner = self._kind.start(objective, shape=self._shape, **settings)
             return wrapper
         searcher = self._kind.start(objective, shape=self._shape, **settings)
@@ -71,16 +64,8 @@ class Algorithm:
 
     def note_own_changes(self) -> None:
         """Call it after the code has run, so that a cache or a log that it filled does not give it a new id."""
-        if self.is_own:
-            before, after = self._dependencies, user_code.dependencies(self._kind)
-            changed = {name: before.get(name) for name in before | after if before.get(name) != after.get(name)}
-            _before_running[self._kind] = changed | _before_running.get(self._kind, {})
-
-    def _code_id(self) -> str:
-        at_first = self._dependencies | _before_running.get(self._kind, {})
-        bases = [cls.__name__ for cls in self._kind.__mro__ if cls in ALGORITHMS.values()]
-        reached = {name: each for name, each in at_first.items() if each is not None}
-        return content_id("c", [bases, self.code, reached, *self._data.identity])
+        if self._own:
+            self._own.note_own_changes()
 
 
 def _searcher_class(given: Any) -> type[Searcher]:
@@ -96,8 +81,3 @@ def _searcher_class(given: Any) -> type[Searcher]:
     if inspect.isabstract(found):
         raise InputError(f"searcher {found.__name__} is incomplete; give it both `ask` and `tell`")
     return found
-
-
-def _reference(kind: type) -> str:
-    is_importable = kind.__module__ != "__main__" and hasattr(sys.modules.get(kind.__module__), kind.__qualname__)
-    return f"{kind.__module__}:{kind.__name__}" if is_importable else ""

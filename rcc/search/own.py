@@ -3,21 +3,18 @@
 import contextlib
 import math
 import re
-import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from rcc import user_code
 from rcc.basics.errors import InputError
 from rcc.options.groups import MAX_DESIGNS
 from rcc.search.searcher import Searcher
-from rcc.user_code.data_files import UndeclaredFileError, Watch
-from rcc.user_code.members import LIBRARY_FILES
+from rcc.user_code.data_files import Watch
+from rcc.user_code.own_class import OwnClass
 from rcc.values.body import Body, as_body
 
 HOW_TO_REPEAT = "take all chance from self.rng, and keep all state on self"
@@ -39,32 +36,16 @@ def as_proposal(asked: Any, check_fits: Callable[[Body], None]) -> Body | Invali
     return body
 
 
-@contextlib.contextmanager
-def blamed_on(kind: type, method: str, watch: Watch) -> Iterator[None]:
-    try:
-        with watch:
-            yield
-    except UndeclaredFileError:
-        raise
-    except Exception as error:  # a user's code
-        frames = traceback.extract_tb(error.__traceback__)
-        own = [each for each in frames if not each.filename.startswith(LIBRARY_FILES)]
-        place = f", at line {own[-1].lineno} of {Path(own[-1].filename).name}" if own else ""
-        raise InputError(
-            f"searcher {kind.__name__} failed in {method}{place} ({user_code.one_line(error)}); "
-            "fix it and run again, which reuses every stored score"
-        ) from error
-
-
 class OwnSearcher(Searcher):
     inner: Searcher
+    own: OwnClass
     watch: Watch
 
     def __init__(self) -> None:
         self._asked = 0
 
     def ask(self) -> list[Body]:
-        with self._calling("ask"):
+        with self.calling("ask"):
             asked = self.inner.ask()
             if isinstance(asked, str) or not isinstance(asked, Iterable):
                 raise TypeError(f"it gave {asked!r:.40}, and not a list of bodies")
@@ -77,28 +58,28 @@ class OwnSearcher(Searcher):
         return proposals
 
     def tell(self, designs: pd.DataFrame) -> None:
-        with self._calling("tell"):
+        with self.calling("tell"):
             self.inner.tell(designs)
 
     def parent_of(self, body: Body) -> str | None:
-        with self._calling("parent_of"):
+        with self.calling("parent_of"):
             parent = self.inner.parent_of(body)
             return None if parent is None else _design_id(parent)
 
     def survivors(self) -> list[str]:
-        with self._calling("survivors"):
+        with self.calling("survivors"):
             return [_design_id(each) for each in self.inner.survivors()]
 
     def curves(self) -> dict[str, float]:
-        with self._calling("curves"):
+        with self.calling("curves"):
             curves = {name: float(value) for name, value in self.inner.curves().items()}
             for name in curves:
                 if not re.fullmatch(r"[A-Za-z]\w{0,59}", name, re.ASCII):
                     raise ValueError(f"{name!r:.40} cannot name a curve, which takes up to 60 letters, digits and _")
         return {name: value for name, value in curves.items() if math.isfinite(value)}
 
-    def _calling(self, method: str) -> contextlib.AbstractContextManager[None]:
-        return blamed_on(type(self.inner), method, self.watch)
+    def calling(self, method: str) -> contextlib.AbstractContextManager[None]:
+        return self.own.blamed(method, self.watch, "fix it and run again, which reuses every stored score")
 
 
 def _design_id(given: object) -> str:

@@ -23,7 +23,8 @@ class OwnClass:
 
     def __init__(self, kind: type, role: str, built_in: Collection[type]) -> None:
         self._kind, self._title, self._data = kind, f"{role} {kind.__name__}", DataFiles(kind)
-        at_first = user_code.dependencies(kind) | _before_running.get(kind, {})
+        self._dependencies = user_code.dependencies(kind)
+        at_first = self._dependencies | _before_running.get(kind, {})
         bases = [cls.__name__ for cls in kind.__mro__ if cls in built_in]
         reached = {name: each for name, each in at_first.items() if each is not None}
         self.id = content_id("c", [bases, user_code.method_texts(kind), reached, *self._data.identity])
@@ -38,27 +39,32 @@ class OwnClass:
         return InputError(f"{self._title} {cause}; {fix}")
 
     @contextlib.contextmanager
-    def blamed(self, method: str, watch: Watch | None = None) -> Iterator[None]:
-        """Around a call of its code. A fault of the machine passes through, so that it stops the command."""
+    def blamed(
+        self, method: str, watch: Watch, fix: str = "fix it and run again", passing: tuple[type[Exception], ...] = ()
+    ) -> Iterator[None]:
+        """Around a call of its code. Any error but those `passing` becomes one line that names the place."""
         try:
-            with watch or self.watch():
+            with watch:
                 yield
-        except (UndeclaredFileError, ImportError, MemoryError):
-            raise
         except Exception as error:  # a user's code
+            if isinstance(error, (UndeclaredFileError, *passing)):
+                raise
             frames = traceback.extract_tb(error.__traceback__)
             own = [each for each in frames if not each.filename.startswith(LIBRARY_FILES)]
             place = f", at line {own[-1].lineno} of {Path(own[-1].filename).name}" if own else ""
-            cause = str(error) if isinstance(error, InputError) else user_code.one_line(error)
-            raise self.fault(f"failed in {method}{place} ({cause})", "fix it and run again") from error
+            raise self.fault(f"failed in {method}{place} ({user_code.one_line(error)})", fix) from error
+
+    def note_own_changes(self) -> None:
+        """Call it after the code has run, so that a cache or a log that it filled does not give it a new id."""
+        before, after = self._dependencies, user_code.dependencies(self._kind)
+        changed = {name: before.get(name) for name in before | after if before.get(name) != after.get(name)}
+        _before_running[self._kind] = changed | _before_running.get(self._kind, {})
 
     @contextlib.contextmanager
     def keeping_id(self) -> Iterator[None]:
-        """A cache or a log that its code fills in here does not give it a new id."""
-        before = user_code.dependencies(self._kind)
+        """Notes the changes that are made inside, and none that the user made before."""
+        self._dependencies = user_code.dependencies(self._kind)
         try:
             yield
         finally:
-            after = user_code.dependencies(self._kind)
-            changed = {name: before.get(name) for name in before | after if before.get(name) != after.get(name)}
-            _before_running[self._kind] = changed | _before_running.get(self._kind, {})
+            self.note_own_changes()

@@ -24,7 +24,7 @@ class Guess(rcc.Trainer):
     def act(self, weights, observations):
         return 1.1 + 0.5 * np.tanh(observations @ weights["gains"])
 """
-SEARCH = ("--trainer", "guessing:Guess", "--shape", "2x2", "--generations", "0")
+SEARCH = ("--trainer", "guessing:Guess", "--shape", "2x2", "--inherit")
 
 
 @pytest.fixture
@@ -45,7 +45,8 @@ def test_every_command_works_on_a_trainers_designs_and_runs_its_code_only_once_n
 
     (project.folder / "guessing.py").write_text(TRAINER)
     best = project.codesign(*SEARCH, "--workers", "2")
-    assert set(project.designs()["recipe"]) == {"Guess"}
+    assert set(project.designs()[["arm", "recipe"]].itertuples(index=False)) == {("reward-Guess-inherit", "Guess")}
+    assert project.designs()["parent"].any()
     forget()
     assert project.json("verify", "--sample", "1")["repeated"] == 2
     project.run("stress", "--design", "best", "--retrained", "1", "--workers", "1")

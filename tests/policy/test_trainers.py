@@ -116,7 +116,7 @@ def greedy(self, envs, start):
 @pytest.mark.parametrize(
     ("members", "cause"),
     [
-        ({"train": greedy}, r"failed in train, at line \d+ of test_trainers.py \(it is past its budget after 90 steps"),
+        ({"train": greedy}, r"failed in train, at line \d+ of test_trainers.py .* past its budget after 90 steps"),
         ({"train": lambda *_: [1]}, "not a dict of arrays"),
         ({"train": lambda *_: {"net": object()}}, "net is not an array of numbers"),
         ({"train": lambda *_: {"../net": 1}}, "cannot name an array"),

@@ -88,6 +88,7 @@ class Plan:
         named = settings | {"recipe": recipe.name, "ppo": recipe.own_text, "selection": self.selection}
         named["task"] = settings["task"] if isinstance(settings["task"], str) else self.task
         named["family"] = tuple(each if isinstance(each, str) else each.name for each in settings["family"]) or "none"
+        named["trainer"] = self.training.options.get("trainer") if self.training else None
         named["algorithm"] = self.algorithm.reference or self.algorithm.name
         return {name: "" if value is None or value is False else as_text(value) for name, value in named.items()}
 
@@ -214,6 +215,8 @@ class Plan:
     def _default_arm(self) -> str:
         is_usual = self.algorithm.name == defaults.ALGORITHM
         parts = {self.algorithm.name: not is_usual, self.selection: is_usual or self.selection != _SELECTION}
+        if self.training and self.training.trainer:
+            parts[self.training.label] = True
         return "-".join(name for name, is_named in (parts | {"inherit": self.settings["inherit"]}).items() if is_named)
 
     def _child_training(self) -> TrainingProcedure | None:
@@ -287,7 +290,8 @@ class Plan:
         settings = self.settings
         # The store finds a world by its name. Code must be named by its module.
         code = [*settings["family"], *([settings["task"]] if self.environment.user_code else [])]
-        if not all(isinstance(each, str) for each in code) or not self.algorithm.reference:
+        chosen = filter(None, [self.algorithm, self.training.trainer if self.training else None])
+        if not all(isinstance(each, str) for each in code) or not all(each.reference for each in chosen):
             return ""
         ends = command_line("codesign", {name: settings[name] for name in _ENDS})
         return self.command + ends.removeprefix("rcc codesign")

@@ -36,7 +36,10 @@ def run_trainer(
     """`kinship` relates the body of `start` to this one, if that is another."""
     envs = TrainingEnvs(body, environment, chosen.num_envs, seed, chosen.most_steps(steps, environment.horizon))
     first, build = envs.reset()[0][0], partial(chosen.build, body, steps, seed)
-    with chosen.own.blamed("train") if chosen.own else contextlib.nullcontext(), _seeded_generators(seed):
+    # A worker that lacks a library or memory must stop the command, and not fail the design.
+    own, of_the_machine = chosen.own, (ImportError, MemoryError)
+    blame = own.blamed("train", own.watch(), passing=of_the_machine) if own else contextlib.nullcontext()
+    with blame, _seeded_generators(seed):
         weights = checked_weights(start.arrays) if start else None
         if start and kinship and chosen.makes_networks:
             weights = inherited(start, kinship).arrays
@@ -54,10 +57,8 @@ def run_trainer(
         Policy if chosen.makes_networks else partial(OwnPolicy, chosen=chosen, body=body, steps=steps, seed=seed)
     )
     checkpoints = [(step, policy_of(arrays)) for step, arrays in kept.values()]
-    if chosen.own:
-        last = checkpoints[-1][1]
-        if not np.array_equal(*last.act([first, first])):
-            raise chosen.own.fault("acts in two ways on one observation", "keep chance and memory out of `act`")
+    if own and not np.array_equal(*checkpoints[-1][1].act([first, first])):
+        raise own.fault("acts in two ways on one observation", "keep chance and memory out of `act`")
     return Learned(checkpoints, envs.steps_taken, envs.breaches)
 
 
