@@ -133,16 +133,15 @@ class PortablePPO:
         seen, mapping = self.experience, ActionMapping.of(self._recipe)
         rewards, later_returns = np.empty(seen.rewards.shape), np.zeros_like(seen.rewards)
         lengths, inputs = np.empty(seen.actions.shape[1:]), seen.observations[0]
+        seen.done[:] = False
         for step, actions in enumerate(seen.actions):
             objective.add_means(self._actor.forward(inputs), actions, *mapping, lengths)
             observations, rewards[step], terminated, truncated, final_observations, _ = self._episodes.step(lengths)
             inputs = seen.observations[step + 1]
             self._observations.absorb(observations)
             self._write_inputs(observations, inputs)
-            seen.done[step] = terminated
-            if np.count_nonzero(truncated):
-                seen.done[step] |= truncated
-                cut_short = truncated & ~terminated
+            if final_observations is not observations:
+                seen.done[step], cut_short = terminated | truncated, truncated & ~terminated
                 later_returns[step, cut_short] = self._later_returns(final_observations[cut_short])
         return rewards, later_returns
 

@@ -17,7 +17,7 @@ class Transition(NamedTuple):
     truncated: np.ndarray
     """The horizon was reached, whether or not the task ended the episode too."""
     final_observations: Floats
-    """What the step itself led to."""
+    """What the step itself led to. If no episode finished, this is the same array as `observations`."""
     breached: np.ndarray
 
 
@@ -27,22 +27,26 @@ class Episodes:
     def __init__(self, body: Body, environment: Environment, size: int, seed: int = 0) -> None:
         self.batch = environment.open_training(body, size, seed)
         self._everyone = np.arange(size, dtype=np.int64)
-        self._ages = np.zeros(size, dtype=np.int64)
+        self._steps, self._next_cut = 0, self.batch.horizon
+        self._cuts = np.full(size, self._next_cut)
+        """The step at which each episode runs out of time."""
 
     def reset(self) -> Floats:
         self.batch.reset(self._everyone)
-        self._ages[:] = 0
+        self._cuts[:] = self._next_cut = self._steps + self.batch.horizon
         return self.batch.observe(self._everyone)
 
     def step(self, actions: Floats) -> Transition:
         result = self.batch.step(self._everyone, actions)
-        self._ages += 1
+        self._steps += 1
         observations = final = self.batch.observe(self._everyone)
-        truncated = self._ages >= self.batch.horizon
-        finished = (result.ended | truncated).nonzero()[0]
-        if len(finished):
+        truncated = np.zeros(len(actions), bool)
+        if self._steps == self._next_cut or True in result.ended.tolist():
+            truncated = self._cuts == self._steps
+            finished = np.flatnonzero(result.ended | truncated)
             self.batch.reset(finished)
-            self._ages[finished] = 0
+            self._cuts[finished] = self._steps + self.batch.horizon
+            self._next_cut = int(self._cuts.min())
             observations = final.copy()
             observations[finished] = self.batch.observe(finished)
         return Transition(observations, result.rewards, result.ended, truncated, final, result.breached)
