@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from rcc.io.formats.numerals import is_number, parse_number
-from rcc.table import STEPS, Score, column_name, kind_of
+from rcc.table import Score, column_name, kind_of
 from rcc.values.body import Body
 
 
@@ -39,11 +38,11 @@ Found = list[Body] | list[DesignRecord]
 
 
 def own_cells(row: Mapping[str, Any]) -> dict[str, Any]:
-    """The single values, blanks aside, under names that the design table does not use; and any count of steps."""
+    """The single values, blanks aside, under names that the design table does not use."""
     cells = {name: str(cell) if hasattr(cell, "isoformat") and cell == cell else cell for name, cell in row.items()}
     return {
         name: cell
         for name, cell in cells.items()
         if name.strip() and not kind_of(column_name(name)) and isinstance(cell, str | int | float)
         if cell != "" and not (isinstance(cell, float) and math.isnan(cell))
-    } | ({STEPS: parse_number(steps)} if is_number(steps := str(row.get(STEPS))) else {})
+    }

@@ -84,6 +84,16 @@ def test_a_users_searcher_inherits_and_its_table_alone_repeats_the_last_reward(p
         lab.codesign(algorithm=Orphans, **HEIRS)
 
 
+def test_a_search_with_another_trainer_inherits_and_travels(project):
+    options = ("--trainer", "es", "--inherit", "--ppo-steps", 1, "--family", "none", "--shape", "1x3")
+    search = project.codesign(*options, "--population", 2)
+    assert (search["arm"], set(table(project)["recipe"])) == ("reward-es-inherit", {"es"})
+    project.run("export", "--out", "designs.csv")
+    assert sum(each.is_inherited for each in read_table(project.folder / "designs.csv").declarations.values()) == 1
+    project.run("import", "designs.csv", "--experiment", "copy")
+    pd.testing.assert_frame_equal(table(project, "copy"), table(project), check_exact=True)
+
+
 def test_a_search_that_is_killed_on_real_workers_and_extended_gives_the_same_table(project, whole):
     with driver(project, *COMMAND, "--generations", 2, "--workers", 2) as process:
         wait_for_runs(project, process, 4)

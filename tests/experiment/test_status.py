@@ -33,7 +33,7 @@ def paste(project, command, monkeypatch):
 
 def interrupted(project, monkeypatch, *arguments):
     """Press Ctrl-C as generation 1 ends."""
-    add = SearchRun.add_generation
+    add = SearchRun.add_points
 
     def add_or_stop(run, generation, curves):
         if generation == 1:
@@ -41,7 +41,7 @@ def interrupted(project, monkeypatch, *arguments):
         add(run, generation, curves)
 
     with monkeypatch.context() as patch:
-        patch.setattr(SearchRun, "add_generation", add_or_stop)
+        patch.setattr(SearchRun, "add_points", add_or_stop)
         assert project.attempt(*arguments).code == 130
 
 

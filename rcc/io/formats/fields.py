@@ -23,6 +23,7 @@ from rcc.io.formats.shapes import (
 from rcc.io.formats.splitter import Sheet
 from rcc.io.reading import NotABody, Reading, listed
 from rcc.io.records import DesignRecord, own_cells
+from rcc.table import STEPS
 from rcc.values.body import Body
 
 Row = Mapping[str, Any]
@@ -65,7 +66,13 @@ def sheet_records(sheet: Sheet, path: Path, reading: Reading) -> list[DesignReco
         return records
     # Only now are the other columns given types: a body's digits are no number.
     own = {name: inferred([row[name] for row in rows]) for name in {name for each in records for name in each.own}}
-    return [replace(each, own=own_cells({name: own[name][at] for name in each.own})) for at, each in enumerate(records)]
+    return [replace(each, own=_kept({name: own[name][at] for name in each.own})) for at, each in enumerate(records)]
+
+
+def _kept(row: Row) -> dict[str, Any]:
+    """The user's own cells, and what the design cost if the row says so under our name."""
+    steps = str(row.get(STEPS))
+    return own_cells(row) | ({STEPS: parse_number(steps)} if is_number(steps) else {})
 
 
 def require_distinct(names: list[str]) -> None:
@@ -81,7 +88,7 @@ def _records(row: Row, keys: Mapping[str, str], path: Path) -> list[DesignRecord
     bodies = _bodies(row, keys["body"])
     if len(bodies) > 1:
         found.pop("reward", None)  # one number is not the reward of each of a population
-    own = own_cells({name: cell for name, cell in row.items() if name not in keys.values()})
+    own = _kept({name: cell for name, cell in row.items() if name not in keys.values()})
     known = {role: value for role, value in found.items() if value is not None}
     return [DesignRecord(body, str(path), own=own, **known) for body in bodies]
 

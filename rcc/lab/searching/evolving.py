@@ -62,13 +62,7 @@ def run_searches(dispatcher: Dispatcher, plans: Sequence[Plan], at_once: int | N
 
 
 def _request(plan: Plan) -> SearchRequest:
-    left_out = [
-        "arm",
-        "generations",
-        "total_steps",
-        "backend",
-        "family",
-    ]
+    left_out = ["arm", "generations", "total_steps", "backend", "family"]
     left_out += [] if plan.training and not plan.training.trainer else ["recipe", "ppo"]
     params = {name: text for name, text in plan.texts.items() if text and name not in left_out} | {"task": plan.task}
     if plan.measurements:
