@@ -49,5 +49,5 @@ def _draw_body(draw: Callable[[], Grid]) -> Body:
                 continue
             largest = 1 + np.bincount(pieces.ravel())[1:].argmax()
             grid = np.where(pieces == largest, grid, Voxel.EMPTY)
-        if np.isin(grid, ACTUATORS).any():
+        if grid.max() >= min(ACTUATORS):
             return Body(grid)

@@ -170,7 +170,7 @@ def table_of(stored: Iterable[StoredRow]) -> DesignTable:
 def _column(name: str, stored: list[StoredRow]) -> Any:
     kind = kind_of(name)
     if kind == "text":
-        return pd.Series([row.cells.get(name, "") for row in stored], dtype=str).values
+        return np.array([row.cells.get(name, "") for row in stored], object) if stored else pd.Series([], dtype=str)
     cells = [row.cells.get(name, np.nan) for row in stored]
     if kind:
         return np.array(cells, float if kind == "number" else np.int64)

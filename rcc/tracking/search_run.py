@@ -152,15 +152,18 @@ def best_curves(designs: Iterable[StoredRow], generation: int) -> dict[str, floa
     scored = [each for each in designs if each.cells["generation"] <= generation and each.declarations]
     columns = {column for each in scored for column in each.cells if is_main_score(column)}
     complete = [column for column in columns if column == REWARD or all(column in each.cells for each in scored)]
-    return score_curves(sorted(complete), scored, [])
+    return score_curves(sorted(complete), scored, [], {})
 
 
-def score_curves(columns: Iterable[str], designs: list[StoredRow], survivors: list[StoredRow]) -> dict[str, float]:
-    """For each column, the best score of the designs and the mean of the survivors."""
+def score_curves(
+    columns: Iterable[str], designs: list[StoredRow], survivors: list[StoredRow], before: Mapping[str, float]
+) -> dict[str, float]:
+    """For each column, the best score of the designs or in the curves `before`, and the mean of the survivors."""
     curves = {}
     for column in columns:
-        if values := sound_values(designs, column):
-            curves[schema.curve_name("best", column)] = max(values)
+        best = schema.curve_name("best", column)
+        if values := sound_values(designs, column) + ([before[best]] if best in before else []):
+            curves[best] = max(values)
         if values := sound_values(survivors, column):
             curves[schema.curve_name("survivor", column)] = statistics.fmean(values)
     return curves
@@ -197,10 +200,10 @@ def _open(store: Store, requests: Sequence[SearchRequest], claims: Claims, opene
             raise InputError(
                 f"another command is running the search {identity.name()} {where}; wait for it, or stop it first"
             )
-    live = {search.run_id for search in searches}
+    live, arms = {search.run_id for search in searches}, {each.identity.settings["arm"] for each in requests}
     for request in requests:
         with uninterrupted():
-            search = by_id[request.identity.id] = Search.of(_run_of(store, request, by_id))
+            search = by_id[request.identity.id] = Search.of(_run_of(store, request, by_id, arms))
             opened.append(SearchRun(store, search))
             claims.claim(search.run_id, _resuming(_asked_tags(request)))
         if (replaced := search.run.tags.get(schema.REPLACES, "")) in live:
@@ -209,7 +212,7 @@ def _open(store: Store, requests: Sequence[SearchRequest], claims: Claims, opene
             store.client.mlflow.delete_run(replaced)
 
 
-def _run_of(store: Store, request: SearchRequest, by_id: dict[str, Search]) -> Run:
+def _run_of(store: Store, request: SearchRequest, by_id: dict[str, Search], arms: set[str]) -> Run:
     identity, found = request.identity, by_id.get(request.identity.id)
     arm = found.arm if found else request.copied.get(schema.ARM) or _free_arm_name(identity, by_id.values())
     params = {"task": identity.settings["task"], "arm": arm, "seed": identity.settings["seed"], **request.params}
@@ -222,7 +225,7 @@ def _run_of(store: Store, request: SearchRequest, by_id: dict[str, Search]) -> R
             store.write(found.run, entry)
         return found.run
     tags = {schema.SEARCH_ID: identity.id, schema.ARM: arm, schema.SETTINGS: json.dumps(identity.settings)}
-    tags[schema.COLOUR] = new_colour(arm, by_id.values())
+    tags[schema.COLOUR] = new_colour(arm, arms - {identity.settings["arm"]}, by_id.values())
     if not request.copied:
         tags[schema.NOTE] = search_note(identity, arm, request.declarations)
     if found:

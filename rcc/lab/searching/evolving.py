@@ -1,6 +1,8 @@
 """Runs searches. Each resumes by replaying what the store holds, and all share the workers."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 import pandas as pd
@@ -87,6 +89,9 @@ class _Evolution:
         self._awaited: set[str] = set()
         self._bodies: dict[str, Candidate] = {}
         """All that the search has taken so far."""
+        self._unreported: list[str] = []
+        """Those that `_curves` does not cover yet. A generation's work must not grow with those before it."""
+        self._curves: dict[str, float] = {}
         run.aim_at(plan.total_steps)
         if run.stored.arm != plan.arm:
             other = "other settings or code" if plan.algorithm.is_own else "other settings"
@@ -105,6 +110,7 @@ class _Evolution:
         ranked_on = plan.measurements[0] if objective.uses_first_restart else None
         self._scorer = Scorer(self._dispatcher, run, params, ranked_on)
         self._designs = run.resume()
+        self._due = deque(sorted((each.cells["generation"], name) for name, each in self._designs.items()))
         self._reached = max((each.cells["generation"] for each in self._designs.values()), default=0)
         self._last = None if plan.generations is None else max(plan.generations, self._reached)
         run.reopen(up_to=-1 if plan.total_steps else self._last)
@@ -176,6 +182,7 @@ class _Evolution:
             taken.append(Candidate(body, [each for each in (training, *plan.measurements) if each], cells))
             self._spent += plan.cost(training)
         self._bodies |= {each.body.id: each for each in taken}
+        self._unreported += [each.body.id for each in taken]
         self._is_cut_short, self._idle = count < len(new), 0 if new else self._idle + 1
         return taken
 
@@ -197,7 +204,9 @@ class _Evolution:
 
     def _require_same_course(self, new: dict[str, Body]) -> None:
         reached, algorithm = self._generation if self._asked else self._reached, self._plan.algorithm
-        due = (name for name, design in self._designs.items() if design.cells["generation"] <= reached)
+        due = []
+        while self._due and self._due[0][0] <= reached:
+            due.append(self._due.popleft()[1])
         missed = next((name for name in due if name not in self._bodies and name not in new), None)
         if missed and algorithm.is_own:
             raise InputError(
@@ -254,8 +263,9 @@ class _Evolution:
         if self._searcher.objective.uses_first_restart:
             column = competence(self._plan.family.name)
             rows[column] = rows[column].where(rows[column].isna(), rows.get(SELECTED_SCORE, float("nan")))
-        new = rows[rows["generation"] == self._generation].drop_duplicates("design")
-        self.rewards_by_generation.append(new[REWARD].dropna().tolist())
+        cells = zip(*(rows[column].tolist() for column in ("generation", "design", REWARD)), strict=True)
+        new = {name: reward for generation, name, reward in cells if generation == self._generation}
+        self.rewards_by_generation.append([reward for reward in new.values() if not math.isnan(reward)])
         if not self._is_cut_short:
             self._searcher.tell(rows)
         # A larger total may add designs to the last generation that was logged.
@@ -274,14 +284,18 @@ class _Evolution:
         own = [main_column(procedure.declaration) for procedure in self._plan.procedures]
         added = [column for column in rows if is_score(column) and column not in own]
         details = [name for column in added for name in detail_columns(column).values()]
-        rows = rows.drop(columns=[*added, *details, TRAINED_AFTERWARDS], errors="ignore")
-        return rows.assign(**{column: float("nan") for column in (REWARD, *own) if column not in rows})
+        if later := [name for name in (*added, *details, TRAINED_AFTERWARDS) if name in rows]:
+            rows = rows.drop(columns=later)
+        for column in (REWARD, *own):
+            if column not in rows:
+                rows[column] = math.nan
+        return rows
 
     def _report(self) -> None:
-        scored = self._scored()
-        survivors = [scored[name] for name in self._searcher.survivors() if name in scored]
         columns = [main_column(procedure.declaration) for procedure in self._plan.procedures]
-        curves = self._searcher.curves() | score_curves(columns, list(scored.values()), survivors)
+        new, survivors = self._scored(self._unreported), self._scored(self._searcher.survivors())
+        self._unreported, self._curves = [], score_curves(columns, new, survivors, self._curves)
+        curves = self._searcher.curves() | self._curves
         if self._plan.algorithm.is_own:
             curves |= {"invalid_proposals": self._invalid, "repeated_proposals": self._repeated}
         self._run.add_points(self._generation, curves | {STEPS: self._spent})
@@ -301,12 +315,12 @@ class _Evolution:
                 self._floor,
             )
 
-    def _scored(self) -> dict[str, StoredRow]:
-        return {name: self._designs[name] for name in self._bodies if not self._designs[name].failed}
+    def _scored(self, names: Iterable[str]) -> list[StoredRow]:
+        return [self._designs[name] for name in names if name in self._bodies and not self._designs[name].failed]
 
     def _finish(self) -> None:
         plan, run = self._plan, self._run
-        if not self._scored():
+        if not self._scored(self._bodies):
             raise InputError(f"searcher {plan.algorithm.name} proposed no valid body for {run}; fix its `ask`")
         designs = {name: self._designs[name] for name in self._bodies}
         reached = max(each.cells["generation"] for each in designs.values())

@@ -22,9 +22,9 @@ def stored_colours(store: Store) -> dict[str, str]:
     return _colours(all_searches(store))
 
 
-def new_colour(arm: str, others: Iterable[Search]) -> str:
-    """For a new search of this arm, beside the experiment's others."""
-    return arm_colours([arm], _colours(others))[arm]
+def new_colour(arm: str, alongside: Iterable[str], others: Iterable[Search]) -> str:
+    """For a new search of this arm, beside the experiment's others. Arms that come together get a table's colours."""
+    return arm_colours([arm, *alongside], _colours(others))[arm]
 
 
 def search_note(identity: SearchIdentity, arm: str, declarations: Sequence[Declaration]) -> str:
