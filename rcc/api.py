@@ -5,6 +5,7 @@ The command line and MLproject are built from these methods. Each imports its wo
 """
 
 import functools
+import logging
 import os
 import weakref
 from collections.abc import Callable, Iterable
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import Field
 from typing_extensions import Unpack
 
+from rcc.basics.errors import InputError
 from rcc.options import commands, groups
 from rcc.options.derived import DECLARED, Function, options_in, with_options
 
@@ -55,8 +57,12 @@ def command(
         def call(self: "Experiment", **options: Any) -> Any:
             from rcc.lab.working import working
 
+            wants_report = options.pop("report", False)
             with working(self._dispatcher, self._progress):
-                return method(self, **options)
+                result = method(self, **options)
+            if wants_report and (store := self._dispatcher.opened_store) and store.has_unreported_designs:
+                self._report()
+            return result
 
         vars(call)["site"] = site
         return with_options(call, inherited)  # type: ignore[return-value]
@@ -96,6 +102,20 @@ class Experiment:
 
         self._progress, self._dispatcher = progress, Dispatcher(Site(name, tracking_uri or None, workers, scheduler))
         weakref.finalize(self, self._dispatcher.stop_workers)
+
+    def _report(self) -> None:
+        """Give MLflow's UI an answer and a gait to show. The command's own work is done, and stands if this fails."""
+        from rcc.lab.searching.imported_gaits import animate_imports
+        from rcc.lab.working import working
+
+        log = logging.getLogger("rcc")
+        log.info("Writing the report, which the experiment's description in MLflow links to.")
+        try:
+            with working(self._dispatcher, self._progress):
+                animate_imports(self._dispatcher)
+            self.analyze(measure=False)
+        except InputError as error:
+            log.warning("There is no report yet: %s.", error)
 
     @command()
     def codesign(self, task: groups.Task = DECLARED, **options: Unpack[commands.Codesign]) -> "Searches | Estimate":

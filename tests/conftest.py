@@ -135,6 +135,14 @@ def short_animations():
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def closing_report():
+    """The report that ends an import or a study takes seconds. To have it, set this as `Experiment._report`."""
+    write = rcc.Experiment._report
+    with mock.patch.object(rcc.Experiment, "_report", lambda _: None):
+        yield write
+
+
 @pytest.fixture(scope="session")
 def earlier_results():
     return {}

@@ -102,7 +102,7 @@ class Imports(Displayed):
 
 def import_(dispatcher: Dispatcher, path: Path, task: TaskLike | None, options: commands.Import) -> Imports:
     if not is_experiment_archive(path):
-        return _import_designs(dispatcher, path, task, **options)
+        return _import_designs(dispatcher, path, task, options["arm"], options["seed"], options["keys"])
     if task is not None or set_in(commands.Import, options):
         raise InputError("an experiment's archive is imported whole; leave out --task, --arm, --seed and --keys")
     with open_archive(path) as archive:

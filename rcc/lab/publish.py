@@ -17,6 +17,7 @@ from rcc.lab.dispatcher import log
 from rcc.lab.kept_evidence import arms_by_task
 from rcc.report.display import Displayed
 from rcc.report.document import Block, Line
+from rcc.report.formats.page import designs_html
 from rcc.report.reports import Report, Summary, detail_blocks, summary_blocks
 from rcc.tracking.connection import STORE_ERRORS, cause_of
 from rcc.tracking.reports import Digest, Subject, record_report
@@ -84,7 +85,11 @@ def publish(
     digest, run_id, out = None, None, designs.options.get("out")
     if kind == "analysis":
         searches = sorted(set(designs.rows.get("search", ())))
-        digest = Digest(report.summary.question, list(report.summary.findings), len(designs.rows), searches)
+        digest = Digest(
+            report.summary.question, list(report.summary.findings), len(designs.rows), searches, report.summary.claims
+        )
+        if report.document.explorer:
+            files["designs.html"] = designs_html(report.document).encode()
     try:
         run_id = record_report(designs.dispatcher.store, kind, designs.title, subject, files, evidence, digest)
     except (InputError, OSError, *STORE_ERRORS) as error:

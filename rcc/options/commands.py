@@ -73,7 +73,11 @@ class Codesign(Arm, total=False):
     dry_run: _DryRun
 
 
-class Study(TypedDict, total=False):
+class Reported(TypedDict, total=False):
+    report: Annotated[bool, Field(True, description="If designs were added, put a report on the experiment in MLflow.")]
+
+
+class Study(Reported, total=False):
     generations: Annotated[Whole, Field(None, ge=0, description="Extend every search to this many generations.")]
     total_steps: Annotated[TotalSteps, Field(description="Extend every search to this many simulator steps.")]
     searches_at_once: Annotated[
@@ -227,7 +231,7 @@ class Export(Choosing, Replaying, total=False):
     declaration: _Declarations
 
 
-class Import(TypedDict, total=False):
+class Import(Reported, total=False):
     arm: Annotated[str, Field(None, description="Likewise, the arm. By default the file's, or imported.")]
     seed: Annotated[Seed, Field(None, description="Likewise, the seed. By default the file's, or 0.")]
     keys: Keys

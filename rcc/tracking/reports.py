@@ -3,7 +3,7 @@
 import contextlib
 import json
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 
@@ -40,6 +40,8 @@ class Digest:
     designs: int
     searches: list[str]
     """Their ids."""
+    claims: Sequence[str] = ()
+    """The sentence with which each finding starts."""
 
 
 def record_files(store: Store, kind: str, name: str, files: Files) -> None:

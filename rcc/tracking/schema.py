@@ -1,4 +1,4 @@
-"""The names under which things are stored. They are a promise: docs/mlflow.md lists them."""
+"""The names under which things are stored. They never change. docs/mlflow.md lists those that users may query."""
 
 from rcc.table import REWARD
 
@@ -12,6 +12,7 @@ NOTE = "mlflow.note.content"
 COLOUR = "mlflow.runColor"
 SAVED_VIEW = "mlflow.sharedViewState."
 """With a key after it, an experiment's tag that holds a view of its runs."""
+SEARCHES_VIEW = "rcc-searches"
 DECLARATION = "rcc.declaration."
 """With a declaration's id after it, a tag that holds the declaration. The run's files hold its result."""
 WITHOUT_FILES = "rcc.without_files"
@@ -50,6 +51,7 @@ FINISHED_AT = "generations"
 """The last generation of a search when it last finished."""
 GENERATION = "generation"
 BEST_DESIGN = "best_design"
+ANIMATION = "best.gif"
 REWARD_FLOOR = "rcc.floor"
 OUTDATED = "rcc.outdated"
 
@@ -75,6 +77,8 @@ ORIGIN = "rcc.origin"
 FAMILY = "rcc.family"
 ARMS = "rcc.arms"
 FINDINGS = "rcc.findings"
+REPORT_PAGE = "report.html"
+DESIGNS_PAGE = "designs.html"
 AT_OTHER_SETTINGS = "rcc.trial"
 """Marks a report on scores at other settings than the searches' own. Stored names never change."""
 

@@ -18,7 +18,18 @@ from rcc.tracking.connection import STORE_ERRORS, Connection, NoSuchExperiment, 
 from rcc.tracking.long_tags import split_tags
 from rcc.tracking.run import Entry, Files, Run
 from rcc.tracking.runners import Runner, remove_lock, whereabouts
-from rcc.tracking.schema import KIND, NOTE, PARENT, RUN_NAME, RUNNER_LOCK, SCHEMA, SCHEMA_VERSION
+from rcc.tracking.schema import (
+    COLOUR,
+    KIND,
+    NOTE,
+    PARENT,
+    RUN_NAME,
+    RUNNER_LOCK,
+    SAVED_VIEW,
+    SCHEMA,
+    SCHEMA_VERSION,
+    SEARCHES_VIEW,
+)
 from rcc.version import __version__
 
 PROJECT_RUN = "MLFLOW_RUN_ID"
@@ -32,6 +43,8 @@ FINISHED = "attributes.status = 'FINISHED'"
 
 _RUNNING = "attributes.status = 'RUNNING'"
 _COMMAND = "command"
+_NO_ARM = {COLOUR: "#999999"}
+"""Or the UI would pick a colour, which could pass for an arm's."""
 _SECONDS_FOR_LOCK = 1
 _MAX_NAME = 200
 _NAMES_SHOWN = 10
@@ -65,6 +78,8 @@ class Store:
             self.experiment_id = self._find_experiment(create)
         self.is_changed = False
         """Whether this command has written to the experiment."""
+        self.has_unreported_designs = False
+        """Whether it has added designs, and no analysis after them."""
         self._experiment_ids: set[str] = set()
         self._outer_id: str | None = None
         if self._project_run and self._project_run.experiment_id == self.experiment_id:
@@ -73,7 +88,7 @@ class Store:
 
     def begin_command(self) -> None:
         """Forget what the last command saw: other programs may have made experiments since, or been killed."""
-        self.is_changed, self._experiment_ids = False, set()
+        self.is_changed, self.has_unreported_designs, self._experiment_ids = False, False, set()
         self._end_abandoned_runs()
 
     def start(
@@ -87,7 +102,9 @@ class Store:
         started: int | None = None,
     ) -> Run:
         """Open a run. Under `mlflow run`, the first `main` one takes over the run that MLflow made."""
-        tags = {KIND: kind, SCHEMA: str(SCHEMA_VERSION)} | entry.tags
+        tags = (
+            {KIND: kind, SCHEMA: str(SCHEMA_VERSION)} | ({} if kind in ("search", "design") else _NO_ARM) | entry.tags
+        )
         if main and self._project_run and self._outer_id:
             run, self._project_run, self._outer_id = self._project_run, None, None
             tags[RUN_NAME] = name
@@ -117,6 +134,8 @@ class Store:
             entry |= Entry(tags=runner.signature())
             run_id = self.start(kind, name, entry, parent=parent, main=main, started=started).id
             self.client.set_status(run_id, "FAILED" if failed else "FINISHED")
+        if kind in ("design", "analysis"):
+            self.has_unreported_designs = kind == "design"
         return run_id
 
     def write(self, run: Run, entry: Entry) -> None:
@@ -184,12 +203,17 @@ class Store:
 
     def link(self, run_id: str | None = None, file: str | None = None) -> str:
         """Where the UI shows the experiment, a run or its file, and how to start the UI if it is not a server's."""
-        address = urlsplit(self.connection.uri)
+        address, view = urlsplit(self.connection.uri), {}
+        # The plain list has the newest 100 runs, among which few are searches, and no column for a task or a score.
+        if not run_id and SAVED_VIEW + SEARCHES_VIEW in self.client.experiment(self.experiment_id).tags:
+            view = {"viewStateShareKey": SEARCHES_VIEW}
         if address.scheme in ("http", "https"):
             host = address.netloc.rpartition("@")[2]
-            return f"{address.scheme}://{host}{address.path.rstrip('/')}/{self.route(run_id, file)}"
+            return f"{address.scheme}://{host}{address.path.rstrip('/')}/{self.route(run_id, file, **view)}"
         store = shell.quote(self.connection.uri) if self.connection.database else shell.variable("MLFLOW_TRACKING_URI")
-        return f"http://127.0.0.1:5000/{self.route(run_id, file)} (after: mlflow ui --backend-store-uri {store})"
+        return (
+            f"http://127.0.0.1:5000/{self.route(run_id, file, **view)} (after: mlflow ui --backend-store-uri {store})"
+        )
 
     def route(self, run_id: str | None = None, file: str | None = None, **query: str) -> str:
         """The end of an address in the UI: of the experiment's runs, of one run, or of one of its files."""

@@ -5,9 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 BLUE, VERMILION, GREEN, PURPLE = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
-ORANGE, SKY, BLACK, YELLOW = "#E69F00", "#56B4E9", "#000000", "#F0E442"
-PALETTE = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, BLACK, YELLOW)
-"""Okabe and Ito's colours, which readers with colour blindness can tell apart. Yellow is faint, so it comes last."""
+ORANGE, SKY, WINE, YELLOW = "#E69F00", "#56B4E9", "#882255", "#F0E442"
+PALETTE = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, WINE, YELLOW)
+"""Okabe and Ito's colours, which readers with colour blindness can tell apart. Yellow is faint, so it comes last.
+
+Paul Tol's wine stands in for their black, which figures keep for what is not an arm.
+"""
 
 _USUAL = {"reward": BLUE, "nsga2": VERMILION, "competence": GREEN, "weighted": PURPLE, "constrained": ORANGE}
 _FOR_OTHER_NAMES = (VERMILION, GREEN, PURPLE, ORANGE, SKY)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from rcc.tracking.schema import SEARCHES_VIEW
 from rcc.tracking.store import Store
 from tests.browser.driver import CHARTS, PREVIEW, ROWS, browser, chart_points, follow, mlflow_server
 from tests.support import ROOT
@@ -35,12 +36,16 @@ def close_banner(page):
 
 
 def take_all(page, address, store):
-    follow(page, f"{address}/{store.route()}", ROWS)
+    follow(page, f"{address}/{store.route(viewStateShareKey=SEARCHES_VIEW)}", ROWS)
+    close_banner(page)
     page.locator("[data-component-id$='metadata_editor.expand_button']").click()
     save(page, "experiment")
-    links = dict(page.locator("p > a").evaluate_all("links => links.map(link => [link.textContent, link.href])"))
+    links = dict(page.locator("p a").evaluate_all("links => links.map(link => [link.textContent, link.href])"))
 
-    for name, link, charts in (("arms", "Curves of the searches", 2), ("designs", "Reward against competence", 1)):
+    for name, link, charts in (
+        ("arms", "Curves of the searches", 2),
+        ("designs", "Reward against competence, top 100", 1),
+    ):
         follow(page, links[link], CHARTS)
         close_banner(page)
         chart_points(page, charts)

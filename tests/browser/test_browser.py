@@ -78,17 +78,41 @@ def report(site):
 def test_the_description_says_what_was_run_and_found_and_keeps_users_text(site, report):
     findings = report.locator("#findings .finding").count()
     assert findings > 0
-    found, run = site.description.split("What was found")[1].split("What was run")
+    found, run = site.description.split("What was found")[1].split("The highest scores")
     assert len(found.strip().splitlines()[1:]) >= findings
     assert f"Arm {ODD_ARM} was imported" in run
-    assert site.description.startswith("For my thesis.\n2 searches on DownStepper-v0.")
+    assert site.description.startswith(f"For my thesis.\nReport on {len(site.rows)} designs: ")
     assert "rcc rewrites" not in site.description
-    assert list(site.links) == [
+    assert list(site.links)[:6] == [
         "Report",
+        f"All {len(site.rows)} designs, with their bodies",
+        "Searches",
         "Curves of the searches",
         "Designs by C2 competence",
-        "Reward against competence",
+        "Reward against competence, top 100",
     ]
+
+
+def test_the_description_leads_from_mlflows_genai_mode_to_the_searches_and_their_task(site):
+    page = site.page
+    follow(page, site.to_report.partition("/runs/")[0] + "/overview?workflowType=genai", "text=For my thesis.")
+    page.locator("[data-component-id$='metadata_editor.expand_button']").click()
+    page.get_by_role("link", name="Searches", exact=True).click()
+    tasks = page.locator(".ag-row [col-id='params.`task`']")
+    tasks.nth(1).wait_for()
+    assert tasks.all_inner_texts() == ["DownStepper-v0"] * 2
+    assert tasks.first.bounding_box()["x"] < DESKTOP["width"] - 100
+
+
+def test_the_plot_of_all_designs_leads_from_a_point_to_its_body(site):
+    follow(site.page, site.links[f"All {len(site.rows)} designs, with their bodies"], PREVIEW)
+    frame = site.page.locator(PREVIEW).element_handle().content_frame()
+    frame.locator("#explorer[data-ready=true]").wait_for()
+    assert Counter(chart_points(frame, 1)[0]) == Counter(site.rows["arm"].map(COLOURS))
+    points = frame.locator("#explorer-plot .point")
+    heights = points.evaluate_all("all => all.map(point => point.getBoundingClientRect().y)")
+    points.nth(heights.index(max(heights))).hover(force=True)
+    frame.locator("#explorer-card", has_text=site.rows.sort_values("competence.C2")["design"].iloc[0]).wait_for()
 
 
 def test_the_curves_have_a_point_for_each_generation_in_each_arms_colour(site):
@@ -100,7 +124,7 @@ def test_the_curves_have_a_point_for_each_generation_in_each_arms_colour(site):
 
 
 def test_the_scatter_plot_shows_every_design_in_its_arms_colour(site):
-    follow(site.page, site.links["Reward against competence"], CHARTS)
+    follow(site.page, site.links["Reward against competence, top 100"], CHARTS)
     assert Counter(chart_points(site.page, 1)[0]) == Counter(site.rows["arm"].map(COLOURS))
     require_fits(site.page)
 

@@ -168,7 +168,7 @@ def test_a_cluster_and_a_server_that_both_falter_give_the_same_study(project, st
         services.enter_context(running("dask", "scheduler", "--port", scheduler_port, *local, log=log))
         doomed, _, first_server = (services.enter_context(each) for each in (worker(), worker(), server()))
         wait_for(lambda: is_listening(port) and is_listening(scheduler_port), "the services")
-        with driver(project, "study", study, "--scheduler", address, uri=uri) as process:
+        with driver(project, "study", study, "--scheduler", address, "--no-report", uri=uri) as process:
             wait_for_runs(project, process, 10)
             doomed.kill()
             wait_for_runs(project, process, 20)

@@ -2,6 +2,8 @@
 
 import html
 import json
+import re
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -45,9 +47,9 @@ def test_a_view_is_offered_only_where_it_has_something_to_show():
         return [view.key for view in views_of(scores, curves)]
 
     both = ["competence.C2", "task_reward"]
-    assert keys(both, both) == ["rcc-curves", "rcc-designs", "rcc-scatter"]
-    assert keys(both[:1], both[:1]) == keys(both[1:], both[1:]) == ["rcc-curves", "rcc-designs"]
-    assert keys([], []) == []
+    assert keys(both, both) == ["rcc-searches", "rcc-curves", "rcc-designs", "rcc-scatter"]
+    assert keys(both[:1], both[:1]) == keys(both[1:], both[1:]) == ["rcc-searches", "rcc-curves", "rcc-designs"]
+    assert keys([], []) == ["rcc-searches"]
 
 
 def test_an_import_is_described_coloured_and_drawn_only_where_it_was_measured_throughout(project, new_project):
@@ -61,7 +63,7 @@ def test_an_import_is_described_coloured_and_drawn_only_where_it_was_measured_th
     project.run("import", "part.csv")
 
     description = project.client.get_experiment("0").tags[NOTE]
-    assert description.startswith("For the thesis.\n\n**2 searches on DownStepper-v0.** [Curves of the searches](#/")
+    assert description.startswith("For the thesis.\n\n**2 searches on DownStepper-v0.** With one search of an arm, the")
     assert "1 search on" not in description
     assert f"- Arm **{plain(ODD_ARM)}** was imported, and selects on both task reward and competence" in description
     assert rows["competence.C3"].count() > 0
@@ -81,6 +83,45 @@ def test_an_import_is_described_coloured_and_drawn_only_where_it_was_measured_th
         assert [run.data.tags[NOTE].count("A search on") for run in each.runs("search")] == [1, 1]
         view = json.loads(each.client.get_experiment("0").tags["mlflow.sharedViewState.rcc-designs"])
         assert view["name"] == "Designs by C2 competence"
+
+
+def test_an_import_ends_with_an_answer_a_plot_of_every_design_and_a_gait(
+    project, closing_report, monkeypatch, computed
+):
+    study = ROOT / "studies" / "paired-downstepper"
+    rows = pd.read_csv(study / "designs.csv").query("seed == 0 and arm == 'reward'").head(3)
+    rows.to_csv(project.folder / "part.csv", index=False)
+    (project.folder / "part.declarations.json").write_bytes((study / "designs.declarations.json").read_bytes())
+    monkeypatch.setattr(rcc.Experiment, "_report", closing_report)
+    project.run("import", "part.csv", "--no-report", "--experiment", "bare")
+    assert (project.runs("analysis", "bare"), computed) == ([], [])
+    assert "No task has two arms to compare" in project.client.get_experiment_by_name("bare").tags[NOTE]
+
+    for _ in range(2):
+        printed = project.run("import", "part.csv")
+    assert "viewStateShareKey=rcc-searches" in printed.out
+    assert [job.body.id for job in computed] == [rows.loc[rows["task_reward"].idxmax(), "design"]]
+    (analysis,), description = project.runs("analysis"), project.client.get_experiment("0").tags[NOTE]
+    claim = json.loads(analysis.data.tags["rcc.findings"])["claims"][0]
+    assert description.startswith(f"**[Report](#/experiments/0/runs/{analysis.info.run_id}/artifacts/report.html?")
+    assert description.partition("\n")[0].endswith(f" on 3 designs: {plain(claim)}")
+    assert f"C2 competence {rows['competence.C2'].max():.2f} ([reward, seed 0]" in description
+    linked = re.findall(r"runs/(\w+/artifacts/[\w.]+)", description)
+    files = {Path(path).name: (project.folder / "mlruns" / "0" / path).read_bytes() for path in linked}
+    assert list(files) == ["report.html", "designs.html", "best.gif"]
+    assert all(design.encode() in files["designs.html"] for design in rows["design"])
+    assert files["best.gif"].startswith(b"GIF")
+    assert project.designs()["competence.C2"].sort_values().tolist() == pytest.approx(sorted(rows["competence.C2"]))
+
+
+def test_arms_that_come_together_get_the_colours_that_a_report_on_their_table_gives(project):
+    arms = ["z", "y", "nsga2", "x", "competence", "w", "weighted", "reward"]
+    rows = pd.DataFrame({"arm": arms, "body": "33/30", "task": "Walker-v0", "reward": 1.0})
+    rows.to_csv(project.folder / "arms.csv", index=False)
+    project.run("import", "arms.csv")
+    colours = {run.data.params["arm"]: run.data.tags[COLOUR] for run in project.runs("search")}
+    assert colours == arm_colours(arms)
+    assert "#000000" not in colours.values()
 
 
 def test_a_long_lived_experiment_finds_results_in_experiments_made_since(project, computed):

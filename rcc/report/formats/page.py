@@ -45,6 +45,12 @@ def page_html(document: Document) -> str:
     )
 
 
+def designs_html(document: Document) -> str:
+    """The report's plot of every design, as a page of its own."""
+    scope = "The report explains the scores, and gives the declarations behind them."
+    return page_html(Document(document.name, "", scope, (), (), explorer=document.explorer, follows_protocol=False))
+
+
 def _terms_in(texts: Iterable[str], candidates: Iterable[Term]) -> list[Term]:
     """Those that the texts use, and those that their meanings use in turn, in the glossary's order."""
     text, found = "\n".join(texts), []

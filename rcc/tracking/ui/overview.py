@@ -5,20 +5,21 @@ It is made from the experiment's runs alone, so it is right again after an impor
 
 import json
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timezone
 
 from rcc.options import groups
-from rcc.table import REWARD, competence, is_main_score
+from rcc.table import REWARD, competence, is_main_score, score_name
 from rcc.tracking.connection import cause_of
 from rcc.tracking.reports import EXPERIMENT, Digest
 from rcc.tracking.run import Run
-from rcc.tracking.schema import FINDINGS, NOTE, ORIGIN, curve_name
+from rcc.tracking.schema import ANIMATION, DESIGNS_PAGE, FINDINGS, NOTE, ORIGIN, REPORT_PAGE, curve_name
 from rcc.tracking.searches import Search, all_searches
 from rcc.tracking.store import FINISHED, Store, StoreError
 from rcc.tracking.ui.descriptions import how_it_searches
 from rcc.tracking.ui.markdown import merged, plain
+from rcc.tracking.ui.standing import best_of, is_animated, leaders
 from rcc.tracking.ui.views import View, views_of
 
 _DESIGNS_READ = 20
@@ -44,7 +45,7 @@ def describe_experiment(store: Store) -> None:
         for name, text in tags.items():
             if experiment.tags.get(name, "") != text:
                 store.client.tag_experiment(store.experiment_id, name, text)
-    except StoreError as error:
+    except (OSError, StoreError) as error:
         logging.getLogger("rcc").warning("The experiment's description is out of date (%s).", cause_of(error))
 
 
@@ -72,34 +73,67 @@ def _latest_analysis(store: Store) -> Run | None:
 
 
 def _lines(store: Store, searches: list[Search], views: list[View], analysis: Run | None) -> list[str]:
-    """The UI shows only the first line until it is unfolded, so the links are there."""
-    links = [f"[Report]({store.route(analysis.id, 'report.html')})"] if analysis else []
-    links += [f"[{plain(view.name)}]({store.route(**view.query)})" for view in views]
-    if not links and not searches:
+    """The UI shows only the first line until it is unfolded, so the answer is there."""
+    if not (searches or analysis):
         return []
     tasks = _listed(sorted({search.task for search in searches}))
-    subject = f"{_counted(len(searches), 'search', 'searches')} on {tasks}" if searches else "An analysis of a table"
-    lines = [f"**{subject}.** {' · '.join(links)}".strip(), ""]
+    held = f"{_counted(len(searches), 'search', 'searches')} on {tasks}" if searches else "a table"
+    answer, links, found = f"**{held}.** {_untested(searches)}", [], []
     if analysis:
-        lines += _found(analysis, {search.id for search in searches})
+        digest, report = Digest(**json.loads(analysis.tags[FINDINGS])), store.route(analysis.id, REPORT_PAGE)
+        is_of_others = analysis.tags[ORIGIN] == EXPERIMENT and set(digest.searches) != {each.id for each in searches}
+        designs = _counted(digest.designs, "design", "designs")
+        if is_of_others or (searches and analysis.tags[ORIGIN] != EXPERIMENT):
+            links.append(f"[Report]({report})")
+        else:
+            first = next(iter(digest.claims or digest.findings), "There is too little here for a finding yet.")
+            answer = f"**[Report]({report})** on {designs}: {plain(first[:_LONGEST_SENTENCE])}"
+        if DESIGNS_PAGE in store.top_names(analysis):
+            links.append(f"[All {designs}, with their bodies]({store.route(analysis.id, DESIGNS_PAGE)})")
+        found = _found(analysis, digest, designs, is_of_others)
+    links += [f"[{plain(view.name)}]({store.route(**view.query)})" for view in views]
+    opening = [answer, "", " · ".join(links), ""] if links else [answer, ""]
+    return [*opening, *found, *_highest(store, searches), *_run(searches, held), _TERMS]
+
+
+def _untested(searches: list[Search]) -> str:
+    """What can be said of the arms before any analysis."""
+    seeds = Counter((search.task, search.arm) for search in searches)
+    rivals = Counter(task for task, _ in seeds)
+    if max(rivals.values(), default=0) < 2:
+        verdict = "No task has two arms to compare."
+    elif max(Counter(task for (task, _), count in seeds.items() if count > 1).values(), default=0) < 2:
+        verdict = "With one search of an arm, the data cannot tell which arm is better."
     else:
-        lines += ["Nothing has been analysed yet: `rcc analyze` adds the findings and the report here.", ""]
-    return [*lines, *_run(searches), _TERMS]
+        verdict = "Whether one arm beats another is not tested yet."
+    return f"{verdict} `rcc analyze` puts the report here."
 
 
-def _found(analysis: Run, searches: set[str]) -> list[str]:
-    found = Digest(**json.loads(analysis.tags[FINDINGS]))
+def _found(analysis: Run, digest: Digest, designs: str, is_of_others: bool) -> list[str]:
     day = datetime.fromtimestamp(analysis.started / 1000, timezone.utc).date()
-    source = f"{plain(analysis.name)}, on {day}, from {_counted(found.designs, 'design', 'designs')}"
-    lines = [f"**Question.** {plain(found.question[:_LONGEST_SENTENCE])}", ""] if found.question else []
-    lines += [f"**What was found** ({source})", ""]
-    lines += [f"- {plain(sentence[:_LONGEST_SENTENCE])}" for sentence in found.findings] or ["See the report."]
-    if analysis.tags[ORIGIN] == EXPERIMENT and set(found.searches) != searches:
+    lines = [f"**Question.** {plain(digest.question[:_LONGEST_SENTENCE])}", ""] if digest.question else []
+    lines += [f"**What was found** ({plain(analysis.name)}, on {day}, from {designs})", ""]
+    lines += [f"- {plain(sentence[:_LONGEST_SENTENCE])}" for sentence in digest.findings] or ["See the report."]
+    if is_of_others:
         lines += ["", "That analysis was of other searches than are here now; `rcc analyze` renews it."]
     return [*lines, ""]
 
 
-def _run(searches: list[Search]) -> list[str]:
+def _highest(store: Store, searches: list[Search]) -> list[str]:
+    """A line for each task."""
+    lines = []
+    for task, by_score in leaders(searches).items():
+        parts: list[str] = []
+        for column, search in by_score.items():
+            place = f"[{plain(search.arm)}, seed {search.seed}]({store.route(search.run_id)})"
+            if not any(place in part for part in parts) and is_animated(store, search):
+                place += f"; [watch its best design]({store.route(search.run_id, ANIMATION)})"
+            parts.append(f"{plain(score_name(column))} {best_of(search, column):.2f} ({place})")
+        lines.append(f"- On {plain(task)}: {' and '.join(parts)}.")
+    return ["**The highest scores** (the best of many is partly luck)", "", *lines, ""] if lines else []
+
+
+def _run(searches: list[Search], held: str) -> list[str]:
     """A line for each arm."""
     arms = defaultdict(list)
     for search in searches:
@@ -111,7 +145,7 @@ def _run(searches: list[Search]) -> list[str]:
         lines.append(f"- Arm **{plain(arm)}** {how} ({where}).")
     if len(arms) > _MOST_ARMS:
         lines.append(f"- `rcc status` lists {len(arms) - _MOST_ARMS} more.")
-    return ["**What was run**", "", *lines, ""] if lines else []
+    return [f"**What was run** ({held})", "", *lines, ""] if lines else []
 
 
 def _counted(number: int, one: str, several: str) -> str:

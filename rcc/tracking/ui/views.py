@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rcc.table import REWARD, score_name
-from rcc.tracking.schema import KIND, SAVED_VIEW, curve_name
+from rcc.tracking.schema import KIND, SAVED_VIEW, SEARCHES_VIEW, curve_name
 
 _MOST_RUNS = 100
 """The UI loads this many at a time."""
@@ -36,28 +36,38 @@ class View:
 
 def views_of(scores: list[str], curves: list[str]) -> list[View]:
     """`scores` are the designs' score columns, the one to sort by first. `curves` are those that have a curve."""
-    views = []
+    best = [curve_name("best", column) for column in curves]
+    views = [View(SEARCHES_VIEW, "Searches", _runs("search") | _table(best, "seed"))]
     if curves:
         style = {"type": "LINE", "xAxisKey": "step", "scaleType": "linear", "lineSmoothness": 0, "displayPoints": True}
-        lines = [style | {"metricKey": curve_name("best", column)} for column in curves]
+        lines = [style | {"metricKey": name} for name in best]
         views.append(
             View("rcc-curves", "Curves of the searches", _runs("search") | _charts("Best so far, by generation", lines))
         )
     if scores:
-        columns = [f"metrics.`{column}`" for column in scores] + ["params.`arm`", "params.`seed`", "params.`body`"]
-        widths = dict.fromkeys(columns[: len(scores)], 140) | {"params.`body`": 260}
-        table = _runs("design", scores[0]) | {"selectedColumns": columns, "columnWidths": widths}
+        table = _runs("design", scores[0]) | _table(scores, "body")
         views.append(View("rcc-designs", f"Designs by {score_name(scores[0])}", table))
     if REWARD in scores[1:]:
         axes = {"xaxis": {"key": REWARD, "type": "METRIC"}, "yaxis": {"key": scores[0], "type": "METRIC"}}
-        plot = _charts(f"Up to {_MOST_RUNS} designs, by reward", [{"type": "SCATTER"} | axes])
-        views.append(View("rcc-scatter", "Reward against competence", _runs("design", REWARD) | plot))
+        plot = _charts(
+            f"The {_MOST_RUNS} highest rewards. The description links to a plot of all designs",
+            [{"type": "SCATTER"} | axes],
+        )
+        views.append(
+            View("rcc-scatter", f"Reward against competence, top {_MOST_RUNS}", _runs("design", REWARD) | plot)
+        )
     return views
 
 
 def _runs(kind: str, highest: str | None = None) -> dict[str, Any]:
     order = {"orderByKey": f"metrics.`{highest}`", "orderByAsc": False} if highest else {}
     return {"searchFilter": f"tags.{KIND} = '{kind}'", "runsHiddenMode": "SHOW_ALL"} | order
+
+
+def _table(scores: list[str], last: str) -> dict[str, Any]:
+    """The UI puts scores first, so more than two would push the task off the screen."""
+    columns = ["params.`task`", "params.`arm`", *(f"metrics.`{name}`" for name in scores[:2]), f"params.`{last}`"]
+    return {"selectedColumns": columns, "columnWidths": dict.fromkeys(columns, 130)}
 
 
 def _charts(heading: str, charts: list[dict[str, Any]]) -> dict[str, Any]:
