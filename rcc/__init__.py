@@ -78,6 +78,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
+    if name == "evogym":
+        return importlib.import_module("rcc.evogym")
     if name not in _HOMES:
         raise AttributeError(f"module 'rcc' has no attribute {name!r}")
     return getattr(importlib.import_module(f"rcc.{_HOMES[name]}"), name)

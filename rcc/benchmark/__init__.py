@@ -9,7 +9,7 @@ from llvmlite import binding
 from threadpoolctl import threadpool_limits
 
 from rcc.basics.errors import InputError
-from rcc.benchmark import compute, platform_costs, tasks
+from rcc.benchmark import compute, drop_in, platform_costs, tasks
 from rcc.benchmark.setup import Rows
 from rcc.lab.dispatcher import Dispatcher, log
 from rcc.options import commands
@@ -21,6 +21,7 @@ from rcc.workers.pool import core_count
 _SUITES = {
     "score": tasks.score,
     "tasks": tasks.tasks,
+    "script": drop_in.script,
     "training": compute.training,
     "size": compute.size,
     "recipes": compute.recipes,

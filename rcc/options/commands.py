@@ -32,7 +32,7 @@ from rcc.options.groups import (
 )
 from rcc.options.kinds import Bodies, Changes, File, Place, Several, Typed
 
-SUITES = ("score", "tasks", "training", "size", "startup", "search", "store", "recipes")
+SUITES = ("score", "tasks", "script", "training", "size", "startup", "search", "store", "recipes")
 
 _A_DESIGN = "A design's id, the start of one, or best (by its search's own selection)"
 _ARGUMENT = Typed(is_argument=True)

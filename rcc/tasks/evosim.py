@@ -29,12 +29,12 @@ class Sim:
 
     def __init__(self, world: Any) -> None:
         from rcc.engine.simulation import Simulation  # these load Numba, which a script may never need
-        from rcc.tasks.state import Sensors
+        from rcc.tasks.state import Sensors, State
         from rcc.values.physics import Physics
 
         objects = objects_of(world)
         self._simulation = simulation = Simulation(objects, Physics())
-        self._sensors = Sensors(simulation)
+        self._sensors, self._state_class = Sensors(simulation), State
         self._loose = {
             name: slice(numbers[0], numbers[-1] + 1)
             for name, numbers in simulation.point_numbers.items()
@@ -87,7 +87,9 @@ class Sim:
             warnings.warn(f"nothing was reverted, since time {time} is not from 0 to {self.get_time()}", stacklevel=2)
             return
         self._live = self._states_at(time).copy()
-        self._live[0, PREVIOUS], self._sliding = self._live[0, POSITION], self._live[0, VELOCITY].copy()
+        self._live[0, PREVIOUS] = self._live[0, POSITION]
+        # At the start all is at rest, and a plain step lets the engine replay what the robot has not touched.
+        self._sliding = self._live[0, VELOCITY].copy() if time else None
         del self._history[time:]
         self._save()
 
@@ -147,9 +149,7 @@ class Sim:
         return self._now
 
     def _state(self, states: Floats) -> "State":
-        from rcc.tasks.state import State
-
-        return State(self._sensors, states, _PLACEMENT, np.zeros((1, 0)))
+        return self._state_class(self._sensors, states, _PLACEMENT, np.zeros((1, 0)))
 
     def _states_at(self, time: int) -> Floats:
         if time == self.get_time():

@@ -60,7 +60,9 @@ def test_every_command_is_listed():
 
 def test_every_public_name_is_in_the_api_reference():
     reference = "".join(page.read_text() for page in (DOCS / "api").glob("*.md"))
-    assert set(re.findall(r"^::: rcc\.(\w+)", reference, re.MULTILINE)) == {*rcc.__all__, "envs"} - {"__version__"}
+    assert set(re.findall(r"^::: rcc\.(\w+)", reference, re.MULTILINE)) == {*rcc.__all__, "envs", "evogym"} - {
+        "__version__"
+    }
 
 
 def test_the_citation_names_this_version():

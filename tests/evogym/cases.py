@@ -329,6 +329,21 @@ def subclass_with_its_own_helper_and_reward():
 
 
 @case
+def ends_and_memories():
+    class Lazy(envs.CarrySmallRect):
+        def get_reward_carry(self, *points):
+            return super().get_reward_carry(*points) / 3
+
+    for env, right, up in ((Lazy(BODY), 9.7, 0), (envs.StepsUp(BODY), 6.8, 1), (envs.Gaps(BODY), 2, -0.5)):
+        env.sim.translate_object(right, up, "robot")
+        yield (result := env.step(np.ones(6)))
+        assert result[2]
+    env = envs.Flipping(np.array([[3, 4, 4], [4, 3, 1]]))
+    for step in range(60):
+        yield env.step(wave(step, 5)), env.num_flips
+
+
+@case
 def goals_of_ones_own():
     class Near(envs.BiWalk):
         def set_random_goals(self, *_):

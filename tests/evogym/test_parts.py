@@ -90,3 +90,13 @@ def test_what_is_not_covered_is_refused_by_name():
         simulation().translate_object(0.1, 0, "ground")
     with pytest.raises(ValueError, match="not one connected piece"):
         envs.WalkingFlat(np.array([[3, 0, 3]]))
+
+
+def test_untouched_objects_are_replayed_after_a_reset():
+    world = EvoWorld()
+    world.add_from_array("robot", BODY, 1, 0)
+    world.add_from_array("far", np.array([[1, 2]]), 41, 0)
+    sim = EvoSim(world)
+    sim.reset()
+    sim.step(), sim.step()
+    assert sim._simulation._tape.memory.fields["length"][0] >= 2

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.support import needs_evogym
+from tests.support import needs_evogym, needs_same_bits
 
 WHOSE = "import evogym\ndef whose(_=0):\n    return 'rcc' if 'package' in evogym.__path__[0][-8:] else 'other'\n"
 FAMILY = """
@@ -58,7 +58,7 @@ def test_it_carries_into_subprocesses_past_a_copy_of_evogyms_source(python, tmp_
 
 def test_it_loads_only_what_a_script_uses_and_never_passes_for_stock(python):
     script = """
-import sys, rcc.evogym
+import sys, rcc
 rcc.evogym.install(), rcc.evogym.install()
 import evogym.envs
 body, _ = evogym.sample_robot((2, 2))
@@ -94,3 +94,13 @@ for _ in range(2):
 """
     done = python("-m", "rcc.evogym", "script.py", script=script, DISPLAY="")
     assert (done.returncode, done.stderr.count("UserWarning: no window can be opened")) == (0, 1)
+
+
+@needs_evogym
+@needs_same_bits
+def test_the_benchmark_runs_one_script_both_ways():
+    from rcc.benchmark import drop_in
+
+    rows = drop_in.script({"bodies": 1, "stock_rollouts": 1, "seed": 5})
+    assert [row["part"] for row in rows] == ["the whole script", "env.step", "EvoSim.step"]
+    assert all(row["identical_returns"] for row in rows)
