@@ -63,8 +63,8 @@ def contact_work(world, work, states, placements, actions, done):
                     point = in_lane(work.points, lane)[index]
                     along = point.contact * (point.position - point.previous)
                     done[lane] += along.x + along.y
-            limit_strain(world, work, island)
-            limit_rigid_strain(world, work, island, False)
+            limit_strain(work, island)
+            limit_rigid_strain(work, island, False)
 
 
 def episodes(task, body, controller):

@@ -68,8 +68,8 @@ def advance(
                 for index in range(world.island_count):
                     if work.awake[index]:
                         integrate(world, work, world.islands[index])
-                        limit_strain(world, work, world.islands[index])
-                        limit_rigid_strain(world, work, world.islands[index], index < world.robots)
+                        limit_strain(work, world.islands[index])
+                        limit_rigid_strain(work, world.islands[index], index < world.robots)
             for lane in range(count):
                 find_depths(world, work, lane)
         for lane in range(count):

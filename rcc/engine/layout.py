@@ -38,6 +38,12 @@ class Layout(Numbering):
         for name, role in (("free", FREE), ("held", HELD), ("rim", RIM)):
             self._note_ranges(name, point_islands[self.roles[self.points] == role], np.count_nonzero(self.roles < role))
         self._note_ranges("voxels", voxels["island"])
+        self.plans = self._sweeps() | {
+            "limits": self._limits(
+                "limits", np.flatnonzero((self._ends < self.free_points).any(axis=1)), _STRAIN_LIMIT
+            ),
+            "rigid_limits": self._limits("rigid_limits", self._rigid_sides(), _RIGID_STRAIN_LIMIT),
+        }
         of_robots = voxels["tolerated"][voxels["part"] < self.robots]
         self.world = Memory(
             records.WORLD,
@@ -61,9 +67,6 @@ class Layout(Numbering):
             springs=_table(
                 records.SPRING, first=self._ends[:, 0], second=self._ends[:, 1], on_surface=assembly.on_surface
             ),
-            **self._sweeps(),
-            limits=self._limits("limits", np.flatnonzero((self._ends < self.free_points).any(axis=1)), _STRAIN_LIMIT),
-            rigid_limits=self._limits("rigid_limits", self._rigid_sides(), _RIGID_STRAIN_LIMIT),
             drives=drives,
             voxels=voxels,
             owners=self._owners(voxels),
@@ -132,6 +135,7 @@ class Layout(Numbering):
         pull_of, first_terms = first_terms.argsort().argsort()[pull_of], np.sort(first_terms)
         needed = np.searchsorted(turn_of[first_terms], np.arange(len(points)), side="right")
         stops = np.minimum(needed + _PULLS_AHEAD, np.searchsorted(islands[turn_of[first_terms]], islands, side="right"))
+        # Results share a ring, just long enough that none is overwritten before its last use.
         slots = (stops[turn_of] - pull_of).max(initial=1)
 
         pulling = self._pulling[springs[first_terms]]
@@ -139,22 +143,23 @@ class Layout(Numbering):
         rows = _table(
             records.TURN,
             point=self.point_numbers[points],
-            first_term=before["terms"] + starts,
+            pulls=before["pulls"] + np.append(0, stops)[:-1],
+            pull_count=np.diff(stops, prepend=0),
+            terms=before["terms"] + starts,
             sign=signs[starts],
         )
-        rows["pulls"]["start"], rows["pulls"]["stop"] = before["pulls"] + np.array([np.append(0, stops)[:-1], stops])
         pulls = _table(
             records.PULL,
             first=self._ends[pulling, 0],
             second=self._ends[pulling, 1],
             length=springs[first_terms],
-            slot=np.arange(len(pulling)) % slots,
+            result=np.arange(len(pulling)) % slots,
             stiffness=self._physics.stiffness / self.assembly.softness[pulling],
         )
         terms = _table(
             records.TERM,
             sign=signs * signs[starts][turn_of],
-            slot=pull_of % slots,
+            result=pull_of % slots,
             is_last=np.diff(turn_of, append=-1) != 0,
         )
         return {"turns": rows, "pulls": pulls, "terms": terms}

@@ -1,4 +1,4 @@
-"""Halves the time that compiling takes.
+"""Saves a third of the time that compiling takes.
 
 Numba optimises each function and makes machine code of it, and then does both again inside each of its callers. For a
 function that Python never calls, only the last time counts, so `LinkOnly` leaves out the others.
@@ -21,9 +21,6 @@ class _Library(codegen.JITCodeLibrary):
     def codegen(self) -> Any:
         """Without machine code there is no place to note a function's Python objects, of which kernels use none."""
         return SimpleNamespace(set_env=lambda *_: None)
-
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
         pass

@@ -2,7 +2,8 @@
 
 With AVX-512, a value's last register is worked out by multiplying, while the divider takes any other. The result is
 held between two sums, each rounded once. If they round alike, so does all between them. If not, which happens about
-once in ten million times and for zero, infinity and NaN, the divider is asked after all.
+once in ten million times and for zero, infinity and NaN, the divider is asked after all. The bounds need a square
+above 1e-290, which any difference of two positions has, unless it is zero.
 """
 
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from functools import partial
 from typing import Any
 
 from llvmlite import ir
+from numba import types
 from numba.extending import intrinsic
 
 from rcc.engine.lanes import LANES, call, pick
@@ -19,28 +21,36 @@ _DOUBT = 2.0**-38
 
 
 @intrinsic
-def sqrt(_: Any, square: Any) -> Any:
-    def bounds(builder: Any, square: Any) -> list[Any]:
-        root, inverse = _estimates(builder, square)
-        missing = _fused(builder, builder.fneg(root), root, square)
-        return _both_ways(builder, root, builder.fmul(missing, inverse), 0.5)
+def sqrt_with_hint(_: Any, square: Any) -> Any:
+    """The root, and a hint that `over_root` needs."""
 
-    return square(square), partial(_emit, lambda builder, square: call(builder, "sqrt", square), bounds)
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        plain = partial(call, builder, "sqrt")
+        if not _can_spare(context, args[0]):
+            return context.make_tuple(builder, signature.return_type, [plain(*args)] * 2)
+        last = _register(builder, args[0], -1)
+        root, inverse = _estimates(builder, last)
+        twice_the_rest = builder.fmul(_fused(builder, builder.fneg(root), root, last), inverse)
+        root = _corrected(builder, root, twice_the_rest, 0.5, plain, args)
+        hint = pick(builder, [lane % LANES for lane in range(root.type.count)], inverse)
+        return context.make_tuple(builder, signature.return_type, [root, hint])
+
+    return types.UniTuple(square, 2)(square), emit
 
 
 @intrinsic
-def over_root(_: Any, dividend: Any, root: Any, square: Any) -> Any:
-    """`dividend / root`, where `root` is `sqrt(square)`, whose estimates it shares."""
+def over_root(_: Any, dividend: Any, root: Any, hint: Any) -> Any:
+    """`dividend / root`"""
 
-    def bounds(builder: Any, dividend: Any, root: Any, square: Any) -> list[Any]:
-        inverse = _estimates(builder, square)[1]
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if not _can_spare(context, args[0]):
+            return builder.fdiv(*args[:2])
+        dividend, root, inverse = (_register(builder, arg, -1) for arg in args)
         quotient = builder.fmul(dividend, inverse)
-        missing = _fused(builder, builder.fneg(quotient), root, dividend)
-        return _both_ways(builder, quotient, builder.fmul(missing, inverse), 1.0)
+        rest = builder.fmul(_fused(builder, builder.fneg(quotient), root, dividend), inverse)
+        return _corrected(builder, quotient, rest, 1.0, builder.fdiv, args[:2])
 
-    return root(root, root, root), partial(
-        _emit, lambda builder, dividend, root, _: builder.fdiv(dividend, root), bounds
-    )
+    return root(root, root, root), emit
 
 
 @intrinsic
@@ -70,26 +80,27 @@ def _estimates(builder: Any, square: Any) -> tuple[Any, Any]:
     return _fused(builder, root, growth, root), _fused(builder, inverse, growth, inverse)
 
 
-def _both_ways(builder: Any, estimate: Any, correction: Any, share: float) -> list[Any]:
-    return [_fused(builder, correction, share * (1 + doubt), estimate) for doubt in (-_DOUBT, _DOUBT)]
-
-
-def _emit(
-    plain: Callable[..., Any], bounds: Callable[..., Any], context: Any, builder: Any, signature: Any, args: Any
-) -> Any:
-    lanes = getattr(args[0].type, "count", 1)
-    if lanes < LANES or not _has(context, "avx512f"):
-        return plain(builder, *args)
-    *others, last = ([pick(builder, list(range(at, at + LANES)), arg) for arg in args] for at in range(0, lanes, LANES))
-    by_divider = [plain(builder, *registers) for registers in others]
-    one, other = bounds(builder, *last)
-    differ, usual = builder.bitcast(builder.fcmp_unordered("!=", one, other), ir.IntType(LANES)), builder.block
+def _corrected(builder: Any, estimate: Any, rest: Any, share: float, plain: Callable[..., Any], args: Any) -> Any:
+    """`plain(*args)`, whose last register is about `estimate + rest * share`."""
+    lanes = args[0].type.count
+    others = [plain(*(_register(builder, arg, at) for arg in args)) for at in range(lanes // LANES - 1)]
+    short, long = (_fused(builder, rest, share * (1 + doubt), estimate) for doubt in (-_DOUBT, _DOUBT))
+    differ, usual = builder.bitcast(builder.fcmp_unordered("!=", short, long), ir.IntType(LANES)), builder.block
     with builder.if_then(builder.icmp_unsigned("!=", differ, differ.type(0)), likely=False):
-        exact, rare = plain(builder, *last), builder.block
-    result = builder.phi(one.type)
-    result.add_incoming(one, usual)
-    result.add_incoming(exact, rare)
-    return pick(builder, list(range(lanes)), *by_divider, result)
+        exact, rare = plain(*(_register(builder, arg, -1) for arg in args)), builder.block
+    last = builder.phi(short.type)
+    last.add_incoming(short, usual)
+    last.add_incoming(exact, rare)
+    return pick(builder, list(range(lanes)), *others, last)
+
+
+def _can_spare(context: Any, value: Any) -> bool:
+    return getattr(value.type, "count", 1) >= LANES and _has(context, "avx512f")
+
+
+def _register(builder: Any, value: Any, number: int) -> Any:
+    first = number * LANES % value.type.count
+    return pick(builder, list(range(first, first + LANES)), value)
 
 
 def _fused(builder: Any, first: Any, *others: Any) -> Any:

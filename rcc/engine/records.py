@@ -16,22 +16,32 @@ _VECTOR = (float, (2, 1))
 _RANGE = record(start=_INDEX, stop=_INDEX)
 
 SPRING = record(first=_INDEX, second=_INDEX, on_surface=bool)
-PULL = record(first=_INDEX, second=_INDEX, length=_INDEX, slot=_INDEX, stiffness=float)
-"""A spring, with its rows in the work area's `lengths` and `pulls`."""
-TERM = record(sign=float, slot=_INDEX, is_last=bool)
+PULL = record(first=_WHOLE, second=_WHOLE, length=_WHOLE, result=_WHOLE, stiffness=float)
+"""A spring at work."""
+TERM = record(result=_WHOLE, sign=float, is_last=bool)
 """One pull in the sum on a point. The first one's sign is taken out of the sum, and kept in the TURN."""
-TURN = record(point=_INDEX, pulls=_RANGE, first_term=_INDEX, sign=float)
+TURN = record(point=_WHOLE, pulls=_WHOLE, pull_count=_WHOLE, terms=_WHOLE, sign=float)
 """One step of a sweep: work out some pulls, and then finish a point."""
 LIMIT = record(
-    first=_INDEX,
-    second=_INDEX,
-    first_moved=_INDEX,  # the end itself, or a spare point in place of an end that is fixed
-    second_moved=_INDEX,
+    first=_WHOLE,
+    second=_WHOLE,
+    first_moved=_WHOLE,  # the end itself, or a spare point in place of an end that is fixed
+    second_moved=_WHOLE,
     shortest=float,
     longest=float,
     short_squared=float,  # squared lengths below this are too short
     long_squared=float,
 )
+_ENDS = dict.fromkeys(("first", "second", "first_moved", "second_moved"), "points")
+_PLANS = {
+    "pulls": (PULL, {"first": "points", "second": "points", "length": "lengths", "result": "results"}),
+    "terms": (TERM, {"result": "results"}),
+    "turns": (TURN, {"point": "points", "pulls": "pulls", "terms": "terms"}),
+    "limits": (LIMIT, _ENDS),  # of each spring that has a free end
+    "rigid_limits": (LIMIT, _ENDS),
+}
+"""What the innermost loops walk. These fields name rows of these tables, and a work area's copy has their addresses."""
+
 DRIVE = record(length=_INDEX, count=_INDEX, actuators=(_INDEX, (2,)), share=float)
 VOXEL = record(
     corners=(_INDEX, (4,)),
@@ -75,11 +85,6 @@ WORLD = record(
     islands=table(ISLAND),
     point_islands=table(_INDEX),
     springs=table(SPRING),
-    turns=table(TURN),
-    pulls=table(PULL),
-    terms=table(TERM),
-    limits=table(LIMIT),  # of each spring that has a free end
-    rigid_limits=table(LIMIT),
     drives=table(DRIVE),
     voxels=table(VOXEL),
     owners=table(OWNERS),  # for each point, the moving voxels that it is a corner of
@@ -165,6 +170,11 @@ def work_layout(lanes: int) -> np.dtype:
         moving=_INDEX,
         padding=(_INDEX, (5,)),
     )
+    elements = {"points": point, "lengths": record(working=number, goal=number), "results": record(force=two_stages)}
+    for name, (plan, links) in _PLANS.items():
+        elements[name] = record(
+            **{at: table(elements[links[at]]) if at in links else plan[at] for at in plan.names or ()}
+        )
     return record(
         slip=vector,  # of the floor, while its tanh is taken
         lanes=_WHOLE,
@@ -190,9 +200,7 @@ def work_layout(lanes: int) -> np.dtype:
         awake_points=table(_INDEX),
         awake_voxels=table(_INDEX),
         islands=table(record(low=vector, high=vector, depth=number)),
-        points=table(point),
-        lengths=table(record(working=number, goal=number)),
-        pulls=table(record(force=two_stages)),
+        **{name: table(element) for name, element in elements.items()},
         strained=table(_INDEX),
         corrections=table(record(shift=vector)),
         boxes=table(box),
@@ -209,7 +217,7 @@ def work_layout(lanes: int) -> np.dtype:
     )
 
 
-def make_work(world: Memory, rest: Any, lanes: int, placements: Any, tape: Memory) -> Memory:
+def make_work(world: Memory, plans: dict[str, Any], rest: Any, lanes: int, placements: Any, tape: Memory) -> Memory:
     """`rest` is the length at rest of each spring that pulls."""
     layout, counts = work_layout(lanes), world.fields[0]
     voxels, listed = int(counts["moving_voxels"]), len(world.tables["owners"])
@@ -222,9 +230,9 @@ def make_work(world: Memory, rest: Any, lanes: int, placements: Any, tape: Memor
         "islands": counts["island_count"],
         "points": counts["all_points"] + 1,
         "lengths": len(rest),
-        "pulls": world.tables["pulls"]["slot"].max(initial=0) + 1,
-        "strained": len(world.tables["limits"]) + 1,
-        "corrections": len(world.tables["limits"]),
+        "results": plans["pulls"]["result"].max(initial=0) + 1,
+        "strained": len(plans["limits"]) + 1,
+        "corrections": len(plans["limits"]),
         "boxes": counts["all_voxels"],
         "groups": listed // GROUP + 1,
         "candidates": listed * voxels + 1,
@@ -238,6 +246,11 @@ def make_work(world: Memory, rest: Any, lanes: int, placements: Any, tape: Memor
         "sequence": lanes * capacity,
     }
     tables = {name: zeros(int(size), layout[name]["of"].base) for name, size in sizes.items()}
+    for name, (_, links) in _PLANS.items():
+        rows = plans[name].copy()
+        for field, target in links.items():
+            rows[field] = tables[target].ctypes.data + rows[field] * tables[target].itemsize
+        tables[name] = rows.view(layout[name]["of"].base)
     tables["lengths"]["goal"], tables["awake"][-1] = rest[:, None], True
     return Memory(
         layout, lanes=lanes, capacity=capacity, placed=NO_PLACEMENT, placements=placements, tape=tape.fields, **tables

@@ -142,21 +142,20 @@ class Simulation:
         self, states: Floats, placements: Indices, actions: Floats, substeps: int, ages: Indices | None = None
     ) -> tuple[Flags, Floats]:
         count = len(states)
-        unstable, depths, order = np.empty(count, bool), np.empty(count), np.arange(count, dtype=np.int64)
+        unstable, depths = np.empty(count, bool), np.empty(count)
         if ages is None or self._tape is None:
-            ages, awake, wide = _FIRST, _ALL_AWAKE, count if count % LANES > WIDE_COST else count - count % LANES
+            ages, awake, shares = _FIRST, _ALL_AWAKE, _even_shares(count)
         else:
-            awake, scratch = np.empty((count, self._layout.island_count), bool), np.empty((3, count + 1), np.int64)
-            plan = (self._layout.world, self._work(1), states, placements, ages, awake, order, scratch)
-            while (wide := _scheduler()(*plan)) == MORE_TAPE:
+            awake, order = np.empty((count, self._layout.island_count), bool), np.empty(count, np.int64)
+            plan = (self._layout.world, self._work(1), states, placements, ages, awake, order)
+            while (wide := _scheduler()(*plan, np.empty((3, count + 1), np.int64))) == MORE_TAPE:
                 self._tape.extend(self._record)
-        if wide:
-            self._kernel(LANES)(order[:wide], states, placements, actions, ages, awake, substeps, unstable, depths)
-        if wide < count:
-            self._kernel(1)(order[wide:], states, placements, actions, ages, awake, substeps, unstable, depths)
+            shares = _shares(order, wide)
+        for lanes, rollouts in shares:
+            self._kernel(lanes)(rollouts, states, placements, actions, ages, awake, substeps, unstable, depths)
         return unstable, depths
 
-    def _record(self, objects: Floats, age: int) -> tuple[Floats, Floats, bool]:
+    def _record(self, objects: Floats, age: int) -> tuple[Floats, Floats, bool, bool]:
         """One step of all but the robot."""
         usual = np.flatnonzero(self._placement_table["is_usual"])[:1].astype(np.int64)
         work, state, unstable = self._work(1), self.first_states(usual), np.empty(1, bool)
@@ -168,13 +167,14 @@ class Simulation:
             self._kernel(1)(_FIRST, state, usual, actions, ages, awake, _SUBSTEPS, unstable, np.empty(1))
         finally:
             work.fields["is_recording"] = False
-        is_replayable = not (unstable[0] or work.fields["is_disturbed"][0])
-        return state[0, ..., self._robot_points :], work.tables["islands"]["depth"][:, 0], is_replayable
+        depths = work.tables["islands"]["depth"][:, 0]
+        return state[0, ..., self._robot_points :], depths, not unstable[0], work.fields["is_disturbed"][0]
 
     def _work(self, lanes: int) -> Memory:
         if lanes not in self._works:
             tape = self._tape.memory if self._tape else Memory(TAPE)
-            self._works[lanes] = make_work(self._layout.world, self._layout.rest, lanes, self._placement_table, tape)
+            layout = self._layout
+            self._works[lanes] = make_work(layout.world, layout.plans, layout.rest, lanes, self._placement_table, tape)
         return self._works[lanes]
 
     def _kernel(self, lanes: int) -> Callable[..., None]:
@@ -182,6 +182,17 @@ class Simulation:
         if lanes not in self._kernels:
             self._kernels[lanes] = partial(_compiled(lanes), int(self._layout.world), int(self._work(lanes)))
         return self._kernels[lanes]
+
+
+def _shares(order: Indices, wide: int) -> list[tuple[int, Indices]]:
+    """Each width that has work to do, with its rollouts."""
+    return [(lanes, rollouts) for lanes, rollouts in ((LANES, order[:wide]), (1, order[wide:])) if len(rollouts)]
+
+
+@lru_cache(maxsize=64)
+def _even_shares(count: int) -> list[tuple[int, Indices]]:
+    """For rollouts that all cost the same."""
+    return _shares(np.arange(count, dtype=np.int64), count if count % LANES > WIDE_COST else count - count % LANES)
 
 
 @lru_cache(maxsize=8)

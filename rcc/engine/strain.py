@@ -3,7 +3,7 @@
 from rcc.engine.compilation import inlined, kernel
 from rcc.engine.lanes import Lanes, bits, select
 from rcc.engine.memory import Record
-from rcc.engine.quotients import sqrt
+from rcc.engine.quotients import sqrt_with_hint
 from rcc.engine.springs import squared
 
 _SHARE = 0.8
@@ -11,30 +11,30 @@ _RIGID_SHARE = 0.5
 
 
 @kernel
-def limit_strain(world: Record, work: Record, island: Record) -> None:
+def limit_strain(work: Record, island: Record) -> None:
     """Correct all strained springs at once, from the same positions."""
-    points, strained, corrections, limits = work.points, work.strained, work.corrections, world.limits
+    strained, corrections, limits = work.strained, work.corrections, work.limits
     count = 0
     for index in range(island.limits.start, island.limits.stop):
         limit = limits[index]
         # Always written and only sometimes kept, since a branch here would often be mispredicted.
         strained[count] = index
-        count += bits(_is_past(limit, squared(points[limit.first].position - points[limit.second].position))) != 0
+        count += bits(_is_past(limit, squared(limit.first.position - limit.second.position))) != 0
     for slot in range(count):
         limit = limits[strained[slot]]
-        corrections[slot].shift = _excess(limit, points[limit.first].position - points[limit.second].position) * _SHARE
+        corrections[slot].shift = _excess(limit, limit.first.position - limit.second.position) * _SHARE
     for slot in range(count):
-        points[limits[strained[slot]].first_moved].position -= corrections[slot].shift
+        limits[strained[slot]].first_moved.position -= corrections[slot].shift
     for slot in range(count):
-        points[limits[strained[slot]].second_moved].position += corrections[slot].shift
+        limits[strained[slot]].second_moved.position += corrections[slot].shift
 
 
 @kernel
-def limit_rigid_strain(world: Record, work: Record, island: Record, is_robot: bool) -> None:
+def limit_rigid_strain(work: Record, island: Record, is_robot: bool) -> None:
     """Correct rigid voxels' sides one after another. As in EvoGym, this moves fixed ends too."""
     for index in range(island.rigid_limits.start, island.rigid_limits.stop):
-        limit = world.rigid_limits[index]
-        first, second = work.points[limit.first], work.points[limit.second]
+        limit = work.rigid_limits[index]
+        first, second = limit.first, limit.second
         span = first.position - second.position
         # A loose block is mostly within its limits. Of eight robots some are not, and a test would be mispredicted.
         if (is_robot and work.lanes > 1) or bits(_is_past(limit, squared(span))):
@@ -52,6 +52,6 @@ def _is_past(limit: Record, square: Lanes) -> Lanes:
 def _excess(limit: Record, span: Lanes) -> Lanes:
     """Each end's half of the way back to the limit; zero in lanes within it."""
     square = squared(span)
-    length = sqrt(square)
+    length = sqrt_with_hint(square)[0]
     bound = select(square > limit.long_squared, limit.longest, limit.shortest)
     return span * select(_is_past(limit, square), (length - bound) / (length * 2.0), 0.0)

@@ -17,8 +17,9 @@ from rcc.values.physics import Physics
 MOST_BYTES = 32 * 2**20
 _STEPS_AT_ONCE = 20
 
-Recorder = Callable[[Any, int], tuple[Any, Any, bool]]
-"""Given a state without the robot and its age: the next one, each island's depth, and whether it can be replayed."""
+Recorder = Callable[[Any, int], tuple[Any, Any, bool, bool]]
+"""Given a state without the robot and its age: the next one, each island's depth, whether the step was stable, and
+whether an island depended on one that is not near it."""
 
 
 class Tape:
@@ -44,10 +45,10 @@ class Tape:
             first = int(fields["length"][0])
             for age in range(first, min(first + _STEPS_AT_ONCE, self._room)):
                 zones, is_last = tables["zones"][age], age + 1 == self._room
-                state, zones["depth"], is_replayable = record(tables["states"][age], age)
+                state, zones["depth"], is_stable, is_joined = record(tables["states"][age], age)
                 tables["states"][age + 1] = np.nan if is_last else state
-                tables["is_replayable"][age] = is_replayable and not is_last
-                reaches = (zones["low"][1:, None] <= zones["high"][1:] + MARGIN).all(axis=(2, 3))
+                tables["is_replayable"][age] = is_stable and not is_last
+                reaches = (zones["low"][1:, None] <= zones["high"][1:] + MARGIN).all(axis=(2, 3)) | is_joined
                 zones["leader"] = leaders(1 + np.argwhere(reaches & reaches.T), len(zones))
                 fields["length"] = age + 1
 

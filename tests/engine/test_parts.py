@@ -7,7 +7,7 @@ from rcc.engine.compilation import entry_point
 from rcc.engine.lanes import LANES
 from rcc.engine.memory import Memory, record, table, zeros
 from rcc.engine.objects import VoxelObject
-from rcc.engine.quotients import over_root, sixth, sqrt
+from rcc.engine.quotients import over_root, sixth, sqrt_with_hint
 from rcc.engine.simulation import Simulation
 from rcc.values.physics import Physics
 from tests.support import ROOT
@@ -20,8 +20,8 @@ ROW = record(dividend=NUMBERS, square=NUMBERS, sixth=NUMBERS, root=NUMBERS, quot
 def work_out(memory, count):
     for index in range(count):
         row = memory.rows[index]
-        row.sixth, row.root = sixth(row.dividend), sqrt(row.square)
-        row.quotient = over_root(row.dividend, row.root, row.square)
+        row.root, hint = sqrt_with_hint(row.square)
+        row.sixth, row.quotient = sixth(row.dividend), over_root(row.dividend, row.root, hint)
 
 
 def assert_as_the_divider(dividends, squares):
