@@ -24,6 +24,7 @@ ON_OTHER_VERSIONS := tests/released tests/test_docstrings.py tests/policy/test_s
 
 demo: env
 	$(call inside,.venv) rcc demo
+	@echo 'To run rcc yourself: export PATH="$(CURDIR)/.venv/bin:$$PATH"'
 
 ui: env
 	$(call inside,.venv) mlflow ui --backend-store-uri "$${MLFLOW_TRACKING_URI:-sqlite:///mlflow.db}"

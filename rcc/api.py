@@ -211,10 +211,10 @@ class Experiment:
 
     @command()
     def demo(self, **options: Unpack[commands.Demo]) -> "Demo":
-        """Evolve two small paired arms, then screen, register and report. It takes a few minutes.
+        """Evolve walkers in two small arms, choose one, and write demo-walker.gif and demo-report.html.
 
         Returns:
-            `.searches`, `.screening` and `.analysis`.
+            `.searches`, `.screening` and `.analysis`, and the `.band` that the walker was chosen from.
 
         Raises:
             InputError: A setting cannot be used, or the store or the workers failed.

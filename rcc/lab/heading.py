@@ -38,12 +38,13 @@ def heading_of(designs: Designs) -> Heading:
 def setup_of(designs: Designs) -> Setup:
     """A search that ran in this store has its settings on record. Any other has those that its study's file gives."""
     store, study = None if designs.file else designs.dispatcher.store, _study(designs)
-    ran = {(each.task, each.arm): each.identity for each in stored_searches(store).values()} if store else {}
+    ran = {(each.task, each.arm): each for each in stored_searches(store).values()} if store else {}
     settings = {}
     for task, arm in designs.rows.groupby(["task", "arm"]).groups:
-        identity = ran.get((task, arm))
-        if found := identity.settings if identity and not identity.is_import else _stated_for(arm, study):
-            settings[task, arm] = found
+        if (search := ran.get((task, arm))) and not search.identity.is_import:
+            settings[task, arm] = search.identity.settings | {"total_steps": search.total_steps}
+        elif stated := _stated_for(arm, study):
+            settings[task, arm] = stated
     tasks = {}
     for environment in {each.environment for each in designs.declarations.values() if each.environment.task_code}:
         with suppress(InputError):  # code that the user has not named

@@ -32,10 +32,16 @@ def artifacts(project, run_id):
 
 
 def test_the_demo_leaves_paired_arms_a_screening_and_a_report(demo):
-    assert demo.designs("demo").groupby("arm").size().to_dict() == {"nsga2": 16, "reward": 16}
+    assert demo.designs("demo").groupby("arm").size().to_dict() == {"nsga2": 12, "reward": 12}
     version = demo.client.get_model_version_by_alias("demo-walker", "screened")
     assert version.tags["design"] == demo.outcome["screening"]["result"]["registered"]["design"]
+    rewards = demo.designs("demo").query("arm == 'reward'").set_index("design")["task_reward"]
+    band = [each["design"] for each in demo.outcome["band"]]
+    assert set(band) == set(rewards.index[rewards >= rewards.max() - 0.05 * abs(rewards.max())])
+    assert band[0] == version.tags["design"]
+    assert Image.open(demo.folder / "demo-walker.gif").n_frames > 100
     folder = artifacts(demo, demo.outcome["analysis"]["run_id"])
+    assert (demo.folder / "demo-report.html").read_bytes() == (folder / "report.html").read_bytes()
     assert "Design experiment" in (folder / "report.html").read_text()
     assert Image.open(folder / "figures" / "the-best-design-in-motion.png").size[0] > 500
     assert len(list(folder.glob("tables/*.csv"))) > 3

@@ -129,7 +129,7 @@ def _ways_of_searching(rows: pd.DataFrame, settings: list[Mapping[str, Any] | No
     for name in sorted(algorithms):
         yield f"{{}} used {_ALGORITHMS.get(name) or _escaped(f'the searcher {name}')}."
         if name not in _ALGORITHMS:
-            yield _escaped(f"[{name} is code of your own: describe it here.]")
+            yield _escaped(f"[{name} is not a built-in algorithm: describe it here.]")
     if not algorithms and rows["generation"].max() > 0:
         yield "[The table does not say how {} proposed bodies: describe it here.]"
     searches = rows.assign(is_first=rows["generation"] == 0).groupby(SEARCH)
@@ -142,6 +142,12 @@ def _ways_of_searching(rows: pd.DataFrame, settings: list[Mapping[str, Any] | No
     yield f"{text}."
     if axes := sorted(set(rows.get(AXES, ())) - {""}):
         yield f"In {{}}, the map's axes, as name:range:cells, are {_escaped(listed(axes))}."
+    for total in (each.get("total_steps") for each in settings if each):
+        if total:
+            yield (
+                f"In {{}}, a search ends before it passes {total:,} simulator steps, counting every training and every "
+                "episode that steers it."
+            )
     for each in settings if algorithms & set(_MUTATING) else ():
         if each is None:
             yield (

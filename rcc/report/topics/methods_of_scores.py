@@ -12,14 +12,14 @@ from rcc.report.document import METHODS, Term
 from rcc.report.topic import Material, Topic
 from rcc.report.writing import counted, exact_percent, listed
 from rcc.table import ARITHMETIC, RETRAINED, REWARD, competence, declaration_column, detail_column, fresh
-from rcc.values.declarations import CompetenceDeclaration, Declaration, FamilyDeclaration, TrainingDeclaration
+from rcc.values.declarations import GIVEN, CompetenceDeclaration, Declaration, FamilyDeclaration, TrainingDeclaration
 
 _SAMPLERS = {
     "random": "random search",
     "tpe": "the tree-structured Parzen estimator",
     "cmaes": "the evolution strategy CMA-ES",
     "qmc": "quasi-random search",
-    "refine": "random search followed by local steps",
+    "refine": "random search in turn with small steps from the best gaits so far",
 }
 
 
@@ -55,19 +55,43 @@ def _sentence(subject: str, way: str) -> str:
 
 
 def _rewards(material: Material) -> Iterator[str]:
-    yield from _sentences(material, REWARD, "Task reward", _training)
+    for way, whose, ours in _ways(material, REWARD, _training):
+        subject = f"Task reward, {whose}," if whose else "Task reward"
+        if not way and set(ours.get("recipe", ())) == {GIVEN}:
+            yield f"{subject} was found by the authors' own program, and given to rcc. [Describe that training here.]"
+        else:
+            yield _sentence(subject, way)
     yield from _sentences(material, RETRAINED, "Task reward on retraining", _training)
     trained = [ours for way, _, ours in _ways(material, REWARD, _training) if way]
     if trained:
         yield "A training's seed comes from its search's seed and its body."
+        yield from _trainers_and_heirs(pd.concat(trained), material)
     arithmetic = detail_column(ARITHMETIC, REWARD)
     if local := sum(int((ours[arithmetic] == "").sum()) if arithmetic in ours else len(ours) for ours in trained):
         yield f"For {counted(local, 'design')}, the training depended on the processor, and does not repeat to the bit."
 
 
+def _trainers_and_heirs(rows: pd.DataFrame, material: Material) -> Iterator[str]:
+    declared = [material.table.declarations[name] for name in rows[declaration_column(REWARD)]]
+    trainings = [each for each in declared if isinstance(each, TrainingDeclaration)]
+    for name in sorted({each.trainer for each in trainings if each.trainer_code}):
+        yield f"[The trainer {name} is code of your own: describe it here.]"
+    if len(heirs := rows[[each.is_inherited for each in trainings]]):
+        yield (
+            f"In {listed(map(repr, sorted(set(heirs['arm']))))}, {counted(len(heirs), 'design')} inherited: a child's "
+            "training started from its parent's controller, carried over by place in the grid, and so its reward "
+            "rests on its ancestors' steps too. Every other training started from nothing."
+        )
+
+
 def _training(declaration: Declaration) -> str:
     if not isinstance(declaration, TrainingDeclaration):
         return ""
+    if declaration.trainer:
+        trainer = f"the trainer {declaration.trainer} (code {declaration.trainer_code})"
+        if not declaration.trainer_code:
+            trainer = "rcc's evolution strategy (augmented random search on a linear policy)"
+        return f"is the best return among the checkpoints of {trainer}, run for {declaration.steps:,} steps"
     settings = dict(declaration.ppo)
     hidden, checkpoints, own = settings.pop("hidden"), settings.pop("checkpoints", None), settings.pop("own", {})
     network = f"hidden layers of {listed(hidden)} units" if hidden else "a linear policy"
@@ -170,6 +194,10 @@ TOPIC = Topic(
         Term("tpe", r"tpe", "The sampler that draws near the gaits that have done well so far."),
         Term("cmaes", r"cmaes", "The sampler that moves a cloud of gaits towards its better members."),
         Term("qmc", r"qmc", "The sampler that spreads its gaits more evenly than chance would."),
-        Term("refine", r"refine", "The sampler that draws gaits at random, and then varies the best in small steps."),
+        Term(
+            "refine",
+            r"refine",
+            "The sampler that draws gaits at random, in turn with small steps from the best so far.",
+        ),
     ],
 )
