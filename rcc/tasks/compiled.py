@@ -19,6 +19,8 @@ from rcc.tasks.world import World
 from rcc.values.body import Body
 from rcc.values.physics import Physics
 
+_ONE_STEP = np.array(1, np.int64)  # NumPy adds an array in half the time that it takes for a Python number
+
 
 class CompiledBatch(Batch):
     def __init__(self, body: Body, task: Task, physics: Physics, seeds: Sequence[int]) -> None:
@@ -42,10 +44,11 @@ class CompiledBatch(Batch):
         task, before = self._task, self._state(which)
         step = self._step_twins_once if task.has_chance and len(which) > 1 else self._simulation.step
         states, unstable, depths = step(before._states, before._placements, clipped(actions), self._latest_ages)
-        now = State(self._sensors, states, before._placements, before.memory.copy())
+        memory = before.memory.copy() if before.memory.size else before.memory
+        now = State(self._sensors, states, before._placements, memory)
         rewards, ended = task._judge(before, now, actions)
         self._latest = now
-        self._latest_ages = self._latest_ages + 1
+        self._latest_ages = self._latest_ages + _ONE_STEP
         if True in unstable.tolist():
             return rewards - PENALTY * unstable, ended | unstable, unstable, depths
         return rewards, ended, unstable, depths
