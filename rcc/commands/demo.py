@@ -122,10 +122,9 @@ def demo(dispatcher: Dispatcher, options: commands.Demo) -> Demo:
     plans = [Plan(settings | {"selection": arm, "arm": arm}) for arm in ("reward", "nsga2")]
     experiment = dispatcher.open_store(fallback="demo").experiment
     searches = run_searches(dispatcher, plans).searches
-    chosen = {"search": searches[0].search, "family": ()}
-    screening = screen(dispatcher, {"search": chosen["search"], "register": _MODEL, "retrain": False, "family": ()})
+    screening = screen(dispatcher, {"search": searches[0].search, "register": _MODEL, "retrain": False, "family": ()})
     analysis = analyze(dispatcher, complete(commands.Analyze, {"out": _REPORT}))
-    designs, found = Designs.chosen(dispatcher, chosen), screening.result.screening
+    designs, found = Designs.chosen(dispatcher, {"search": searches[0].search}), screening.result.screening
     ranked = ranked_band(designs.rows, found.families, found.thresholds)
     band = [Contender(row["design"], row[REWARD], row[competence(designs.family)]) for _, row in ranked.iterrows()]
     shown = [*dict.fromkeys(ranked.index[[0, -1]])] if band else []

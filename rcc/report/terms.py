@@ -86,6 +86,9 @@ def _choosing_terms(thresholds: Thresholds) -> list[Term]:
         ),
         Term("held-out family", r"held-out", "A family that played no part in a choice, and so can check it."),
         Term("matching rewards", r"reward-matched|matching rewards", f"Rewards within {matched} of each other."),
+        Term("the paper", r"the paper", "Beyond Task Reward, whose protocol this report follows."),
+        Term("bar", r"(a|the) bar|bar:", "A threshold that a result must meet to pass."),
+        Term("pre-registered", r"pre-registered", "Put on record before there were any data."),
         Term("retention ratio", r"retention", "Competence over task reward: what a body keeps without its policy."),
     ]
 

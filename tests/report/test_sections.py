@@ -87,7 +87,7 @@ def test_the_papers_design_experiment_fails_both_endpoints_in_words():
     wins, reward = (verdict.text for verdict in verdicts(findings) if verdict.mark == "failed")
     assert all(phrase in wins for phrase in ("3 of 5", "bar of 4", "2 bands empty", "+0.72"))
     assert "on log ratios, t(4) = -0.95" in reward
-    assert "the same t-test to the mean change, here -10.8% (t(4) = -0.86" in words(findings)
+    assert "here -10.8%, is better than a loss of 5% (one-sided t-test, t(4) = -0.86" in words(findings)
     assert "At seeds 1 and 3, 'nsga2' had not reached the band" in words(findings)
     assert "declares none" in words(findings)
     assert "not re-measured" not in words(findings)
@@ -133,8 +133,8 @@ def test_stress_counts_the_designs_that_went_unstable():
     assert "unstable" not in words(summary_of(rows))
     rows["unstable"] = 3 * (rows["condition"].isin(["latency", "x2"]) & (rows["arm"] == "nsga2"))
     said = words(summary_of(rows))
-    assert "in the group driver, the simulation went unstable for 6 of 12 (latency)" in said
-    assert "in the group budget, the simulation went unstable for 6 of 12 (\N{MULTIPLICATION SIGN} 2)" in said
+    assert "the simulation went unstable for 6 of 12 designs (driver: latency)" in said
+    assert "the simulation went unstable for 6 of 12 designs (budget: \N{MULTIPLICATION SIGN} 2)" in said
 
 
 def test_a_task_on_another_scale_gets_no_verdict_from_a_walkers_bar():

@@ -136,8 +136,9 @@ def _non_inferiority(writer: SectionWriter, experiment: DesignExperiment, findin
         writer.say("This speaks for the usual pair: a large loss in one search of several can escape a small study.")
     if isinstance(found.mean_change, Estimate) and isinstance(found.test, TTest):
         writer.say(
-            f"The paper puts the same t-test to the mean change, here {signed_percent(found.mean_change.value)} "
-            f"({_result(found.test)}). Noise raises a mean of ratios, so no verdict rests on it."
+            f"The paper asks if the mean change in best reward, here {signed_percent(found.mean_change.value)}, "
+            f"is better than a loss of {margin} (one-sided t-test, {_result(found.test)}). "
+            "Noise raises a mean of ratios, so no verdict rests on it."
         )
     hits = experiment.hitting.hits if isinstance(experiment.hitting, Hitting) else {}
     for seed, best in found.ceilings.items():
@@ -227,6 +228,8 @@ def _held_out(writer: SectionWriter, experiment: DesignExperiment, findings: Fin
             continue
         endpoints[family] = found.endpoint
         text = f"Under held-out {family}, '{experiment.arm}' wins {_tally(found)}"
+        if all(isinstance(contest, NotComputable) for contest in found.endpoint.contests.values()):
+            text = f"Under held-out {family}, too few designs of the bands are measured to compare the arms"
         if found.compared:
             text += f"; the gain keeps its sign in {found.same_sign} of {counted(found.compared, 'pair')}"
         if isinstance(found.rho, Estimate):

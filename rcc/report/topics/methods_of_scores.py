@@ -91,7 +91,7 @@ def _training(declaration: Declaration) -> str:
         trainer = f"the trainer {declaration.trainer} (code {declaration.trainer_code})"
         if not declaration.trainer_code:
             trainer = "rcc's evolution strategy (augmented random search on a linear policy)"
-        return f"is the best return among the checkpoints of {trainer}, run for {declaration.steps:,} steps"
+        return f"is the best return among the checkpoints of {trainer}, run for {counted(declaration.steps, 'step')}"
     settings = dict(declaration.ppo)
     hidden, checkpoints, own = settings.pop("hidden"), settings.pop("checkpoints", None), settings.pop("own", {})
     network = f"hidden layers of {listed(hidden)} units" if hidden else "a linear policy"

@@ -73,8 +73,11 @@ def _claim(pilot: Pilot, needed: SeedsNeeded) -> str:
 
 def _evidence(pilot: Pilot, needed: SeedsNeeded) -> str:
     rivals = f"of '{pilot.arm}' over '{pilot.baseline}'" if pilot.baseline else f"of a new arm over '{pilot.arm}'"
+    text = f"That is a gain {rivals}, in the {_score(pilot)}."
+    if len(set(needed.seeds_interval)) == 1:
+        return text
     return (
-        f"That is a gain {rivals}, in the {_score(pilot)}. With only {counted(needed.pilot, 'seed')} to judge the "
+        f"{text} With only {counted(needed.pilot, 'seed')} to judge the "
         f"spread from, the number could be {span(needed.seeds_interval, _seed_count)}."
     )
 

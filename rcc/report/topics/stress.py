@@ -124,12 +124,13 @@ def _conditions(title: str, conditions: list[Condition], summary: StressSummary)
 def _say_unstable(
     writer: SectionWriter, task: str, group: str, results: Mapping[str, Disturbed | BudgetEffect]
 ) -> None:
-    counts = [f"{each.unstable} of {each.designs} ({times(name)})" for name, each in results.items() if each.unstable]
+    counts = [
+        f"{each.unstable} of {counted(each.designs, 'design')} ({group}: {times(name)})"
+        for name, each in results.items()
+        if each.unstable
+    ]
     if counts:
-        writer.say(
-            f"{task}: in the group {group}, the simulation went unstable for {listed(counts)} of the designs. "
-            "Such a rollout is scored up to where it blew up."
-        )
+        writer.say(f"{task}: the simulation went unstable for {listed(counts)}.")
 
 
 def _plain_share(retained: Estimate) -> str:
@@ -172,7 +173,9 @@ def _budgets(summary: StressSummary) -> Section:
     for task, study in summary.budgets.items():
         if not writer.has(study, "the effect of the training budget", on=task):
             continue
-        rewards = [f"{number(effect.median_reward)} at {times(budget)}" for budget, effect in study.items()]
+        rewards = [
+            f"{number(effect.median_reward)} at {budget.removeprefix('x')} times" for budget, effect in study.items()
+        ]
         ratios = [three_places(e.retention.value) for e in study.values() if isinstance(e.retention, Estimate)]
         writer.say(
             f"{task}: the median task reward is {listed(rewards)} the training budget"
@@ -219,7 +222,7 @@ def _arms(summary: StressSummary) -> Section:
             )
     writer.note(
         "Arms are compared on the share that they retain of the best trial's or checkpoint's return, or on effort, "
-        "without the designs that both hold."
+        f"without the designs that both hold. Holm p{DESIGN_LEVEL} is from a Mann-Whitney test over designs."
     )
     return writer.finish(
         summary.declarations, [group for group in summary.declarations if group not in (BUDGET, CONTROL)]
@@ -300,7 +303,11 @@ TOPIC = Topic(
     exhibits=_exhibits,
     headlines={80: _headline},
     terms=[
-        Term("control", r"control", "A run with noise too small to matter, which only takes away one episode's luck."),
+        Term(
+            "control",
+            r"(?<!-)control",
+            "A run with noise too small to matter, which only takes away one episode's luck.",
+        ),
         Term("driver", r"drivers?", "The electronics that play a gait. A crude one errs in strength, delay or speed."),
     ],
 )
