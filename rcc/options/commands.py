@@ -30,7 +30,7 @@ from rcc.options.groups import (
     TotalSteps,
     Training,
 )
-from rcc.options.kinds import Bodies, Changes, File, Place, Several, Typed
+from rcc.options.kinds import Bodies, Changes, File, Place, Several, Typed, not_none
 
 SUITES = ("score", "tasks", "script", "training", "size", "startup", "search", "store", "recipes")
 
@@ -38,6 +38,7 @@ _A_DESIGN = "A design's id, the start of one, or best (by its search's own selec
 _ARGUMENT = Typed(is_argument=True)
 _DryRun = Annotated[bool, Field(False, description="Only count the designs and steps, and estimate the time.")]
 _Family = Annotated[Several, Field((), description=f"By default {FAMILY}, or else the commonest family. {A_FAMILY}")]
+_NeededFamily = Annotated[_Family, not_none("this command needs competence; give a family, like C2, in place of none")]
 _Declarations = Annotated[
     Several, Field((), description="Where the design has several gaits, tuned gaits or policies, the ids to take.")
 ]
@@ -118,7 +119,7 @@ class Demo(TypedDict, total=False):
 
 
 class Measure(Remeasuring, Scoring, FromTable, total=False):
-    family: _Family
+    family: _NeededFamily
     keys: Keys
 
 
@@ -138,7 +139,7 @@ class Train(Training, Scoring, total=False):
 
 
 class Validate(Remeasuring, Reporting, Replaying, total=False):
-    family: _Family
+    family: _NeededFamily
     bodies: Annotated[Whole, Field(40, ge=1, description="Bodies to check for each task, across its range of reward.")]
     compare: Annotated[Several, Field(FAMILIES, description="The families to compare it with, or none.")]
     samplers: Annotated[
@@ -180,7 +181,9 @@ class Analyze(Reporting, Backend, Replaying, total=False):
 
 
 class Screen(Remeasuring, Training, Reporting, total=False):
-    family: Annotated[_Family, Field(description=f"Choose by this family, or by worst rank over several. {A_FAMILY}")]
+    family: Annotated[
+        _NeededFamily, Field(description=f"Choose by this family, or by worst rank over several. {A_FAMILY}")
+    ]
     retrain: Annotated[bool, Field(False, description="Confirm each pick at twice the budget and a new seed.")]
     register: Annotated[
         str, Typed("NAME"), Field(None, description="Register the best pick as a version of this MLflow model.")
@@ -188,7 +191,7 @@ class Screen(Remeasuring, Training, Reporting, total=False):
 
 
 class Stress(Remeasuring, Reporting, Replaying, total=False):
-    family: _Family
+    family: _NeededFamily
     design: Annotated[str, Field(None, description=f"{_A_DESIGN}, to test in place of a sample.")]
     designs: Annotated[
         Whole, Field(8, ge=1, description="Designs of each search to replay, across its range of reward.")
@@ -199,7 +202,7 @@ class Stress(Remeasuring, Reporting, Replaying, total=False):
 
 
 class Tune(Choosing, Backend, total=False):
-    family: _Family
+    family: _NeededFamily
     # With fewer rollouts, the search's last heat could not give each gait a driver.
     rollouts: Annotated[
         Whole,

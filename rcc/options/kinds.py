@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import AfterValidator, PlainValidator
+from pydantic import AfterValidator, BeforeValidator, PlainValidator
 from pydantic_core import PydanticCustomError
 
 from rcc.basics.errors import InputError, unknown
@@ -32,6 +32,17 @@ def one_of(noun: str, choices: tuple[str, ...]) -> AfterValidator:
         return word
 
     return AfterValidator(chosen)
+
+
+def not_none(refusal: str) -> BeforeValidator:
+    """For `Several`, where "none" would otherwise be taken for the default."""
+
+    def refuse(value: Any) -> Any:
+        if value in ("none", ("none",), ["none"]):
+            raise InputError(refusal)
+        return value
+
+    return BeforeValidator(refuse)
 
 
 def _as_tuple(value: Any) -> tuple[Any, ...]:

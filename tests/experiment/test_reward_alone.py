@@ -56,6 +56,11 @@ def test_what_needs_competence_is_refused(settings, cause):
         Plan({"family": "none", **settings})
 
 
+@pytest.mark.parametrize("command", ["measure", "validate", "screen", "stress", "tune"])
+def test_a_command_on_competence_refuses_to_do_without_a_family(project, command):
+    assert "needs competence; give a family" in project.refusal(command, "--family", "none")
+
+
 def test_a_studys_arms_need_no_selection_on_reward_alone(tmp_path):
     (tmp_path / "s.yaml").write_text("{name: s, family: none, arms: {small: {shape: 3x3}, large: }}")
     plans = read_study(tmp_path / "s.yaml").plans
