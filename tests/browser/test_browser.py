@@ -97,7 +97,7 @@ def test_the_description_leads_from_mlflows_genai_mode_to_the_searches_and_their
     page = site.page
     follow(page, site.to_report.partition("/runs/")[0] + "/overview?workflowType=genai", "text=For my thesis.")
     page.locator("[data-component-id$='metadata_editor.expand_button']").click()
-    page.get_by_role("link", name="Searches", exact=True).click()
+    follow(page, page.get_by_role("link", name="Searches", exact=True).evaluate("link => link.href"), ROWS)
     tasks = page.locator(".ag-row [col-id='params.`task`']")
     tasks.nth(1).wait_for()
     assert tasks.all_inner_texts() == ["DownStepper-v0"] * 2

@@ -50,7 +50,7 @@ def views_of(scores: list[str], curves: list[str]) -> list[View]:
     if REWARD in scores[1:]:
         axes = {"xaxis": {"key": REWARD, "type": "METRIC"}, "yaxis": {"key": scores[0], "type": "METRIC"}}
         plot = _charts(
-            f"The {_MOST_RUNS} highest rewards. The description links to a plot of all designs",
+            f"Only the {_MOST_RUNS} highest rewards",
             [{"type": "SCATTER"} | axes],
         )
         views.append(
