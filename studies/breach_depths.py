@@ -19,9 +19,8 @@ from rcc.competence.families import FAMILIES
 from rcc.engine.contact_force import apply_contacts
 from rcc.engine.control_step import load_lane, load_terrain
 from rcc.engine.islands import list_awake
-from rcc.engine.lanes import LANES
-from rcc.engine.memory import in_lane
 from rcc.engine.proximity import find_intrusions, list_candidates, survey
+from rcc.engine.simd.memory import in_lane
 from rcc.engine.springs import integrate
 from rcc.engine.strain import limit_rigid_strain, limit_strain
 from rcc.search.variation import random_body
@@ -37,6 +36,7 @@ SPRINGY = ["00000/00400/00200/00000/00000", "00000/00300/00200/00000/00000", "00
 ATHLETES = {"Jumper-v0": "04440/44444/44444/44044/44044", "Thrower-v0": "43000/44300/44430/44443/44044",
             "Flipper-v0": "03330/33433/34443/33433/03330", "GapJumper-v0": "00000/33334/33334/44044/40004"}  # fmt: skip
 TRAINING_STEPS = 80_000
+LANES = 8
 THROWN = 1.0
 """A lift of ten voxels."""
 

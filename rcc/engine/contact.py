@@ -4,9 +4,9 @@ import math
 
 from rcc.engine.compilation import inlined, kernel
 from rcc.engine.islands import disturb
-from rcc.engine.lanes import bits, paired, select
-from rcc.engine.memory import Record, in_lane
 from rcc.engine.proximity import cross
+from rcc.engine.simd.lanes import bits, paired, select
+from rcc.engine.simd.memory import Record, in_lane
 from rcc.engine.springs import squared
 
 _PARALLEL = 1e-4

@@ -5,8 +5,8 @@ import math
 from rcc.engine.compilation import inlined, kernel
 from rcc.engine.contact import find_contacts
 from rcc.engine.contact_order import order_contacts
-from rcc.engine.lanes import Lanes, planar
-from rcc.engine.memory import Record, in_lane
+from rcc.engine.simd.lanes import Lanes, planar
+from rcc.engine.simd.memory import Record, in_lane
 from rcc.engine.springs import SUBSTEP, squared
 
 _STIFFNESS = 2.1e6

@@ -4,8 +4,8 @@ import math
 
 from rcc.engine.compilation import inlined, kernel
 from rcc.engine.islands import disturb_all, path_of
-from rcc.engine.lanes import greater, lesser, planar
-from rcc.engine.memory import Record, in_lane
+from rcc.engine.simd.lanes import greater, lesser, planar
+from rcc.engine.simd.memory import Record, in_lane
 
 
 @kernel

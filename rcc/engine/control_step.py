@@ -8,9 +8,9 @@ from rcc.engine.constants import POSITION, PREVIOUS, VELOCITY
 from rcc.engine.contact_force import apply_contacts
 from rcc.engine.depth import find_depths
 from rcc.engine.islands import list_awake, record_paths, wake_near
-from rcc.engine.lanes import planar
-from rcc.engine.memory import Record, in_lane
 from rcc.engine.proximity import find_intrusions, list_candidates, survey, tangled_lanes
+from rcc.engine.simd.lanes import planar
+from rcc.engine.simd.memory import Record, in_lane
 from rcc.engine.springs import integrate
 from rcc.engine.strain import limit_rigid_strain, limit_strain
 

@@ -4,8 +4,8 @@ import math
 
 from rcc.engine.compilation import kernel
 from rcc.engine.islands import disturb, path_of
-from rcc.engine.lanes import Lanes, greater
-from rcc.engine.memory import Record, in_lane
+from rcc.engine.simd.lanes import Lanes, greater
+from rcc.engine.simd.memory import Record, in_lane
 from rcc.engine.springs import squared
 
 _SHALLOW = 0.01

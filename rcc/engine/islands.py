@@ -8,9 +8,9 @@ import math
 from typing import Any
 
 from rcc.engine.compilation import inlined, kernel
-from rcc.engine.lanes import bits, greater, lesser
-from rcc.engine.memory import Record, in_lane
 from rcc.engine.proximity import MARGIN, overlap
+from rcc.engine.simd.lanes import bits, greater, lesser
+from rcc.engine.simd.memory import Record, in_lane
 
 
 @inlined

@@ -10,9 +10,9 @@ import numpy as np
 
 from rcc.engine import records
 from rcc.engine.assembly import Assembly
-from rcc.engine.memory import Memory
 from rcc.engine.mesh import BOTTOM, LEFT, RIGHT, TOP
 from rcc.engine.numbering import FREE, HELD, RIM, Numbering
+from rcc.engine.simd.memory import Memory
 from rcc.values.body import ACTUATORS, Voxel
 from rcc.values.physics import Physics
 

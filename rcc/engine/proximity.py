@@ -4,9 +4,9 @@ import math
 
 from rcc.engine.compilation import inlined, kernel
 from rcc.engine.constants import VOXEL_SIZE
-from rcc.engine.lanes import Lanes, bits, greater, lesser, lowest_bit, planar, select, zero_like
-from rcc.engine.memory import Record, in_lane
 from rcc.engine.records import GROUP, TERRAIN_REACH
+from rcc.engine.simd.lanes import Lanes, bits, greater, lesser, lowest_bit, planar, select, zero_like
+from rcc.engine.simd.memory import Record, in_lane
 from rcc.engine.springs import begin_trials
 
 MARGIN = 0.04
@@ -29,7 +29,7 @@ def survey(world: Record, work: Record) -> bool:
         a, b, c, d = _corner_positions(world.voxels[voxel].corners, points)
         box = work.boxes[voxel]
         box.low, box.high = lesser(lesser(a, b), lesser(c, d)), greater(greater(a, b), greater(c, d))
-    return bits(furthest > reach * reach) != 0
+    return bits(greater(furthest.x, furthest.y) > reach * reach) != 0
 
 
 @kernel
@@ -181,8 +181,7 @@ def tangled_lanes(world: Record, work: Record) -> int:
 
 @inlined
 def overlap(low: Lanes, high: Lanes, other_low: Lanes, other_high: Lanes) -> Lanes:
-    along = (low <= other_high) & (other_low <= high)
-    return along.x & along.y
+    return (low.x <= other_high.x) & (other_low.x <= high.x) & (low.y <= other_high.y) & (other_low.y <= high.y)
 
 
 @inlined

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rcc.engine.memory import Memory, record, table, zeros
+from rcc.engine.simd.memory import Memory, record, table, zeros
 
 _INDEX = np.uint32
 _WHOLE = np.int64

@@ -4,10 +4,10 @@ from typing import Any
 
 from rcc.engine.compilation import entry_point
 from rcc.engine.islands import wake_neighbours
-from rcc.engine.lanes import LANES
-from rcc.engine.memory import Record
+from rcc.engine.simd.lanes import LANES
+from rcc.engine.simd.memory import Record
 
-WIDE_COST = 2.9
+WIDE_COST = {4: 2.2, 8: 2.9}[LANES]
 """A step in all lanes takes about as long as this many steps in the narrow kernel."""
 MORE_TAPE = -1
 

@@ -11,13 +11,13 @@ from rcc.engine.assembly import assemble
 from rcc.engine.compilation import without_dispatch
 from rcc.engine.constants import POSITION, PREVIOUS
 from rcc.engine.control_step import advance
-from rcc.engine.lanes import LANES
 from rcc.engine.layout import Layout
-from rcc.engine.memory import Memory
 from rcc.engine.numbering import FREE
 from rcc.engine.objects import VoxelObject
 from rcc.engine.records import NO_PLACEMENT, TAPE, WORLD, make_work, work_layout
 from rcc.engine.schedule import MORE_TAPE, WIDE_COST, schedule
+from rcc.engine.simd.lanes import LANES
+from rcc.engine.simd.memory import Memory
 from rcc.engine.tape import Tape, tape_slot
 from rcc.values.body import ACTUATORS
 from rcc.values.physics import Physics

@@ -7,9 +7,9 @@ stages, called early and late.
 import math
 
 from rcc.engine.compilation import inlined, kernel
-from rcc.engine.lanes import Lanes, add_scaled, bits, lesser, lowest_bit, paired, planar, rarely, select
-from rcc.engine.memory import Record, in_lane
-from rcc.engine.quotients import over_root, sixth, sqrt_with_hint
+from rcc.engine.simd.lanes import Lanes, add_scaled, bits, lesser, lowest_bit, paired, planar, rarely, select
+from rcc.engine.simd.memory import Record, in_lane
+from rcc.engine.simd.quotients import over_root, sixth, sqrt_with_hint
 
 SUBSTEP = 1e-4
 _CONVERGENCE = 0.006
@@ -42,19 +42,28 @@ def integrate(world: Record, work: Record, island: Record) -> None:
         turn = work.turns[index]
         pull, height = _summed_pulls(turn, True), turn.point.trial.y
         if rarely(bits(lesser(height.early, height.late) < level) != 0):
-            _first_two_stages(work, turn, pull, True, constants)
+            _rare_stages(work, turn, pull, True, constants)
         else:
             _first_two_stages(work, turn, pull, False, constants)
     for index in range(island.second_sweep.start, island.second_sweep.stop):
         turn = work.turns[index]
         pull, height = _summed_pulls(turn, False), turn.point.trial.y
         if rarely(bits(lesser(height.early, height.late) < level) != 0):
-            _last_two_stages(work, turn, pull, True, constants)
+            _rare_stages(work, turn, pull, False, constants)
         else:
             _last_two_stages(work, turn, pull, False, constants)
     # Held points took part in the trial stages, but stay where they are. Another island may have a spring to them.
     for index in range(island.held.start, island.held.stop):
         work.points[index].trial = work.points[index].position
+
+
+@kernel
+def _rare_stages(work: Record, turn: Record, pull: Lanes, is_first_sweep: bool, constants: Constants) -> None:
+    """Kept apart, so that it takes no registers from the usual path."""
+    if is_first_sweep:
+        _first_two_stages(work, turn, pull, True, constants)
+    else:
+        _last_two_stages(work, turn, pull, True, constants)
 
 
 @inlined

@@ -1,9 +1,9 @@
 """Pulls overstretched and overcompressed springs back towards their limits."""
 
 from rcc.engine.compilation import inlined, kernel
-from rcc.engine.lanes import Lanes, bits, select
-from rcc.engine.memory import Record
-from rcc.engine.quotients import sqrt_with_hint
+from rcc.engine.simd.lanes import Lanes, bits, select
+from rcc.engine.simd.memory import Record
+from rcc.engine.simd.quotients import sqrt_with_hint
 from rcc.engine.springs import squared
 
 _SHARE = 0.8

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from rcc.engine.memory import Memory
 from rcc.engine.numbering import leaders
 from rcc.engine.objects import VoxelObject
 from rcc.engine.proximity import MARGIN
 from rcc.engine.records import PATH, TAPE, ZONE
+from rcc.engine.simd.memory import Memory
 from rcc.values.physics import Physics
 
 MOST_BYTES = 32 * 2**20

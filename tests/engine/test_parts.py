@@ -4,10 +4,10 @@ import numpy as np
 
 from rcc.engine import compilation
 from rcc.engine.compilation import entry_point
-from rcc.engine.lanes import LANES
-from rcc.engine.memory import Memory, record, table, zeros
 from rcc.engine.objects import VoxelObject
-from rcc.engine.quotients import over_root, sixth, sqrt_with_hint
+from rcc.engine.simd.lanes import LANES
+from rcc.engine.simd.memory import Memory, record, table, zeros
+from rcc.engine.simd.quotients import over_root, sixth, sqrt_with_hint
 from rcc.engine.simulation import Simulation
 from rcc.values.physics import Physics
 from tests.support import ROOT

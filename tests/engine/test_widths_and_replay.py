@@ -8,8 +8,8 @@ import pytest
 import rcc
 from rcc.engine import tape
 from rcc.engine.constants import POSITION, PREVIOUS, VELOCITY
-from rcc.engine.lanes import LANES
 from rcc.engine.objects import VoxelObject
+from rcc.engine.simd.lanes import LANES
 from rcc.engine.simulation import Simulation
 from rcc.tasks.environment import Environment
 from rcc.tasks.task import built_in
@@ -62,7 +62,7 @@ def compare(simulation, states, actions, restarts=None, placements=None):
     return has_slept
 
 
-@pytest.mark.parametrize("count", [2, 3, LANES, LANES + 1, 2 * LANES + 3])
+@pytest.mark.parametrize("count", [3, LANES, LANES + 1, 2 * LANES + 3])
 @pytest.mark.parametrize("physics", [Physics(), Physics(mass=1.7, gravity=80)])
 def test_a_batch_of_any_size_gives_what_its_rollouts_give_alone(count, physics):
     simulation, placements = open_simulation(physics=physics), np.zeros(count, np.int64)

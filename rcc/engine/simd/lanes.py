@@ -11,7 +11,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.core.typeconv import Conversion
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import (
@@ -24,8 +24,10 @@ from numba.extending import (
     type_callable,
 )
 
-LANES = 8
-"""The wide kernel's: one AVX-512 register. With AVX2, two side by side also beat one: they hide the roots' latency."""
+FEATURES = (codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
+"""Of the processor that Numba compiles for."""
+LANES = 8 if "+avx512f" in FEATURES else 4
+"""The wide kernel's: one register of AVX-512 or of AVX2. With more, a point's stages no longer fit in the registers."""
 
 Lanes = Any
 """Inside a kernel: a number or a planar vector for each lane."""

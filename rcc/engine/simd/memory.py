@@ -26,7 +26,7 @@ from numba.extending import (
     unbox,
 )
 
-from rcc.engine.lanes import vector_type
+from rcc.engine.simd.lanes import vector_type
 
 Record = Any
 """Inside a kernel: the address of a record, or of the first in a table."""

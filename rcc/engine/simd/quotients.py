@@ -14,7 +14,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from rcc.engine.lanes import LANES, call, pick
+from rcc.engine.simd.lanes import FEATURES, LANES, call, pick
 
 _DOUBT = 2.0**-38
 """A last correction is good to 2**-39 of itself, and is added this much short and this much long."""
@@ -26,7 +26,7 @@ def sqrt_with_hint(_: Any, square: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         plain = partial(call, builder, "sqrt")
-        if not _can_spare(context, args[0]):
+        if not _can_spare(args[0]):
             return context.make_tuple(builder, signature.return_type, [plain(*args)] * 2)
         last = _register(builder, args[0], -1)
         root, inverse = _estimates(builder, last)
@@ -43,7 +43,7 @@ def over_root(_: Any, dividend: Any, root: Any, hint: Any) -> Any:
     """`dividend / root`"""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        if not _can_spare(context, args[0]):
+        if not _can_spare(args[0]):
             return builder.fdiv(*args[:2])
         dividend, root, inverse = (_register(builder, arg, -1) for arg in args)
         quotient = builder.fmul(dividend, inverse)
@@ -63,7 +63,7 @@ def sixth(_: Any, value: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         (dividend,) = args
-        if not _has(context, "fma"):
+        if "+fma" not in FEATURES:
             return builder.fdiv(dividend, _like(dividend, 6.0))
         small = builder.fmul(dividend, _like(dividend, 2.0**-54 / 6))
         return call(builder, "fma", dividend, _like(dividend, 1 / 6), small)
@@ -94,8 +94,8 @@ def _corrected(builder: Any, estimate: Any, rest: Any, share: float, plain: Call
     return pick(builder, list(range(lanes)), *others, last)
 
 
-def _can_spare(context: Any, value: Any) -> bool:
-    return getattr(value.type, "count", 1) >= LANES and _has(context, "avx512f")
+def _can_spare(value: Any) -> bool:
+    return getattr(value.type, "count", 1) >= LANES and "+avx512f" in FEATURES
 
 
 def _register(builder: Any, value: Any, number: int) -> Any:
@@ -105,10 +105,6 @@ def _register(builder: Any, value: Any, number: int) -> Any:
 
 def _fused(builder: Any, first: Any, *others: Any) -> Any:
     return call(builder, "fma", first, *(_like(first, each) if isinstance(each, float) else each for each in others))
-
-
-def _has(context: Any, feature: str) -> bool:
-    return f"+{feature}" in context.codegen().magic_tuple()[2].split(",")
 
 
 def _like(value: Any, number: float) -> Any:

@@ -1,0 +1,1 @@
+"""What the kernels add to Numba: values with a lane for each rollout, and typed addresses. It knows no physics."""
