@@ -158,3 +158,14 @@ def test_a_batch_tells_the_engine_the_ages_of_its_rollouts():
             batch.reset(which[1:])
         batch.step(which, action)
         assert batch._simulation._works[1].fields["is_replaying"][0]
+
+
+def test_contacts_whose_order_hangs_on_a_replayed_span_wake_it():
+    """The tape has only bounds of a sleeping voxel's box. Here they are made so loose that they settle nothing."""
+    task = built_in("BridgeWalker-v0")
+    simulation = open_simulation(task.world.objects, task.start, Physics(friction=101))
+    states, actions = thrown(simulation, [3]), gaits(1, 80)
+    usual = sum(compare(simulation, states, actions))
+    paths = simulation._tape.memory.tables["paths"][:100]
+    paths["low"], paths["high"], paths["core_low"], paths["core_high"] = -9, 9, 9, -9
+    assert sum(compare(simulation, states, actions)) < usual - 5
