@@ -78,7 +78,7 @@ def make_sb3_vec_env(
     Args:
         task: A task's name, with or without "rcc/", an `rcc.Task`, a YAML task file or "module:Name".
         body: An `rcc.Body`, or a grid of voxel codes.
-        n_envs: How many rollouts. The engine steps eight at a time, so a multiple of eight wastes nothing.
+        n_envs: How many rollouts. The engine steps up to eight at a time, so a multiple of eight is fastest.
         connections: EvoGym's (2, k) array, for a grid whose adjacent voxels are not all connected.
         seed: On a task with chance, fixes the episodes. None of them is one that scores are taken on.
         physics: Constants other than EvoGym's.

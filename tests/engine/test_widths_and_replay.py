@@ -162,10 +162,10 @@ def test_a_batch_tells_the_engine_the_ages_of_its_rollouts():
 
 def test_contacts_whose_order_hangs_on_a_replayed_span_wake_it():
     """The tape has only bounds of a sleeping voxel's box. Here they are made so loose that they settle nothing."""
-    task = built_in("BridgeWalker-v0")
-    simulation = open_simulation(task.world.objects, task.start, Physics(friction=101))
-    states, actions = thrown(simulation, [3]), gaits(1, 80)
-    usual = sum(compare(simulation, states, actions))
-    paths = simulation._tape.memory.tables["paths"][:100]
+    arch = rcc.Body.from_text("333333333/300000003/400000004")
+    simulation = open_simulation([drawn("ground", "F2S" * 8 + "F", 0, 1)], (3, 2), body=arch)
+    states, actions = thrown(simulation, [0]), np.ones((40, 1, arch.actuator_count))
+    assert all(compare(simulation, states, actions))
+    paths = simulation._tape.memory.tables["paths"][:40]
     paths["low"], paths["high"], paths["core_low"], paths["core_high"] = -9, 9, 9, -9
-    assert sum(compare(simulation, states, actions)) < usual - 5
+    assert sum(compare(simulation, states, actions)) < 30
