@@ -12,6 +12,7 @@ from tests.support import ROOT
         ("2-query-and-compare-arms", "nsga2"),
         ("3-declare-a-family", "ICC"),
         ("4-plug-in-your-search", "Cellwise-competence"),
+        ("5-a-study-of-inheritance", "95% interval"),
     ],
 )
 def test_a_notebook_runs_straight_after_a_clone(name, shown, tmp_path):
