@@ -26,8 +26,8 @@ _PULLS_AHEAD = 3
 class Layout(Numbering):
     """It does not change, so simulations of the same objects can share it."""
 
-    def __init__(self, assembly: Assembly, physics: Physics) -> None:
-        super().__init__(assembly)
+    def __init__(self, assembly: Assembly, physics: Physics, shifted: tuple[int, ...] = ()) -> None:
+        super().__init__(assembly, shifted)
         self.assembly, self._physics = assembly, physics
         self._ends = self.point_numbers[assembly.ends]
         self._pulling = np.flatnonzero((self._ends < self.moving_points).any(axis=1))

@@ -26,7 +26,8 @@ FREE, HELD, RIM, STILL = range(4)
 class Numbering:
     """Arrays are in EvoGym's order, unless they say otherwise. The island of what stands still is `island_count`."""
 
-    def __init__(self, assembly: Assembly) -> None:
+    def __init__(self, assembly: Assembly, shifted: tuple[int, ...] = ()) -> None:
+        """The fixed points of the `shifted` objects are held, so that a caller can move them in a state."""
         corners, ends, kinds = assembly.corners, assembly.ends, assembly.kinds
         objects = np.arange(len(assembly.point_counts))
         self.voxel_parts = objects.repeat(assembly.voxel_counts)
@@ -38,7 +39,7 @@ class Numbering:
 
         roles = self.roles = np.full(len(assembly.points), FREE)
         roles[corners[kinds == Voxel.FIXED]] = STILL
-        can_shift = (roles == FREE) | (point_parts < self.robots)
+        can_shift = (roles == FREE) | (point_parts < self.robots) | np.isin(point_parts, shifted)
         can_shift[side_ends[kinds == Voxel.RIGID]] = True
         for points in (ends[(roles[ends] == FREE).any(axis=1)], can_shift):
             roles[points] = np.minimum(roles[points], HELD)

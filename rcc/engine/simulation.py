@@ -35,13 +35,16 @@ class Simulation:
     """Steps any number of rollouts of the same objects. Robots, which are those with actuators, come first.
 
     The caller keeps the states: a (3, 2, moving points) array for each rollout. Each rollout also names one of the
-    `placements`, which says where the objects started, and so where the fixed ones are.
+    `placements`, which says where the objects started, and so where the fixed ones are. The objects whose
+    numbers are in `shifted` have all their points in a state, even fixed ones.
     """
 
-    def __init__(self, objects: Sequence[VoxelObject], physics: Physics, placements: int = 1) -> None:
-        self._objects, self._physics = tuple(objects), physics
+    def __init__(
+        self, objects: Sequence[VoxelObject], physics: Physics, placements: int = 1, shifted: tuple[int, ...] = ()
+    ) -> None:
+        self._objects, self._physics, self.shifted = tuple(objects), physics, shifted
         self._placed: dict[int, Sequence[VoxelObject]] = {}
-        layout = self._layout = _layout(self._objects, physics)
+        layout = self._layout = _layout(self._objects, physics, shifted)
         self.assembly, self.free_points, self.moving_points = layout.assembly, layout.free_points, layout.moving_points
         numbers = np.split(layout.point_numbers, self.assembly.point_counts.cumsum()[:-1])
         self.point_numbers = {part.name: points for part, points in zip(objects, numbers, strict=True)}
@@ -52,7 +55,7 @@ class Simulation:
         self._placement_table = layout.usual_placement.fields.repeat(placements)
         self._actuators = int(np.isin(self.assembly.kinds, ACTUATORS).sum())
         self._robot_points, self._tape = len(numbers[0]), None
-        if layout.robots == 1 < layout.island_count and (layout.roles[: self._robot_points] == FREE).all():
+        if not shifted and layout.robots == 1 < layout.island_count and (layout.roles[: len(numbers[0])] == FREE).all():
             slot = tape_slot(self._objects[1:], physics)
             if not slot:
                 voxels = layout.moving_voxels - int(layout.world.fields["robot_voxels"][0])
@@ -63,7 +66,7 @@ class Simulation:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy needs work areas of its own."""
-        return Simulation, (self._objects, self._physics, len(self.starts)), self._placed
+        return Simulation, (self._objects, self._physics, len(self.starts), self.shifted), self._placed
 
     def __setstate__(self, placed: dict[int, Sequence[VoxelObject]]) -> None:
         for placement, objects in placed.items():
@@ -104,7 +107,7 @@ class Simulation:
         A state that was changed by hand comes with `sliding`: the velocities that the first substep's contacts see.
         The next ones are then reckoned from its PREVIOUS positions.
         """
-        left, ages = _SUBSTEPS, np.array([age], np.int64) if self._tape else None
+        left, ages = _SUBSTEPS, np.array([age], np.int64) if self._tape and self._tape.pays(age) else None
         if sliding is not None:
             previous, state[0, PREVIOUS] = state[0, PREVIOUS].copy(), sliding
             is_unstable = self._substep(state, action, is_resumed=True)
@@ -196,8 +199,8 @@ def _even_shares(count: int) -> list[tuple[int, Indices]]:
 
 
 @lru_cache(maxsize=8)
-def _layout(objects: tuple[VoxelObject, ...], physics: Physics) -> Layout:
-    return Layout(assemble(objects), physics)
+def _layout(objects: tuple[VoxelObject, ...], physics: Physics, shifted: tuple[int, ...]) -> Layout:
+    return Layout(assemble(objects), physics, shifted)
 
 
 @cache

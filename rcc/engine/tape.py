@@ -36,7 +36,12 @@ class Tape:
             is_replayable=np.zeros(self._room, bool),
         )
         self.memory.tables["states"][0] = start
-        self._lock = threading.Lock()
+        self._lock, self._reached = threading.Lock(), 0
+
+    def pays(self, age: int) -> bool:
+        """Whether a lone rollout should use it. Recording costs time and memory, so the first to get here does not."""
+        is_repeat, self._reached = age < self._reached, max(self._reached, age + 1)
+        return is_repeat or age < self.memory.fields["length"][0]
 
     def extend(self, record: Recorder) -> None:
         """A tape that has no more room ends on a step that cannot be replayed, and on a state that none is equal to."""

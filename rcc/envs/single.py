@@ -56,6 +56,14 @@ class TaskEnv(gymnasium.Env):
         """As in EvoGym: for each entry of an action, its voxel's row-major index in the body's grid."""
         return np.flatnonzero(np.isin(self.body.grid, ACTUATORS))
 
+    def __getattr__(self, name: str) -> Any:
+        if name in ("sim", "world", "default_viewer", "get_time") or name.endswith(("_at_time", "_obs")):
+            raise AttributeError(
+                f"an rcc/ environment has no `{name}`; drop rcc/ from the id, "
+                "and start the script with `python -m rcc.evogym`, or call rcc.evogym.install() first"
+            )
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
     def _observation(self) -> Floats:
         """An array that owns its numbers, as EvoGym's does, so that a caller can resize it in place."""
         return self._batch.observe(self._only)[0].copy()

@@ -28,29 +28,22 @@ class Sim:
     VOXEL_SIZE = VOXEL_SIZE
 
     def __init__(self, world: Any) -> None:
-        from rcc.engine.simulation import Simulation  # these load Numba, which a script may never need
-        from rcc.tasks.state import Sensors, State
-        from rcc.values.physics import Physics
-
-        objects = objects_of(world)
-        self._simulation = simulation = Simulation(objects, Physics())
-        self._sensors, self._state_class = Sensors(simulation), State
-        self._loose = {
-            name: slice(numbers[0], numbers[-1] + 1)
-            for name, numbers in simulation.point_numbers.items()
-            if numbers.max() < simulation.free_points
-        }
-        """The points of each object without fixed voxels lie side by side."""
+        self._parts = objects = objects_of(world)
+        self._build()
         self._actuators = {part.name: cells for part in objects if len(cells := _actuator_cells(part))}
         stops = np.cumsum([len(cells) for cells in self._actuators.values()], dtype=int).tolist()
         self._columns = dict(zip(self._actuators, map(slice, [0, *stops], stops), strict=False))
         self._action = np.ones((1, max(stops, default=0)))
-        self._live = simulation.first_states(_PLACEMENT)
+        self._live = self._simulation.first_states(_PLACEMENT)
         """Ahead of the history after an unstable step."""
         self._sliding: Floats | None = None
         self._history: list[bytes] = []
         """The positions and velocities of the points that can move."""
         self._save()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._note_start()
 
     def step(self) -> bool:
         """Advance by one step. If a robot tangles, this returns True, and the time stays as it was."""
@@ -70,6 +63,10 @@ class Sim:
     def get_actuator_indices(self, robot_name: str) -> NDArray[np.int32]:
         """For each value of an action, the row-major index of its voxel."""
         return self._actuators_of(robot_name).copy()
+
+    def get_indices_of_actuators(self, robot_name: str) -> NDArray[np.int32]:
+        """The same, as one row of a matrix."""
+        return self.get_actuator_indices(robot_name)[None]
 
     def get_dim_action_space(self, robot_name: str) -> int:
         return len(self._actuators_of(robot_name))
@@ -97,21 +94,17 @@ class Sim:
         """Shift an object at once. Here alone, as in EvoGym, lengths are in the simulator's units: a voxel is 0.1."""
         from rcc.engine.springs import SUBSTEP
 
-        self._require_object(object_name)
-        if object_name not in self._loose:
-            raise NotImplementedError(
-                f"rcc's engine cannot shift {object_name}, which has fixed voxels; "
-                "move it in the EvoWorld and build a new EvoSim, or use stock EvoGym"
-            )
+        number = list(self._simulation.point_numbers).index(self._require_object(object_name))
+        if object_name not in self._loose and number not in self._simulation.shifted:
+            self._unfix(number)
         state = self._live[0]
         if self._sliding is None:
             self._sliding = (state[POSITION] - state[PREVIOUS]) / SUBSTEP
             state[PREVIOUS] = state[POSITION]
-        state[POSITION, :, self._loose[object_name]] += [[x], [y]]
-        if self.get_time() == 0:  # orientations are measured from here
-            self._simulation.starts[0, :, : state.shape[2]] = state[POSITION]
+        state[POSITION][:, self._simulation.point_numbers[object_name]] += [[x], [y]]
         self._history.pop()
         self._save()
+        self._note_start()
 
     def pos_at_time(self, time: int) -> Floats:
         """Of every point in the world: the robots' first, and otherwise in the order of the objects' names."""
@@ -131,6 +124,41 @@ class Sim:
         self._require_object(object_name, time)
         state = self._sensed() if time == self.get_time() else self._state(self._states_at(time))
         return float(state.orientation(object_name)[0])
+
+    def _build(self, shifted: tuple[int, ...] = ()) -> None:
+        from rcc.engine.simulation import Simulation  # these load Numba, which a script may never need
+        from rcc.tasks.state import Sensors, State
+        from rcc.values.physics import Physics
+
+        self._simulation = simulation = Simulation(self._parts, Physics(), shifted=shifted)
+        self._sensors, self._state_class = Sensors(simulation), State
+        self._loose = {
+            name: slice(numbers[0], numbers[-1] + 1)
+            for name, numbers in simulation.point_numbers.items()
+            if numbers.max() < simulation.free_points
+        }
+        """The points of each object without fixed voxels lie side by side."""
+
+    def _unfix(self, number: int) -> None:
+        """Go on in a simulation whose states hold this object's fixed points too."""
+        old = self._simulation
+        self._build((*old.shifted, number))
+        before, after = (np.concatenate(list(each.point_numbers.values())) for each in (old, self._simulation))
+        columns, at_rest = after[before.argsort()[: old.moving_points]], self._simulation.first_states(_PLACEMENT)[0]
+
+        def widened(rows: Floats, wide: Floats) -> Floats:
+            wide = wide.copy()
+            wide[..., columns] = rows.reshape(*wide.shape[:-1], len(columns))
+            return wide
+
+        self._history = [widened(np.frombuffer(each), at_rest[:PREVIOUS]).tobytes() for each in self._history]
+        self._live = widened(self._live, at_rest[None])
+        self._sliding = None if self._sliding is None else widened(self._sliding, at_rest[VELOCITY])
+
+    def _note_start(self) -> None:
+        """Orientations are measured from time 0, at which objects may have been shifted."""
+        start = self._states_at(0)[0, POSITION]
+        self._simulation.starts[0, :, : start.shape[1]] = start
 
     def _scene(self) -> Scene:
         """The present, in the simulator's units."""

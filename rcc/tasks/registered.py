@@ -142,6 +142,7 @@ def _built(creator: type, options: dict[str, Any], wrappers: Wrappers, horizon: 
     return wrapped(env, wrappers, horizon)
 
 
+@stock.generators_kept()
 def _try_out(env: stock.StockRollout) -> list[Any]:
     """The observations and rewards of an episode's first steps."""
     seen = [np.array(env.reset(0))]

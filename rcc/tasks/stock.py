@@ -88,7 +88,7 @@ class StockRollout:
     def __init__(self, make: Callable[[], Any], watch: Watch | None = None, is_compiled: bool = False) -> None:
         self._is_compiled = is_compiled
         self._generators, self._watch = _seeded(0), watch or contextlib.nullcontext()
-        with _silenced_stdout(), self._noting_the_world(), self._own_generators():
+        with _silenced_stdout(), self._noting_the_world(), generators_kept(), self._own_generators():
             self._wrapped = make()
         self.env = self._wrapped.unwrapped
 
@@ -96,11 +96,14 @@ class StockRollout:
         self._seed, self._generators = seed, _seeded(seed)
         # EvoGymBase does not pass the seed on to Gymnasium's generator.
         self.env.np_random = np.random.default_rng(seed)
-        with self._noting_the_world(), self._own_generators():
+        with self._noting_the_world(), generators_kept(), self._own_generators():
             return self._wrapped.reset(seed=seed)[0]
 
     def step(self, action: Floats) -> tuple[Floats, float, bool, bool]:
-        """The observation and the reward, and whether the episode ended, and did so by blowing up."""
+        """The observation and the reward, and whether the episode ended, and did so by blowing up.
+
+        Call it within `generators_kept`, which costs too much to enter for each rollout.
+        """
         before = self.env.get_time()
         with self._own_generators():
             observation, reward, terminated, truncated, _ = self._wrapped.step(np.array(action))
@@ -141,12 +144,12 @@ class StockRollout:
 
     @contextlib.contextmanager
     def _own_generators(self) -> Iterator[None]:
-        outside = _swap_generators(self._generators)
+        _set_generators(self._generators)
         try:
             with contextlib.redirect_stdout(io.StringIO()), self._watch:
                 yield
         finally:
-            self._generators = _swap_generators(outside)
+            self._generators = random.getstate(), np.random.get_state()
 
 
 def _seeded(seed: int) -> tuple[Any, Any]:
@@ -154,11 +157,20 @@ def _seeded(seed: int) -> tuple[Any, Any]:
     return random.Random(seed).getstate(), np.random.RandomState(seed % 2**32).get_state()
 
 
-def _swap_generators(states: tuple[Any, Any]) -> tuple[Any, Any]:
-    old = random.getstate(), np.random.get_state()
-    random.setstate(states[0])
-    np.random.set_state(states[1])
-    return old
+@contextlib.contextmanager
+def generators_kept() -> Iterator[None]:
+    outside = random.getstate(), np.random.get_state()
+    try:
+        yield
+    finally:
+        _set_generators(outside)
+
+
+def _set_generators(states: tuple[Any, Any]) -> None:
+    python, numpy = states
+    random.setstate(python)
+    # NumPy reads a list several times faster than an array.
+    np.random.set_state((numpy[0], numpy[1].tolist(), *numpy[2:]) if isinstance(numpy, tuple) else numpy)
 
 
 def _gauge(rollout: StockRollout) -> Any:
@@ -196,6 +208,7 @@ class StockBatch(Batch):
             self._gauges.pop(index, None)
             self._observations[index] = self._rollouts[index].reset(self.seeds[index])
 
+    @generators_kept()
     def _advance(self, which: Indices, actions: Floats) -> Advance:
         (rewards, depths), (ended, unstable) = np.empty((2, len(which))), np.empty((2, len(which)), bool)
         for slot, index in enumerate(which):

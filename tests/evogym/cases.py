@@ -153,6 +153,7 @@ def world_files():
             {"b": dot, "a": part},
             {"a": part, "b": part},
             {"a": part | {"types": [3]}},
+            {"a": part | {"indices": [13, 0, 7]}},
             {"a": part | {"neighbors": part["neighbors"] | {"7": [8]}}},
             {"a": {"indices": [], "types": [], "neighbors": {}}},
             {"a": {"indices": [0], "types": [5]}},
@@ -160,6 +161,8 @@ def world_files():
             file.write_text(json.dumps({"grid_width": 5, "grid_height": 9, "objects": objects}))
             yield outcome(lambda: [contents(each) for each in EvoWorld.from_json(str(file)).objects.values()])
             yield outcome(lambda: contents(WorldObject.from_json(str(file))))
+        file.write_text(json.dumps({"grid_width": 5, "grid_height": 9, "objects": {"a": dot | {"types": ["5"]}}}))
+        yield EvoWorld.from_json(str(file)).grid
         file.write_text("{")
         yield outcome(EvoWorld.from_json, str(file)), outcome(EvoWorld.from_json, str(file) + "x")
     for name in sorted(os.listdir(envs.BenchmarkBase.DATA_PATH)):  # noqa: PTH208
@@ -205,6 +208,25 @@ def shifted_objects():
         yield sim.object_orientation_at_time(sim.get_time(), "prey")
     sim.reset()
     yield from drive(sim, ("robot",), 3)
+
+
+@case
+def shifted_terrain():
+    parts = {"robot": (BODY, 1, 3), "lift": ([[5] * 4], 0, 2), "wall": ([[2], [5], [5]], 5, 1)}
+    parts |= {"arm": ([[5, 3, 2]], 6, 3), "ground": ([[5] * 6 + [2, 1, 5, 5]], 0, 0), "box": ([[1]], 7, 1)}
+    sim = EvoSim(world_of(*((name, *part) for name, part in parts.items())))
+    yield from drive(sim, ("robot", "arm"), 5)
+    for step in range(5, 60):
+        for name in ("lift", "wall", "arm", "ground")[: step // 5]:
+            sim.translate_object(*{"lift": (0.001, 0.002), "wall": (-0.003, 0)}.get(name, (0.0005, 0.001)), name)
+        yield from drive(sim, ("robot", "arm"), 1, step)
+    yield [(sim.pos_at_time(time), sim.object_orientation_at_time(time, "wall")) for time in (0, 3, 12, 60)]
+    for time in (40, 7, 0):
+        sim.revert(time)
+        yield from drive(sim, ("robot",), 5)
+    env = envs.StepsUp(BODY)
+    env.sim.translate_object(-1.75, -0.03, "ground")
+    yield from episode(env, 25)
 
 
 @case
@@ -328,6 +350,52 @@ def subclass_with_its_own_helper_and_reward():
     yield pusher.get_reward(*points), pusher.get_obs(points[3], points[2], points[1], points[0])
 
 
+def skewed(kind, name):
+    """A subclass in which one method gives something else, so that it shows whether and where it is called."""
+
+    def method(self, *arguments, **keywords):
+        given = getattr(kind, name)(self, *arguments, **keywords)
+        if isinstance(given, tuple):
+            return given[0] + 0.25, self.get_time() == 2
+        return given[:-1] if name == "jarvis_march" else given * 1.25 + 0.125
+
+    return type("Skewed", (kind,), {name: method})
+
+
+@case
+def each_method_of_each_class_overridden():
+    readers = ("object_pos_at", "object_vel_at", "object_orientation_at", "jarvis", "convex", "get_reward", "get_obs")
+    for task in evogym.BASELINE_ENV_NAMES:
+        kind = getattr(envs, gymnasium.spec(task).entry_point.partition(":")[2])
+        random.seed(3)
+        env = kind(BODY)
+        for name in dir(kind):
+            if name.startswith(readers) or name.endswith("_obs"):
+                env.__class__ = skewed(kind, name)
+                yield task, name, list(episode(env, 2))
+
+
+@case
+def a_base_slipped_under_a_class():
+    class Weak(envs.PackageBase):
+        def step(self, action):
+            return super().step({"robot": action["robot"] * 0.9})
+
+        def get_obs(self, *points):
+            return super().get_obs(*points)[:3]
+
+        def get_reward(self, *points):
+            return -super().get_reward(*points)
+
+    class Mixed(envs.PushSmallRect, Weak):
+        pass
+
+    yield from episode(Mixed(BODY), 4)
+    points = np.random.RandomState(0).rand(2, 9)
+    yield envs.Balance(BODY).get_obs(points), envs.BalanceJump(BODY).get_obs(pos_final=points)
+    yield envs.Balance(BODY).get_reward(pos_init=points, pos_final=points[::-1])
+
+
 @case
 def ends_and_memories():
     class Lazy(envs.CarrySmallRect):
@@ -351,6 +419,23 @@ def goals_of_ones_own():
 
     yield from episode(env := Near(BODY), 3)
     yield env.current_goal
+
+    class Hop(envs.Goal):
+        def evaluate(self, args):
+            height = args["robot_com_pos_final"][1].min()
+            return height, height > 0.1
+
+        def get_obs(self, args):
+            return np.array([len(args)])
+
+    class Varied(envs.BiWalk):
+        def set_random_goals(self, *_):
+            self.init_reward_goals([envs.WalkToX(34), Hop("hop", ["robot_com_pos_final"]), envs.WalkToX(35)])
+
+    yield (env := Varied(BODY)).reset(), env.requirements, outcome(env.init_reward_goals, [])
+    yield outcome(env.get_reward, {}), outcome(env.get_reward, dict.fromkeys(env.requirements))
+    while env.current_goal < 3:
+        yield env.step(wave(env.get_time(), 6)), env.current_goal
 
 
 @case

@@ -1,11 +1,13 @@
 """What stock cannot be asked about. Under its own name, the package leaves `import evogym` and the ids alone."""
 
 import copy
+import json
 import tracemalloc
 
 import numpy as np
 import pytest
 
+from rcc.envs.single import TaskEnv
 from rcc.evogym.package import EvoSim, EvoViewer, EvoWorld, envs
 from rcc.tasks import drawing
 
@@ -73,6 +75,7 @@ def test_the_history_takes_no_more_memory_than_stocks():
 
 def test_a_copy_of_an_environment_goes_on_alike_and_apart():
     env = envs.StepsUp(BODY)
+    env.sim.translate_object(0.013, -0.01, "ground")
     env.step(np.full(3, 1.4))
     twin = copy.deepcopy(env)
     np.testing.assert_array_equal(env.step(np.ones(3))[0], twin.step(np.ones(3))[0])
@@ -80,23 +83,37 @@ def test_a_copy_of_an_environment_goes_on_alike_and_apart():
 
 
 def test_what_is_not_covered_is_refused_by_name():
-    class Blind(envs.PushSmallRect):
-        def get_obs(self, *_):
-            return np.zeros(6)
-
-    with pytest.raises(NotImplementedError, match="`get_obs`, which Blind overrides"):
-        Blind(BODY).step(np.ones(3))
-    with pytest.raises(NotImplementedError, match="cannot shift ground"):
-        simulation().translate_object(0.1, 0, "ground")
+    with pytest.raises(ImportError, match=r"no C\+\+ class VisualProcessor"):
+        from rcc.evogym.package.simulator_cpp import VisualProcessor  # noqa: F401
+    with pytest.raises(AttributeError, match=r"no `sim`; drop rcc/ from the id"):
+        _ = TaskEnv("Walker-v0", BODY).sim
     with pytest.raises(ValueError, match="not one connected piece"):
         envs.WalkingFlat(np.array([[3, 0, 3]]))
 
 
-def test_untouched_objects_are_replayed_after_a_reset():
+@pytest.mark.parametrize(
+    ("content", "kind", "cause"),
+    [
+        (b"{", json.JSONDecodeError, "is not JSON"),
+        (b'"\xe9"', UnicodeDecodeError, "is not UTF-8"),
+        (b'{"grid_width": 1}', KeyError, "lacks the key 'grid_height'"),
+        (b'{"grid_width": 1.0, "grid_height": 1}', TypeError, "holds a value .* not float"),
+    ],
+)
+def test_a_faulty_world_file_is_named_with_its_fault(tmp_path, content, kind, cause):
+    (tmp_path / "world.json").write_bytes(content)
+    with pytest.raises(kind, match=f"world.json {cause}"):
+        EvoWorld.from_json(tmp_path / "world.json")
+
+
+def test_untouched_objects_are_recorded_only_when_a_world_is_run_again():
     world = EvoWorld()
     world.add_from_array("robot", BODY, 1, 0)
     world.add_from_array("far", np.array([[1, 2]]), 41, 0)
     sim = EvoSim(world)
-    sim.reset()
-    sim.step(), sim.step()
-    assert sim._simulation._tape.memory.fields["length"][0] >= 2
+    lengths = []
+    for _ in range(2):
+        sim.reset()
+        sim.step(), sim.step()
+        lengths.append(sim._simulation._tape.memory.fields["length"][0])
+    assert lengths[0] == 0 and lengths[1] >= 2

@@ -3,7 +3,8 @@
 import copy
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -73,12 +74,15 @@ class WorldObject:
         self.name, self.pos = name, Pair(left, bottom)
         self.grid_size = Pair(max(columns) + 1 - left, max(heights) + 1 - bottom)
         self.voxels = [Pair(x - left, y - bottom) for x, y in zip(columns, heights, strict=True)]
+        kinds = [int(kind) if isinstance(kind, str) else kind for kind in kinds]
         self.grid = np.zeros((self.grid_size.y, self.grid_size.x), np.asarray(kinds).dtype)
         self.grid[np.subtract(heights, bottom), np.subtract(columns, left)] = kinds
         voxels = dict(zip(indices, self.voxels, strict=True))
-        if strangers := {other for index in indices for other in joined[str(index)]} - voxels.keys():
-            raise InputError(f"the object {name} has the invalid neighbor {min(strangers)}, which is not in it")
-        self.neighbors = {voxel: [voxels[other] for other in joined[str(index)]] for index, voxel in voxels.items()}
+        self.neighbors = {}
+        for index, voxel in voxels.items():
+            if strangers := [other for other in joined[str(index)] if other not in voxels]:
+                raise InputError(f"the object {name} has the invalid neighbor {strangers[0]!r}, which is not in it")
+            self.neighbors[voxel] = [voxels[other] for other in joined[str(index)]]
 
     def set_pos(self, x: int, y: int) -> None:
         """Of the bottom left corner of its grid."""
@@ -136,12 +140,12 @@ class EvoWorld:
         return world
 
     def add_from_json(self, file_path: File) -> None:
-        # A missing file, bad JSON and a missing key raise Python's own errors, which scripts may catch.
-        saved = json.loads(Path(file_path).read_bytes())
-        size = Pair(saved["grid_width"], saved["grid_height"])
-        with located(file_path):
+        content = Path(file_path).read_bytes()
+        with located(file_path), _explained(file_path):
+            saved = json.loads(content)
+            size = Pair(saved["grid_width"], saved["grid_height"])
             for name, entry in saved["objects"].items():
-                if not len(entry["indices"]) == len(entry["types"]) == len(entry["neighbors"]):
+                if any(len(entry["indices"]) != len(entry[other]) for other in ("types", "neighbors")):
                     raise InputError(f"the object {name} is corrupted: its lists differ in length; save it again")
                 part = WorldObject()
                 part.load_from_parsed_json(name, entry, size)
@@ -197,3 +201,23 @@ class EvoWorld:
 
     def _under(self, part: WorldObject) -> np.ndarray:
         return self.grid[part.pos.y : part.pos.y + part.grid_size.y, part.pos.x : part.pos.x + part.grid_size.x]
+
+
+@contextmanager
+def _explained(file: File) -> Iterator[None]:
+    """Name the file and its fault. The error keeps its type, which is EvoGym's, since scripts may catch it."""
+    fix = "save the world again with EvoGym's design tool"
+    try:
+        yield
+    except InputError:
+        raise
+    except json.JSONDecodeError as error:
+        error.args = (f"{file} is not JSON ({error}); {fix}",)
+        raise
+    except UnicodeDecodeError as error:
+        error.reason = f"{file} is not UTF-8 text; {fix}"
+        raise
+    except KeyError as error:
+        raise KeyError(f"{file} lacks the key {error}; {fix}") from None
+    except (AttributeError, TypeError, ValueError, ZeroDivisionError) as error:
+        raise type(error)(f"{file} holds a value that a world cannot have there ({error}); {fix}") from None

@@ -2,12 +2,13 @@
 
 These go on the class itself, with no base of their own, so `super(WalkingFlat, self).step` is `EvoGymBase.step` as in
 EvoGym. They need nothing of the instance but its simulation, since a subclass often builds another world.
+
+They use the task's compiled senses and rules. Once a method is overridden that EvoGym's would call, they call those.
 """
 
 import copy
 import random
 from collections.abc import Callable
-from functools import cache
 from typing import Any, TypeVar, cast
 
 import gymnasium
@@ -16,47 +17,53 @@ from numpy.typing import ArrayLike
 
 from rcc.engine.constants import ACTION_RANGE, VOXEL_SIZE
 from rcc.engine.objects import ROBOT
-from rcc.tasks.readings import Moment
 from rcc.tasks.rollout import PENALTY, Floats
 from rcc.tasks.task import built_in
 
+from . import _methods
 from ._worlds import world_of
-from .base import BenchmarkBase, EvoGymBase
+from .base import BenchmarkBase
 
 Class = TypeVar("Class", bound=type)
+Outcome = tuple[Floats, float, bool, bool, dict[str, Any]]
+
+above: Any = super
+"""For use outside a class, where mypy cannot follow it."""
 
 _BOUND = 100.0
-# The senses that EvoGym takes from a helper, which a subclass may override.
-_HELPERS: dict[str, tuple[str, Callable[[Any], tuple[Any, ...]]]] = {
-    "velocity": ("get_vel_com_obs", lambda task: (ROBOT,)),
-    "load velocity": ("get_vel_com_obs", lambda task: (task.load,)),
-    "shape": ("get_relative_pos_obs", lambda task: (ROBOT,)),
-    "floor": ("get_floor_obs", lambda task: (ROBOT, list(task.terrain), task.sight)),
-    "ceiling": ("get_ceil_obs", lambda task: (ROBOT, list(task.terrain), task.sight)),
-}
+_READERS = ("get_time", "object_pos_at_time", "object_vel_at_time", "object_orientation_at_time")
 
 
 class Served:
-    """A decorator. The class's id is registered with Gymnasium, unless it is only a base.
+    """A class decorator, which also registers the task's id with Gymnasium.
 
     Args:
         name: The task.
         terrain: The objects that it senses. With `is_listed`, an instance has them as its `terrain_list`.
         reward: The method, if any, that EvoGym's `step` asks for the reward. `reward_method` makes one.
-        unheeded: Other methods that EvoGym's `step` calls and ours does not. A subclass may not override them.
+        view: The one that it asks where the load is.
+        inherited: Those of the two that `step` looks up with `super()`, where a subclass's override is not found.
+        raw_turn: Which of `step` and `reset` read the orientation without `get_ort_obs`.
+        also: Other methods that these call.
     """
 
     def __init__(
-        self, name: str, terrain: str = "ground", is_listed: bool = False, reward: str = "", unheeded: str = ""
+        self,
+        name: str,
+        terrain: str = "ground",
+        is_listed: bool = False,
+        reward: str = "",
+        view: str = "",
+        inherited: str = "",
+        raw_turn: str = "",
+        also: str = "",
     ) -> None:
         self.task = cast(Any, built_in(name))
-        self._reward, self._is_listed = reward, is_listed
-        self._terrain = self.task.world.names if is_listed else (terrain,)
+        self._reward, self._view, self._inherited, self._raw_turn = reward, view, inherited.split(), raw_turn.split()
+        self._terrain, self._is_listed = self.task.world.names if is_listed else (terrain,), is_listed
         self._has_sight = bool({"floor", "ceiling"} & set(self.task.senses))
-        self._helpers = {_HELPERS[sense][0] for sense in self.task.senses if sense in _HELPERS}
-        self._unheeded = ["object_pos_at_time", *unheeded.split()]
-        if any("orientation" in sense for sense in self.task.senses):
-            self._unheeded += ["get_ort_obs", "object_orientation_at_time"]
+        helpers = {method for sense, method in _methods.HELPERS.items() if sense in " ".join(self.task.senses)}
+        self._called = [*_READERS, *helpers, *f"{reward} {view} {also}".split()]
 
     def __call__(self, kind: Class) -> Class:
         def __init__(
@@ -68,18 +75,27 @@ class Served:
         ) -> None:
             self.build(env, body, connections, render_mode, render_options)
 
-        def step(env: Any, action: ArrayLike) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
-            return self.step(env, action)
+        def step(env: Any, action: ArrayLike) -> Outcome:
+            return self.step_by_methods(env, action) if self.is_custom(env) else self.step(env, action)
 
-        def reset(env: Any, seed: int | None = None, options: Any = None) -> tuple[Floats, dict[str, Any]]:
-            return self.reset(env)
-
-        for method in (__init__, step, reset):
+        for method in (__init__, step):
             setattr(kind, method.__name__, method)
         kind.__doc__ = self.task.description
         if __name__.startswith("evogym."):
             entry_point = f"{kind.__module__}:{kind.__name__}"
             gymnasium.register(self.task.name, entry_point, max_episode_steps=self.task.horizon)
+        return self.resetting(kind)
+
+    def resetting(self, kind: Class) -> Class:
+        """The decorator of a base class, which gets only `reset`."""
+
+        def reset(env: Any, seed: int | None = None, options: Any = None) -> tuple[Floats, dict[str, Any]]:
+            return self.reset(env, seed, options)
+
+        kind.reset = reset  # type: ignore[attr-defined]
+        self._overrides = _methods.override_test(kind, self._called)
+        self._kind: Any = kind
+        self._topmost: Any = kind.__mro__[kind.__mro__.index(BenchmarkBase) - 1]
         return kind
 
     def build(self, env: Any, body: ArrayLike, connections: ArrayLike | None, *rendering: Any) -> None:
@@ -94,38 +110,54 @@ class Served:
             env.sight_dist = task.sight
         if self._is_listed:
             env.terrain_list = list(self._terrain)
-        self.begin(env)
         env.action_space = gymnasium.spaces.Box(*ACTION_RANGE, (env.sim.get_dim_action_space(ROBOT),), float)
-        env.observation_space = gymnasium.spaces.Box(
-            -_BOUND, _BOUND, self._set(env).observe(self._now(env))[0].shape, float
-        )
+        env.observation_space = gymnasium.spaces.Box(-_BOUND, _BOUND, (self.observation_size(env),), float)
+        self.begin(env)
 
-    def step(self, env: Any, action: ArrayLike) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
+    def observation_size(self, env: Any) -> int:
+        return len(env._sim._sensed()._observation(self._set(env))[0])
+
+    def is_custom(self, env: Any) -> bool:
+        return self._overrides(env)
+
+    def reset(self, env: Any, seed: int | None, options: Any) -> tuple[Floats, dict[str, Any]]:
+        above(self._topmost, env).reset(seed=seed, options=options)
+        self.begin(env)
+        if self.is_custom(env):
+            return self.observe_by_methods(env, "reset"), {}
+        return self._set(env).observe(self._now(env))[0].copy(), {}
+
+    def step(self, env: Any, action: ArrayLike) -> Outcome:
         task, before = self._set(env), self._now(env)
-        for name in self._unheeded:
-            if _is_overridden(env, name):
-                raise NotImplementedError(
-                    f"rcc's {task.name} does not call `{name}`, which {type(env).__name__} overrides; "
-                    "override `step` and `reset` in its place"
-                )
-        is_unstable = EvoGymBase.step(env, {ROBOT: action})
-        now = copy.copy(before) if is_unstable else env._sim._sensed()
+        is_unstable = above(self._kind, env).step({ROBOT: action})
+        now = copy.copy(env._sim._sensed())
         now.memory = before.memory.copy()
         rewards, ended = task._judge(before, now, None)
         self.keep(env, now.memory[0])
-        reward = rewards[0]
-        if self._reward and _is_overridden(env, self._reward):
-            # What standing still earns is the bonus for ending here.
-            reward = self._own_reward(env, before, now) + task.reward(now, now, None)[0]
-        if is_unstable:
-            print("SIMULATION UNSTABLE... TERMINATING")  # as EvoGym prints it, since logs are searched for it
-            reward -= PENALTY
-        return self._observe(env, task, now), reward, is_unstable or bool(ended[0]), False, {}
+        return outcome(task.observe(now)[0].copy(), rewards[0], is_unstable, 0.0, ended[0])
 
-    def reset(self, env: Any) -> tuple[Floats, dict[str, Any]]:
-        EvoGymBase.reset(env)
-        self.begin(env)
-        return self._observe(env, self._set(env), self._now(env)), {}
+    def step_by_methods(self, env: Any, action: ArrayLike) -> Outcome:
+        task = self._set(env)
+        old, old_turn = _methods.points_of(env, task), self._turn(env)
+        is_unstable = above(self._kind, env).step({ROBOT: action})
+        new, seen = _methods.points_of(env, task), self.observe_by_methods(env, "step")
+        before = _methods.moment(env, task, old, old_turn, self.recall(env))
+        now = _methods.moment(env, task, new, self._turn(env), before.memory)
+        task._recall(task, before, now)
+        self.keep(env, now.memory)
+        if not self._reward:
+            reward, ended = task._verdict(task, before, now)
+            return outcome(seen, reward, is_unstable, 0.0, ended)
+        objects = getattr(self._kind, self._reward).objects
+        given = self._method(env, self._reward, "step")(*(each[name] for name in objects for each in (old, new)))
+        if isinstance(given, tuple):  # the method also says whether the task is done, which earns 1
+            return outcome(seen, given[0], is_unstable, float(bool(given[1])), given[1])
+        # What standing still earns is the bonus for ending here.
+        return outcome(seen, given, is_unstable, *task._verdict(task, now, now))
+
+    def observe_by_methods(self, env: Any, caller: str) -> Floats:
+        view = self._method(env, self._view, caller) if self._view else None
+        return np.concatenate([*_methods.senses_of(env, self._set(env), view, caller in self._raw_turn)])
 
     # A task's memory lives in the attributes that EvoGym has for it, where a script may read or change it.
 
@@ -145,75 +177,20 @@ class Served:
 
     def _set(self, env: Any) -> Any:
         """The task, with the instance's settings."""
-        if self._has_sight:
-            terrain = tuple(env.terrain_list) if self._is_listed else self._terrain
-            return _changed(self.task.name, sight=env.sight_dist, terrain=terrain)
-        return _with_threshold(self.task, env)
+        if not self._has_sight:
+            return _methods.as_set(self.task, env)
+        terrain = tuple(env.terrain_list) if self._is_listed else self._terrain
+        return _methods.as_set(self.task, env, sight=env.sight_dist, terrain=terrain)
 
-    def _observe(self, env: Any, task: Any, now: Any) -> Floats:
-        whole = task.observe(now)[0]
-        if not any(_is_overridden(env, name) for name in self._helpers):
-            return whole.copy()
-        usual = [now._read(*reading)[0] for reading in task._readings()]
-        parts = [
-            getattr(env, _HELPERS[sense][0])(*_HELPERS[sense][1](task)) if sense in _HELPERS else part
-            for sense, part in zip(task.senses, usual, strict=True)
-        ]
-        return np.concatenate([*parts, whole[sum(map(len, usual)) :]])
+    def _turn(self, env: Any) -> float:
+        return env.object_orientation_at_time(env.get_time(), ROBOT) if "turn" in self.task._watched() else 0.0
 
-    def _own_reward(self, env: Any, before: Any, now: Any) -> float:
-        usual = next(vars(kind)[self._reward] for kind in type(env).__mro__[::-1] if self._reward in vars(kind))
-        points = [np.asfortranarray(state.points(name)[0]) for name in usual.objects for state in (before, now)]
-        return getattr(env, self._reward)(*points)
+    def _method(self, env: Any, name: str, caller: str) -> Callable[..., Any]:
+        return getattr(above(self._kind, env) if caller == "step" and name in self._inherited else env, name)
 
 
-def base_reset(name: str) -> Any:
-    """The `reset` of a base class, which observes as this task does."""
-    served = Served(name)
-    return lambda env, seed=None, options=None: served.reset(env)
-
-
-def reward_method(name: str, *objects: str) -> Any:
-    """A method that gives a task's reward, without bonuses, from each object's points before and after a step."""
-    task = cast(Any, built_in(name))
-    parameters = [f"{each}_pos_{moment}" for each in objects for moment in ("init", "final")]
-
-    def method(env: Any, *arrays: Floats, **named: Floats) -> float:
-        given = [*arrays, *(named[each] if each in named else named[each[6:]] for each in parameters[len(arrays) :])]
-        before, now = (_moment(task, dict(zip(objects, given[first::2], strict=True))) for first in (0, 1))
-        endless = _with_threshold(task, env, finish=np.inf, lowest=np.nan, steepest=np.nan)
-        return task._verdict(endless, before, now)[0]
-
-    method.objects = objects  # type: ignore[attr-defined]
-    return method
-
-
-def _moment(task: Any, arrays: dict[str, Floats]) -> Moment:
-    """From the (2, points) arrays that a caller holds."""
-    robot, size = arrays[ROBOT], getattr(task, "size", "")
-    if size == "area":
-        from rcc.tasks.sensors import _hull_area  # loads Numba
-
-        extent = _hull_area.py_func(*robot, robot.shape[1])  # type: ignore[attr-defined]
-    else:
-        extent = np.ptp(robot[int(size == "height")])
-    x, y = np.mean(robot, axis=1)
-    load_x, load_y = np.mean(arrays.get(task.load, robot), axis=1)
-    return Moment(x, y, load_x, load_y, 0.0, extent, np.empty(0))
-
-
-def _with_threshold(task: Any, env: Any, **changes: Any) -> Any:
-    if getattr(task, "load", None) and hasattr(env, "thresh_height"):
-        changes["_dropped_at"] = round(env.thresh_height / VOXEL_SIZE, 12)
-    return _changed(task.name, **changes)
-
-
-@cache
-def _changed(name: str, **settings: Any) -> Any:
-    task = copy.copy(built_in(name))
-    vars(task).update(settings)
-    return task
-
-
-def _is_overridden(env: Any, name: str) -> bool:
-    return not getattr(getattr(env, name, _changed), "__module__", "").startswith(__package__)
+def outcome(seen: Floats, reward: float, is_unstable: bool, bonus: float, ended: Any) -> Outcome:
+    if is_unstable:
+        print("SIMULATION UNSTABLE... TERMINATING")  # as EvoGym prints it, since logs are searched for it
+        reward -= PENALTY
+    return seen, reward + bonus, bool(is_unstable or ended), False, {}

@@ -4,6 +4,7 @@
 import math
 import os
 from collections.abc import Sequence
+from functools import wraps as _wraps
 from typing import Any, Dict, List
 
 import gymnasium as gym
@@ -128,10 +129,10 @@ class EvoGymBase(gym.Env):
 
 
 def _in_simulator_units(name: str) -> Any:
+    @_wraps(getattr(EvoGymBase, name))
     def method(self: Any, *arguments: Any, **keywords: Any) -> np.ndarray:
         return getattr(super(BenchmarkBase, self), name)(*arguments, **keywords) * self.VOXEL_SIZE
 
-    method.__name__, method.__doc__ = name, getattr(EvoGymBase, name).__doc__
     return method
 
 

@@ -5,8 +5,9 @@ from . import _served
 from .base import *
 
 
+@_served.Served("Climber-v0").resetting
 class ClimbBase(BenchmarkBase):
-    reset = _served.base_reset("Climber-v0")
+    pass
 
 
 @_served.Served("Climber-v0")

@@ -16,6 +16,6 @@ class _Counting(_served.Served):
         env.num_flips = int(memory[0])
 
 
-@_Counting("Flipper-v0")
+@_Counting("Flipper-v0", raw_turn="step")
 class Flipping(BenchmarkBase):
     pass

@@ -1,50 +1,54 @@
 """Crossing rough ground."""
 # ruff: noqa: F403, F405
 
-from . import _served
+from functools import partial as _partial
+
+from . import _methods, _served
 from .base import *
 
+_stairs = _partial(_served.Served, reward="get_reward", inherited="get_reward", raw_turn="reset")
 
+
+@_stairs("UpStepper-v0").resetting
 class StairsBase(BenchmarkBase):
-    reset = _served.base_reset("UpStepper-v0")
-    get_reward = _served.reward_method("Walker-v0", "robot")
+    get_reward = _methods.reward_method("Walker-v0", "robot")
 
 
-@_served.Served("UpStepper-v0")
+@_stairs("UpStepper-v0", raw_turn="step reset")
 class StepsUp(StairsBase):
     pass
 
 
-@_served.Served("DownStepper-v0")
+@_stairs("DownStepper-v0", raw_turn="step reset")
 class StepsDown(StairsBase):
     pass
 
 
-@_served.Served("ObstacleTraverser-v0")
+@_stairs("ObstacleTraverser-v0", raw_turn="step reset")
 class WalkingBumpy(StairsBase):
     pass
 
 
-@_served.Served("ObstacleTraverser-v1")
+@_stairs("ObstacleTraverser-v1")
 class WalkingBumpy2(StairsBase):
     pass
 
 
-@_served.Served("Hurdler-v0")
+@_stairs("Hurdler-v0")
 class VerticalBarrier(StairsBase):
     pass
 
 
-@_served.Served("PlatformJumper-v0", is_listed=True)
+@_stairs("PlatformJumper-v0", is_listed=True)
 class FloatingPlatform(StairsBase):
     pass
 
 
-@_served.Served("GapJumper-v0", is_listed=True)
+@_stairs("GapJumper-v0", is_listed=True)
 class Gaps(StairsBase):
     pass
 
 
-@_served.Served("Traverser-v0", is_listed=True)
+@_stairs("Traverser-v0", is_listed=True)
 class BlockSoup(StairsBase):
     pass
