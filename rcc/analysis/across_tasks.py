@@ -1,6 +1,7 @@
 """An arm against its baseline over several tasks, by the aggregates of Agarwal et al. (2021), known from rliable.
 
-Their percentile bootstrap is too narrow at a few seeds, so the intervals here are wider than rliable's.
+Their percentile bootstrap is too narrow at a few seeds, so the intervals here are wider than rliable's. The library
+itself is not used, since it pins a release of `arch` that does not import under pandas 3.
 """
 
 from collections import defaultdict

@@ -1,7 +1,7 @@
 """How often each test of rcc.analysis raises a false alarm, and how often each interval holds the truth.
 
-`python -m tests.analysis.simulation` prints the tables of docs/analysis.md; words after it pick the rows that hold
-them. `test_calibration.py` runs it in short.
+`python -m tests.analysis.simulation` prints the tables that docs/analysis.md sums up; words after it pick the rows
+that hold them. `test_calibration.py` runs it in short.
 Each trial draws data whose truth is known, and says whether the test fired or the interval held it.
 """
 
@@ -10,6 +10,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -268,7 +269,15 @@ def chance_differs(tasks, seeds, rng):
     return fires(improvement(rng.normal(size=(tasks, 2, seeds)))[1])
 
 
-def covers_aggregate(which, tasks, seeds, rng):
+def by_percentiles(by_task):
+    """The mean over tasks with rliable's stratified bootstrap, for comparison."""
+    drawn = np.mean(
+        [np.random.default_rng(n).choice(each, (2000, len(each))) for n, each in enumerate(by_task)], (0, 2)
+    )
+    return SimpleNamespace(mean=Estimate(0, 0, Interval(*np.quantile(drawn, [0.025, 0.975]), "search")))
+
+
+def covers_aggregate(which, tasks, seeds, rng, aggregates=aggregates):
     """Tasks differ in how far up their rewards lie. The truth is in the shares that the study's own searches set."""
     lifts, drawn = np.linspace(-4, 4, tasks)[:, None], best_rewards(rng, (tasks, seeds))
     ours, everyone = drawn[0] + lifts, population()[0, :2000] + lifts
@@ -326,6 +335,13 @@ COVERAGES = [
         Case(f"{name} over tasks", f"{t} tasks of {n} seeds", partial(covers_aggregate, name.lower(), t, n), runs=500)
         for name in ("IQM", "median", "mean")
         for t, n in ((3, 3), (3, 5), (8, 3))
+    ),
+    Case(
+        "rliable's mean",
+        "3 tasks of 3 seeds",
+        partial(covers_aggregate, "mean", 3, 3, aggregates=by_percentiles),
+        False,
+        500,
     ),
     *(Case("gain from screening", f"{n} lineages", partial(covers_screening_gain, n, skewed_mean)) for n in (8, 20)),
     Case("gain from screening", "5 lineages", partial(covers_screening_gain, 5, skewed_mean), holds=False),
