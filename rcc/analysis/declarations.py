@@ -98,11 +98,15 @@ class Declarations:
 
     def _comparable_groups(self, ids: pd.Series, arms: pd.Series | None = None) -> list[list[str]]:
         found = set(zip(ids, [None] * len(ids) if arms is None else arms, strict=False))
-        inheriting = {arm for name, arm in found if self._is_inherited(name)} - {None}
-        groups: dict[str, list[str]] = {}
-        for name, inherits in sorted({(name, arm in inheriting) for name, arm in found}):
+        lengths: dict[object, set[int]] = {}  # of the inherited trainings of each arm that has any
+        for name, arm in found:
             each = self._described.get(name)
-            key = name if each is None else each.heir_key if inherits else each.comparison_key
+            if arm is not None and isinstance(each, TrainingDeclaration) and each.is_inherited:
+                lengths.setdefault(arm, set()).add(each.steps)
+        groups: dict[object, list[str]] = {}
+        for name, heirs in sorted({(name, tuple(sorted(lengths.get(arm, ())))) for name, arm in found}):
+            each = self._described.get(name)
+            key = name if each is None else (each.heir_key, heirs) if heirs else each.comparison_key
             groups.setdefault(key, []).append(name)
         return list(groups.values())
 

@@ -115,7 +115,8 @@ def test_a_parent_that_no_longer_earns_its_reward_is_refused(line):
 def test_an_arm_that_inherits_pools_within_itself_and_never_with_training_from_nothing(line):
     plain, heir = line[0].declaration, line[2].declaration
     assert heir != replace(heir, ancestors=())
-    described = Declarations({each.id: each for each in (plain, heir)})
+    longer = replace(heir, steps=2 * heir.steps)
+    described = Declarations({each.id: each for each in (plain, heir, longer)})
 
     def pools(*rows):
         table = pd.DataFrame([(arm, 1.0, each.id) for arm, each in rows])
@@ -124,6 +125,7 @@ def test_an_arm_that_inherits_pools_within_itself_and_never_with_training_from_n
 
     assert pools(("a", plain), ("a", heir))
     assert pools(("a", plain), ("b", plain))
+    assert pools(("a", heir), ("b", heir)) and not pools(("a", heir), ("b", longer))
     assert not pools(("a", plain), ("b", heir))
     assert not pools(("a", plain), ("a", heir), ("b", plain))
 
