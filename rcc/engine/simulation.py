@@ -158,20 +158,20 @@ class Simulation:
             self._kernel(lanes)(rollouts, states, placements, actions, ages, awake, substeps, unstable, depths)
         return unstable, depths
 
-    def _record(self, objects: Floats, age: int) -> tuple[Floats, Floats, bool, bool]:
-        """One step of all but the robot."""
+    def _record(self, start: Floats, ages: range) -> list[tuple[Floats, Floats, bool, bool]]:
+        """The tape's `Recorder`."""
         usual = np.flatnonzero(self._placement_table["is_usual"])[:1].astype(np.int64)
-        work, state, unstable = self._work(1), self.first_states(usual), np.empty(1, bool)
-        state[0, ..., self._robot_points :] = objects
-        awake, ages = np.arange(self._layout.island_count)[None] > 0, np.array([age], np.int64)
+        work, state, unstable, steps = self._work(1), self.first_states(usual), np.empty(1, bool), []
+        objects, depths = state[0, ..., self._robot_points :], work.tables["islands"]["depth"][:, 0]
+        objects[:], awake, actions = start, np.arange(len(depths))[None] > 0, np.ones((1, self._actuators))
         try:
             work.fields["is_recording"] = True
-            actions = np.ones((1, self._actuators))
-            self._kernel(1)(_FIRST, state, usual, actions, ages, awake, _SUBSTEPS, unstable, np.empty(1))
+            for age in np.array(ages, np.int64)[:, None]:
+                self._kernel(1)(_FIRST, state, usual, actions, age, awake, _SUBSTEPS, unstable, np.empty(1))
+                steps.append((objects.copy(), depths.copy(), not unstable[0], work.fields["is_disturbed"][0]))
         finally:
             work.fields["is_recording"] = False
-        depths = work.tables["islands"]["depth"][:, 0]
-        return state[0, ..., self._robot_points :], depths, not unstable[0], work.fields["is_disturbed"][0]
+        return steps
 
     def _work(self, lanes: int) -> Memory:
         if lanes not in self._works:

@@ -17,9 +17,9 @@ from rcc.values.physics import Physics
 MOST_BYTES = 32 * 2**20
 _STEPS_AT_ONCE = 20
 
-Recorder = Callable[[Any, int], tuple[Any, Any, bool, bool]]
-"""Given a state without the robot and its age: the next one, each island's depth, whether the step was stable, and
-whether an island depended on one that is not near it."""
+Recorder = Callable[[Any, range], list[tuple[Any, Any, bool, bool]]]
+"""Steps a state without the robot through these ages. For each: the next state, each island's depth, whether the step
+was stable, and whether an island depended on one that is not near it."""
 
 
 class Tape:
@@ -48,14 +48,32 @@ class Tape:
         tables, fields = self.memory.tables, self.memory.fields
         with self._lock:
             first = int(fields["length"][0])
-            for age in range(first, min(first + _STEPS_AT_ONCE, self._room)):
-                zones, is_last = tables["zones"][age], age + 1 == self._room
-                state, zones["depth"], is_stable, is_joined = record(tables["states"][age], age)
-                tables["states"][age + 1] = np.nan if is_last else state
-                tables["is_replayable"][age] = is_stable and not is_last
-                reaches = (zones["low"][1:, None] <= zones["high"][1:] + MARGIN).all(axis=(2, 3)) | is_joined
-                zones["leader"] = leaders(1 + np.argwhere(reaches & reaches.T), len(zones))
-                fields["length"] = age + 1
+            stop = min(first + _STEPS_AT_ONCE, self._room)
+            if first == stop:
+                return
+            zones, results = (
+                tables["zones"][first:stop],
+                zip(*record(tables["states"][first], range(first, stop)), strict=True),
+            )
+            tables["states"][first + 1 : stop + 1], zones["depth"], tables["is_replayable"][first:stop], is_joined = (
+                results
+            )
+            if stop == self._room:
+                tables["states"][stop], tables["is_replayable"][stop - 1] = np.nan, False
+            zones["leader"] = _leaders(zones, np.array(is_joined))
+            fields["length"] = stop
+
+
+def _leaders(zones: Any, is_joined: Any) -> Any:
+    """For each step and island, the first that is near it, directly or through others. The robot is near none."""
+    (steps, islands), low, high = (
+        zones.shape,
+        zones["low"][:, 1:, None, :, 0],
+        zones["high"][:, None, 1:, :, 0] + MARGIN,
+    )
+    reaches = (low[..., 0] <= high[..., 0]) & (low[..., 1] <= high[..., 1]) | is_joined[:, None, None]
+    step, *pair = np.nonzero(reaches & reaches.swapaxes(1, 2))
+    return leaders((step * islands + 1 + np.array(pair)).T, steps * islands).reshape(steps, islands) % islands
 
 
 @lru_cache(maxsize=4)
