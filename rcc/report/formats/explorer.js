@@ -110,7 +110,7 @@
       });
     }
     isKept = false;
-    show(best.arm, best.index, " (the highest)");
+    show(best.arm, best.index, " (the top point)");
   }
 
   function openTask() {

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -24,6 +25,7 @@ _CAMERA_LAG = 0.2  # the most that the robot is off centre, as a share of the he
 _STEPS_PER_FRAME = 3
 _FRAME_MS = 50
 _LAST_FRAME_MS = 1500
+_MILESTONE = 5  # in voxels
 
 
 def body_picture(body: Body, voxel_pixels: int = 40) -> Image.Image:
@@ -84,9 +86,11 @@ def side_by_side_gif(panels: Sequence[tuple[str, Rollout]], columns: int = 2) ->
     for state in [*range(0, last, _STEPS_PER_FRAME), last]:
         for (left, top), rollout in zip(corners, rollouts, strict=True):
             panel = frame(rollout, state, _PANEL_SIZE, view)
-            # The outline keeps the label legible in front of dark terrain.
-            label = _label(rollout, state)
-            ImageDraw.Draw(panel).text((8, 5), label, fill=INK, font=font, stroke_width=2, stroke_fill=WHITE)
+            # The outline keeps a text legible in front of dark terrain.
+            write = partial(ImageDraw.Draw(panel).text, fill=INK, font=font, stroke_width=2, stroke_fill=WHITE)
+            write((8, 5), _label(rollout, state))
+            for across, voxels in _milestones(rollout, state, view):
+                write((across, height - 2), str(voxels), anchor="md")
             backdrop.paste(panel, (left, top + _CAPTION_HEIGHT))
         frames.append(backdrop.quantize(palette=palette, dither=Image.Dither.NONE))
     gif = io.BytesIO()
@@ -110,6 +114,14 @@ def _camera(rollout: Rollout, state: int, height: float) -> Floats:
     usual = rollout.positions[max(state - 20, 0) : state + 21, 1].mean() + VOXEL_SIZE
     # But a jump or a fall must not take the robot out of the picture.
     return np.array([x, np.clip(usual, y - _CAMERA_LAG * height, y + _CAMERA_LAG * height)])
+
+
+def _milestones(rollout: Rollout, state: int, view: float) -> list[tuple[float, int]]:
+    """Distances from the start, and where each is in the panel. Over uniform ground, a robot seems to stand."""
+    gone, pixels = float(distances(rollout)[min(state, rollout.steps)]), _PANEL_SIZE[1] * VOXEL_SIZE / view
+    first, last = (round((gone + side * _PANEL_SIZE[0] / 2 / pixels) / _MILESTONE) for side in (-1, 1))
+    marks = range(first * _MILESTONE, last * _MILESTONE + 1, _MILESTONE)
+    return [(_PANEL_SIZE[0] / 2 + (voxels - gone) * pixels, voxels) for voxels in marks]
 
 
 def _label(rollout: Rollout, state: int) -> str:
