@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from rcc.io.readers import read_bodies
     from rcc.policy.network import Policy
     from rcc.policy.recipes import Recipe
+    from rcc.policy.train import train
     from rcc.policy.trainers.evolution import EvolutionStrategy
     from rcc.policy.trainers.trainer import Trainer
-    from rcc.policy.training import train
     from rcc.search.algorithms import GeneticAlgorithm
     from rcc.search.searcher import Searcher
     from rcc.tasks.catalogue import list_tasks
@@ -51,7 +51,7 @@ _HOMES = {
     "measure": "competence.measurement",
     "read_bodies": "io.readers",
     "simulate": "tasks.episodes",
-    "train": "policy.training",
+    "train": "policy.train",
 }
 __all__ = [
     "Body",

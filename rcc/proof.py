@@ -83,7 +83,7 @@ def _rollout_hash() -> str:
 
 
 def _training_hash() -> str:
-    from rcc.policy.training import train  # loads Numba
+    from rcc.policy.train import train  # loads Numba
 
     training = train(Body.from_text(_BODY), "Walker-v0", _TRAINING_STEPS, seed=0, recipe="tuned")
     layers = training.policy.layers("actor") + training.policy.layers("critic")

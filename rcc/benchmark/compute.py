@@ -27,7 +27,7 @@ def training(options: commands.Benchmark) -> Rows:
 
     The tasks are of different kinds, and take the bodies in turn.
     """
-    from rcc.policy.training import train
+    from rcc.policy.train import train
 
     bodies, steps, rows = itertools.cycle(random_bodies(options)), options["ppo_steps"], Rows()
     for task in _TRAINED_TASKS:
@@ -56,7 +56,7 @@ def size(options: commands.Benchmark) -> Rows:
 
 def recipes(options: commands.Benchmark) -> Rows:
     """What each recipe learns on the same bodies, and in what time."""
-    from rcc.policy.training import train
+    from rcc.policy.train import train
 
     rows = []
     for task in PAPER_TASKS:

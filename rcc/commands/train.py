@@ -9,8 +9,6 @@ from typing import Any
 from rcc.basics.errors import InputError
 from rcc.io.files import write_atomically
 from rcc.io.writers import write_npz
-from rcc.lab.choosing import BEST, row_of
-from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Dispatcher, Job, log
 from rcc.lab.given_bodies import fitting_bodies
 from rcc.lab.procedures import environment_for, training_for
@@ -21,7 +19,6 @@ from rcc.policy.recipes import Recipe
 from rcc.policy.training import Training, TrainingProcedure
 from rcc.report.display import Displayed
 from rcc.report.document import Block, Grid, Line, declaration_lines
-from rcc.table import REWARD, declaration_column
 from rcc.tracking.results import Outcome, trainings_of
 from rcc.values.body import Body
 from rcc.values.declarations import Ancestor, TrainingDeclaration
@@ -99,12 +96,8 @@ def _from_parent(dispatcher: Dispatcher, procedure: TrainingProcedure, options: 
 
 def _stored_parent(dispatcher: Dispatcher, name: Any, task: str) -> Ancestor:
     """A body's id alone means its first training, so that the same command gives the same children again."""
-    if name == BEST:
-        designs = Designs.chosen(dispatcher, {"task": task})
-        row = designs.rows.loc[row_of(designs, BEST)]
-        name = f"{row['design']}:{row.get(declaration_column(REWARD), '')}".rstrip(":")
     if not (isinstance(name, str) and (match := re.fullmatch(r"(b[0-9a-f]{12})(?::(\w+))?", name))):
-        raise InputError(f"start is {name!r:.60}; give a design's whole id, {BEST}, or in Python a training")
+        raise InputError(f"start is {name!r:.60}; give a design's whole id, or in Python a training")
     found = trainings_of(dispatcher.open_store(create=False), match[1], task)
     for body, score in found:
         if isinstance(score.declaration, TrainingDeclaration) and match[2] in (None, score.declaration.id):

@@ -131,7 +131,7 @@ class Train(Training, Scoring, total=False):
         Field(
             None,
             description="A parent whose controller each training starts from: the id of a design or body that the "
-            "experiment has trained, ID:DECLARATION for a later training of it, or best. Python may give a training.",
+            "experiment has trained, or ID:DECLARATION for a later training of it. Python may give a training.",
         ),
     ]
     out: Annotated[Place, Field(None, description="Also write each body and its policy into a folder under this one.")]

@@ -18,14 +18,19 @@ from tests.support import ROOT
 pytestmark = pytest.mark.skipif(bool(proof.unpromised_platform()), reason="the same bits are not promised here")
 
 BODY = rcc.Body.from_text("33333/33333/30003")
+PARENT = rcc.Body.from_text("0100/3343/3333/3030")
 OWN = Recipe("tuned", n_envs=5, batch_size=100, net_arch=(100, 20), ent_coef=0.01, clip_range_vf=0.2, checkpoints=4)
 CASES = {
     "tuned": ("Walker-v0", Recipe("tuned"), 16_384),
     "baseline": ("Carrier-v0", Recipe("baseline"), 6144),
     "chance": ("Catcher-v0", Recipe("tuned", n_envs=8, n_steps=256, checkpoints=2), 4096),
     "own": ("DownStepper-v0", OWN, 3200),
+    "heir": ("Carrier-v0", Recipe("tuned", checkpoints=2), 1024),
+    "es": ("Walker-v0", None, 9000),
 }
 PINNED = {
+    "heir": ("49cebed02753920a", [-0.07538431388353617, -0.06119415262021122]),
+    "es": ("3a0ae5e6110e164c", [0.4907080541134178]),
     "chance": ("e36dd715bcf49caf", [-5.029084603820072, -5.22007084837855]),
     "tuned": (
         "de7831f811333589",
@@ -69,6 +74,8 @@ assert product._WIDE_COLUMNS == 16
 assert trained("tuned") == PINNED["tuned"]
 assert trained("chance") == PINNED["chance"]
 assert trained("own") == PINNED["own"]
+assert trained("heir") == PINNED["heir"]
+assert trained("es") == PINNED["es"]
 assert prove().agrees
 """
 
@@ -76,7 +83,8 @@ assert prove().agrees
 def trained(case):
     """A hash of the best checkpoint's arrays, and the curve's rewards."""
     task, recipe, steps = CASES[case]
-    training = rcc.train(BODY, task, steps, seed=1, recipe=recipe)
+    start = rcc.train(PARENT, task, steps, recipe=recipe) if case == "heir" else None
+    training = rcc.train(BODY, task, steps, seed=1, recipe=recipe, start=start, trainer=None if recipe else case)
     content = b"".join(values.tobytes() for _, values in sorted(training.policy.arrays.items()))
     return hashlib.sha256(content).hexdigest()[:16], [reward for _, reward in training.curve]
 
