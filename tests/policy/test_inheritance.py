@@ -130,10 +130,10 @@ def test_an_arm_that_inherits_pools_within_itself_and_never_with_training_from_n
     assert not pools(("a", plain), ("a", heir), ("b", plain))
 
 
-def test_the_dispatcher_takes_a_parent_from_the_store_and_trains_only_the_ancestors_that_it_lacks(line, monkeypatch):
+def test_a_parent_comes_from_the_store_and_only_missing_ancestors_are_trained(line, project, monkeypatch):
     trained, train = [], TrainingProcedure._train
     monkeypatch.setattr(TrainingProcedure, "_train", lambda self, body: trained.append(body) or train(self, body))
-    dispatcher = Dispatcher(Site(workers=1))
+    dispatcher = Dispatcher(Site(tracking_uri=project.uri, workers=1))
     dispatcher.result("", Job(PARENT, line[0].procedure))
     assert dispatcher.result("", Job(GRANDCHILD, line[2].procedure)).curve == line[2].curve
     assert [body for body in trained if body in (PARENT, CHILD, GRANDCHILD)] == [PARENT, CHILD, GRANDCHILD]
