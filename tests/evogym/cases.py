@@ -16,6 +16,7 @@ import sys
 import tempfile
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import evogym
 import gymnasium
@@ -25,6 +26,8 @@ from evogym import EvoSim, EvoViewer, EvoWorld, Pair, WorldObject, envs
 BODY = np.array([[3, 4, 3], [1, 2, 4], [4, 0, 3]])
 TANGLING = np.array([[3, 3, 3, 3, 3], [3, 0, 0, 0, 3], [3, 0, 3, 0, 3], [3, 0, 3, 3, 3]])
 CASES = {}
+# Stock connects a lone voxel by whatever `np.empty` holds, which now and then crashes it.
+evogym.sim.np = SimpleNamespace(**vars(np) | {"empty": np.zeros})
 
 
 def case(function):

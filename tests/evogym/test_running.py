@@ -77,6 +77,19 @@ def test_without_it_evogym_is_stock_and_it_then_comes_too_late(python):
     assert "stock evogym is already imported" in done.stderr
 
 
+@needs_evogym
+def test_stock_is_not_crashed_by_what_memory_holds_when_rcc_gives_it_a_lone_voxel(python):
+    script = """
+import numpy as np, rcc
+from rcc.tasks import stock
+kind, empty = stock.make_stock_env(rcc.Body([[3, 3]]), "Walker-v0").__class__, np.empty
+np.empty = lambda shape, *rest, **more: np.array([[1e8], [1e8 + 1]]) if shape == (2, 1) else empty(shape, *rest, **more)
+envs = stock.make_stock_env(rcc.Body([[3]]), "Walker-v0"), stock.StockRollout(lambda: kind(np.array([[3]]))).env
+print([env.step(np.ones(1))[0].shape for env in envs])
+"""
+    assert python("script.py", script=script).stdout == "[(10,), (10,)]\n"
+
+
 def test_mistakes_are_named(python):
     assert "there is no script absent.py" in python("-m", "rcc.evogym", "absent.py").stderr
     assert python("-m", "rcc.evogym").stderr.startswith("usage:")
