@@ -86,12 +86,13 @@
       };
     });
     const frame = { zeroline: false, automargin: true, gridcolor: "#eee", showline: true, linecolor: "#888" };
+    const isShort = traces.every((trace) => trace.x.every((value) => value < 8));
     const layout = {
       margin: { l: 48, r: 8, t: 8, b: 42 }, showlegend: false, hovermode: "closest", hoverdistance: 30,
       font: { family: "system-ui, sans-serif", size: 12 }, uirevision: `${data.tasks.indexOf(task)} ${axis}`,
       // A finger that crosses the plot must scroll the page.
       dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
-      xaxis: { ...frame, title: { text: AXES[axis] } },
+      xaxis: { ...frame, title: { text: AXES[axis] }, dtick: axis === "generation" && isShort ? 1 : undefined },
       yaxis: { ...frame, title: { text: data.upwards } },
     };
     await Plotly.react(plot, traces, layout, { displayModeBar: false, responsive: true, showTips: false });

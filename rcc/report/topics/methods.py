@@ -239,9 +239,9 @@ def _draw_world(figure: Figure, task: Task) -> str:
     figure.set_figheight(0.9 + min(2.9 * height / width, 3))
     axes = figure.add_subplot()
     axes.imshow(pixels, origin="lower", extent=(0, width, 0, height), interpolation="nearest")
-    axes.plot(*task.start, "+", color=INK)
+    axes.plot(*task.start, "o", mec=INK, mfc="white", ms=4)
     axes.set(title=short(task.name, 40), xlabel="voxels")
-    return "A world of this study's own. The cross marks the bottom left corner of the robot's grid at the start."
+    return "A world of this study's own. The white dot marks the bottom left corner of the robot's grid at the start."
 
 
 TOPIC = Topic(about=Findings, chapter=METHODS, place=1000, paragraphs=_paragraphs, exhibits=_exhibits)
