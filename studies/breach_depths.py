@@ -64,7 +64,7 @@ def contact_work(world, work, states, placements, actions, done):
                     along = point.contact * (point.position - point.previous)
                     done[lane] += along.x + along.y
             limit_strain(work, island)
-            limit_rigid_strain(work, island, False)
+            limit_rigid_strain(work, island)
 
 
 def episodes(task, body, controller):

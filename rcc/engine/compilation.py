@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-from llvmlite import binding
-from numba.core import event
+from numba.core import codegen, event
 
 from rcc.engine.cache import HealingCache
 from rcc.engine.linking import LinkOnly
@@ -67,7 +66,7 @@ def _build_id(module: Path) -> str:
             for imported, names in re.findall(r"^from rcc\.?([\w.]*) import (\([^)]*|.*)", sources[path], re.MULTILINE):
                 place = package.joinpath(*imported.split("."))
                 waiting += [place.with_suffix(".py"), *(place / f"{name}.py" for name in re.findall(r"\w+", names))]
-    text = "".join(sources.values()) + binding.get_host_cpu_features().flatten()
+    text = "".join(sources.values()) + codegen.get_host_cpu_features()
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 

@@ -69,7 +69,7 @@ def advance(
                     if work.awake[index]:
                         integrate(world, work, world.islands[index])
                         limit_strain(work, world.islands[index])
-                        limit_rigid_strain(work, world.islands[index], index < world.robots)
+                        limit_rigid_strain(work, world.islands[index])
             for lane in range(count):
                 find_depths(world, work, lane)
         for lane in range(count):

@@ -59,7 +59,6 @@ class Layout(Numbering):
             moving_voxels=self.moving_voxels,
             all_voxels=len(voxels),
             least_tolerated=min(of_robots, default=0),
-            robots=self.robots,
             objects=len(assembly.point_counts),
             island_count=self.island_count,
             drive_count=len(drives),

@@ -9,7 +9,7 @@ from rcc.engine.simd.lanes import Lanes, bits, greater, lesser, lowest_bit, plan
 from rcc.engine.simd.memory import Record, in_lane
 from rcc.engine.springs import begin_trials
 
-MARGIN = 0.04
+MARGIN = 0.03
 _SLACK = 1e-9
 """Widens the quick tests, so that rounding never hides a case from the exact ones."""
 

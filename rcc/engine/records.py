@@ -78,7 +78,6 @@ WORLD = record(
     moving_voxels=_WHOLE,
     all_voxels=_WHOLE,
     least_tolerated=_WHOLE,  # among the robots' voxels
-    robots=_WHOLE,  # the first objects, and the first islands
     objects=_WHOLE,
     island_count=_WHOLE,
     drive_count=_WHOLE,

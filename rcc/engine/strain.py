@@ -30,14 +30,13 @@ def limit_strain(work: Record, island: Record) -> None:
 
 
 @kernel
-def limit_rigid_strain(work: Record, island: Record, is_robot: bool) -> None:
+def limit_rigid_strain(work: Record, island: Record) -> None:
     """Correct rigid voxels' sides one after another. As in EvoGym, this moves fixed ends too."""
     for index in range(island.rigid_limits.start, island.rigid_limits.stop):
         limit = work.rigid_limits[index]
         first, second = limit.first, limit.second
         span = first.position - second.position
-        # A loose block is mostly within its limits. Of eight robots some are not, and a test would be mispredicted.
-        if (is_robot and work.lanes > 1) or bits(_is_past(limit, squared(span))):
+        if bits(_is_past(limit, squared(span))):
             correction = _excess(limit, span) * _RIGID_SHARE
             first.position -= correction
             second.position += correction

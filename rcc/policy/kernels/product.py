@@ -6,16 +6,16 @@ computed together, so it changes the speed and not the bits.
 
 from typing import Any
 
-import numba
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from rcc.engine.compilation import kernel
+from rcc.engine.simd.lanes import FEATURES
 from rcc.policy.kernels.arrays import VECTOR, Singles
 
-_HAS_AVX512 = "+avx512f" in (numba.config.CPU_FEATURES or binding.get_host_cpu_features().flatten())
+_HAS_AVX512 = "+avx512f" in FEATURES
 _WIDE_ROWS = 4
 _WIDE_COLUMNS = 4 * VECTOR if _HAS_AVX512 else VECTOR
 _NARROW_ROWS = 8 if _HAS_AVX512 else 4
