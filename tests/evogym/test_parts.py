@@ -97,7 +97,7 @@ def test_what_is_not_covered_is_refused_by_name():
         (b"{", json.JSONDecodeError, "is not JSON"),
         (b'"\xe9"', UnicodeDecodeError, "is not UTF-8"),
         (b'{"grid_width": 1}', KeyError, "lacks the key 'grid_height'"),
-        (b'{"grid_width": 1.0, "grid_height": 1}', TypeError, "holds a value .* not float"),
+        (b'{"grid_width": 1.0, "grid_height": 1}', TypeError, "holds a value .*'grid_width': 1.0.* must be ints"),
     ],
 )
 def test_a_faulty_world_file_is_named_with_its_fault(tmp_path, content, kind, cause):

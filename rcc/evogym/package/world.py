@@ -143,7 +143,10 @@ class EvoWorld:
         content = Path(file_path).read_bytes()
         with located(file_path), _explained(file_path):
             saved = json.loads(content)
-            size = Pair(saved["grid_width"], saved["grid_height"])
+            sides = {key: saved[key] for key in ("grid_width", "grid_height")}
+            if not all(isinstance(side, int) for side in sides.values()):
+                raise TypeError(f"{sides} must be ints")
+            size = Pair(*sides.values())
             for name, entry in saved["objects"].items():
                 if any(len(entry["indices"]) != len(entry[other]) for other in ("types", "neighbors")):
                     raise InputError(f"the object {name} is corrupted: its lists differ in length; save it again")
