@@ -25,8 +25,8 @@ from rcc.competence.measurement import Measurement, MeasuringProcedure
 from rcc.competence.trials import Restart
 from rcc.io.writers import write_npz
 from rcc.lab.dispatcher import Dispatcher, Job, OnDone, Site
-from rcc.lab.searching.evolving import run_searches
 from rcc.lab.searching.plan import Plan
+from rcc.lab.searching.starting import run_searches
 from rcc.lab.searching.study_file import read_study
 from rcc.options import commands
 from rcc.policy.training import Training, TrainingProcedure

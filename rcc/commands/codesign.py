@@ -2,8 +2,8 @@
 
 from rcc.lab.dispatcher import Dispatcher
 from rcc.lab.searching.estimate import Estimate, estimate
-from rcc.lab.searching.evolving import run_searches
 from rcc.lab.searching.plan import Plan
+from rcc.lab.searching.starting import run_searches
 from rcc.lab.searching.summaries import Searches
 from rcc.options.commands import Codesign
 from rcc.tasks.own import TaskLike

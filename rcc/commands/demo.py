@@ -12,8 +12,8 @@ from rcc.lab.animation import comparison_gif
 from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Dispatcher, Job
 from rcc.lab.publish import Published
-from rcc.lab.searching.evolving import run_searches
 from rcc.lab.searching.plan import Plan
+from rcc.lab.searching.starting import run_searches
 from rcc.lab.searching.summaries import SearchSummary
 from rcc.options import commands
 from rcc.options.derived import command_line, complete

@@ -5,7 +5,7 @@ from pathlib import Path
 from rcc.lab.dispatcher import Dispatcher, log
 from rcc.lab.own_tasks import is_task_file
 from rcc.lab.searching.estimate import Estimate, estimate
-from rcc.lab.searching.evolving import run_searches
+from rcc.lab.searching.starting import run_searches
 from rcc.lab.searching.study_file import Study, read_study
 from rcc.lab.searching.summaries import Searches
 from rcc.options import commands

@@ -6,6 +6,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from rcc.basics.validation import Number, Whole
+from rcc.options.derived import Option
 from rcc.options.groups import (
     A_FAMILY,
     FAMILIES,
@@ -13,6 +14,7 @@ from rcc.options.groups import (
     MAX_DESIGNS,
     MAX_ROLLOUTS,
     OPTUNA_SAMPLERS,
+    AlgorithmChoice,
     Arm,
     Backend,
     Budget,
@@ -21,6 +23,7 @@ from rcc.options.groups import (
     Keys,
     NewDesigns,
     OfTask,
+    Population,
     PpoSteps,
     Remeasuring,
     Replaying,
@@ -65,7 +68,16 @@ SearchId = Annotated[str, _ARGUMENT, Field(description="A search's id, as `rcc s
 Suites = Annotated[Several, Field(SUITES[0], description=f"What to time: {', '.join(SUITES)}, or all.")]
 
 
+def _unless_preset(option: Any) -> Any:
+    """It has no default of its own, so that a value that is given is told from one that a preset may set."""
+    usual = Option.of("", option)
+    return Field(None, description=f"{usual.sentence} By default {usual.default}, or the preset's.")
+
+
 class Codesign(Arm, total=False):
+    algorithm: Annotated[AlgorithmChoice, _unless_preset(AlgorithmChoice)]  # type: ignore[misc]
+    population: Annotated[Population, _unless_preset(Population)]  # type: ignore[misc]
+    ppo_steps: Annotated[PpoSteps, _unless_preset(PpoSteps)]  # type: ignore[misc]
     seed: Annotated[Seed, Field(description="Of the search and its trainings. Arms at one seed start alike.")]
     arm: Annotated[
         str,

@@ -6,9 +6,9 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from rcc.basics.validation import Number, Whole
-from rcc.options.kinds import Changes, File, OneBody, PhysicsChanges, Several, Shape, Text, Typed, one_of
+from rcc.options.kinds import Changes, File, OneBody, PhysicsChanges, Several, Shape, Stages, Text, Typed, one_of
 
-ALGORITHMS = ("ga", "map-elites", "random")
+ALGORITHMS = ("ga", "lines", "map-elites", "random")
 BACKENDS = ("auto", "compiled", "evogym")
 FAMILIES = ("C0", "C1", "C2", "C2x", "ID", "C3", "C3p")
 OPTUNA_SAMPLERS = ("random", "tpe", "cmaes", "qmc")
@@ -46,6 +46,17 @@ TrainerChoice = Annotated[
 ]
 Population = Annotated[Whole, Field(12, ge=2, le=MAX_DESIGNS, description="Designs in a generation.")]
 BodyShape = Annotated[Shape, Field("5x5", description="The rows and columns of a body.")]
+Founders = Annotated[
+    Whole, Field(None, ge=1, le=MAX_DESIGNS, description="Designs in generation 0. By default the population.")
+]
+FirstBodies = Annotated[
+    str,
+    one_of("kind of first bodies", ("random", "regular")),
+    Field(None, description="How new bodies are drawn: random, cell by cell (the default), or regular, in blocks."),
+]
+AlgorithmChoice = Annotated[
+    Any, Field("ga", description=f"How bodies are proposed: {', '.join(ALGORITHMS)}, an rcc.Searcher, or module:Name.")
+]
 MutationRate = Annotated[Number, Field(0.1, gt=0, le=1, description="The chance that a cell is drawn again.")]
 ExperimentName = Annotated[
     str,
@@ -144,10 +155,12 @@ class NewDesigns(Training, Measuring, Scoring, total=False):
 
 
 class Breeding(TypedDict, total=False):
-    algorithm: Annotated[
-        Any,
-        Field("ga", description=f"How bodies are proposed: {', '.join(ALGORITHMS)}, an rcc.Searcher, or module:Name."),
+    preset: Annotated[
+        str,
+        one_of("preset", ("strong",)),
+        Field(None, description="strong seeks the highest reward for a total of steps. It sets the options left out."),
     ]
+    algorithm: AlgorithmChoice
     axes: Annotated[
         Several,
         Field(
@@ -169,6 +182,8 @@ class Breeding(TypedDict, total=False):
         Field(None, description="For constrained: a reward, or a percentile like p40 of the reward arm's."),
     ]
     population: Population
+    founders: Founders
+    first_bodies: FirstBodies
     generations: Annotated[
         Whole,
         Field(
@@ -182,6 +197,14 @@ class Breeding(TypedDict, total=False):
     inherit: Annotated[bool, Field(False, description="Start each child's training from its parent's controller.")]
     child_steps: Annotated[
         PpoSteps, Field(None, ge=1, description="Training steps for a child that inherits. By default as for the rest.")
+    ]
+    stages: Annotated[
+        Stages,
+        Field(None, description="Train a generation's best further: 12x120000,4x240000 is the best 12, and then 4."),
+    ]
+    child_stages: Annotated[Stages, Field(None, description="The stages after generation 0, if they differ, or none.")]
+    measure_best: Annotated[
+        Whole, Field(None, ge=1, description="Measure only this many designs, the best at the end. By default all.")
     ]
     shape: BodyShape
     mutation_rate: MutationRate

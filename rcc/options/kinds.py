@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -75,6 +76,28 @@ def _as_shape(value: Any) -> Size:
     return Size(int(match[1]), int(match[2]))
 
 
+class Schedule(tuple[tuple[int, int], ...]):
+    """For each stage of further training, how many designs get it, and for how many steps."""
+
+    @property
+    def text(self) -> str:
+        return ",".join(f"{places}x{steps}" for places, steps in self) or "none"
+
+
+def _as_schedule(value: Any) -> Schedule:
+    stages = []
+    for item in _as_tuple(value):
+        text = "x".join(map(str, item)) if isinstance(item, list | tuple) else str(item)
+        if not (match := re.fullmatch(r"([1-9][0-9]{0,5})\s*[xX\N{MULTIPLICATION SIGN}]\s*([1-9][0-9]{0,8})", text)):
+            raise InputError(f"the stage {text!r:.40} cannot be read; give designs and steps, like 12x120000,4x240000")
+        stages.append((int(match[1]), int(match[2])))
+    if any(later[0] > earlier[0] for earlier, later in pairwise(stages)):
+        raise InputError(
+            f"the stages {Schedule(stages).text:.80} grow; give each at most the designs of the one before"
+        )
+    return Schedule(stages)
+
+
 def _as_body(value: Any) -> Any:
     from rcc.values.body import as_body  # loads NumPy
 
@@ -104,6 +127,7 @@ Text = Annotated[Any, PlainValidator(str)]
 Changes = Annotated[str | Mapping[str, Any], Typed("NAME=VALUE,...")]
 PhysicsChanges = Annotated[Any, PlainValidator(_as_physics), Typed("NAME=VALUE,...")]
 Shape = Annotated[Any, PlainValidator(_as_shape)]
+Stages = Annotated[Any, PlainValidator(_as_schedule), Typed("DESIGNSxSTEPS,...")]
 OneBody = Annotated[Any, PlainValidator(_as_body)]
 Bodies = Annotated[Any, PlainValidator(_drawn_out), Typed("PATH")]
 Place = Annotated[Any, PlainValidator(_as_path), Typed("PATH")]

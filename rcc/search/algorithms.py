@@ -4,19 +4,24 @@
 All of these start from the same generation 0, and propose as many bodies, so that their arms pair fairly.
 """
 
+import math
 from functools import cached_property, partial
 from itertools import repeat
 
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rcc.basics.errors import InputError
 from rcc.options import groups
 from rcc.search.breeding import Draws, mutants, new_bodies
 from rcc.search.elite_map import Axis, EliteMap, elite_map_of, parse_axes
 from rcc.search.objectives import OBJECTIVES, Scalar
+from rcc.search.regular import patched
 from rcc.search.rules import child_count
 from rcc.search.searcher import Searcher
 from rcc.values.body import Body, as_body
+
+_NONE_CAN_BREED = "every design of generation 0 failed, blew up or breached, so none can breed"
 
 
 class Breeder(Searcher):
@@ -32,14 +37,14 @@ class Breeder(Searcher):
         return {}
 
     def first_population(self) -> list[Body]:
-        """The bodies or grids of generation 0. By default, `population` different ones from `random_body`."""
-        return list(new_bodies(self._random_bodies, self.population, {}))
+        """The bodies or grids of generation 0. By default, `--founders` different ones from `random_body`."""
+        return list(new_bodies(self._random_bodies, self._founder_count or self.population, {}))
 
     def ask(self) -> list[Body]:
         if not self._bodies:
             self._parents = dict.fromkeys(map(as_body, self.first_population()))
         else:
-            parents = [self._bodies[design] for design in self.survivors()]
+            parents = [self._bodies[design] for design in self._breeding()]
             draw = partial(mutants, parents, self.mutant_of, self.rng) if parents else self._random_bodies
             self._parents = new_bodies(draw, child_count(self.population), self._bodies)
         self._bodies.update({body.id: body for body in self._parents})
@@ -47,6 +52,9 @@ class Breeder(Searcher):
 
     def parent_of(self, body: Body) -> str | None:
         return self._parents[body]
+
+    def _breeding(self) -> list[str]:
+        return self.survivors()
 
     def _random_bodies(self, count: int) -> Draws:
         return repeat((self.random_body, None), count)
@@ -88,7 +96,7 @@ class GeneticAlgorithm(Breeder):
         scored = self.objective.scored(designs)
         if scored.empty:
             if not self.survivors():
-                raise InputError("every design of generation 0 failed, blew up or breached, so none can breed")
+                raise InputError(_NONE_CAN_BREED)
             rivals = self._survivors
         else:
             self._history = pd.concat([self._history, scored[self.objective.columns]])
@@ -102,6 +110,60 @@ class GeneticAlgorithm(Breeder):
 
     def curves(self) -> dict[str, float]:
         return self.objective.curves(self._history)
+
+
+class Lines(Breeder):
+    """Keeps a line of descent from each of the best founders, and gives each generation to one line.
+
+    So a child competes only with its siblings, and a line that starts slowly is not bred out at once. When all have had
+    their turns, the worse half ends, and the rest get twice as many. Half of the mutants change a block.
+    """
+
+    _FOUNDERS_A_LINE = 12
+
+    def __init__(self) -> None:
+        self._history: pd.DataFrame | None = None
+        self._lines: list[list[pd.DataFrame]] = []
+        """Of each, the row of its best design and that of the best in its last generation. Both breed, so that training
+        goes on where no child beats a lucky parent."""
+        self._turns: list[int] = []
+        self._turns_each = 1
+
+    def tell(self, designs: pd.DataFrame) -> None:
+        self._history = pd.concat([self._history, self.objective.scored(designs)[self.objective.columns]])
+        ranked = self.objective.best_first(designs, self._history)
+        if self._lines:
+            line = self._lines[self._turns.pop(0)]
+            line[:] = [self._best_first([line[0], ranked.head(1)]).head(1), ranked.head(1)]
+        elif ranked.empty:
+            raise InputError(_NONE_CAN_BREED)
+        else:
+            count = min(len(ranked), math.ceil(len(designs) / self._FOUNDERS_A_LINE))
+            self._lines = [[ranked.iloc[[at]]] for at in range(count)]
+            self._turns = list(range(count))
+        if not self._turns:
+            self._lines = [self._lines[at] for at in self._heads().index[: math.ceil(len(self._lines) / 2)]]
+            self._turns_each *= 2
+            self._turns = list(range(len(self._lines))) * self._turns_each
+
+    def mutant_of(self, body: Body | ArrayLike) -> Body:
+        return patched(self.rng, as_body(body).grid) if self.rng.random() < 0.5 else super().mutant_of(body)
+
+    def survivors(self) -> list[str]:
+        return self._heads()["design"].tolist() if self._lines else []
+
+    def curves(self) -> dict[str, float]:
+        return self.objective.curves(self._history) | {"lines": len(self._lines)}
+
+    def _breeding(self) -> list[str]:
+        return list(dict.fromkeys(pd.concat(self._lines[self._turns[0]])["design"])) if self._lines else []
+
+    def _heads(self) -> pd.DataFrame:
+        """The best design of each line, best first, indexed by the line's number."""
+        return self._best_first([line[0] for line in self._lines])
+
+    def _best_first(self, rows: list[pd.DataFrame]) -> pd.DataFrame:
+        return self.objective.best_first(pd.concat(rows, ignore_index=True), self._history)
 
 
 class MapElites(Breeder):
@@ -133,4 +195,9 @@ class MapElites(Breeder):
         return curves | {"coverage": self._map.coverage, "qd_score": self._map.qd_score}
 
 
-ALGORITHMS: dict[str, type[Searcher]] = {"ga": GeneticAlgorithm, "map-elites": MapElites, "random": RandomSearch}
+ALGORITHMS: dict[str, type[Searcher]] = {
+    "ga": GeneticAlgorithm,
+    "lines": Lines,
+    "map-elites": MapElites,
+    "random": RandomSearch,
+}

@@ -23,8 +23,9 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from rcc.options.derived import DECLARED, with_options
-from rcc.options.groups import BodyShape, MutationRate, Population, Seed
+from rcc.options.groups import BodyShape, FirstBodies, Founders, MutationRate, Population, Seed
 from rcc.search.objectives import Objective, objective_named
+from rcc.search.regular import regular_body
 from rcc.search.variation import mutate, random_body, require_shape
 from rcc.values.body import Body, as_body
 
@@ -67,6 +68,8 @@ class Searcher(ABC):
     mutation_rate: float
     objective: Objective
     rng: np.random.Generator
+    _founder_count: int | None = None
+    _draws_regular = False
 
     @classmethod
     @with_options
@@ -78,6 +81,8 @@ class Searcher(ABC):
         seed: Annotated[Seed, Field(description="The seed of `rng`.")] = DECLARED,
         shape: BodyShape = DECLARED,
         mutation_rate: MutationRate = DECLARED,
+        founders: Founders = DECLARED,
+        first_bodies: FirstBodies = DECLARED,
     ) -> "Searcher":
         """Build a searcher and give it its settings, as a search does. Call it to try yours on made-up scores.
 
@@ -91,6 +96,7 @@ class Searcher(ABC):
         objective = objective_named(objective) if isinstance(objective, str) else objective
         settings = {"shape": shape, "population": population, "mutation_rate": mutation_rate, "objective": objective}
         settings["rng"] = np.random.default_rng(seed)
+        settings |= {"_founder_count": founders, "_draws_regular": first_bodies == "regular"}
         # Set before `__init__`, which may read them, and after it, which may have left placeholders.
         searcher = cls.__new__(cls)
         vars(searcher).update(settings)
@@ -107,8 +113,11 @@ class Searcher(ABC):
         """Learn how the bodies of the last `ask` did, from their design-table rows in the order asked."""
 
     def random_body(self) -> Body:
-        """Draw a valid body of the `shape` from `rng`. The first `population` are the built-in algorithms' own."""
-        return random_body(self.rng, self.shape)
+        """Draw a valid body of the `shape` from `rng`, of the kind that `--first-bodies` names.
+
+        The first `population` are the built-in algorithms' own.
+        """
+        return (regular_body if self._draws_regular else random_body)(self.rng, self.shape)
 
     def mutant_of(self, body: Body | ArrayLike) -> Body:
         """Draw each cell of a body again, with the chance `mutation_rate`. It is valid, and may be unchanged."""

@@ -22,12 +22,12 @@ _SIDES = ndimage.generate_binary_structure(2, 1)
 def random_body(rng: np.random.Generator, shape: tuple[int, int]) -> Body:
     """A body of (rows, columns) whose cells are drawn independently."""
     require_shape(shape)
-    return _draw_body(lambda: rng.choice(_URN, shape))
+    return draw_body(lambda: rng.choice(_URN, shape))
 
 
 def mutate(rng: np.random.Generator, grid: Grid, rate: float) -> Body:
     """A body's grid with each cell drawn again with probability `rate`. It may come back unchanged."""
-    return _draw_body(lambda: np.where(rng.random(grid.shape) < rate, rng.choice(_URN, grid.shape), grid))
+    return draw_body(lambda: np.where(rng.random(grid.shape) < rate, rng.choice(_URN, grid.shape), grid))
 
 
 def require_shape(shape: tuple[int, int]) -> None:
@@ -37,7 +37,7 @@ def require_shape(shape: tuple[int, int]) -> None:
         raise InputError(f"the shape is {tuple(shape)}; give rows and columns, each at most {MAX_SIDE}")
 
 
-def _draw_body(draw: Callable[[], Grid]) -> Body:
+def draw_body(draw: Callable[[], Grid]) -> Body:
     """Reject draws that are not bodies. Large grids are almost never connected: keep their largest piece."""
     draws = 0
     while True:

@@ -126,6 +126,14 @@ def add_to_design(
     return stored_design(store, run.id)
 
 
+def fill_design(store: Store, design: StoredRow, column: str, outcome: Outcome) -> bool:
+    """Give one design a score, if it has room for it. Returns whether it did."""
+    run = store.run(design.cells["run_id"])
+    if has_room := _can_take(run, column, outcome.score.declaration):
+        store.write(run, outcomes_entry({column: outcome}, run))
+    return has_room
+
+
 def find_records(store: Store, body: Body, declaration: Declaration, search: str | None = None) -> list[Record]:
     """The runs that hold this score: this experiment's before the others', and the oldest first.
 

@@ -11,7 +11,8 @@ import pytest
 import rcc
 from rcc.analysis.elite_maps import elite_maps_in
 from rcc.io.tables import read_table
-from rcc.lab.searching.plan import Plan, floor_source
+from rcc.lab.searching.plan import Plan
+from rcc.lab.searching.starting import floor_source
 from rcc.lab.searching.study_file import read_study
 
 pytestmark = pytest.mark.xdist_group("untrained")

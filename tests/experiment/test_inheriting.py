@@ -9,7 +9,8 @@ import pytest
 import rcc
 from rcc.analysis.declarations import Declarations
 from rcc.io.tables import read_table
-from rcc.lab.searching.plan import Plan, floor_source
+from rcc.lab.searching.plan import Plan
+from rcc.lab.searching.starting import floor_source
 from rcc.options.derived import command_line
 from tests.experiment.test_survival import driver, wait_for_runs
 from tests.support import needs_evogym, needs_same_bits, stock_return

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 from rcc.basics.errors import InputError
+from rcc.competence.measurement import MeasuringProcedure
 from rcc.lab import leaders
 from rcc.lab.dispatcher import Dispatcher, Job, log
 from rcc.lab.searching.plan import Plan
@@ -13,7 +15,7 @@ from rcc.search.best import Ranking
 from rcc.search.objectives import Objective
 from rcc.table import REWARD, competence, declaration_column, families_in, main_column
 from rcc.tracking.designs import StoredRow, table_of
-from rcc.tracking.results import Outcome
+from rcc.tracking.results import Outcome, fill_design
 from rcc.tracking.searches import Search
 from rcc.workers.jobs import Failure
 
@@ -42,7 +44,32 @@ class Ending:
         """The dispatcher's `run` delivers it, if the leaders must be measured again."""
         if not self._ranking().order:
             raise InputError(f"every design of {self._search} blew up or breached, so none is best; check the physics")
-        self._measure_leaders(leaders.stages(self._table, self._ranking), on_found)
+        self._measure_best(partial(self._measure_leaders, leaders.stages(self._table, self._ranking), on_found))
+
+    def _measure_best(self, then: Callable[[], None]) -> None:
+        """Give the best designs the competence that the search left out."""
+        plan, table = self._plan, self._table
+        best = self._ranking().order[: plan.settings["measure_best"]]
+        awaited = dict.fromkeys(product(best, plan.measurements_of_best))
+
+        def receive(index: int, procedure: MeasuringProcedure, outcome: Outcome | Failure) -> None:
+            body = table.body(index)
+            if isinstance(outcome, Failure):
+                log.warning("%s: measuring design %s failed: %s", self._search, body.id, outcome.error)
+            else:
+                column = main_column(procedure.declaration)
+                if not fill_design(self._dispatcher.store, self._designs[body.id], column, outcome):
+                    self._dispatcher.keep(body, outcome)
+                table.put([index], column, outcome.score)
+            del awaited[index, procedure]
+            if not awaited:
+                then()
+
+        for index, procedure in awaited:
+            job = Job(table.body(index), procedure)
+            self._dispatcher.request(job, partial(receive, index, procedure), search=self._search.id)
+        if not awaited:
+            then()
 
     def _ranking(self) -> Ranking:
         return Ranking.by(self._objective, self._table.rows)
@@ -73,7 +100,10 @@ class Ending:
     def _summary(self) -> SearchSummary:
         plan, search, table, ranked = self._plan, self._search, self._table, self._ranking()
         row = table.rows.loc[ranked.order[0]]
-        columns = (main_column(each.declaration) for each in plan.procedures)
+        measured = (
+            each for each in plan.measurements_of_best if table.declaration(row.name, main_column(each.declaration))
+        )
+        columns = (main_column(each.declaration) for each in (*plan.procedures, *measured))
         shown = {column: ranked.reported(row, column) for column in columns}
         declarations = {column: table.declarations[row[declaration_column(each)]] for column, each in shown.items()}
         if reward := self._designs[row["design"]].score(REWARD):  # also where `train_best` added it

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rcc.competence.measurement import MeasuringProcedure
+from rcc.lab.searching.halving import further_trainings
 from rcc.lab.searching.plan import Plan
 from rcc.report.display import Displayed
 from rcc.report.document import Block, Line
@@ -57,6 +58,12 @@ def estimate(name: str, plans: Sequence[Plan], workers: int | None, at_once: int
             learned, in_all = (training.steps, training.most_steps) if training else (0, 0)
             seconds += count * (learning * learned + playing * (in_all - learned + measured))
             designs, steps = designs + count, steps + count * plan.cost(training)
+        for number, each in enumerate(generations):
+            for further, count in further_trainings(plan.stages(number), each.total()):
+                seconds += count * (learning * further.steps + playing * (further.most_steps - further.steps))
+                steps += count * further.most_steps
+        best = min(plan.settings["measure_best"] or 0, plan.designs)
+        seconds += best * playing * sum(each.simulated_steps for each in plan.measurements_of_best)
         side_by_side.append(round(np.median([each.total() for each in generations])))
     workers = workers or core_count()
     # A generation waits for the one before, so only so many trainings can run at once.

@@ -1,8 +1,8 @@
-"""Runs searches. Each resumes by replaying what the store holds, and all share the workers."""
+"""Takes one search through its generations. It resumes by replaying what the store holds."""
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import pandas as pd
@@ -10,13 +10,14 @@ import pandas as pd
 from rcc.basics.errors import InputError
 from rcc.lab.animation import comparison_gif
 from rcc.lab.dispatcher import Dispatcher, Job, log
-from rcc.lab.fouls import is_outdated
 from rcc.lab.progress import Advance
 from rcc.lab.searching.ending import Ending
-from rcc.lab.searching.plan import MOST_IDLE_GENERATIONS, Plan, floor_source
+from rcc.lab.searching.halving import Halving
+from rcc.lab.searching.plan import MOST_IDLE_GENERATIONS, Plan
 from rcc.lab.searching.scoring import Candidate, Scorer, largest_first
-from rcc.lab.searching.summaries import Searches, SearchSummary
+from rcc.lab.searching.summaries import SearchSummary
 from rcc.policy.training import TrainingProcedure
+from rcc.procedure import Procedure
 from rcc.search.own import HOW_TO_REPEAT, Invalid
 from rcc.search.rules import percentile_floor
 from rcc.table import (
@@ -31,52 +32,15 @@ from rcc.table import (
 )
 from rcc.tracking.designs import StoredRow, table_of
 from rcc.tracking.results import add_to_design
-from rcc.tracking.search_run import SearchRequest, SearchRun, running, score_curves
-from rcc.tracking.searches import stored_searches
+from rcc.tracking.search_run import SearchRun, score_curves
 from rcc.values.body import Body
 from rcc.values.declarations import TrainingDeclaration
 
 _BARELY_FEASIBLE = 0.1
+_IMPORT_ALL = "import the whole table, or use another experiment"
 
 
-def run_searches(dispatcher: Dispatcher, plans: Sequence[Plan], at_once: int | None = None) -> Searches:
-    """`at_once` limits how many searches advance side by side. They start in the order given."""
-    sources = [floor_source(plan, plans) for plan in plans]
-    for caveat in filter(None, dict.fromkeys(plan.training.caveat for plan in plans if plan.training)):
-        log.warning("%s", caveat)
-    stored = stored_searches(dispatcher.store)
-    for plan in plans:
-        plan.starts_over = (found := stored.get(plan.identity().id)) is not None and is_outdated(dispatcher, found)
-    requests = [_request(plan) for plan in plans]
-    try:
-        with running(dispatcher.store, requests) as runs:
-            for plan in plans:
-                dispatcher.keep_task(plan.environment)
-            advance = dispatcher.site.bar("Designs", sum(plan.designs for plan in plans))
-            evolutions = [_Evolution(dispatcher, plan, run, advance) for plan, run in zip(plans, runs, strict=True)]
-            waiting = [None if at is None else evolutions[at] for at in sources]
-            _Starter(dict(zip(evolutions, waiting, strict=True)), at_once or len(plans)).start_more()
-            dispatcher.run()
-    finally:
-        for plan in plans:
-            plan.algorithm.note_own_changes()
-    return Searches([evolution.summary for evolution in evolutions if evolution.summary])
-
-
-def _request(plan: Plan) -> SearchRequest:
-    left_out = ["arm", "generations", "total_steps", "backend", "family"]
-    left_out += [] if plan.training and not plan.training.trainer else ["recipe", "ppo"]
-    params = {name: text for name, text in plan.texts.items() if text and name not in left_out} | {"task": plan.task}
-    if plan.measurements:
-        params["family"] = ",".join(each.family.name for each in plan.measurements)
-    files = {"searcher.txt": "\n\n".join(plan.algorithm.code).encode()} if plan.algorithm.is_own else {}
-    declarations, last = [each.declaration for each in plan.procedures], 0 if plan.total_steps else plan.generations
-    return SearchRequest(plan.identity(), params, declarations, files, plan.command, plan.resume_command, last)
-
-
-class _Evolution:
-    """Takes one search through its generations."""
-
+class Evolution:
     def __init__(self, dispatcher: Dispatcher, plan: Plan, run: SearchRun, advance: Advance) -> None:
         self._dispatcher, self._plan, self._run, self._advance = dispatcher, plan, run, advance
         self.summary: SearchSummary | None = None
@@ -97,7 +61,7 @@ class _Evolution:
             other = "other settings or code" if plan.algorithm.is_own else "other settings"
             log.warning("Arm %s already has %s in this experiment, so this is %s.", plan.arm, other, run)
 
-    def start(self, floor_source: "_Evolution | None", on_finished: Callable[[], None]) -> None:
+    def start(self, floor_source: "Evolution | None", on_finished: Callable[[], None]) -> None:
         plan, run, self._on_finished = self._plan, self._run, on_finished
         self._floor = self._fixed_floor(floor_source)
         self._searcher = plan.searcher(self._floor)
@@ -116,7 +80,7 @@ class _Evolution:
         run.reopen(up_to=-1 if plan.total_steps else self._last)
         self._proceed()
 
-    def _fixed_floor(self, source: "_Evolution | None") -> float | None:
+    def _fixed_floor(self, source: "Evolution | None") -> float | None:
         """The reward floor is fixed when the search first starts, so that extending it changes no past selection."""
         plan, run = self._plan, self._run
         if run.stored.reward_floor is None:
@@ -140,8 +104,7 @@ class _Evolution:
             self._has_new_designs = any(each.body.id not in self._designs for each in taken)
             if self._has_new_designs:
                 self._run.reopen()
-            for candidate in largest_first(taken):
-                self._obtain(candidate)
+            self._obtain(taken)
             if self._awaited:
                 return
             self._select()
@@ -173,14 +136,14 @@ class _Evolution:
         plan, parents = self._plan, {body: self._searcher.parent_of(body) for body in new.values()}
         trainings = [self._training_after(parent) for parent in parents.values()]
         stored = max((place for place, name in enumerate(new, start=1) if name in self._designs), default=0)
-        count = len(new) if self._generation < self._reached else max(stored, plan.paid_for(self._spent, trainings))
+        is_past = self._generation < self._reached or (stored and plan.stages(self._generation))
+        count = len(new) if is_past else max(stored, plan.paid_for(self._spent, self._generation, trainings))
         taken = []
         for (body, parent), training in zip(parents.items(), trainings[:count], strict=False):
             cells = {"generation": self._generation, STEPS: plan.cost(training)} | (
                 {"parent": parent} if parent else {}
             )
             taken.append(Candidate(body, [each for each in (training, *plan.measurements) if each], cells))
-            self._spent += plan.cost(training)
         self._bodies |= {each.body.id: each for each in taken}
         self._unreported += [each.body.id for each in taken]
         self._is_cut_short, self._idle = count < len(new), 0 if new else self._idle + 1
@@ -220,31 +183,48 @@ class _Evolution:
                 "or start a new arm"
             )
 
-    def _obtain(self, candidate: Candidate) -> None:
+    def _obtain(self, taken: list[Candidate]) -> None:
+        self._taken, stages = taken, self._plan.stages(self._generation)
+        new = [each for each in taken if each.body.id not in self._designs]
+        self._awaited |= {each.body.id for each in new}
+        for candidate in taken:
+            if stored := self._designs.get(candidate.body.id):
+                self._reuse(stored, candidate)
+        if stages:
+            Halving(self._dispatcher, self._scorer, self._run.stored.id, stages, self._receive).start(
+                taken, self._designs
+            )
+        else:
+            for candidate in largest_first(new):
+                self._scorer.score(candidate, self._receive)
+
+    def _reuse(self, stored: StoredRow, candidate: Candidate) -> None:
         body = candidate.body
-        stored = self._designs.get(body.id)
-        if stored and not stored.failed:
+        if not stored.failed:
             self._require_scores(stored, candidate)
-        if stored and STEPS not in stored.cells and not self._run.stored.is_finished:  # from before rcc counted them
-            cost = {STEPS: candidate.cells[STEPS]}
-            stored = self._designs[body.id] = add_to_design(self._dispatcher.store, stored, cost, {})
-        if stored and not self._scorer.lacks_selected_score(stored):
-            self._advance(reused=True)
-            return
-        self._awaited.add(body.id)
-        if stored:
+        if STEPS not in stored.cells and self._plan.stages(self._generation):
+            raise InputError(f"design {body.id} of {self._run} was imported without its {STEPS}; {_IMPORT_ALL}")
+        if STEPS not in stored.cells and not self._run.stored.is_finished:  # from before rcc counted them
+            stored = self._designs[body.id] = add_to_design(
+                self._dispatcher.store, stored, {STEPS: candidate.steps}, {}
+            )
+        if self._scorer.lacks_selected_score(stored):
+            self._awaited.add(body.id)
             self._scorer.add_selected_score(body, stored, self._receive)
         else:
-            self._scorer.score(candidate, self._receive)
+            self._advance(reused=True)
 
     def _require_scores(self, design: StoredRow, candidate: Candidate) -> None:
         held = {column: score.declaration for column, score in design.scores.items()}
+        while isinstance(last := held.get(REWARD), TrainingDeclaration) and (parent := last.parent):
+            if parent.body != candidate.body:
+                break
+            held[REWARD] = parent.declaration  # back to its first stage
         for declaration in (procedure.declaration for procedure in candidate.procedures):
             if held.get(main_column(declaration)) != declaration:
                 raise InputError(
                     f"design {design.cells['design']} of {self._run} was imported without its "
-                    f"{main_column(declaration)} under {declaration.id}; import the whole table, "
-                    "or use another experiment"
+                    f"{main_column(declaration)} under {declaration.id}; {_IMPORT_ALL}"
                 )
 
     def _receive(self, design: StoredRow) -> None:
@@ -258,6 +238,7 @@ class _Evolution:
     def _select(self) -> None:
         if self._bodies and all(self._designs[name].failed for name in self._bodies):
             raise InputError(f"every design of {self._run} has failed, so it cannot go on; fix their errors first")
+        self._spent += sum(int(self._designs[each.body.id].cells.get(STEPS, each.steps)) for each in self._taken)
         taken = (each for each in self._asked if isinstance(each, Invalid) or each.id in self._bodies)
         rows = self._own_scores(table_of(map(self._row, taken)).without_fouls().rows)
         if self._searcher.objective.uses_first_restart:
@@ -340,31 +321,9 @@ class _Evolution:
         Ending(self._dispatcher, plan, run.stored, self._searcher.objective, designs, counts).find_best(end)
 
     def _animation(self, candidate: Candidate) -> dict[str, bytes]:
-        shown = candidate.procedures[: 2 if self._plan.training else 1]
+        plan, reward = self._plan, self._designs[candidate.body.id].score(REWARD)
+        shown: list[Procedure] = [*(plan.measurements or plan.measurements_of_best)[:1]]
+        if plan.training and reward and isinstance(reward.declaration, TrainingDeclaration):
+            shown.insert(0, TrainingProcedure.as_declared(plan.environment, reward.declaration, plan.training.trainer))
         results = tuple(self._dispatcher.stored(Job(candidate.body, each)) for each in shown)
         return {"best.gif": comparison_gif(results)} if any(results) else {}
-
-
-class _Starter:
-    """Starts each search once there is room for it, and the search that its reward floor comes from has ended."""
-
-    def __init__(self, floor_sources: dict[_Evolution, _Evolution | None], at_once: int) -> None:
-        self._waiting, self._room = floor_sources, at_once
-        self._is_starting = False
-
-    def start_more(self) -> None:
-        # A finished search ends within `start`. The loop then goes on, in place of a call ever deeper.
-        if self._is_starting:
-            return
-        self._is_starting = True
-        while self._room and (search := self._next_ready()):
-            self._room -= 1
-            search.start(self._waiting.pop(search), self._on_finished)
-        self._is_starting = False
-
-    def _next_ready(self) -> _Evolution | None:
-        return next((search for search, source in self._waiting.items() if source is None or source.summary), None)
-
-    def _on_finished(self) -> None:
-        self._room += 1
-        self.start_more()

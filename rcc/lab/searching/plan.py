@@ -4,7 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import accumulate, repeat, takewhile
+from itertools import accumulate, takewhile
+from typing import Any
 
 import numpy as np
 
@@ -12,10 +13,12 @@ from rcc.basics.errors import InputError
 from rcc.competence.custom import resolve_family
 from rcc.competence.measurement import MeasuringProcedure
 from rcc.lab.procedures import Options, environment_for, new_procedures
+from rcc.lab.searching.halving import Stage, further_trainings
+from rcc.lab.searching.presets import with_preset
 from rcc.options import defaults
 from rcc.options.commands import Codesign
 from rcc.options.derived import as_text, command_line, complete
-from rcc.options.groups import FAMILY, GENERATIONS, MAX_DESIGNS
+from rcc.options.groups import FAMILY, GENERATIONS, MAX_DESIGNS, Arm
 from rcc.policy.recipes import Recipe
 from rcc.policy.training import TrainingProcedure
 from rcc.procedure import Procedure
@@ -46,14 +49,20 @@ class Plan:
 
     def __init__(self, options: Options, command: str | None = None, resume_command: str | None = None) -> None:
         """`options` are any of `Codesign`, and the `task`. Python may give objects in place of names."""
-        self.settings = settings = {"task": options.get("task", defaults.TASK)} | complete(Codesign, options)
-        del settings["dry_run"]
-        self.selection = settings["selection"] or (_SELECTION if settings["ppo_steps"] else UNTRAINED_SELECTION)
+        settings = _settings(options)
         self.environment = environment = environment_for(settings, settings["task"])
+        if settings["preset"]:
+            settings = _settings(with_preset({**options, **complete(Codesign, options)}, environment))
+        self.settings = settings
+        self.selection = settings["selection"] or (_SELECTION if settings["ppo_steps"] else UNTRAINED_SELECTION)
         self.starts_over = False
         """Whether the store's search with these settings selected on breaches, so that this must be another."""
         self.task: str = environment.task
         self.training, self.measurements = new_procedures(settings, environment)
+        self.measurements_of_best: list[MeasuringProcedure] = []
+        """Made once the search has ended. They steer nothing, and so are no part of its id."""
+        if settings["measure_best"]:
+            self.measurements, self.measurements_of_best = [], self.measurements
         self.procedures: list[Procedure] = [each for each in (self.training, *self.measurements) if each]
         self.family = self.measurements[0].family if self.measurements else resolve_family(FAMILY)
         """The one that plain "competence" means."""
@@ -68,6 +77,11 @@ class Plan:
         self.generations: int | None = settings["generations"]
         self.child_training = self._child_training()
         """Where children inherit, their training. Its parent is a stand-in, until `after` gives the real one."""
+        later = settings["stages"] if settings["child_stages"] is None else settings["child_stages"]
+        self._schedules = {"stages": settings["stages"] or (), "child_stages": later or ()}
+        self._stages = [self._stages_of(each) for each in self._schedules.values()]
+        if settings["founders"] and not self.algorithm.is_breeder:
+            raise InputError(f"searcher {self.algorithm.name} sizes its own generation 0; leave out --founders")
         try:
             self._measuring_cost = sum(each.simulated_steps for each in self._steering_measurements())
             environment.check_fits(self._full)
@@ -99,6 +113,8 @@ class Plan:
             population=settings["population"],
             seed=settings["seed"],
             mutation_rate=settings["mutation_rate"],
+            founders=settings["founders"],
+            first_bodies=settings["first_bodies"],
         )
 
     def probe_searcher(self) -> Searcher:
@@ -115,8 +131,24 @@ class Plan:
         """
         return (training.most_steps if training else 0) + self._measuring_cost
 
-    def paid_for(self, spent: int, trainings: Iterable[TrainingProcedure | None]) -> int:
-        """How many designs with these trainings, taken in order, stay within the total."""
+    def stages(self, generation: int) -> list[Stage]:
+        """The further trainings of a generation's best designs."""
+        return self._stages[generation > 0]
+
+    def generation_cost(self, generation: int, trainings: Sequence[TrainingProcedure | None]) -> int:
+        """Of new designs with these first trainings. It is less if too few are sound to fill a stage."""
+        further = further_trainings(self.stages(generation), len(trainings))
+        return sum(map(self.cost, trainings)) + sum(count * training.most_steps for training, count in further)
+
+    def paid_for(self, spent: int, generation: int, trainings: Sequence[TrainingProcedure | None]) -> int:
+        """How many designs with these trainings, taken in order, stay within the total.
+
+        With stages it is all or none, since a design that a larger total added could take another's place.
+        """
+        if self.stages(generation):
+            return len(trainings) * (
+                spent + self.generation_cost(generation, trainings) <= (self.total_steps or math.inf)
+            )
         totals = accumulate(map(self.cost, trainings))
         return sum(1 for _ in takewhile(lambda cost: spent + cost <= (self.total_steps or math.inf), totals))
 
@@ -124,18 +156,24 @@ class Plan:
         """Whether to ask for this generation, after `idle` in a row with no new body."""
         if self.generations is not None and generation > self.generations:
             return False
-        can_pay = self.paid_for(spent, [self.training]) or self.paid_for(spent, [self._later_training])
-        return bool(can_pay) and (self.generations is not None or idle < MOST_IDLE_GENERATIONS)
+        can_pay = any(self.paid_for(spent, generation, [each]) for each in (self.training, self._later_training))
+        return can_pay and (self.generations is not None or idle < MOST_IDLE_GENERATIONS)
 
     def usual_course(self, first: int | None = None, later: int | None = None) -> list[Trainings]:
         """The generations of a searcher that proposes so many new bodies in the first, and in each later one."""
         population = self.settings["population"]
-        first, later = first or population, later or child_count(population)
-        paid = self.paid_for(0, repeat(self.training, first))
+        first, later = first or self.settings["founders"] or population, later or child_count(population)
+        founders, children = [self.training] * first, [self._later_training] * later
+        if not (paid := self.paid_for(0, 0, founders)):
+            raise InputError(
+                f"generation 0 takes {self.generation_cost(0, founders):,} simulator steps with its stages, and the "
+                f"total is {self.total_steps:,}; raise --total-steps, or have fewer founders"
+            )
         counts = [] if self.generations is None else [later * self.generations]
         if self.total_steps:
-            left = self.total_steps - first * self.cost(self.training)
-            counts.append(max(0, left) // self.cost(self._later_training))
+            left = max(0, self.total_steps - self.generation_cost(0, founders))
+            together = children if self.stages(1) else children[:1]
+            counts.append(left // self.generation_cost(1, together) * len(together))
         if paid + min(counts) > MAX_DESIGNS:
             raise InputError(f"the search has {paid + min(counts):,} designs; the limit is {MAX_DESIGNS:,}")
         sizes = (min(later, left) for left in range(min(counts), 0, -later))
@@ -167,8 +205,9 @@ class Plan:
                             cells |= Score(chance.random(), declaration).cells(main_column(declaration))
                         known[each.id] = StoredRow(cells, {})
                     rows.append(known[each.id])
-                course.append(Counter(trainings[: self.paid_for(spent, trainings)]))
-                spent, idle = spent + sum(map(self.cost, trainings)), 0 if trainings else idle + 1
+                paid, cost = self.paid_for(spent, len(course), trainings), self.generation_cost(len(course), trainings)
+                course.append(Counter(trainings[:paid]))
+                spent, idle = spent + cost, 0 if trainings else idle + 1
                 table = table_of(rows).rows
                 scores = [REWARD, *map(main_column, declarations)]
                 searcher.tell(table.assign(**{column: np.nan for column in scores if column not in table}))
@@ -178,7 +217,7 @@ class Plan:
 
     def identity(self) -> SearchIdentity:
         """More generations or steps only extend a search. A new setting must be left out here at its default."""
-        settings = self.settings
+        settings, founders = self.settings, self.settings["founders"]
         return SearchIdentity(
             {
                 "task": self.task,
@@ -195,13 +234,16 @@ class Plan:
                 "measurements": [each.declaration.id for each in self.measurements],
                 **self.algorithm.identity,
                 **({"child_steps": self.child_training.steps} if self.child_training else {}),
+                **({"founders": founders} if founders not in (None, settings["population"]) else {}),
+                **({"first_bodies": "regular"} if settings["first_bodies"] == "regular" else {}),
+                **{name: as_text(each) for name, each in self._schedules.items() if each},
                 **({"starts_over": True} if self.starts_over else {}),
             }
         )
 
     def reward_partner(self) -> "Plan":
         """The reward-only search with the same settings."""
-        return Plan(self.settings | {"selection": "reward", "arm": None, "floor": None})
+        return Plan(self.settings | {"preset": None, "selection": "reward", "arm": None, "floor": None})
 
     @property
     def _full(self) -> Body:
@@ -230,12 +272,20 @@ class Plan:
         if not self.algorithm.has_parents:
             fix = "give it a method `parent_of`" if self.algorithm.is_own else "choose another algorithm"
             raise InputError(f"the bodies of {self.algorithm.name} have no parents to inherit from; {fix}")
-        return replace(self.training, steps=steps or self.training.steps).after(
-            self._full, self.training.declaration, 0
-        )
+        return self._further_training(steps or self.training.steps)
+
+    def _stages_of(self, schedule: Iterable[tuple[int, int]]) -> list[Stage]:
+        return [Stage(places, self._further_training(steps)) for places, steps in schedule]
+
+    def _further_training(self, steps: int) -> TrainingProcedure:
+        if not self.training:
+            raise InputError("with 0 PPO steps there is nothing to train further; give more, or leave out the stages")
+        return replace(self.training, steps=steps).after(self._full, self.training.declaration, 0)
 
     def _steering_measurements(self) -> list[MeasuringProcedure]:
         """Those that the search selects on, or has an axis for. It must compute every such score."""
+        if self.measurements_of_best and (self.selection != _SELECTION or not self.training):
+            raise InputError("--measure-best needs a search that trains, and selects on reward; leave it out")
         if not self.procedures:
             raise InputError("with 0 PPO steps and no family, a design gets no score; give steps or a family")
         objective = self.probe_searcher().objective
@@ -248,13 +298,13 @@ class Plan:
         computed = [main_column(each.declaration) for each in self.procedures]
         for axis in self.algorithm.axes:
             if is_main_score(axis.name) and axis.name not in computed:
-                fix = "give more than 0 PPO steps" if axis.name == REWARD else "add its family"
+                fix = "give more than 0 PPO steps" if axis.name == REWARD else "measure its family on all"
                 raise InputError(f"the search does not compute {axis.name}, which is one of its axes; {fix}")
         read = [*objective.columns, *(axis.name for axis in self.algorithm.axes)]
         return [each for each in self.measurements if main_column(each.declaration) in read]
 
     def _foreseen_course(self) -> list[Trainings]:
-        if not self.paid_for(0, [self.training]):
+        if self.cost(self.training) > (self.total_steps or math.inf):
             raise InputError(
                 f"one design takes {self.cost(self.training):,} simulator steps, and the total is "
                 f"{self.total_steps:,}; raise --total-steps, or make a design cheaper"
@@ -280,7 +330,7 @@ class Plan:
         return first
 
     def _own_command(self) -> str:
-        usual = {"task": defaults.TASK} | complete(Codesign, {})
+        usual = _settings({}) | {"preset": self.settings["preset"]}  # its values stand in its place
         changed = {name: value for name, value in self.settings.items() if value != usual[name] and name not in _ENDS}
         texts = self.texts
         changed |= {"ppo": texts["ppo"]}
@@ -297,26 +347,10 @@ class Plan:
         return self.command + ends.removeprefix("rcc codesign")
 
 
-def floor_source(plan: Plan, plans: Sequence[Plan]) -> int | None:
-    """For a floor that is a percentile, the reward-only search with the same task, seed, training and shape.
-
-    Of several, it is the one with the same algorithm and inheritance.
-    """
-    if plan.floor_percentile is None:
-        return None
-    matches = [
-        index
-        for index, other in enumerate(plans)
-        if other.selection == "reward" and (other.training, other.shape) == (plan.training, plan.shape)
-    ]
-    matches = [index for index in matches if plans[index].algorithm.identity == plan.algorithm.identity] or matches
-    matches = [index for index in matches if plans[index].child_training == plan.child_training] or matches
-    if len(matches) != 1:
-        raise InputError(
-            f"arm {plan.arm} takes its floor from a reward arm with its task, seed, training and shape, and on "
-            f"{plan.task} at seed {plan.settings['seed']} there are {len(matches)}; have one, or give a number"
-        )
-    return matches[0]
+def _settings(options: Options) -> dict[str, Any]:
+    settings = {"task": options.get("task", defaults.TASK)} | complete(Codesign, options) | complete(Arm, options)
+    del settings["dry_run"]
+    return settings
 
 
 def require_family_for(selection: str, measurements: Sequence[MeasuringProcedure]) -> None:

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import cast
 
 from rcc.basics.errors import InputError
 from rcc.lab.dispatcher import Dispatcher, Job, log, portrait
 from rcc.procedure import Procedure
-from rcc.table import SELECTED_SCORE, main_column
+from rcc.table import SELECTED_SCORE, STEPS, main_column
 from rcc.tracking import upgrade
 from rcc.tracking.designs import StoredRow
 from rcc.tracking.results import Outcome, add_to_design
@@ -29,6 +30,10 @@ class Candidate:
     given: Mapping[str, Outcome] = field(default_factory=dict)
     """Scores that it has already, by column."""
 
+    @property
+    def steps(self) -> int:
+        return cast(int, self.cells[STEPS])
+
 
 class Scorer:
     """Every design gets the `cells`. `ranked_on` is the measurement whose first restart the search selects on."""
@@ -39,9 +44,9 @@ class Scorer:
         self._dispatcher, self._run, self._cells, self._ranked_on = dispatcher, run, cells, ranked_on
         self._has_warned = False
 
-    def score(self, candidate: Candidate, on_done: Callable[[StoredRow], None]) -> None:
-        """Ask for a design; the dispatcher's `run` delivers it. Its jobs go together, since it needs them all."""
-        body, outcomes = candidate.body, Outcomes()
+    def score(self, candidate: Candidate, on_done: Callable[[StoredRow], None], done: Outcomes | None = None) -> None:
+        """Ask for a design; the dispatcher's `run` delivers it. Its jobs go together, apart from those `done`."""
+        body, outcomes = candidate.body, Outcomes(done or {})
 
         def receive(procedure: Procedure, outcome: Outcome | Failure) -> None:
             if procedure == self._ranked_on and isinstance(outcome, Outcome) and outcome.first_restart is None:
@@ -51,9 +56,10 @@ class Scorer:
             if len(outcomes) == len(candidate.procedures):
                 on_done(self._record(candidate, outcomes))
 
-        for procedure in candidate.procedures:
+        wanted = [procedure for procedure in candidate.procedures if procedure not in outcomes]
+        for procedure in wanted:
             self._dispatcher.request(Job(body, procedure), partial(receive, procedure), search=self._run.stored.id)
-        if not candidate.procedures:
+        if not wanted:
             on_done(self._record(candidate, outcomes))
 
     def lacks_selected_score(self, design: StoredRow) -> bool:

@@ -15,7 +15,8 @@ from rcc.basics.validation import input_error
 from rcc.basics.whole_numbers import as_whole
 from rcc.io.study_record import parse_study
 from rcc.lab.own_tasks import TaskFinder
-from rcc.lab.searching.plan import Plan, floor_source
+from rcc.lab.searching.plan import Plan
+from rcc.lab.searching.starting import floor_source
 from rcc.options import defaults
 from rcc.options.derived import command_line, options_in
 from rcc.options.groups import ALGORITHMS, Arm
@@ -23,6 +24,17 @@ from rcc.search.objectives import OBJECTIVES
 
 MAX_FILE_BYTES = 100_000
 MAX_SEARCHES = 500
+_SELECTING_ON_REWARD = {
+    "preset",
+    "algorithm",
+    "trainer",
+    "inherit",
+    "stages",
+    "child_stages",
+    "first_bodies",
+    "founders",
+}
+"""An arm that sets one of these needs no selection."""
 
 
 def _seeds(value: Any) -> Any:
@@ -92,10 +104,10 @@ def read_study(
                     f"arm {name}: its name does not choose an algorithm; add `algorithm: {name}`, or `algorithm: ga`"
                 )
             has_one_score = values.get("ppo_steps") == 0 or values.get("family") == ()
-            if not (values.get("selection") or has_one_score or values.keys() & {"algorithm", "trainer", "inherit"}):
+            if not (values.get("selection") or has_one_score or values.keys() & _SELECTING_ON_REWARD):
                 raise InputError(f"arm {name} has no selection; add one of {', '.join(OBJECTIVES)}, or an algorithm")
             if generations is not None or total_steps:
-                values |= ends
+                values |= ends | {"sized_for": values.get("total_steps")}
             tasks, seeds = (dict.fromkeys(values.pop(key, getattr(parsed, key))) for key in ("tasks", "seeds"))
             if len(searches) + len(tasks) * len(seeds) > MAX_SEARCHES:
                 raise InputError(f"the study has too many searches; the limit is {MAX_SEARCHES}")

@@ -30,10 +30,12 @@ _LONGEST_DRAWING = 200
 _ALGORITHMS = {
     "": "a genetic algorithm, which in each generation keeps the better half of its population and fills it up with "
     "mutants of those",
+    "lines": "a line of descent from each of the best twelfth of generation 0; the lines breed in turn, each from its "
+    "best design and its latest generation's best, and after each round the worse half of them end",
     "random": "random search, which draws every body anew",
     "map-elites": "MAP-Elites, which keeps the best design in each cell of a map and mutates those",
 }
-_MUTATING = ("", "map-elites")
+_MUTATING = ("", "lines", "map-elites")
 _HOW_SELECTED = {
     "weighted": ", with the weight that gives both the same standard deviation over the designs so far",
     "nsga2": ", taking competence from the first restart alone",
@@ -56,9 +58,10 @@ def _paragraphs(findings: Findings, material: Material) -> list[str]:
     if any(_algorithms(ours) & set(_ALGORITHMS) for ours in arms.values()):
         how.append(
             "A cell is drawn as empty, rigid, soft, or a horizontal or vertical actuator, with weights 3:1:1:1:1, and "
-            "a body must be connected, have an actuator and be new to its search. Generation 0 depends on the seed "
-            "and not on the arm."
+            "a body must be connected, have an actuator and be new to its search."
         )
+        if len({(each.get("first_bodies"), each.get("founders")) for each in settings.values()}) < 2:
+            how.append("Generation 0 depends on the seed and not on the arm.")
     return [" ".join(each) for each in (what, how, list(_world_sentences(material))) if each]
 
 
@@ -148,6 +151,14 @@ def _ways_of_searching(rows: pd.DataFrame, settings: list[Mapping[str, Any] | No
                 f"In {{}}, a search ends before it passes {total:,} simulator steps, counting every training and every "
                 "episode that steers it."
             )
+    for known in filter(None, settings):
+        if known.get("first_bodies"):
+            yield "In {}, new bodies are not drawn cell by cell, but made of bands and blocks, and often mirrored."
+        for name, when in (("stages", "generation 0"), ("child_stages", "each later generation")):
+            if name in known:
+                stages = (map(int, stage.split("x")) for stage in known[name].split(","))
+                further = ", and then ".join(f"the best {places} for {steps:,} more steps" for places, steps in stages)
+                yield f"In {when}, {{}} trained {further}."
     for each in settings if algorithms & set(_MUTATING) else ():
         if each is None:
             yield (
@@ -156,6 +167,8 @@ def _ways_of_searching(rows: pd.DataFrame, settings: list[Mapping[str, Any] | No
             )
         else:
             yield f"In {{}}, a mutation draws each cell again with chance {each['mutation_rate']:g}."
+    if "lines" in algorithms:
+        yield "In {}, half of the mutations instead fill a block of up to 2 x 2 cells with one kind."
 
 
 def _escaped(text: str) -> str:

@@ -79,7 +79,8 @@ def _trainers_and_heirs(rows: pd.DataFrame, material: Material) -> Iterator[str]
     if len(heirs := rows[[each.is_inherited for each in trainings]]):
         yield (
             f"In {listed(map(repr, sorted(set(heirs['arm']))))}, {counted(len(heirs), 'design')} inherited: a child's "
-            "training started from its parent's controller, carried over by place in the grid, and so its reward "
+            "training started from its parent's controller, carried over by place in the grid, or a later stage from "
+            "the body's own, and so its reward "
             "rests on its ancestors' steps too. Every other training started from nothing."
         )
 

@@ -1,0 +1,84 @@
+"""Presets: values for a search's other options, sized for its total of steps.
+
+A search is identified by those values and not by the preset's name, so retuning a preset leaves stored searches valid.
+"""
+
+import math
+from typing import Any
+
+from rcc.basics.errors import InputError
+from rcc.lab.procedures import Options
+from rcc.options import defaults
+from rcc.options.groups import FAMILY
+from rcc.policy.recipes import Recipe
+from rcc.policy.training import TrainingProcedure
+from rcc.search.chosen import Algorithm
+from rcc.tasks.environment import Environment
+
+_ALGORITHM = "lines"
+_PPO = {"gamma": 0.98, "checkpoints": 6}
+_USUAL_TOTAL = 20_000_000
+"""The steps below are for this total. They grow with its cube root, and the number of designs grows with the rest."""
+_FOUNDER_STEPS = (48_000, 120_000, 240_000)
+_FOUNDER_SHARES = (1, 1 / 4, 1 / 10)
+"""Of the founders, those that get each stage."""
+_FOUNDING = 0.4
+"""The share of the total that generation 0 takes."""
+_CHILD_STEPS = (12_000, 24_000, 48_000)
+_CHILD_SHARES = (1, 1 / 2, 1 / 4)
+_CHILDREN = 8
+_FEWEST_GENERATIONS = 5
+_MEASURED = 5
+
+
+def with_preset(options: Options, environment: Environment) -> dict[str, Any]:
+    """The options, with the preset's values for those that are left out. `sized_for` stands in for the total."""
+    given = {name: value for name, value in options.items() if value is not None and value is not False}
+    if not (total := given.get("sized_for") or given.get("total_steps")):
+        raise InputError(f"a preset is sized for a total of steps; add one, like --total-steps {_USUAL_TOTAL}")
+    if given.get("ppo_steps") == 0:
+        raise InputError("a preset trains its designs, so it needs more than 0 PPO steps; leave one of the two out")
+    recipe = given.get("recipe", defaults.RECIPE)
+    if recipe == defaults.RECIPE and given.get("trainer", "ppo") == "ppo":
+        given["ppo"] = Recipe.of(Recipe(recipe, **_PPO), given.get("ppo")).own_text or None
+    training = TrainingProcedure.of(environment, Recipe.of(recipe, given.get("ppo")), None, 0, given.get("trainer"))
+    values = _sizes(total, training, given) | {"algorithm": _ALGORITHM, "first_bodies": "regular", "inherit": True}
+    algorithm = Algorithm(given.get("algorithm", _ALGORITHM), None, FAMILY, given["shape"])
+    if not algorithm.is_breeder:
+        del values["founders"]
+    if not algorithm.has_parents:
+        del values["inherit"], values["child_steps"], values["child_stages"]
+    if given.get("selection", "reward") == "reward" and not given.get("axes"):
+        values["measure_best"] = _MEASURED
+    return values | {"arm": given["preset"]} | given
+
+
+def _sizes(total: int, training: TrainingProcedure, given: Options) -> dict[str, Any]:
+    rollout = training.recipe.rollout_size
+    scoring = training.most_steps - math.ceil(training.steps / rollout) * rollout
+
+    def lengths(usual: tuple[int, ...]) -> list[int]:
+        """No training is shorter than its own scoring, which is long on a task with chance."""
+        return [
+            rollout * math.ceil(max(each * (total / _USUAL_TOTAL) ** (1 / 3), scoring, 1) / rollout) for each in usual
+        ]
+
+    def each_costs(steps: list[int], shares: tuple[float, ...]) -> float:
+        return sum(share * (length + scoring) for length, share in zip(steps, shares, strict=True))
+
+    def stages(count: int, steps: list[int], shares: tuple[float, ...]) -> str:
+        places = (round(share * count) for share in shares[1:])
+        return ",".join(f"{each}x{length}" for each, length in zip(places, steps[1:], strict=True) if each) or "none"
+
+    first, later = lengths(_FOUNDER_STEPS), lengths(_CHILD_STEPS)
+    founders = given.get("founders") or max(2, int(_FOUNDING * total / each_costs(first, _FOUNDER_SHARES)))
+    affordable = int((1 - _FOUNDING) * total / _FEWEST_GENERATIONS / each_costs(later, _CHILD_SHARES))
+    population = given.get("population") or 2 * max(1, min(_CHILDREN, affordable))
+    return {
+        "founders": founders,
+        "ppo_steps": first[0],
+        "stages": stages(founders, first, _FOUNDER_SHARES),
+        "population": population,
+        "child_steps": later[0],
+        "child_stages": stages(population // 2, later, _CHILD_SHARES),
+    }
