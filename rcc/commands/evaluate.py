@@ -11,8 +11,8 @@ from rcc.lab.fouls import examine
 from rcc.lab.given_bodies import fitting_bodies
 from rcc.lab.procedures import environment_for, new_procedures
 from rcc.lab.searching.imported import undeclared_reward
-from rcc.lab.searching.plan import checked_name, require_family_for
 from rcc.lab.searching.scoring import Candidate, Scorer, largest_first
+from rcc.lab.searching.settings import checked_name, require_family_for
 from rcc.options.commands import Evaluate
 from rcc.procedure import Procedure
 from rcc.search.objectives import OBJECTIVES

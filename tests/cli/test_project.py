@@ -18,7 +18,7 @@ from tests.support import ROOT, needs_evogym, running
 def test_mlproject_is_in_step_with_the_commands():
     stored = yaml.safe_load((ROOT / "MLproject").read_text())
     assert stored == project.project()
-    assert stored["entry_points"]["codesign"]["parameters"]["ppo_steps"]["default"] == "600000"
+    assert stored["entry_points"]["codesign"]["parameters"]["budget"]["default"] == "48"
 
 
 @pytest.mark.parametrize("name", cli.commands)

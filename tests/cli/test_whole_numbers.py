@@ -8,7 +8,7 @@ import rcc
 def test_every_integer_option_takes_an_exponent():
     declared = [getattr(method, "options", {}).values() for method in vars(rcc.Experiment).values()]
     options = [option for each in declared for option in each if option.kind is int]
-    usual = [option.default or 1 for option in options]
+    usual = [option.default or 2 for option in options]
     found = [option.checked(f"{value}0e-1") for option, value in zip(options, usual, strict=True)]
     assert (found, set(map(type, found))) == (usual, {int})
 

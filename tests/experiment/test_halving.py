@@ -14,6 +14,7 @@ from rcc.lab.searching.study_file import read_study
 from rcc.options.derived import command_line
 from rcc.policy.training import TrainingProcedure
 from tests.experiment.test_survival import driver, wait_for_runs
+from tests.support import ROOT
 
 pytestmark = pytest.mark.xdist_group("halving")
 PARTS = {"algorithm": "lines", "first_bodies": "regular", "founders": 5, "population": 4, "shape": "2x3"}
@@ -162,3 +163,8 @@ def test_a_study_extends_the_preset_as_it_was_sized(tmp_path):
     (path := tmp_path / "study.yaml").write_text("name: s\ntotal_steps: 2e6\narms:\n  best: {preset: strong}\n")
     (plan,), (extended,) = read_study(path).plans, read_study(path, total_steps=4_000_000).plans
     assert plan.identity() == extended.identity() and extended.designs > plan.designs
+
+
+def test_each_arm_of_the_committed_study_is_a_search_of_its_own():
+    plans = [plan for plan in read_study(ROOT / "studies" / "strong" / "study.yaml").plans if plan.task == "Carrier-v0"]
+    assert len({str(plan.identity().settings | {"arm": ""}) for plan in plans}) == len(plans) == 5

@@ -10,7 +10,7 @@ from rcc.io.records import DesignRecord
 from rcc.io.study_record import PlannedSearch
 from rcc.lab.dispatcher import portrait
 from rcc.lab.progress import Advance
-from rcc.lab.searching.plan import checked_name
+from rcc.lab.searching.settings import checked_name
 from rcc.options import groups
 from rcc.search.objectives import OBJECTIVES
 from rcc.table import (

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import accumulate, takewhile
-from typing import Any
 
 import numpy as np
 
@@ -15,15 +14,16 @@ from rcc.competence.measurement import MeasuringProcedure
 from rcc.lab.procedures import Options, environment_for, new_procedures
 from rcc.lab.searching.halving import Stage, further_trainings
 from rcc.lab.searching.presets import with_preset
+from rcc.lab.searching.settings import checked_name, completed, parse_floor, require_family_for
 from rcc.options import defaults
 from rcc.options.commands import Codesign
 from rcc.options.derived import as_text, command_line, complete
-from rcc.options.groups import FAMILY, GENERATIONS, MAX_DESIGNS, Arm
+from rcc.options.groups import FAMILY, GENERATIONS, MAX_DESIGNS
 from rcc.policy.recipes import Recipe
 from rcc.policy.training import TrainingProcedure
 from rcc.procedure import Procedure
 from rcc.search.chosen import Algorithm
-from rcc.search.objectives import OBJECTIVES, objective_named
+from rcc.search.objectives import objective_named
 from rcc.search.own import HOW_TO_REPEAT, Invalid, as_proposal
 from rcc.search.rules import child_count
 from rcc.search.searcher import Searcher
@@ -35,7 +35,6 @@ from rcc.values.body import Body
 
 _SELECTION = "reward"
 UNTRAINED_SELECTION = "competence"
-_LONGEST_NAME = 60
 _ENDS = ("generations", "total_steps")
 MOST_IDLE_GENERATIONS = 100
 """A searcher that finds no new body spends no steps, and so would never reach a total."""
@@ -49,10 +48,10 @@ class Plan:
 
     def __init__(self, options: Options, command: str | None = None, resume_command: str | None = None) -> None:
         """`options` are any of `Codesign`, and the `task`. Python may give objects in place of names."""
-        settings = _settings(options)
+        settings = completed(options)
         self.environment = environment = environment_for(settings, settings["task"])
         if settings["preset"]:
-            settings = _settings(with_preset({**options, **complete(Codesign, options)}, environment))
+            settings = completed(with_preset({**options, **complete(Codesign, options)}, environment))
         self.settings = settings
         self.selection = settings["selection"] or (_SELECTION if settings["ppo_steps"] else UNTRAINED_SELECTION)
         self.starts_over = False
@@ -70,7 +69,7 @@ class Plan:
         axes = as_text(settings["axes"] or "") or None
         self.algorithm = Algorithm(settings["algorithm"], axes, self.family.name, self.shape)
         self.arm = checked_name(settings["arm"] or self._default_arm(), "an arm")
-        self.floor, self.floor_percentile = _floor(settings["floor"])
+        self.floor, self.floor_percentile = parse_floor(settings["floor"])
         self.total_steps: int | None = settings["total_steps"]
         if settings["generations"] is None and not self.total_steps:
             settings["generations"] = GENERATIONS
@@ -298,7 +297,9 @@ class Plan:
         computed = [main_column(each.declaration) for each in self.procedures]
         for axis in self.algorithm.axes:
             if is_main_score(axis.name) and axis.name not in computed:
-                fix = "give more than 0 PPO steps" if axis.name == REWARD else "measure its family on all"
+                fix = (
+                    "give more than 0 PPO steps" if axis.name == REWARD else "add its family, and measure every design"
+                )
                 raise InputError(f"the search does not compute {axis.name}, which is one of its axes; {fix}")
         read = [*objective.columns, *(axis.name for axis in self.algorithm.axes)]
         return [each for each in self.measurements if main_column(each.declaration) in read]
@@ -330,7 +331,7 @@ class Plan:
         return first
 
     def _own_command(self) -> str:
-        usual = _settings({}) | {"preset": self.settings["preset"]}  # its values stand in its place
+        usual = completed({}) | {"preset": self.settings["preset"]}  # its values stand in its place
         changed = {name: value for name, value in self.settings.items() if value != usual[name] and name not in _ENDS}
         texts = self.texts
         changed |= {"ppo": texts["ppo"]}
@@ -345,35 +346,3 @@ class Plan:
             return ""
         ends = command_line("codesign", {name: settings[name] for name in _ENDS})
         return self.command + ends.removeprefix("rcc codesign")
-
-
-def _settings(options: Options) -> dict[str, Any]:
-    settings = {"task": options.get("task", defaults.TASK)} | complete(Codesign, options) | complete(Arm, options)
-    del settings["dry_run"]
-    return settings
-
-
-def require_family_for(selection: str, measurements: Sequence[MeasuringProcedure]) -> None:
-    if selection in OBJECTIVES and OBJECTIVES[selection].uses_competence and not measurements:
-        raise InputError(f"{selection} selection needs competence, and no family is measured; give one, like {FAMILY}")
-
-
-def checked_name(name: str, of_what: str) -> str:
-    if not (0 < len(name) <= _LONGEST_NAME and name.isprintable() and name == name.strip()):
-        raise InputError(f"{name[:80]!r} cannot name {of_what}; give 1 to {_LONGEST_NAME} characters on one line")
-    return name
-
-
-def _floor(text: str | None) -> tuple[float | None, float | None]:
-    """A reward, or a percentile."""
-    if text is None:
-        return None, None
-    try:
-        value = float(text.removeprefix("p"))
-    except ValueError:
-        raise InputError(f"the floor is {text!r}; give a reward like 6.5, or a percentile like p40") from None
-    if not text.startswith("p"):
-        return value, None
-    if not 0 <= value <= 100:
-        raise InputError(f"the floor is {text!r}; give a percentile from p0 to p100")
-    return None, value
