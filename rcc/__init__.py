@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
 # MLflow reads this at every call, so it holds even where MLflow was imported first.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+# Where Intel's SVML is installed, Numba would take roots and tanh from it, and they round differently.
+os.environ.setdefault("NUMBA_DISABLE_INTEL_SVML", "1")
 
 _HOMES = {
     "Body": "values.body",

@@ -8,28 +8,65 @@ import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import numba
-from numba.core import codegen, event
+from numba.core import codegen, compiler, event
 
 from rcc.engine.cache import HealingCache
-from rcc.engine.linking import LinkOnly
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they do without reference counts. Without the GIL, a worker's heartbeat goes on.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "nogil": True, "no_cfunc_wrapper": True}
+_LAST_TRIED_NUMBA = (0, 68)
 _entry_points: list[Any] = []
+
+if getattr(numba.config, "USING_SVML", False):
+    raise RuntimeError(
+        "Numba has loaded Intel's SVML, whose roots and tanh round differently and would change every result; "
+        "import rcc before numba, or set the environment variable NUMBA_DISABLE_INTEL_SVML=1"
+    )
+
+
+@cache
+def _inner_pipeline() -> Any:
+    """How to compile a function that Python never calls. It saves a third of the time, and changes no number.
+
+    Numba optimises each function and makes machine code of it, and then does both again inside each of its callers.
+    Only the last time counts. Leaving out the others takes private methods, so a later Numba compiles in its own way.
+    """
+    if numba.version_info.short > _LAST_TRIED_NUMBA:
+        return compiler.Compiler
+
+    class Library(codegen.JITCodeLibrary):
+        @property
+        def codegen(self) -> Any:
+            """Without machine code there is no place to note a function's Python objects, of which kernels use none."""
+            return SimpleNamespace(set_env=lambda *_: None)
+
+        def _optimize_final_module(self) -> None:
+            pass
+
+        def _finalize_final_module(self) -> None:
+            self._finalized = True
+
+    class LinkOnly(compiler.Compiler):
+        def compile_extra(self, function: Any) -> Any:
+            self.state.library = Library(self.state.targetctx.codegen(), function.__qualname__)
+            return super().compile_extra(function)
+
+    return LinkOnly
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that only other kernels call."""
-    return numba.njit(no_cpython_wrapper=True, pipeline_class=LinkOnly, **_OPTIONS)(function)
+    return numba.njit(no_cpython_wrapper=True, pipeline_class=_inner_pipeline(), **_OPTIONS)(function)
 
 
 def inlined(function: Function) -> Function:
-    return numba.njit(no_cpython_wrapper=True, pipeline_class=LinkOnly, forceinline=True, **_OPTIONS)(function)
+    return numba.njit(no_cpython_wrapper=True, pipeline_class=_inner_pipeline(), forceinline=True, **_OPTIONS)(function)
 
 
 def entry_point(function: Function) -> Function:
