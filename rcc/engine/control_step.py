@@ -8,17 +8,17 @@ from rcc.engine.constants import POSITION, PREVIOUS, VELOCITY
 from rcc.engine.contact_force import apply_contacts
 from rcc.engine.depth import find_depths
 from rcc.engine.islands import list_awake, record_paths, wake_near
+from rcc.engine.motion import move_islands
 from rcc.engine.proximity import find_intrusions, list_candidates, survey, tangled_lanes
 from rcc.engine.simd.lanes import planar
 from rcc.engine.simd.memory import Record, in_lane
-from rcc.engine.springs import integrate
-from rcc.engine.strain import limit_rigid_strain, limit_strain
 
 
 @entry_point
 def advance(
     world: Record,
     work: Record,
+    wide: Record,
     rollouts: Any,
     states: Any,
     placements: Any,
@@ -65,11 +65,7 @@ def advance(
                 if substep == substeps or (work.is_disturbed and not work.is_recording):
                     break
                 apply_contacts(world, work)
-                for index in range(world.island_count):
-                    if work.awake[index]:
-                        integrate(world, work, world.islands[index])
-                        limit_strain(work, world.islands[index])
-                        limit_rigid_strain(work, world.islands[index])
+                move_islands(world, work, wide, substep == 0)
             for lane in range(count):
                 find_depths(world, work, lane)
         for lane in range(count):

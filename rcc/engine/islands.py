@@ -107,14 +107,19 @@ def wake_near(world: Record, work: Record, live: int) -> None:
 @kernel
 def record_paths(world: Record, work: Record, is_start: bool) -> None:
     """Widen the tape's paths and zones of this step to hold the first lane's boxes."""
+    first = world.robot_voxels
+    paths = path_of(world, work, 0, first)
     for index in range(1, world.island_count):
         zone, voxels = work.tape.zones[work.ages[0] * world.island_count + index], world.islands[index].voxels
         if is_start:
             zone.low, zone.high = math.inf, -math.inf
+        zone_low, zone_high = zone.low, zone.high
         for voxel in range(voxels.start, voxels.stop):
-            box, path = in_lane(work.boxes, 0)[voxel], path_of(world, work, 0, voxel)
+            box, path = in_lane(work.boxes, 0)[voxel], paths[voxel - first]
+            low, high = box.low, box.high
             if is_start:
-                path.low, path.high, path.core_low, path.core_high = box.low, box.high, box.low, box.high
-            path.low, path.high = lesser(box.low, path.low), greater(box.high, path.high)
-            path.core_low, path.core_high = greater(box.low, path.core_low), lesser(box.high, path.core_high)
-            zone.low, zone.high = lesser(box.low, zone.low), greater(box.high, zone.high)
+                path.low, path.high, path.core_low, path.core_high = low, high, low, high
+            path.low, path.high = lesser(low, path.low), greater(high, path.high)
+            path.core_low, path.core_high = greater(low, path.core_low), lesser(high, path.core_high)
+            zone_low, zone_high = lesser(low, zone_low), greater(high, zone_high)
+        zone.low, zone.high = zone_low, zone_high

@@ -62,6 +62,7 @@ class Layout(Numbering):
             objects=len(assembly.point_counts),
             island_count=self.island_count,
             drive_count=len(drives),
+            by_shape=self._by_shape(),
             point_islands=point_islands,
             springs=_table(
                 records.SPRING, first=self._ends[:, 0], second=self._ends[:, 1], on_surface=assembly.on_surface
@@ -71,6 +72,7 @@ class Layout(Numbering):
             owners=self._owners(voxels),
             islands=self._islands,
         )
+        self.has_twins = not self.world.tables["by_shape"]["is_last"].all()
         self.usual_placement = self.placement(assembly)
 
     def placement(self, assembly: Assembly) -> Memory:
@@ -104,6 +106,20 @@ class Layout(Numbering):
         """Note each island's rows of a table, given the island of each row from the `first` on."""
         bounds = first + np.searchsorted(islands, np.arange(self.island_count + 1))
         self._islands[name]["start"], self._islands[name]["stop"] = bounds[:-1], bounds[1:]
+
+    def _by_shape(self) -> Any:
+        """Objects are twins if all their points are free, and their springs and voxels are alike."""
+        assembly, shapes, models = self.assembly, np.arange(self.island_count), dict[tuple[bytes, ...], int]()
+        point_parts = np.arange(len(assembly.point_counts)).repeat(assembly.point_counts)
+        spring_parts = point_parts[assembly.ends[:, 0]]
+        for part in range(self.robots, len(assembly.point_counts)):
+            islands, voxels = self.point_islands[point_parts == part], self.voxel_parts == part
+            if (self.roles[point_parts == part] == FREE).all() and (islands == islands[0]).all():
+                ends, sides = assembly.ends[spring_parts == part], assembly.sides[voxels]
+                shape = (ends - ends.min(), sides - sides.min(), assembly.kinds[voxels])
+                shapes[islands[0]] = models.setdefault(tuple(each.tobytes() for each in shape), islands[0])
+        order = shapes.argsort(kind="stable")
+        return _table(records.SHAPE_ORDER, island=order, is_last=np.diff(shapes[order], append=-1) != 0)
 
     def _sweeps(self) -> dict[str, Any]:
         # What pulls on held points alone has no effect after the first two stages.

@@ -35,21 +35,14 @@ def survey(world: Record, work: Record) -> bool:
 @kernel
 def list_candidates(world: Record, work: Record, live: int) -> None:
     """List what is within the margin in any lane."""
-    points, boxes, listed = work.points, work.boxes, work.point_count
-    groups = (listed + GROUP - 1) // GROUP
-    for group in range(groups):
-        low = high = points[work.awake_points[group * GROUP]].position
-        for slot in range(group * GROUP, min((group + 1) * GROUP, listed)):
-            point = points[work.awake_points[slot]]
-            point.anchor, low, high = point.position, lesser(point.position, low), greater(point.position, high)
-        work.groups[group].low, work.groups[group].high = low, high
+    points, boxes, groups = work.points, work.boxes, _group_points(world, work)
     candidates = near_pairs = work.terrain_count = 0
     for place in range(work.voxel_count):
         index = work.awake_voxels[place]
         voxel, low, high = world.voxels[index], boxes[index].low - MARGIN, boxes[index].high + MARGIN
         for group in range(groups):
             if live & bits(overlap(work.groups[group].low, work.groups[group].high, low, high)):
-                for slot in range(group * GROUP, min((group + 1) * GROUP, listed)):
+                for slot in range(work.group_starts[group], work.group_starts[group + 1]):
                     near = work.awake_points[slot]
                     is_near = live & bits(overlap(points[near].position, points[near].position, low, high)) != 0
                     work.candidates[candidates].first, work.candidates[candidates].second = near, index
@@ -62,6 +55,21 @@ def list_candidates(world: Record, work: Record, live: int) -> None:
             near_pairs += is_near & is_apart & (voxel.part == theirs.part)
         _list_terrain(world, work, live, index)
     work.candidate_count, work.near_count = candidates, near_pairs
+
+
+@inlined
+def _group_points(world: Record, work: Record) -> int:
+    """Anchor the listed points, and put boxes round runs of them that are of one island. Returns how many."""
+    groups = slot = 0
+    while slot < work.point_count:
+        first, stop = work.awake_points[slot], min(slot + GROUP, work.point_count)
+        low = high = work.points[first].position
+        while slot < stop and world.point_islands[work.awake_points[slot]] == world.point_islands[first]:
+            point, slot = work.points[work.awake_points[slot]], slot + 1
+            point.anchor, low, high = point.position, lesser(point.position, low), greater(point.position, high)
+        work.groups[groups].low, work.groups[groups].high, work.group_starts[groups + 1] = low, high, slot
+        groups += 1
+    return groups
 
 
 @kernel

@@ -65,6 +65,8 @@ ISLAND = record(
     limits=_RANGE,
     rigid_limits=_RANGE,
 )
+SHAPE_ORDER = record(island=_INDEX, is_last=bool)
+"""One of the islands, in an order that has twins in a row. Any other is the last of its shape."""
 WORLD = record(
     gravity=float,
     mass=float,
@@ -82,6 +84,7 @@ WORLD = record(
     island_count=_WHOLE,
     drive_count=_WHOLE,
     islands=table(ISLAND),
+    by_shape=table(SHAPE_ORDER),
     point_islands=table(_INDEX),
     springs=table(SPRING),
     drives=table(DRIVE),
@@ -141,7 +144,7 @@ _PUSH = record(
 )
 
 GROUP = 16
-"""So many points in a row share a box, which spares testing most of them."""
+"""Up to so many points in a row share a box, which spares testing most of them."""
 TERRAIN_REACH = 36
 """The most cells of terrain that one voxel can be near. Strain limits keep it well within 6 x 6."""
 NO_PLACEMENT = -1
@@ -196,6 +199,7 @@ def work_layout(lanes: int) -> np.dtype:
         placements=table(PLACEMENT),
         tape=table(TAPE),
         awake=table(bool),  # of each island, and of what stands still
+        twins=(_INDEX, (8,)),  # the islands that are about to move
         awake_points=table(_INDEX),
         awake_voxels=table(_INDEX),
         islands=table(record(low=vector, high=vector, depth=number)),
@@ -204,6 +208,7 @@ def work_layout(lanes: int) -> np.dtype:
         corrections=table(record(shift=vector)),
         boxes=table(box),
         groups=table(box),
+        group_starts=table(_INDEX),  # in `awake_points`, and the end of the last
         candidates=table(_PAIR),  # a point, and a moving voxel that it is near
         near_pairs=table(_PAIR),  # a robot's voxels that are near each other, but not neighbours in its grid
         terrain_pairs=table(terrain_pair),
@@ -233,7 +238,8 @@ def make_work(world: Memory, plans: dict[str, Any], rest: Any, lanes: int, place
         "strained": len(plans["limits"]) + 1,
         "corrections": len(plans["limits"]),
         "boxes": counts["all_voxels"],
-        "groups": listed // GROUP + 1,
+        "groups": listed,
+        "group_starts": listed + 1,
         "candidates": listed * voxels + 1,
         "near_pairs": counts["robot_voxels"] ** 2,
         "terrain_pairs": TERRAIN_REACH * voxels,

@@ -158,17 +158,18 @@ class Simulation:
             self._kernel(lanes)(rollouts, states, placements, actions, ages, awake, substeps, unstable, depths)
         return unstable, depths
 
-    def _record(self, start: Floats, ages: range) -> list[tuple[Floats, Floats, bool, bool]]:
+    def _record(self, taped: Floats, ages: range) -> list[tuple[Floats, bool, bool]]:
         """The tape's `Recorder`."""
         usual = np.flatnonzero(self._placement_table["is_usual"])[:1].astype(np.int64)
         work, state, unstable, steps = self._work(1), self.first_states(usual), np.empty(1, bool), []
         objects, depths = state[0, ..., self._robot_points :], work.tables["islands"]["depth"][:, 0]
-        objects[:], awake, actions = start, np.arange(len(depths))[None] > 0, np.ones((1, self._actuators))
+        objects[:], awake, actions = taped[ages[0]], np.arange(len(depths))[None] > 0, np.ones((1, self._actuators))
         try:
             work.fields["is_recording"] = True
             for age in np.array(ages, np.int64)[:, None]:
                 self._kernel(1)(_FIRST, state, usual, actions, age, awake, _SUBSTEPS, unstable, np.empty(1))
-                steps.append((objects.copy(), depths.copy(), not unstable[0], work.fields["is_disturbed"][0]))
+                taped[age[0] + 1] = objects
+                steps.append((depths.copy(), not unstable[0], work.fields["is_disturbed"][0]))
         finally:
             work.fields["is_recording"] = False
         return steps
@@ -183,7 +184,8 @@ class Simulation:
     def _kernel(self, lanes: int) -> Callable[..., None]:
         """Each width is compiled when it is first needed."""
         if lanes not in self._kernels:
-            self._kernels[lanes] = partial(_compiled(lanes), int(self._layout.world), int(self._work(lanes)))
+            wide = int(self._work(LANES)) if self._layout.has_twins else 0
+            self._kernels[lanes] = partial(_compiled(lanes), int(self._layout.world), int(self._work(lanes)), wide)
         return self._kernels[lanes]
 
 
@@ -205,8 +207,8 @@ def _layout(objects: tuple[VoxelObject, ...], physics: Physics, shifted: tuple[i
 
 @cache
 def _compiled(lanes: int) -> Callable[..., None]:
-    memory, states, actions = (Memory(WORLD), Memory(work_layout(lanes))), np.zeros((1, 3, 2, 1)), np.zeros((1, 1))
-    outcomes = np.zeros(1, bool), np.zeros(1)
+    memory = Memory(WORLD), Memory(work_layout(lanes)), Memory(work_layout(LANES))
+    states, actions, outcomes = np.zeros((1, 3, 2, 1)), np.zeros((1, 1)), (np.zeros(1, bool), np.zeros(1))
     return without_dispatch(advance, *memory, _FIRST, states, _FIRST, actions, _FIRST, _ALL_AWAKE, 0, *outcomes)
 
 

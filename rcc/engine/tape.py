@@ -17,16 +17,16 @@ from rcc.values.physics import Physics
 MOST_BYTES = 32 * 2**20
 _STEPS_AT_ONCE = 20
 
-Recorder = Callable[[Any, range], list[tuple[Any, Any, bool, bool]]]
-"""Steps a state without the robot through these ages. For each: the next state, each island's depth, whether the step
-was stable, and whether an island depended on one that is not near it."""
+Recorder = Callable[[Any, range], list[tuple[Any, bool, bool]]]
+"""Given the tape's states, fills in the one after each of these ages. Returns, for each: the islands' depths, whether
+the step was stable, and whether an island depended on one that is not near it."""
 
 
 class Tape:
     def __init__(self, start: Any, voxels: int, islands: int) -> None:
         """`start` and the count of moving `voxels` leave out the robot."""
         step_bytes = start.nbytes + voxels * PATH.itemsize + islands * ZONE.itemsize
-        self._room = MOST_BYTES // step_bytes
+        self._room = max(MOST_BYTES // step_bytes, 1)
         # Pages of zeros take no memory until they are written.
         self.memory = Memory(
             TAPE,
@@ -51,13 +51,8 @@ class Tape:
             stop = min(first + _STEPS_AT_ONCE, self._room)
             if first == stop:
                 return
-            zones, results = (
-                tables["zones"][first:stop],
-                zip(*record(tables["states"][first], range(first, stop)), strict=True),
-            )
-            tables["states"][first + 1 : stop + 1], zones["depth"], tables["is_replayable"][first:stop], is_joined = (
-                results
-            )
+            zones, results = tables["zones"][first:stop], record(tables["states"], range(first, stop))
+            zones["depth"], tables["is_replayable"][first:stop], is_joined = zip(*results, strict=True)
             if stop == self._room:
                 tables["states"][stop], tables["is_replayable"][stop - 1] = np.nan, False
             zones["leader"] = _leaders(zones, np.array(is_joined))
@@ -66,13 +61,11 @@ class Tape:
 
 def _leaders(zones: Any, is_joined: Any) -> Any:
     """For each step and island, the first that is near it, directly or through others. The robot is near none."""
-    (steps, islands), low, high = (
-        zones.shape,
-        zones["low"][:, 1:, None, :, 0],
-        zones["high"][:, None, 1:, :, 0] + MARGIN,
-    )
-    reaches = (low[..., 0] <= high[..., 0]) & (low[..., 1] <= high[..., 1]) | is_joined[:, None, None]
-    step, *pair = np.nonzero(reaches & reaches.swapaxes(1, 2))
+    steps, islands = zones.shape
+    low, high = zones["low"][:, 1:, :, 0].T.copy(), (zones["high"][:, 1:, :, 0].T + MARGIN).copy()
+    reaches = (low[0, :, None] <= high[0]) & (low[1, :, None] <= high[1]) | is_joined
+    is_near = reaches & reaches.swapaxes(0, 1) & np.tri(islands - 1, k=-1, dtype=bool)[..., None]
+    *pair, step = np.unravel_index(np.flatnonzero(is_near), is_near.shape)
     return leaders((step * islands + 1 + np.array(pair)).T, steps * islands).reshape(steps, islands) % islands
 
 

@@ -77,6 +77,22 @@ def test_a_batch_of_any_size_gives_what_its_rollouts_give_alone(count, physics):
     assert min(lowest) < 0, "the first robot should have left the ground for the plane"
 
 
+@pytest.mark.parametrize("physics", [Physics(), Physics(mass=1.7, gravity=80)])
+def test_twins_move_in_a_lone_rollout_as_they_do_in_a_batch(physics):
+    """Both widths take turns in one simulation, since twins borrow the wide one's memory."""
+    twins = [drawn(f"brick_{at:02}", "RS SR", 7 + 3 * (at % 6), 1 + 3 * (at // 6)) for at in range(LANES + 3)]
+    odd = drawn("odd", "SR RS", 8, 7)
+    simulation = open_simulation([*twins, drawn("ground", "18F"), odd], (1, 1), physics)
+    assert np.count_nonzero(~simulation._layout.world.tables["by_shape"]["is_last"]) == len(twins) - 1
+    states, placements = thrown(simulation, np.linspace(10, 40, LANES)), np.zeros(LANES, np.int64)
+    for step, action in enumerate(gaits(LANES, 80)):
+        at, together = step % LANES, simulation.step(states, placements, action)
+        for ages in (None, np.array([step], np.int64)):
+            alone = simulation.step(states[[at]], placements[:1], action[at], ages)
+            assert_same(alone, [part[[at]] for part in together])
+        states = together[0]
+
+
 @pytest.mark.parametrize(("count", "wide"), [(1, False), (2, False), (3, True), (LANES, True)])
 def test_few_rollouts_do_not_pay_for_all_lanes(count, wide):
     simulation = open_simulation(YARD[1:2])
