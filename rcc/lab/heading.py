@@ -9,7 +9,7 @@ from rcc.basics.text_files import require_file
 from rcc.lab.designs import Designs
 from rcc.lab.resuming import parsed_study
 from rcc.lab.searching.study_file import MAX_FILE_BYTES
-from rcc.options.derived import complete, set_in
+from rcc.options.derived import as_text, complete, set_in
 from rcc.options.groups import FAMILY, Breeding, Choosing
 from rcc.report.topic import Setup
 from rcc.tasks.task import Task
@@ -57,6 +57,10 @@ def setup_of(designs: Designs) -> Setup:
 def _stated_for(arm: str, study: dict[str, Any]) -> dict[str, Any] | None:
     try:
         options = complete(Breeding, study | (study["arms"][arm] or {}))
+        if options["preset"]:  # its values are in the store alone, and may have been tuned since
+            return None
+        later = options["stages"] if options["child_stages"] is None else options["child_stages"]
+        options |= {"stages": as_text(options["stages"] or ()), "child_stages": as_text(later or ())}
         floor = options["floor"] or ""
         return options | {"floor_percentile": float(floor[1:]) if floor.startswith("p") else None}
     except (InputError, KeyError, TypeError, ValueError):  # another study's file, or none

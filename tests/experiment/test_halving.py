@@ -104,6 +104,19 @@ def test_the_table_verifies_and_its_report_says_how_it_was_searched(whole):
     assert "the best 3 for 1,024 more steps, and then the best 1 for 2,048" in page and "bands and blocks" in page
 
 
+@pytest.mark.parametrize("first_bodies", ["regular", "random"])
+def test_a_tables_report_takes_the_stages_from_its_study_file(project, whole, first_bodies):
+    for name in ("designs.csv", "designs.declarations.json"):
+        shutil.copy(whole.folder / name, project.folder)
+    arm = {"stages": "3x1024,1x2048", "child_stages": "none", "first_bodies": first_bodies}
+    (project.folder / "study.yaml").write_text(str({"name": "halving", "arms": {table(whole)["arm"][0]: arm}}))
+    project.run("analyze", "--table", "designs.csv", "--no-measure", "--out", "report.html")
+    page = (project.folder / "report.html").read_text()
+    assert "the best 3 for 1,024 more steps, and then the best 1 for 2,048" in page
+    assert "each later generation" not in page
+    assert ("bands and blocks" in page) == (first_bodies == "regular")
+
+
 def test_a_design_that_fails_in_a_later_stage_has_paid_for_it_and_the_search_goes_on(project, monkeypatch):
     train = TrainingProcedure._train
     monkeypatch.setattr(

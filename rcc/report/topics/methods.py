@@ -152,10 +152,10 @@ def _ways_of_searching(rows: pd.DataFrame, settings: list[Mapping[str, Any] | No
                 "episode that steers it."
             )
     for known in filter(None, settings):
-        if known.get("first_bodies"):
+        if known.get("first_bodies") == "regular":
             yield "In {}, new bodies are not drawn cell by cell, but made of bands and blocks, and often mirrored."
         for name, when in (("stages", "generation 0"), ("child_stages", "each later generation")):
-            if name in known:
+            if known.get(name):
                 stages = (map(int, stage.split("x")) for stage in known[name].split(","))
                 further = ", and then ".join(f"the best {places} for {steps:,} more steps" for places, steps in stages)
                 yield f"In {when}, {{}} trained {further}."
