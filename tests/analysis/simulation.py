@@ -114,7 +114,7 @@ def search(rng, arm, seed, size=12, kinship=0.5, lowest=1, curve=0.0):
     for family in ("C2", "C3"):
         noise = math.sqrt(kinship) * rng.normal() + math.sqrt(1 - kinship) * rng.normal(size=size)
         columns[f"competence.{family}"] = 0.3 * reward + curve * reward**2 + noise
-    return pd.DataFrame(columns | {"task_reward": reward})
+    return pd.DataFrame(columns | {"selection": arm, "task_reward": reward})
 
 
 def differ_at_matched_reward(rng, lowest=1, **settings):
