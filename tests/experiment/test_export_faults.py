@@ -11,6 +11,7 @@ from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
 
 from rcc.io.companions import write_together
 from rcc.io.evidence import Evidence, Scope, ScopedEvidence, evidence_beside, read_evidence
+from rcc.tracking.access.files import RemoteFolder
 
 SEARCH = ("--population", 2, "--shape", "2x2", "--ppo-steps", 0, "--budget", 1, "--restarts", 2, "--generations", 0)
 
@@ -46,6 +47,8 @@ def test_a_full_temporary_folder_stops_an_export_and_the_old_one_stays(searched,
         searched.run("export", "--out", each)
     assert len(read_evidence(searched.folder / "out/all.csv")) == 1
     before = exported(searched)
+    # As a server's are. Files on this machine's disk do not pass through the temporary folder.
+    monkeypatch.setattr("rcc.tracking.connection.folder_at", RemoteFolder)
     monkeypatch.setattr(LocalArtifactRepository, "_download_file", no_room)
     assert "No space left on device" in searched.refusal("export", "--out", name)
     assert exported(searched) == before

@@ -110,7 +110,7 @@ def test_an_exported_table_comes_back_whole_in_another_store(project, exported, 
     computed.clear()
     for _ in range(2):
         assert "cannot be read" not in other.run("render", "--arm", "light").err
-    assert [job.procedure.declaration.kind for job in computed] == ["measurement", "training"]
+    assert [job.procedure.declaration.kind for job in computed] == ["training", "measurement"]
     pd.testing.assert_frame_equal(other.designs(), copy, check_exact=True)
 
 
