@@ -35,7 +35,7 @@ def _parameter(option: Option) -> click.Parameter:
     if typed.is_argument:
         return click.Argument([name], required=option.is_required, type=kind)
     if option.kind is bool:
-        flag = f"--{name}/--no-{name}" if option.default else f"--{name}"
+        flag = f"--{name}" if option.default is False else f"--{name}/--no-{name}"
         return click.Option([flag], is_flag=True, default=option.default, help=option.help)
     text = "" if option.is_inherited or option.default is None else as_text(option.default)
     return click.Option(

@@ -85,7 +85,7 @@ def _declared(parameter: click.Parameter) -> dict[str, str]:
     if parameter.required:
         return {"type": "path" if isinstance(parameter.type, click.Path) else "string"}
     default = parameter.to_info_dict()["default"]
-    if isinstance(parameter, click.Option) and parameter.is_flag:
+    if isinstance(parameter, click.Option) and parameter.is_flag and default is not None:
         default = str(bool(default)).lower()
     elif parameter.multiple:
         default = ",".join(default or ())

@@ -194,7 +194,7 @@ class Breeding(TypedDict, total=False):
         ),
     ]
     total_steps: TotalSteps
-    inherit: Annotated[bool, Field(False, description="Start each child's training from its parent's controller.")]
+    inherit: Annotated[bool, Field(None, description="Start each child's training from its parent's controller.")]
     child_steps: Annotated[
         PpoSteps, Field(None, ge=1, description="Training steps for a child that inherits. By default as for the rest.")
     ]

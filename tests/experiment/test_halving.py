@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 
 import rcc
+from rcc.cli import cli
+from rcc.cli import project as entry_points
 from rcc.lab.searching.plan import Plan
 from rcc.lab.searching.study_file import read_study
 from rcc.options.derived import command_line
@@ -170,6 +172,22 @@ def test_the_preset_is_only_its_parts_and_yields_to_any_that_is_given():
     assert (other.algorithm.name, other.settings["population"], other.stages(0)) == ("ga", 12, [])
     assert (other.training.recipe.ent_coef, other.training.recipe.gamma) == (0.01, plan.training.recipe.gamma)
     assert Plan(strong | {"algorithm": "random"}).child_training is None
+
+
+@pytest.mark.parametrize("said", ["", "true", "false"])
+def test_the_preset_inherits_unless_it_is_told_not_to(tmp_path, monkeypatch, said):
+    line = f"inherit: {said}" if said else ""
+    (path := tmp_path / "study.yaml").write_text(f"name: s\ntotal_steps: 2e6\narms:\n  a: {{preset: strong, {line}}}")
+    (plan,) = read_study(path).plans
+    assert (plan.child_training is None) == (said == "false")
+    typed = []
+    monkeypatch.setattr(entry_points, "main", lambda words, within: typed.extend(words[1:]))
+    entry_points.run("codesign", ["--inherit", said])
+    inherit = cli.commands["codesign"].make_context("codesign", typed).params["inherit"]
+    assert (
+        Plan({"preset": "strong", "total_steps": 2_000_000, "arm": "a", "inherit": inherit}).identity()
+        == plan.identity()
+    )
 
 
 def test_a_study_extends_the_preset_as_it_was_sized(tmp_path):

@@ -58,7 +58,8 @@ class Evolution:
         self._curves: dict[str, float] = {}
         run.aim_at(plan.total_steps)
         if run.stored.arm != plan.arm:
-            other = "other settings or code" if plan.algorithm.is_own else "other settings"
+            has_code = plan.algorithm.is_own or (plan.training and plan.training.declaration.trainer_code)
+            other = "other settings or code" if has_code else "other settings"
             log.warning("Arm %s already has %s in this experiment, so this is %s.", plan.arm, other, run)
 
     def start(self, floor_source: "Evolution | None", on_finished: Callable[[], None]) -> None:

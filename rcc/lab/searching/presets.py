@@ -33,7 +33,7 @@ _MEASURED = 5
 
 def with_preset(options: Options, environment: Environment) -> dict[str, Any]:
     """The options, with the preset's values for those that are left out. `sized_for` stands in for the total."""
-    given = {name: value for name, value in options.items() if value is not None and value is not False}
+    given = {name: value for name, value in options.items() if value is not None}
     if not (total := given.get("sized_for") or given.get("total_steps")):
         raise InputError(f"a preset is sized for a total of steps; add one, like --total-steps {_USUAL_TOTAL}")
     if given.get("ppo_steps") == 0:
@@ -46,7 +46,7 @@ def with_preset(options: Options, environment: Environment) -> dict[str, Any]:
     algorithm = Algorithm(given.get("algorithm", _ALGORITHM), None, FAMILY, given["shape"])
     if not algorithm.is_breeder:
         del values["founders"]
-    if not algorithm.has_parents:
+    if not (algorithm.has_parents and given.get("inherit", True)):
         del values["inherit"], values["child_steps"], values["child_stages"]
     if given.get("selection", "reward") == "reward" and not given.get("axes"):
         values["measure_best"] = _MEASURED
