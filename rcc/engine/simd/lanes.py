@@ -33,6 +33,8 @@ Lanes = Any
 """Inside a kernel: a number or a planar vector for each lane."""
 
 _INDEX = ir.IntType(32)
+_AVX_PREDICATES = {"<": 0x11, "<=": 0x12, ">=": 0x1D, ">": 0x1E}
+"""Each is false for NaN."""
 
 
 class VectorType(types.Type):
@@ -199,7 +201,16 @@ def _define_operator(function: Callable[..., Any], emit: Callable[..., Any], is_
 
 
 def _comparison(symbol: str) -> Callable[..., Any]:
-    return lambda builder, left, right: builder.fcmp_ordered(symbol, left, right)
+    """Without mask registers it names AVX's own instruction. LLVM would join x's test to y's, and part them slowly."""
+
+    def emit(builder: Any, left: Any, right: Any) -> Any:
+        if left.type.count != 4 or "+avx" not in FEATURES or "+avx512f" in FEATURES:
+            return builder.fcmp_ordered(symbol, left, right)
+        signs = call(builder, "x86.avx.cmp.pd.256", left, right, ir.IntType(8)(_AVX_PREDICATES[symbol]))
+        whole = ir.VectorType(ir.IntType(64), 4)
+        return builder.icmp_signed("<", builder.bitcast(signs, whole), ir.Constant(whole, None))
+
+    return emit
 
 
 for _function, _emit in (
