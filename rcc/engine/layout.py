@@ -79,8 +79,8 @@ class Layout(Numbering):
         """All that depends on where the objects stand. Even a tree does, by its rounding."""
         leaves, (start, stop) = self.voxel_numbers[assembly.leaves], assembly.spans.T
         moving_before = np.concatenate([[0], np.cumsum(leaves < self.moving_voxels)])
-        cells = np.zeros(assembly.cells.max(axis=0) + 1, np.uint32)
         columns, rows = assembly.cells[self.voxels[self.moving_voxels :]].T
+        cells = np.zeros((columns.max(initial=0) + 1, rows.max(initial=0) + 1), np.uint32)
         cells[columns, rows] = range(self.moving_voxels, len(self.voxels))
         nodes = _table(
             records.NODE,
@@ -124,6 +124,9 @@ class Layout(Numbering):
     def _sweeps(self) -> dict[str, Any]:
         # What pulls on held points alone has no effect after the first two stages.
         first = self._sweep("first_sweep", HELD, {"turns": 0, "pulls": 0, "terms": 0})
+        if HELD not in self.roles:  # one set of tables then serves both, and leaves more of the first cache
+            self._islands["second_sweep"] = self._islands["first_sweep"]
+            return first
         second = self._sweep("second_sweep", FREE, {name: len(rows) for name, rows in first.items()})
         return {name: np.concatenate([rows, second[name]], dtype=rows.dtype) for name, rows in first.items()}
 

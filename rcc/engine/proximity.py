@@ -5,7 +5,7 @@ import math
 from rcc.engine.compilation import inlined, kernel
 from rcc.engine.constants import VOXEL_SIZE
 from rcc.engine.records import GROUP, TERRAIN_REACH
-from rcc.engine.simd.lanes import Lanes, bits, greater, lesser, lowest_bit, planar, select, zero_like
+from rcc.engine.simd.lanes import Lanes, bits, greater, lesser, lowest_bit, planar, rarely, select, zero_like
 from rcc.engine.simd.memory import Record, in_lane
 from rcc.engine.springs import begin_trials
 
@@ -45,8 +45,9 @@ def list_candidates(world: Record, work: Record, live: int) -> None:
                 for slot in range(work.group_starts[group], work.group_starts[group + 1]):
                     near = work.awake_points[slot]
                     is_near = live & bits(overlap(points[near].position, points[near].position, low, high)) != 0
-                    work.candidates[candidates].first, work.candidates[candidates].second = near, index
-                    candidates += is_near & _is_foreign(near, voxel.corners)
+                    if rarely(is_near & _is_foreign(near, voxel.corners)):
+                        work.candidates[candidates].first, work.candidates[candidates].second = near, index
+                        candidates += 1
         for other in range(index + 1, world.robot_voxels):
             theirs = world.voxels[other]
             is_apart = (abs(voxel.row - theirs.row) > 1) | (abs(voxel.column - theirs.column) > 1)

@@ -1,13 +1,14 @@
 """Pulls overstretched and overcompressed springs back towards their limits."""
 
 from rcc.engine.compilation import inlined, kernel
-from rcc.engine.simd.lanes import Lanes, bits, select
+from rcc.engine.simd.lanes import Lanes, bits, lowest_bit, select
 from rcc.engine.simd.memory import Record
 from rcc.engine.simd.quotients import sqrt_with_hint
 from rcc.engine.springs import squared
 
 _SHARE = 0.8
 _RIGID_SHARE = 0.5
+_AT_ONCE = 62
 
 
 @kernel
@@ -15,11 +16,14 @@ def limit_strain(work: Record, island: Record) -> None:
     """Correct all strained springs at once, from the same positions."""
     strained, corrections, limits = work.strained, work.corrections, work.limits
     count = 0
-    for index in range(island.limits.start, island.limits.stop):
-        limit = limits[index]
-        # Always written and only sometimes kept, since a branch here would often be mispredicted.
-        strained[count] = index
-        count += bits(_is_past(limit, squared(limit.first.position - limit.second.position))) != 0
+    for start in range(island.limits.start, island.limits.stop, _AT_ONCE):
+        # A bit for each spring: a branch here would often be mispredicted, and a store would hold up the next loads.
+        past = 0
+        for index in range(min(start + _AT_ONCE, island.limits.stop) - 1, start - 1, -1):
+            limit = limits[index]
+            past = 2 * past + (bits(_is_past(limit, squared(limit.first.position - limit.second.position))) != 0)
+        while past:
+            strained[count], count, past = start + lowest_bit(past), count + 1, past & (past - 1)
     for slot in range(count):
         limit = limits[strained[slot]]
         corrections[slot].shift = _excess(limit, limit.first.position - limit.second.position) * _SHARE
