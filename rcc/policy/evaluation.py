@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from rcc.policy.kernels.layers import multiply_each
-from rcc.policy.network import Policy
+from rcc.policy.kernels.layers import continued_tanh, multiply_each
+from rcc.policy.network import TANH_IS_ONE, TANH_TERMS, Policy
 from rcc.tasks.batch import Indices
 from rcc.tasks.environment import Environment
 from rcc.tasks.episodes import Returns, for_each_candidate, play, play_reported
@@ -66,3 +66,10 @@ class Checkpoints(Policy):
             multiply_each(self._activated(signal) if depth else signal, weights, chosen, product)
             signal = product + biases[chosen]
         return self._lengths(signal)
+
+    def _activated(self, signal: Floats) -> Floats:
+        if self._uses_relu or not self._has_fixed_order:
+            return super()._activated(signal)
+        out = np.empty(signal.shape)
+        continued_tanh(signal.ravel(), TANH_IS_ONE, TANH_TERMS, out.ravel())
+        return out

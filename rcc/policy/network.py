@@ -10,8 +10,8 @@ from rcc.basics.errors import InputError
 
 MAX_BYTES = 500_000_000
 
-_TANH_IS_ONE = 9.0
-_TANH_TERMS = 13
+TANH_IS_ONE = 9.0
+TANH_TERMS = 13
 _ALWAYS_HELD = ("mean", "variance", "epsilon", "clip", "action_scale", "action_offset", "action_range")
 
 
@@ -142,9 +142,9 @@ def _ordered_product(signal: NDArray[np.float64], weight: NDArray[np.float64]) -
 
 def _fixed_tanh(signal: NDArray[np.float64]) -> NDArray[np.float64]:
     """Lambert's continued fraction, good to 1e-7. NumPy's own tanh differs by version and processor."""
-    x = np.clip(signal, -_TANH_IS_ONE, _TANH_IS_ONE)
+    x = np.clip(signal, -TANH_IS_ONE, TANH_IS_ONE)
     square = x * x
-    denominator = np.full(x.shape, 2.0 * _TANH_TERMS - 1)
-    for odd in range(2 * _TANH_TERMS - 3, 0, -2):
+    denominator = np.full(x.shape, 2.0 * TANH_TERMS - 1)
+    for odd in range(2 * TANH_TERMS - 3, 0, -2):
         denominator = odd + square / denominator
     return x / denominator

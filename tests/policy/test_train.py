@@ -105,6 +105,8 @@ def test_checkpoints_act_together_as_each_does_alone_to_the_last_bit(settings, m
     alone = [policies[index].act(observation) for index, observation in zip(chosen, observations, strict=True)]
     assert np.array_equal(Checkpoints(policies).act_each(observations, chosen), alone)
     assert np.array_equal(policies[2].act(observations)[[0, 3]], [alone[0], alone[3]])
+    signal = np.append(np.linspace(-12, 12, 1001), [np.inf, -np.inf, np.nan])[None]
+    assert np.array_equal(Checkpoints(policies)._activated(signal), policies[0]._activated(signal), equal_nan=True)
 
 
 def test_a_setting_that_our_loops_lack_runs_on_sb3s_and_says_so(caplog):

@@ -116,11 +116,29 @@ def _earlier_slope(
 
 
 @entry_point
+def continued_tanh(signal: Floats, limit: float, terms: int, out: Floats) -> None:
+    """Lambert's continued fraction of each entry of a vector, step for step as `Policy.act` takes it."""
+    for index in range(len(signal)):
+        out[index] = 2.0 * terms - 1
+    for odd in range(2 * terms - 3, -2, -2):
+        for index in range(len(signal)):
+            x = limit if signal[index] > limit else signal[index]
+            x = -limit if x < -limit else x
+            out[index] = odd + x * x / out[index] if odd > 0 else x / out[index]
+
+
+@entry_point
 def multiply_each(signal: Floats, weights: Singles, chosen: Indices, out: Floats) -> None:
     """Add `signal[row] @ weights[chosen[row]]` to each row of `out`, in the order that `Policy.act` sums it."""
     for row in range(len(signal)):
         weight, total = weights[chosen[row]], out[row]
-        for term in range(weight.shape[0]):
+        fours = len(weight) - len(weight) % 4
+        for term in range(0, fours, 4):  # so that a sum is stored a quarter as often
+            a, b, c, d = signal[row, term], signal[row, term + 1], signal[row, term + 2], signal[row, term + 3]
+            for column in range(weight.shape[1]):
+                halfway = total[column] + a * weight[term, column] + b * weight[term + 1, column]
+                total[column] = halfway + c * weight[term + 2, column] + d * weight[term + 3, column]
+        for term in range(fours, len(weight)):
             factor = signal[row, term]
             for column in range(weight.shape[1]):
                 total[column] += factor * weight[term, column]

@@ -16,7 +16,7 @@ from rcc.engine.simd.lanes import FEATURES
 from rcc.policy.kernels.arrays import VECTOR, Singles
 
 _HAS_AVX512 = "+avx512f" in FEATURES
-_WIDE_ROWS = 4
+_WIDE_ROWS = 4 if _HAS_AVX512 else 6
 _WIDE_COLUMNS = 4 * VECTOR if _HAS_AVX512 else VECTOR
 _NARROW_ROWS = 8 if _HAS_AVX512 else 4
 
@@ -76,10 +76,12 @@ def multiply(first: Singles, second: Singles, start: Singles, out: Singles) -> N
     rows, columns = first.shape[0], second.shape[1]
     wide_end = columns - columns % _WIDE_COLUMNS
     for left in range(0, wide_end, _WIDE_COLUMNS):
-        for top in range(0, rows - _WIDE_ROWS + 1, _WIDE_ROWS):
-            _wide_tile(first, second, start, out, top, left)
-        for top in range(rows - rows % _WIDE_ROWS, rows):
-            _wide_row(first, second, start, out, top, left)
+        if rows < _WIDE_ROWS:
+            for top in range(rows):
+                _wide_row(first, second, start, out, top, left)
+        else:
+            for top in range(0, rows, _WIDE_ROWS):  # the last tile may overlap the one before
+                _wide_tile(first, second, start, out, min(top, rows - _WIDE_ROWS), left)
     for left in range(wide_end, columns, VECTOR):
         for top in range(0, rows - _NARROW_ROWS + 1, _NARROW_ROWS):
             _narrow_tile(first, second, start, out, top, left)
