@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rcc.analysis.screening import Choice, Noise, ranked_band
+from rcc.basics import shell
 from rcc.commands.analyze import Analysis, analyze
 from rcc.commands.screen import Screened, screen
 from rcc.io.files import write_atomically
@@ -83,7 +84,7 @@ class Demo(Displayed):
         yield Line("\nNext", "bold")
         if self.band:
             export = {"experiment": self.experiment, "design": self.band[0].design, "out": "robot"}
-            yield Line(f"Get the pick's body, gait and controller:  {command_line('export', export)}")
+            yield Line(f"Get the pick's body, gait and controller:  {shell.pasteable(command_line('export', export))}")
         yield Line("Evolve your own, from random bodies:  rcc codesign --ppo-steps 100000 --experiment mine")
 
     def _choice(self, choice: Choice) -> Iterator[Block]:
