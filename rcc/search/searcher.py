@@ -27,6 +27,7 @@ from rcc.options.groups import BodyShape, FirstBodies, Founders, MutationRate, P
 from rcc.search.objectives import Objective, objective_named
 from rcc.search.regular import regular_body
 from rcc.search.variation import mutate, random_body, require_shape
+from rcc.user_code.own_class import built_with
 from rcc.values.body import Body, as_body
 
 
@@ -97,12 +98,7 @@ class Searcher(ABC):
         settings = {"shape": shape, "population": population, "mutation_rate": mutation_rate, "objective": objective}
         settings["rng"] = np.random.default_rng(seed)
         settings |= {"_founder_count": founders, "_draws_regular": first_bodies == "regular"}
-        # Set before `__init__`, which may read them, and after it, which may have left placeholders.
-        searcher = cls.__new__(cls)
-        vars(searcher).update(settings)
-        cls.__init__(searcher)
-        vars(searcher).update(settings)
-        return searcher
+        return built_with(cls, settings)
 
     @abstractmethod
     def ask(self) -> list[Body]:

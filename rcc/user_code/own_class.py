@@ -3,9 +3,9 @@
 import contextlib
 import sys
 import traceback
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from rcc import user_code
@@ -14,8 +14,19 @@ from rcc.basics.identity import content_id
 from rcc.user_code.data_files import DataFiles, UndeclaredFileError, Watch
 from rcc.user_code.members import LIBRARY_FILES
 
+Built = TypeVar("Built")
+
 _before_running: WeakKeyDictionary[type, dict[str, Any]] = WeakKeyDictionary()
 """For each class, what its own code has changed in this process, such as a cache, as that was at first."""
+
+
+def built_with(kind: type[Built], settings: Mapping[str, Any]) -> Built:
+    """The settings are set before `__init__`, which may read them, and after it, which may have left placeholders."""
+    built = kind.__new__(kind)
+    vars(built).update(settings)
+    kind.__init__(built)
+    vars(built).update(settings)
+    return built
 
 
 class OwnClass:

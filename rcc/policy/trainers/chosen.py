@@ -12,7 +12,7 @@ from rcc.options.groups import TRAINERS
 from rcc.policy.trainers.evolution import EvolutionStrategy
 from rcc.policy.trainers.trainer import Trainer
 from rcc.user_code import consent
-from rcc.user_code.own_class import OwnClass
+from rcc.user_code.own_class import OwnClass, built_with
 from rcc.values.body import Body
 from rcc.values.declarations import IMPORTED, TrainingDeclaration
 
@@ -81,12 +81,7 @@ class ChosenTrainer:
             consent.note_named(_note(self.code), [self.reference])
 
     def build(self, body: Body, steps: int, seed: int) -> Trainer:
-        settings = {"body": body, "steps": steps, "rng": np.random.default_rng(seed)}
-        # Set before `__init__`, which may read them, and after it, which may have left placeholders.
-        trainer = self.kind.__new__(self.kind)
-        vars(trainer).update(settings)
-        self.kind.__init__(trainer)
-        vars(trainer).update(settings)
+        trainer = built_with(self.kind, {"body": body, "steps": steps, "rng": np.random.default_rng(seed)})
         if trainer.num_envs != self.num_envs:
             raise ValueError("num_envs belongs in the class, and not in __init__")
         return trainer
