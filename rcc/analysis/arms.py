@@ -1,4 +1,4 @@
-"""How well each arm's searches end, and whether better than another's, whatever sets the two apart.
+"""How far each arm's searches get, at what cost, and whether further than another's, whatever sets the two apart.
 
 The design experiment needs a reward-only arm and rewards throughout. This needs only a score, so it also serves
 for arms that differ by algorithm or by training, for searches that train nothing, and for those of another program.
@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from rcc.analysis.declarations import Declarations
-from rcc.analysis.progress import Progress, progress, spent, with_costs
 from rcc.analysis.results import Estimate, Interval, Maybe, Unsupported, or_not_computable, require_count
 from rcc.analysis.statistics import (
     LEAST_SEARCHES_FOR_AN_INTERVAL,
@@ -19,14 +18,16 @@ from rcc.analysis.statistics import (
     improvement,
     p_of,
     student_interval,
+    student_reach,
     t_test,
     welch,
 )
 from rcc.analysis.table import REWARD_ONLY, finished, has_own_algorithm
 from rcc.analysis.thresholds import Thresholds
 from rcc.search.best import ranking
-from rcc.table import REWARD, competence, family_of, fresh
+from rcc.table import REWARD, competence, family_of, fresh, steps_in
 
+_MOST_POINTS = 200
 _LIKE_COST = 1.1
 """Arms are compared at equal cost too, once the searches of one cost more than so many times the other's."""
 
@@ -41,6 +42,18 @@ class Spread:
     """None for a single search."""
     remeasured: bool
     """Whether each search stands with its winner's competence at fresh restarts, in place of its highest."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """The mean over searches of the best reward so far. Each value holds until the next cost."""
+
+    costs: tuple[float, ...]
+    means: tuple[float, ...]
+    lows: tuple[float, ...]
+    highs: tuple[float, ...]
+    is_interval: bool
+    """Whether those are Student's 95% interval, as from five searches on. Otherwise they are the searches' range."""
 
 
 @dataclass(frozen=True)
@@ -112,12 +125,12 @@ def mean_of(scores: Sequence[float]) -> Estimate:
 
 def arm_summaries(rows: pd.DataFrame, family: str, declarations: Declarations) -> Iterator[ArmSummary]:
     """Of the finished searches of each of one task's arms. `rows` come from `tidy_rows`."""
-    rows, units = with_costs(finished(rows), declarations)
+    rows, units = _with_costs(finished(rows), declarations)
     for name, arm in rows.groupby("arm"):
         best = {column: _spread(arm, column, declarations) for column in (REWARD, competence(family))}
         rewards = best[REWARD]
         curves = {
-            unit: progress(arm[arm["seed"].isin(rewards.by_seed)], unit) if isinstance(rewards, Spread) else rewards
+            unit: _progress(arm[arm["seed"].isin(rewards.by_seed)], unit) if isinstance(rewards, Spread) else rewards
             for unit in units
         }
         yield ArmSummary(arm["task"].iloc[0], str(name), {unit: _cost(arm, unit) for unit in units}, best, curves)
@@ -137,7 +150,7 @@ def against_baseline(
 
 
 def _comparisons(rows: pd.DataFrame, family: str, declarations: Declarations) -> Iterator[ArmAgainstBaseline]:
-    rows, (*_, unit) = with_costs(rows, declarations)
+    rows, (*_, unit) = _with_costs(rows, declarations)
     arms = {str(arm): arm_rows for arm, arm_rows in rows.groupby("arm")}
     if len(arms) < 2:
         return
@@ -173,6 +186,40 @@ def _distance_from_plain(arm: pd.DataFrame, declarations: Declarations) -> tuple
     """The baseline is the arm most like a genetic algorithm on reward with plain PPO; of equals, the first by name."""
     selects_otherwise = bool((arm["selection"] != REWARD_ONLY).any())
     return selects_otherwise, bool(has_own_algorithm(arm).any()), declarations.departures(arm)
+
+
+def _with_costs(rows: pd.DataFrame, declarations: Declarations) -> tuple[pd.DataFrame, list[str]]:
+    """One task's rows with a column for each way to count what a design cost, and their names, the most exact last.
+
+    Steps are counted only where they are known of every design that has a reward.
+    """
+    costs = {"evaluations": pd.Series(1.0, index=rows.index)}
+    for unit, steps in (("simulator steps", steps_in(rows)), ("training steps", declarations.training_steps(rows))):
+        if steps.count() and steps[rows[REWARD].notna()].notna().all():
+            costs[unit] = steps.fillna(0)
+            break
+    return rows.assign(**costs), list(costs)
+
+
+def _spent(arm: pd.DataFrame, unit: str) -> pd.Series:
+    """For each design, what its search had cost by the end of its generation, within which there is no order."""
+    if arm["generation"].isna().any():
+        raise Unsupported("some designs have no generation")
+    totals = arm.groupby(["seed", "generation"])[unit].sum().groupby("seed").cumsum()
+    return arm[["seed", "generation"]].join(totals, on=["seed", "generation"])[unit]
+
+
+@or_not_computable
+def _progress(arm: pd.DataFrame, unit: str) -> Progress:
+    """It starts where every search has a reward. A search that has ended keeps its best."""
+    best = arm[REWARD].groupby([_spent(arm, unit), arm["seed"]]).max().unstack().cummax().ffill().dropna()
+    require_count(len(best), 2, "generations with rewards")
+    best = best.iloc[np.linspace(0, len(best) - 1, min(len(best), _MOST_POINTS)).round().astype(int)]
+    means, lows, highs = (best.agg(name, axis="columns") for name in ("mean", "min", "max"))
+    if is_interval := best.shape[1] >= LEAST_SEARCHES_FOR_AN_INTERVAL:
+        reaches = student_reach(best.std(axis="columns").to_numpy(), best.shape[1])
+        lows, highs = means - reaches, means + reaches
+    return Progress(tuple(best.index), tuple(means), tuple(lows), tuple(highs), is_interval)
 
 
 def _cost(arm: pd.DataFrame, unit: str) -> float:
@@ -214,7 +261,7 @@ def _best_scores(
 def _best_within(
     limit: float, unit: str, ours: pd.DataFrame, theirs: pd.DataFrame, paired: bool, declarations: Declarations
 ) -> Maybe[BestScores]:
-    early = [arm[spent(arm, unit) <= limit] for arm in (ours, theirs)]
+    early = [arm[_spent(arm, unit) <= limit] for arm in (ours, theirs)]
     if sum(arm["seed"].nunique() for arm in early) < ours["seed"].nunique() + theirs["seed"].nunique():
         raise Unsupported("the first generation of one arm costs more than a whole search of the other")
     return _best_scores(early[0], early[1], REWARD, paired, declarations)

@@ -7,9 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from rcc.analysis.design_experiment import DesignExperiment, HeldOut, Retraining
-from rcc.analysis.endpoints import Ceilings, Contest, Endpoint, NonInferiority
+from rcc.analysis.endpoints import Ceilings, Contest, Endpoint, Hit, Hitting, NonInferiority
 from rcc.analysis.findings import Findings
-from rcc.analysis.hitting import Hit, Hitting
 from rcc.analysis.results import Estimate, Interval, Maybe, NotComputable, mapped, require_count, value_or_stop
 from rcc.analysis.statistics import TTest
 from rcc.report.document import Exhibits, Headline, Section, Term, label

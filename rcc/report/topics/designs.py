@@ -11,8 +11,7 @@ from rcc.analysis.declarations import Declarations
 from rcc.analysis.findings import Findings, MostCompetent
 from rcc.analysis.prediction import body_of
 from rcc.analysis.results import NotComputable, Unsupported, require_count
-from rcc.analysis.sampling import evenly_by
-from rcc.analysis.table import REWARD_ONLY
+from rcc.analysis.table import REWARD_ONLY, evenly_by
 from rcc.report.document import EXPLORER, Exhibits, Headline, Section, Term
 from rcc.report.pictures.canvas import GREY, legend_below, plate, short
 from rcc.report.pictures.film import CONTROLLER_NAMES, Replay, film_strips, voxel_entries

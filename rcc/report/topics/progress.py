@@ -5,9 +5,8 @@ from itertools import cycle
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from rcc.analysis.arms import ArmSummary, Spread
+from rcc.analysis.arms import ArmSummary, Progress, Spread
 from rcc.analysis.findings import Findings
-from rcc.analysis.progress import Progress
 from rcc.analysis.results import Interval, value_or_stop
 from rcc.report.document import Exhibits, Headline, Section, Term, label
 from rcc.report.pictures.canvas import legend_below, plate, short
