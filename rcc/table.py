@@ -194,11 +194,6 @@ class DesignTable:
     def families(self) -> list[str]:
         return families_in(self.rows)
 
-    @property
-    def unfinished(self) -> set[tuple[str, str, int]]:
-        """The task, arm and seed of each search that has generations still to run."""
-        return unfinished_in(self.rows)
-
     def body(self, index: int) -> Body:
         row = self.rows.loc[index]
         with located(f"design {row['design']}"):

@@ -74,9 +74,7 @@ def evidence_beside(entries: Sequence[ScopedEvidence], table: Path) -> dict[Path
 
 def read_evidence(table: Path) -> list[ScopedEvidence]:
     """What lies beside a table, if anything does."""
-    entries = read_companion(table, _SUBJECT)
-    if not entries:
-        return []
+    entries = read_companion(table, _SUBJECT) or []
     with located(companion_of(table, _SUBJECT)):
         return [
             ScopedEvidence(evidence=Evidence.from_dict(each.pop("evidence")), scope=Scope(**each)) for each in entries

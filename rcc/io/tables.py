@@ -9,12 +9,15 @@ from rcc.basics.errors import InputError, located
 from rcc.basics.text_files import read_text
 from rcc.io.design_identity import identified, with_repeats_agreed
 from rcc.io.files import MAX_TABLE_BYTES
+from rcc.io.finished_searches import read_finished_searches
 from rcc.io.formats.cells import typed_table
 from rcc.io.formats.design_tables import DECLARATIONS_KEY, parquet_table, row_places, sidecar_of, text_table
 from rcc.io.formats.parquet import parquet_bytes, read_parquet
 from rcc.io.formats.splitter import find_header, guard
 from rcc.io.formats.text import TEXT_SUFFIXES
-from rcc.table import REQUIRED, DesignTable
+from rcc.io.records import DesignRecord
+from rcc.table import REQUIRED, REWARD, DesignTable
+from rcc.values.declarations import IMPORTED
 
 
 def read_table(path: str | Path) -> DesignTable:
@@ -31,6 +34,19 @@ def read_table(path: str | Path) -> DesignTable:
         else:
             raise InputError("this is not a table file; give a .csv, .tsv, .txt or .parquet file")
         return DesignTable(with_repeats_agreed(identified(table.rows, places), places), table.declarations)
+
+
+def read_any_table(path: Path) -> DesignTable:
+    """A design table, or any other table that gives bodies and their task, read as `rcc import` reads it."""
+    try:
+        return read_table(path)
+    except InputError:
+        if path.suffix.lower() not in (*TEXT_SUFFIXES, ".parquet"):
+            raise
+        records = read_finished_searches(path)
+        if any(record.row or record.task is None for record in records):
+            raise
+    return DesignTable(pd.DataFrame(map(_row, records)).astype({REWARD: float}))
 
 
 def table_files(table: DesignTable, path: Path) -> dict[Path, bytes]:
@@ -52,3 +68,18 @@ def csv_text(table: pd.DataFrame) -> str:
     text = guarded.to_csv(index=False, lineterminator="\n")
     # Python's writer may leave a carriage return unquoted unless it is part of the line ending.
     return guarded.to_csv(index=False, lineterminator="\r\n") if "\r" in text else text
+
+
+def _row(record: DesignRecord) -> dict[str, object]:
+    body = record.body
+    return {
+        "design": body.id,
+        "task": record.task,
+        "arm": record.arm or IMPORTED,
+        "seed": record.seed or 0,
+        "generation": record.generation,
+        "body": body.text,
+        "cuts": body.cuts,
+        REWARD: record.reward,
+        **record.own,
+    }

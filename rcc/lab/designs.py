@@ -12,8 +12,8 @@ import pandas as pd
 from rcc.analysis.declarations import Declarations
 from rcc.analysis.results import Unsupported
 from rcc.basics.errors import InputError
-from rcc.io.foreign_tables import read_any_table
 from rcc.io.study_record import StudyRecord
+from rcc.io.tables import read_any_table
 from rcc.lab.dispatcher import Dispatcher, Job
 from rcc.lab.fouls import examine, foul_notes
 from rcc.lab.placement import Placement

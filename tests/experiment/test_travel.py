@@ -242,8 +242,8 @@ def test_stress_trains_a_missing_policy_only_if_it_can_come_out_the_same(
 def test_a_stopped_search_stays_unfinished_through_a_table(project, stopped, whole, name):
     stopped.run("export", *TRIP, "--out", name)
     table, both = read_table(stopped.folder / name), {("Walker-v0", "reward", 0), ("Walker-v0", "nsga2", 0)}
-    assert table.unfinished == both
-    assert table.part(table.rows.index[table.rows["arm"] == "reward"]).unfinished == {("Walker-v0", "reward", 0)}
+    assert unfinished_in(table.rows) == both
+    assert unfinished_in(table.rows[table.rows["arm"] == "reward"]) == {("Walker-v0", "reward", 0)}
     project.run("import", stopped.folder / name, *TRIP)
     assert unfinished_in(table_of(project)) == both
     for table in (whole.folder / "whole.csv", stopped.folder / name):
