@@ -16,7 +16,6 @@ from rcc.basics.identity import content_id
 from rcc.tracking import local_store
 from rcc.tracking.access.calls import StoreError, default_variables
 from rcc.tracking.access.client import Client
-from rcc.tracking.access.files import Folder, RemoteFolder, folder_at
 from rcc.tracking.access.sqlite import SqliteClient, has_known_tables
 from rcc.tracking.local_store import SQLITE
 
@@ -66,9 +65,6 @@ class Connection:
             self._create_database(self.database)
         with self.first_contact():
             self.client = self._opened()
-
-    def files_at(self, location: str) -> Folder | RemoteFolder:
-        return folder_at(location, self.uri)
 
     def lock(self, *name: str) -> Any:
         """A lock among this machine's processes. The system frees it when its holder dies."""

@@ -9,11 +9,11 @@ from pathlib import Path
 from rcc.basics.errors import InputError
 from rcc.io.experiment_archive import FILE_NAME, ArchivedRun, ExperimentArchive
 from rcc.table import declaration_column, is_score
-from rcc.tracking import schema, upgrade
+from rcc.tracking import schema
 from rcc.tracking.designs import design_runs
 from rcc.tracking.run import Entry, Files, Run, ids_with_files, ids_without_files
 from rcc.tracking.schema import ARM, COPY_OF, DECLARATION, KIND, SEARCH_ID, WITHOUT_FILES
-from rcc.tracking.search_run import SearchRequest, SearchRun, running
+from rcc.tracking.search_run import SearchRequest, SearchRun, child_tags, running
 from rcc.tracking.searches import Search, SearchIdentity, aim_of, arm_is_taken, stored_searches
 from rcc.tracking.store import Store
 from rcc.tracking.twins import joined
@@ -90,21 +90,16 @@ def copy_into(store: Store, archive: ExperimentArchive, source: Path, advance: C
     stored = stored_searches(store)
     requests = [_request(run, stored.get(run.tags[SEARCH_ID])) for run in searches]
     with running(store, requests) as opened:
-        parents = {each.stored.id: each.stored.run for each in opened}
+        parents = {each.stored.id: each.stored for each in opened}
         for run in (run for run in archive.runs if run.kind != "search"):
             twin = next(iter(twins_of(run)), None)
             advance(twin is not None)
             if twin:
                 store.write(twin, _additions(run, twin, archive))
                 continue
-            entry = Entry(dict(run.params), run.tags | {COPY_OF: run.id}, run.metrics, archive.files(run))
-            parent = None
-            if run.kind == "design":
-                search = parents[run.params["search"]]
-                parent, entry = search.id, entry | Entry(tags=upgrade.colour_tag(search))
-            store.record(
-                run.kind, run.name, entry, parent=parent, failed=run.status == "FAILED", started=run.start_time
-            )
+            place = child_tags(parents[run.params["search"]]) if run.kind == "design" else {}
+            entry = Entry(dict(run.params), run.tags | {COPY_OF: run.id} | place, run.metrics, archive.files(run))
+            store.record(run.kind, run.name, entry, failed=run.status == "FAILED", started=run.start_time)
         for run, ours in zip(searches, opened, strict=True):
             _catch_up(ours, run, archive)
     return [each.stored for each in opened]
@@ -200,7 +195,7 @@ def _catch_up(run: SearchRun, theirs: ArchivedRun, archive: ExperimentArchive) -
         # Someone may have written in our description.
         tags = {name: text for name, text in theirs.tags.items() if name != schema.NOTE or name not in ours.run.tags}
         run.write(Entry(tags=tags, files=archive.files(theirs)))
-        run.close(theirs.status)
+        run.set_status(theirs.status)
     elif not is_alike and status != "FINISHED" and theirs.status == "FINISHED":
         last = theirs.tags.get(schema.FINISHED_AT)
         if last and (aim_of(theirs.tags)[0], int(last)) >= aim_of(ours.run.tags):

@@ -1,13 +1,13 @@
 """Users' own tasks in the store, so that a later command needs no file."""
 
 import json
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
 from rcc.io.study_record import KeptTask
 from rcc.tasks.environment import Environment
+from rcc.tracking.access.sqlite import now
 from rcc.tracking.run import Entry, Files, Run
 from rcc.tracking.schema import COPY_OF, ENVIRONMENT, LAST_USED, TASK_CODE
 from rcc.tracking.store import FINISHED, Store
@@ -29,8 +29,8 @@ def keep_task(store: Store, environment: Environment, is_given: bool = False) ->
     runs = sorted(store.finished("task"), key=_last_used, reverse=True)
     run = next((each for each in runs if each.tags.get(TASK_CODE) == declaration.task_code), None)
     # Later than the others, even if they were used on a machine whose clock is ahead.
-    now = max([time.time_ns() // 10**6, *(_last_used(each) + 1 for each in runs)])
-    used = {LAST_USED: str(now)} if is_given else {}
+    moment = max([now(), *(_last_used(each) + 1 for each in runs)])
+    used = {LAST_USED: str(moment)} if is_given else {}
     if run is None:
         return _record(store, declaration, environment.files(), used)
     if used:

@@ -77,16 +77,15 @@ def fouls_of(result: Result) -> dict[str, float]:
 
 def mark_fouls(store: Store, records: Iterable[Record], value: float, fouls: Mapping[str, float]) -> list[Record]:
     """The records, with these details added to those of that value. A read-only store is examined anew each time."""
-
-    def marked(record: Record) -> Record:
-        metrics = [(detail_column(detail, record.column), count, 0) for detail, count in fouls.items()]
-        with contextlib.suppress(StoreError):
-            store.write(record.run, Entry(metrics=metrics))
-        return replace(record, score=replace(record.score, details=record.score.details | dict(fouls)))
-
-    return [
-        marked(each) if each.score.value == value and BREACHED not in each.score.details else each for each in records
-    ]
+    marked = []
+    for record in records:
+        if record.score.value == value and BREACHED not in record.score.details:
+            metrics = [(detail_column(detail, record.column), count, 0) for detail, count in fouls.items()]
+            with contextlib.suppress(StoreError):
+                store.write(record.run, Entry(metrics=metrics))
+            record = replace(record, score=replace(record.score, details=record.score.details | dict(fouls)))
+        marked.append(record)
+    return marked
 
 
 def body_params(body: Body, task: str) -> dict[str, object]:

@@ -76,12 +76,12 @@ class SearchRun:
         entry = Entry(body_params(body, search.task) | place, files=files)
         entry |= outcomes_entry(outcomes) | cells_entry(cells)
         scores = {column: each.score.value for column, each in outcomes.items() if is_main_score(column)}
-        tags = upgrade.colour_tag(search.run) | {schema.NOTE: design_note(body, search, cells, scores)}
+        tags = child_tags(search) | {schema.NOTE: design_note(body, search, cells, scores)}
         if is_imported and not scores.get(REWARD):
             tags[schema.REWARD_FLAG] = "exactly 0.0" if REWARD in scores else "missing"
         shown = " ".join(f"{family_of(column) or 'R'}={value:.2f}" for column, value in scores.items())
         name = f"g{cells['generation']} {'failed' if failed else shown} {body.id}"
-        run_id = self._store.record("design", name, entry | Entry(tags=tags), parent=search.run_id, failed=failed)
+        run_id = self._store.record("design", name, entry | Entry(tags=tags), failed=failed)
         return stored_design(self._store, run_id)
 
     def add_generation(self, generation: int, curves: dict[str, float]) -> None:
@@ -113,12 +113,11 @@ class SearchRun:
     def reopen(self, up_to: int | None = None) -> None:
         """Mark it as running, unless it has finished with the generation `up_to` done."""
         if up_to is None or self.stored.run.status != "FINISHED" or up_to >= self.stored.generations_done:
-            self._store.client.set_status(self.stored.run_id, "RUNNING")
-            self._follow(status="RUNNING")
+            self.set_status("RUNNING")
 
     def finish(self, last: int | None = None) -> None:
         self.write(Entry(tags={} if last is None else {schema.FINISHED_AT: str(last)}))
-        self.close("FINISHED")
+        self.set_status("FINISHED")
 
     def finish_with_best(self, last: int, design: str, make_files: Callable[[], Files]) -> None:
         """Does nothing if it has already finished with this best design."""
@@ -130,13 +129,13 @@ class SearchRun:
     def stop(self, has_failed: bool = False) -> None:
         """End it short of its last generation, if it is running."""
         if self.stored.run.status == "RUNNING":
-            self.close("FAILED" if has_failed else "KILLED")
+            self.set_status("FAILED" if has_failed else "KILLED")
 
     def write(self, entry: Entry) -> None:
         self._store.write(self.stored.run, entry)
         self._follow(tags=self.stored.run.tags | entry.tags)
 
-    def close(self, status: str) -> None:
+    def set_status(self, status: str) -> None:
         self._store.client.set_status(self.stored.run_id, status)
         self._follow(status=status)
 
@@ -145,6 +144,11 @@ class SearchRun:
 
     def _follow(self, **changes: Any) -> None:
         self.stored = Search.of(replace(self.stored.run, **changes))
+
+
+def child_tags(search: Search) -> dict[str, str]:
+    """What puts a design's run under its search, and in that search's colour."""
+    return {schema.PARENT: search.run_id} | upgrade.colour_tag(search.run)
 
 
 def best_curves(designs: Iterable[StoredRow], generation: int) -> dict[str, float]:

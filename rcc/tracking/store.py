@@ -14,6 +14,7 @@ from rcc.basics.errors import InputError
 from rcc.basics.interrupts import uninterrupted
 from rcc.tracking import local_store, upgrade
 from rcc.tracking.access.calls import StoreError
+from rcc.tracking.access.files import folder_at
 from rcc.tracking.connection import STORE_ERRORS, Connection, NoSuchExperiment, current_uri, full_uri, given_uri
 from rcc.tracking.long_tags import split_tags
 from rcc.tracking.run import Entry, Files, Run
@@ -76,46 +77,31 @@ class Store:
                 experiment = self.client.experiment(self._project_run.experiment_id).name
             self.experiment = experiment or self._current_experiment() or fallback or "Default"
             self.experiment_id = self._find_experiment(create)
+        self.begin_command()
+
+    def begin_command(self) -> None:
+        """Forget what the last command saw: other programs may have made experiments since, or been killed."""
         self.is_changed = False
         """Whether this command has written to the experiment."""
         self.has_unreported_designs = False
         """Whether it has added designs, and no analysis after them."""
         self._experiment_ids: set[str] = set()
-        self._outer_id: str | None = None
-        if self._project_run and self._project_run.experiment_id == self.experiment_id:
-            self._outer_id = self._project_run.id
         self._end_abandoned_runs()
 
-    def begin_command(self) -> None:
-        """Forget what the last command saw: other programs may have made experiments since, or been killed."""
-        self.is_changed, self.has_unreported_designs, self._experiment_ids = False, False, set()
-        self._end_abandoned_runs()
-
-    def start(
-        self,
-        kind: str,
-        name: str,
-        entry: Entry,
-        *,
-        parent: str | None = None,
-        main: bool = False,
-        started: int | None = None,
-    ) -> Run:
+    def start(self, kind: str, name: str, entry: Entry, *, main: bool = False, started: int | None = None) -> Run:
         """Open a run. Under `mlflow run`, the first `main` one takes over the run that MLflow made."""
-        tags = (
-            {KIND: kind, SCHEMA: str(SCHEMA_VERSION)} | ({} if kind in ("search", "design") else _NO_ARM) | entry.tags
-        )
-        if main and self._project_run and self._outer_id:
-            run, self._project_run, self._outer_id = self._project_run, None, None
-            tags[RUN_NAME] = name
-            # MLflow has logged the entry point's parameters, and refuses another spelling of them.
-            params = {key: value for key, value in entry.params.items() if key not in run.params}
-            self.write(run, Entry(params, tags, entry.metrics, entry.files))
-            return run
-        if parent := parent or self._outer_id:
-            tags[PARENT] = parent
+        colour = {} if kind in ("search", "design") else _NO_ARM
+        tags = {KIND: kind, SCHEMA: str(SCHEMA_VERSION)} | colour | entry.tags
+        if (outer := self._project_run) and self.owns(outer):
+            if main:
+                self._project_run = None
+                # MLflow has logged the entry point's parameters, and refuses another spelling of them.
+                params = {key: value for key, value in entry.params.items() if key not in outer.params}
+                self.write(outer, replace(entry, params=params, tags=tags | {RUN_NAME: name}))
+                return outer
+            tags.setdefault(PARENT, outer.id)
         run = self.client.add_run(self.experiment_id, name, split_tags(tags), started)
-        self.write(run, Entry(entry.params, {}, entry.metrics, entry.files))
+        self.write(run, replace(entry, tags={}))
         return run
 
     def record(
@@ -124,15 +110,13 @@ class Store:
         name: str,
         entry: Entry,
         *,
-        parent: str | None = None,
         main: bool = False,
         failed: bool = False,
         started: int | None = None,
     ) -> str:
         """Write a whole run. Readers ignore it until it has ended."""
         with uninterrupted(), Runner(self.connection) as runner:
-            entry |= Entry(tags=runner.signature())
-            run_id = self.start(kind, name, entry, parent=parent, main=main, started=started).id
+            run_id = self.start(kind, name, entry | Entry(tags=runner.signature()), main=main, started=started).id
             self.client.set_status(run_id, "FAILED" if failed else "FINISHED")
         if kind in ("design", "analysis"):
             self.has_unreported_designs = kind == "design"
@@ -142,7 +126,7 @@ class Store:
         """Files, then tags, then metrics: so a declaration never lacks its result, nor a score its declaration."""
         if entry.files:
             self._require_reachable(run.location)
-            self.connection.files_at(run.location).write(entry.files)
+            folder_at(run.location, self.connection.uri).write(entry.files)
         # With a fixed timestamp, a point that is sent twice is stored once.
         self.client.log(run.id, replace(entry, tags=split_tags(entry.tags)), run.started)
         self.is_changed = True
@@ -186,14 +170,14 @@ class Store:
         return self.connection.lock("arms", self.experiment_id)
 
     def read(self, run: Run, name: str) -> bytes:
-        return self.connection.files_at(run.location).read(name)
+        return folder_at(run.location, self.connection.uri).read(name)
 
     def files(self, run: Run) -> Files:
-        return self.connection.files_at(run.location).read_all()
+        return folder_at(run.location, self.connection.uri).read_all()
 
     def top_names(self, run: Run) -> set[str]:
         """Of its files and folders. Listing them tells a lost file from one that cannot be fetched."""
-        return self.connection.files_at(run.location).top_names()
+        return folder_at(run.location, self.connection.uri).top_names()
 
     def sign_off(self) -> None:
         """Point a run that `mlflow run` made, and that holds no results itself, to where they are."""

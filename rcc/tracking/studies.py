@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import time
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta, timezone
@@ -13,6 +12,7 @@ from rcc.analysis.thresholds import SETTABLE, Thresholds
 from rcc.io.study_record import Registration
 from rcc.tracking import upgrade
 from rcc.tracking.access.files import is_local, local_path
+from rcc.tracking.access.sqlite import now
 from rcc.tracking.own_tasks import stored_tasks
 from rcc.tracking.run import Entry, Run
 from rcc.tracking.schema import AFTER_DATA, FILE_HASH, FIRST_DESIGN, SEARCH_ID, SEARCHES, TASK_FILES, THRESHOLDS
@@ -60,12 +60,7 @@ class StudyFiles:
 
 
 def register_study(
-    store: Store,
-    name: str,
-    content: bytes,
-    thresholds: Thresholds,
-    searches: Set[str],
-    tasks: Mapping[str, str] | None = None,
+    store: Store, name: str, content: bytes, thresholds: Thresholds, searches: Set[str], tasks: dict[str, str]
 ) -> None:
     """Record this version of the file, unless it is the latest on record.
 
@@ -76,17 +71,17 @@ def register_study(
         _take_over(store, elsewhere, digest)
     latest = next(store.finished("study"), None)
     if latest and latest.tags[FILE_HASH] == digest:
-        _extend(store, latest, searches, tasks or {})
+        _extend(store, latest, searches, tasks)
         return
     version = Registration(
         name=name,
         sha256=digest,
         # The latest may be from a machine whose clock is ahead.
-        recorded=_time(max(int(1000 * time.time()), latest.started + 1 if latest else 0)),
+        recorded=_time(max(now(), latest.started + 1 if latest else 0)),
         after_data=bool(elsewhere) or any(store.runs(kind="design", limit=1)),
         thresholds=asdict(thresholds),
         searches=sorted(searches),
-        tasks=dict(tasks or {}),
+        tasks=tasks,
         content=content,
     )
     _record(store, version, main=True)

@@ -48,7 +48,7 @@ def test_a_full_temporary_folder_stops_an_export_and_the_old_one_stays(searched,
     assert len(read_evidence(searched.folder / "out/all.csv")) == 1
     before = exported(searched)
     # As a server's are. Files on this machine's disk do not pass through the temporary folder.
-    monkeypatch.setattr("rcc.tracking.connection.folder_at", RemoteFolder)
+    monkeypatch.setattr("rcc.tracking.store.folder_at", RemoteFolder)
     monkeypatch.setattr(LocalArtifactRepository, "_download_file", no_room)
     assert "No space left on device" in searched.refusal("export", "--out", name)
     assert exported(searched) == before
