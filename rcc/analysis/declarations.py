@@ -19,6 +19,8 @@ class Declarations:
 
     def __init__(self, described: Mapping[str, Declaration]) -> None:
         self._described = described
+        self._trainings = {name: each for name, each in described.items() if isinstance(each, TrainingDeclaration)}
+        self._inherited = {name: each for name, each in self._trainings.items() if each.is_inherited}
 
     def require_uniform(self, rows: pd.DataFrame, *columns: str) -> None:
         """Stop at a design-table column that is empty, or mixes declarations, among one task's `rows`."""
@@ -57,20 +59,14 @@ class Declarations:
             caveat = " that the table does not all describe" if is_in_doubt else ""
             raise Unsupported(f"{what} mixes {len(names)} declarations{caveat} ({listed})")
 
-    def is_own_training(self, rows: pd.DataFrame) -> pd.Series:
-        """Whether rcc trained each row's reward."""
-        own = [name for name, each in self._described.items() if isinstance(each, TrainingDeclaration)]
-        return rows.get(declaration_column(REWARD), pd.Series("", index=rows.index)).isin(own)
-
     def departures(self, rows: pd.DataFrame) -> int:
         """How many of two things set the rows' trainings apart from plain PPO: inheritance, and another trainer."""
-        described = map(self._described.get, set(_ids_behind(rows, REWARD)))
-        trainings = [each for each in described if isinstance(each, TrainingDeclaration)]
+        trainings = [self._trainings[name] for name in set(_ids_behind(rows, REWARD)) & set(self._trainings)]
         return any(each.is_inherited for each in trainings) + any(each.trainer for each in trainings)
 
     def training_steps(self, rows: pd.DataFrame) -> pd.Series:
         """As declared with each row's reward. NaN where rcc did not train it."""
-        steps = {name: each.steps for name, each in self._described.items() if isinstance(each, TrainingDeclaration)}
+        steps = {name: each.steps for name, each in self._trainings.items()}
         return rows.get(declaration_column(REWARD), pd.Series("", index=rows.index)).map(steps).astype(float)
 
     def summaries(self, ids: pd.Series) -> dict[str, str]:
@@ -78,7 +74,7 @@ class Declarations:
         summaries = {}
         for first, *others in self._comparable_groups(ids[ids != ""]):
             summary = str(self._described.get(first, "the table does not describe it"))
-            how = "from other ancestors" if self._is_inherited(first) else "at other seeds"
+            how = "from other ancestors" if first in self._inherited else "at other seeds"
             summaries[first] = summary + (f" (and {len(others)} more {how})" if others else "")
         return summaries
 
@@ -93,16 +89,12 @@ class Declarations:
             raise Unsupported(f"the table does not declare how many restarts {column} averages")
         return len(declaration.restarts)
 
-    def _is_inherited(self, name: str) -> bool:
-        return isinstance(each := self._described.get(name), TrainingDeclaration) and each.is_inherited
-
     def _comparable_groups(self, ids: pd.Series, arms: pd.Series | None = None) -> list[list[str]]:
         found = set(zip(ids, [None] * len(ids) if arms is None else arms, strict=False))
         lengths: dict[object, set[int]] = {}  # of the inherited trainings of each arm that has any
         for name, arm in found:
-            each = self._described.get(name)
-            if arm is not None and isinstance(each, TrainingDeclaration) and each.is_inherited:
-                lengths.setdefault(arm, set()).add(each.steps)
+            if arm is not None and name in self._inherited:
+                lengths.setdefault(arm, set()).add(self._inherited[name].steps)
         groups: dict[object, list[str]] = {}
         for name, heirs in sorted({(name, tuple(sorted(lengths.get(arm, ())))) for name, arm in found}):
             each = self._described.get(name)

@@ -14,6 +14,7 @@ from rcc.analysis.results import (
     Maybe,
     NotComputable,
     Unsupported,
+    computed,
     mapped,
     or_not_computable,
     require_count,
@@ -135,7 +136,7 @@ def bands(
 
 def endpoint(searches: Searches, column: str, thresholds: Thresholds, reward: str = REWARD) -> Endpoint:
     contests = {seed: _contest(*pair, column, thresholds, reward) for seed, pair in searches.items()}
-    decided = [contest for contest in contests.values() if isinstance(contest, Contest)]
+    decided = computed(contests).values()
     wins = [contest for contest in decided if contest.outcome == "win"]
     needed = math.ceil(round(thresholds.win_share * len(contests), 9))
     median = median_over([contest.gain for contest in decided if contest.gain is not None], "search")
@@ -208,8 +209,7 @@ def ceilings(arm: float, reference: float, thresholds: Thresholds) -> Ceilings:
 def non_inferiority(best: BestRewards, thresholds: Thresholds) -> NonInferiority:
     margin = thresholds.noninferiority_margin
     by_seed = {seed: ceilings(*pair, thresholds) for seed, pair in best.items()}
-    pairs = [pair for pair in by_seed.values() if isinstance(pair, Ceilings)]
-    changes = [pair.change for pair in pairs if isinstance(pair.change, float)]
+    changes = [pair.change for pair in computed(by_seed).values() if isinstance(pair.change, float)]
     log_ratios = _log_ratios(best)
     typical = mapped(log_ratios, _typical_change)
     test = mapped(log_ratios, lambda ratios: t_test(ratios, math.log(1 - margin), "greater"))

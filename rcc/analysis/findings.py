@@ -19,7 +19,7 @@ from rcc.analysis.matched_reward import ArmAtMatchedReward, PooledArms, at_match
 from rcc.analysis.power import Pilot, pilots
 from rcc.analysis.prediction import Prediction, predict_from_geometry
 from rcc.analysis.results import Estimate, Maybe, NotComputable, or_not_computable
-from rcc.analysis.screening import Screening, screen_rows
+from rcc.analysis.screening import Screening, screen
 from rcc.analysis.statistics import correlation
 from rcc.analysis.table import (
     REWARD_ONLY,
@@ -122,7 +122,7 @@ def analyze(table: DesignTable, *, family: str, thresholds: Thresholds, gain: fl
     reward_only = rows[rows["selection"] == REWARD_ONLY]
     screening: Maybe[Screening] = NotComputable("the table has no reward-only search")
     if len(reward_only):
-        screening = screen_rows(reward_only, declarations, [family], thresholds)
+        screening = screen(DesignTable(reward_only, table.declarations), families=[family], thresholds=thresholds)
     censored = tuple(search for experiment in experiments for search in experiment.censored)
     declared, bodies = declarations.summaries_by_column(rows), rows["design"].nunique()
     return Findings(

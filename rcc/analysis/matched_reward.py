@@ -15,6 +15,7 @@ from rcc.analysis.results import (
     Maybe,
     NotComputable,
     Unsupported,
+    computed,
     or_not_computable,
     require_count,
     value_or_stop,
@@ -111,9 +112,8 @@ def pooled_arms(
         for task, arm in members:
             for name, pairs in found.items():
                 if isinstance(effect := arm.effects.get(name), Effect):
-                    for seed, pair in effect.pairs.items():
-                        if isinstance(pair, PairEffect):
-                            pairs.setdefault((task, seed), []).append(pair)
+                    for seed, pair in computed(effect.pairs).items():
+                        pairs.setdefault((task, seed), []).append(pair)
         searches = sorted({search for pairs in found.values() for search in pairs})
         if len({task for task, _ in searches}) > 1:
             effects = {
@@ -134,7 +134,7 @@ def _as_one(pairs: list[PairEffect]) -> PairEffect:
 
 def _judged(effects: dict[str, Maybe[Effect]], thresholds: Thresholds) -> dict[str, Maybe[Effect]]:
     """With their verdicts, and with p-values that are corrected over the families."""
-    tested = {family: effect for family, effect in effects.items() if isinstance(effect, Effect)}
+    tested = computed(effects)
     line_ps, curve_ps = holm([each.p for each in tested.values()]), holm([each.curve_p for each in tested.values()])
     for (family, effect), p, curve_p in zip(tested.items(), line_ps, curve_ps, strict=True):
         # Where competence curves with reward, a straight line credits the bend to the arm that crowds one end.
@@ -146,7 +146,7 @@ def _judged(effects: dict[str, Maybe[Effect]], thresholds: Thresholds) -> dict[s
 
 @or_not_computable
 def _over_pairs(pairs: dict[int, Maybe[PairEffect]]) -> Effect:
-    usable = [pair for pair in pairs.values() if isinstance(pair, PairEffect)]
+    usable = computed(pairs).values()
     if not usable:
         value_or_stop(next(iter(pairs.values())))
     effects = [pair.by_regression for pair in usable]

@@ -11,8 +11,8 @@ from scipy import stats
 
 from rcc.analysis.arms import ArmAgainstBaseline, ArmSummary, BestScores, Spread
 from rcc.analysis.design_experiment import DesignExperiment
-from rcc.analysis.endpoints import Contest, Endpoint
-from rcc.analysis.results import LEVEL, Maybe, Unsupported, or_not_computable, require_count, value_or_stop
+from rcc.analysis.endpoints import Endpoint
+from rcc.analysis.results import LEVEL, Maybe, Unsupported, computed, or_not_computable, require_count, value_or_stop
 from rcc.analysis.statistics import LEAST_SEARCHES_FOR_AN_INTERVAL, is_constant
 from rcc.analysis.thresholds import Thresholds
 from rcc.table import REWARD, competence
@@ -123,7 +123,7 @@ def pilots(
 
     for found in experiments:
         if isinstance(found.endpoint, Endpoint):
-            contests = [each for each in found.endpoint.contests.values() if isinstance(each, Contest)]
+            contests = computed(found.endpoint.contests).values()
             pairs = [(each.arm_best, each.reference_best) for each in contests if each.arm_best is not None]
             seeds = needed([ours for ours, _ in pairs], [theirs for _, theirs in pairs], paired=True)
             yield Pilot(found.task, found.arm, found.reference, "best in the band", seeds, competence(family))

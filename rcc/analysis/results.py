@@ -16,6 +16,7 @@ from rcc.values.declarations import Declaration
 
 T = TypeVar("T")
 U = TypeVar("U")
+K = TypeVar("K")
 P = ParamSpec("P")
 
 LEVEL = 0.95
@@ -82,6 +83,11 @@ def value_or_stop(value: Maybe[T]) -> T:
 def mapped(value: Maybe[T], change: Callable[[T], Maybe[U]]) -> Maybe[U]:
     """`change(value)`. A NotComputable is passed on as it is."""
     return value if isinstance(value, NotComputable) else change(value)
+
+
+def computed(values: Mapping[K, Maybe[T]]) -> dict[K, T]:
+    """The entries that have a value."""
+    return {key: value for key, value in values.items() if not isinstance(value, NotComputable)}
 
 
 def require_count(count: int, least: int, what: str) -> None:

@@ -115,6 +115,11 @@ class Screening:
     median_reward_given_up: Maybe[Estimate]
     declarations: Declared
 
+    @property
+    def choices(self) -> list[Choice]:
+        """Of the searches that have a pick."""
+        return [search.choice for search in self.searches if isinstance(search.choice, Choice)]
+
 
 def band_of(search_rows: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:
     """One search's rows within the band of its best reward, the highest reward first."""
@@ -133,18 +138,8 @@ def screen(
     table: DesignTable, *, families: Sequence[str], thresholds: Thresholds, rejected: Rejected = frozenset()
 ) -> Screening:
     """`rejected` holds the (task, arm, seed, design) that must not be picked."""
-    return screen_rows(tidy_rows(table.rows), Declarations(table.declarations), families, thresholds, rejected)
-
-
-def screen_rows(
-    rows: pd.DataFrame,
-    declarations: Declarations,
-    families: Sequence[str],
-    thresholds: Thresholds,
-    rejected: Rejected = frozenset(),
-) -> Screening:
-    """`screen`, for rows that `tidy_rows` gave."""
     _check(families)
+    rows, declarations = tidy_rows(table.rows), Declarations(table.declarations)
     held_out = tuple(family for family in HELD_OUT_FAMILIES if family not in families)
     searches, compared, compared_bands = [], [], []
     lineages: dict[int, list[Choice]] = {}
@@ -242,10 +237,8 @@ def _choice(
     pick, highest = pair.iloc[0], pair.iloc[1]
     gains = {family: _gain(pair, competence(family), declarations) for family in (*families, *held_out)}
     fresh_gain = _gain(pair, fresh(families[0]), declarations)
-    column, gain = fresh(families[0]), fresh_gain
-    if isinstance(fresh_gain, NotComputable):
-        column, gain = competence(families[0]), gains[families[0]]
-    noise = _noise(pair, families[0], column, gain, declarations, thresholds)
+    judged = competence(families[0]) if isinstance(fresh_gain, NotComputable) else fresh(families[0])
+    noise = _noise(pair, families[0], judged, declarations, thresholds)
     given_up = float(highest[REWARD] - pick[REWARD])
     return Choice(_candidate(highest), _candidate(pick), given_up, gains, fresh_gain, noise)
 
@@ -268,18 +261,11 @@ def _gain(pair: pd.DataFrame, column: str, declarations: Declarations) -> float:
 
 
 @or_not_computable
-def _noise(
-    pair: pd.DataFrame,
-    family: str,
-    column: str,
-    gain: Maybe[float],
-    declarations: Declarations,
-    thresholds: Thresholds,
-) -> Noise:
+def _noise(pair: pd.DataFrame, family: str, column: str, declarations: Declarations, thresholds: Thresholds) -> Noise:
     if pair.index[0] == pair.index[1]:
         raise Unsupported("the pick is the highest-reward design")
     sd_column = detail_column(RESTART_SD, competence(family))
-    difference, deviations = value_or_stop(gain), column_or_nan(pair, sd_column)
+    difference, deviations = value_or_stop(_gain(pair, column, declarations)), column_or_nan(pair, sd_column)
     if deviations.isna().any():
         raise Unsupported(f"the pick or the highest-reward design has no {sd_column}")
     sampled = declarations.restart_count(pair.iloc[0], competence(family))

@@ -13,6 +13,7 @@ from rcc.analysis.results import (
     Estimate,
     Maybe,
     Unsupported,
+    computed,
     mapped,
     or_not_computable,
     require_count,
@@ -224,7 +225,7 @@ def compare_arms(pairing: Pairing, declarations: Declarations) -> ArmComparison:
         f"{group}: {condition}": _difference(found, pairing.arm, declarations)
         for (group, condition), found in pairing.rows.groupby(["group", "condition"], sort=False)
     }
-    tested = {name: found for name, found in differences.items() if isinstance(found, Difference)}
+    tested = computed(differences)
     by_search = holm([found.p for found in tested.values()])
     by_design = holm([found.design_level_p for found in tested.values()])
     for name, p, design_level_p in zip(tested, by_search, by_design, strict=True):

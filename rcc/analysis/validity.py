@@ -1,7 +1,7 @@
 """The checks that make a restricted-control score a measurement, each against its threshold."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -32,6 +32,7 @@ PREREGISTERED_PAIR = ("C2", "C2x")
 POLICY = "trained policy"
 RETRAININGS = "training at new seeds"
 OTHER_PHYSICS = "other physics"
+_NOT_RUN = pd.DataFrame()
 
 
 @dataclass(frozen=True)
@@ -100,8 +101,8 @@ class Validity:
     tasks: tuple[TaskValidity, ...]
     declarations: Declared
     """By family; under another sampler, by 'family by sampler'."""
-    reward_noise: tuple[RewardNoise, ...] = ()
-    other_physics: tuple[OtherPhysics, ...] = ()
+    reward_noise: tuple[RewardNoise, ...]
+    other_physics: tuple[OtherPhysics, ...]
 
 
 def validate(
@@ -113,8 +114,14 @@ def validate(
     sampler: str,
     budget: int,
     thresholds: Thresholds,
+    retrainings: pd.DataFrame = _NOT_RUN,
+    designs: pd.DataFrame = _NOT_RUN,
+    remeasured: pd.DataFrame = _NOT_RUN,
 ) -> Validity:
-    """`restarts` has a row per (task, design, family, sampler, restart), with its `returns` in order."""
+    """`restarts` has a row per (task, design, family, sampler, restart), with its `returns` in order.
+
+    The last three tables are for the checks of `repeats.py`, which train or measure bodies again.
+    """
     require_at_least("budget", budget, 1)
     described = Declarations(declarations)
     rows = checked_copy(restarts, ["task", "design", REWARD, "family", "sampler", "restart", "returns", "unstable"])
@@ -128,27 +135,17 @@ def validate(
         name if by == sampler else f"{name} by {by}": described.summaries(group["declaration"])
         for (name, by), group in rows.groupby(["family", "sampler"])
     }
-    return Validity(family, sampler, budget, thresholds, _invariance(invariance), tasks, declared)
-
-
-def with_repeats(
-    validity: Validity,
-    retrainings: pd.DataFrame,
-    designs: pd.DataFrame,
-    remeasured: pd.DataFrame,
-    declarations: Mapping[str, Declaration],
-) -> Validity:
-    """Add the checks that train or measure bodies again. Any of the tables may be empty."""
-    noise, physics, declared = [], [], dict(validity.declarations)
-    for task in validity.tasks:
+    noise, physics = [], []
+    for task in tasks:
         if len(rows := _on_task(retrainings, task.task)):
             noise.append(reward_noise(task.task, rows, _on_task(designs, task.task), task.reliability))
         if len(rows := _on_task(remeasured, task.task)):
             physics.append(other_physics(task.task, rows))
     for subject, rows in ((RETRAININGS, retrainings), (OTHER_PHYSICS, remeasured)):
         if len(rows):
-            declared[subject] = Declarations(declarations).summaries(rows[DECLARATION])
-    return replace(validity, declarations=declared, reward_noise=tuple(noise), other_physics=tuple(physics))
+            declared[subject] = described.summaries(rows[DECLARATION])
+    relabelled = _invariance(invariance)
+    return Validity(family, sampler, budget, thresholds, relabelled, tasks, declared, tuple(noise), tuple(physics))
 
 
 def _on_task(rows: pd.DataFrame, task: str) -> pd.DataFrame:

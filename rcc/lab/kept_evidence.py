@@ -91,11 +91,9 @@ def _pairs(rows: pd.DataFrame) -> set[tuple[str, str]]:
 
 
 def validity_from(evidence: Evidence, thresholds: Thresholds) -> validity.Validity:
-    restarts, invariance, *repeats = (pd.DataFrame(evidence.rows.get(name, [])) for name in _TABLES)
+    tables = {name: pd.DataFrame(evidence.rows.get(name, [])) for name in _TABLES}
     settings = evidence.settings or {}
-    found = validity.validate(restarts, invariance, evidence.declarations, **settings, thresholds=thresholds)
-    retrainings, designs, remeasured = repeats
-    return validity.with_repeats(found, retrainings, designs, remeasured, evidence.declarations)
+    return validity.validate(**tables, **settings, declarations=evidence.declarations, thresholds=thresholds)
 
 
 def stress_from(evidence: Evidence, thresholds: Thresholds) -> StressSummary:

@@ -101,7 +101,7 @@ def mark_trained_afterwards(table: DesignTable) -> None:
     is_passed_over = lacks_reward & ~rows["selection"].isin([*needs_reward, IMPORTED]) & statuses.isin(["", "finished"])
     # A table without statuses cannot tell a failed training from none, but failures are few.
     ran_untrained = is_passed_over.groupby(searches).transform("mean") > (0 if (statuses != "").all() else 0.5)
-    follows_import = (rows["selection"] == IMPORTED) & Declarations(table.declarations).is_own_training(rows)
+    follows_import = (rows["selection"] == IMPORTED) & Declarations(table.declarations).training_steps(rows).notna()
     is_guessed = ~lacks_reward & (ran_untrained | (follows_import & lacks_reward.groupby(searches).transform("any")))
     if is_guessed.any():
         marks = rows.get(TRAINED_AFTERWARDS, pd.Series("", index=rows.index))
