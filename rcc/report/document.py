@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
-from rcc.analysis.results import Maybe, NotComputable
+from rcc.analysis.results import Maybe, NotComputable, computed
 
 T = TypeVar("T")
 EXPLORER = "explorer"
@@ -85,14 +85,12 @@ Snapshots = list[list[list[str]]]
 class Term:
     name: str
     pattern: str
-    """A regular expression for its uses."""
+    """A regular expression for its uses, which is looked for as a whole word, in any case."""
     meaning: str
     picture: Snapshots | None = None
-    is_word: bool = True
-    """Whether the pattern is looked for as a whole word, in any case. Otherwise it is used as it stands."""
 
     def is_in(self, text: str) -> bool:
-        return bool(re.search(rf"(?i)(?<![a-z])(?:{self.pattern})(?![a-z])" if self.is_word else self.pattern, text))
+        return bool(re.search(rf"(?i)(?<![a-z])(?:{self.pattern})(?![a-z])", text))
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,11 +107,7 @@ class Chapter:
     @property
     def figures(self) -> dict[str, dict[str, Plate]]:
         """The exhibits, without the panels that could not be drawn."""
-        drawn = {
-            title: {name: each for name, each in panels.items() if isinstance(each, Plate)}
-            for title, panels in self.exhibits.items()
-        }
-        return {title: plates for title, plates in drawn.items() if plates}
+        return {title: plates for title, panels in self.exhibits.items() if (plates := computed(panels))}
 
     @property
     def declarations(self) -> dict[str, str]:

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from rcc.analysis.table import column_or_nan, measured_families
-from rcc.report.pictures.film import VOXEL_NAMES
+from rcc.report.pictures.robots import VOXEL_NAMES
 from rcc.report.topic import Material
 from rcc.table import REWARD, competence, score_name
 from rcc.tasks.drawing import voxel_colour

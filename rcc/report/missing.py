@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from rcc.analysis.endpoints import Endpoint
 from rcc.analysis.findings import Findings
 from rcc.analysis.results import NotComputable
-from rcc.analysis.screening import Choice, Screening
+from rcc.analysis.screening import Screening
 from rcc.analysis.stress import StressSummary
 from rcc.analysis.validity import Validity
 from rcc.basics import shell
@@ -18,10 +18,9 @@ def missing_from(findings: Findings, validity: Validity | None, stress: StressSu
     """By subject, in the order in which to run them: the commands, without `rcc` and the choice of designs."""
     if not findings.has_competence:
         return {}
-    is_declared = any(findings.declarations.get(column) for column in findings.declarations)
+    is_declared = any(findings.declarations.values())
     experiments = [each for each in findings.experiments if isinstance(each.endpoint, Endpoint)]
-    searches = findings.screening.searches if isinstance(findings.screening, Screening) else ()
-    choices = [search.choice for search in searches if isinstance(search.choice, Choice)]
+    choices = findings.screening.choices if isinstance(findings.screening, Screening) else []
     arms_lack_fresh = any(not each.remeasured for each in experiments)
     picks_lack_fresh = any(isinstance(choice.fresh_gain, NotComputable) for choice in choices)
     lacks_retraining = any(isinstance(each.retraining, NotComputable) for each in experiments)

@@ -94,19 +94,16 @@ def _choosing_terms(thresholds: Thresholds) -> list[Term]:
 
 
 def _family_terms(declarations: Mapping[str, Declaration]) -> list[Term]:
-    terms = {
-        name: Term(
-            name, rf"(?<![A-Za-z]){name}\b", f"The family in which {family.meaning}.", _snapshots(name), is_word=False
-        )
-        for name, family in FAMILIES.items()
-    }
+    meanings = {name: f"The family in which {family.meaning}." for name, family in FAMILIES.items()}
     for each in declarations.values():
-        if isinstance(each, CompetenceDeclaration) and (name := each.family.name) not in terms:
+        if isinstance(each, CompetenceDeclaration) and (name := each.family.name) not in meanings:
             parameters = ", ".join(parameter for parameter, *_ in each.family.bounds)
-            terms[name] = Term(
-                name, re.escape(name), f"This study's own family, which tunes {parameters}.", is_word=False
-            )
-    return list(terms.values())
+            meanings[name] = f"This study's own family, which tunes {parameters}."
+    # A name must match in case too, since the family ID is not a design's id.
+    return [
+        Term(name, rf"(?-i:{re.escape(name)})(?!\w)", meaning, _snapshots(name) if name in FAMILIES else None)
+        for name, meaning in meanings.items()
+    ]
 
 
 def _snapshots(name: str) -> Snapshots:

@@ -24,7 +24,7 @@ from rcc.io.files import write_atomically
 from rcc.report.document import Grid
 from rcc.report.formats.latex import escaped, paper_files, table_source
 from rcc.report.missing import commands_for
-from rcc.report.pictures.canvas import DPI, WIDTH, legend
+from rcc.report.pictures.canvas import DPI, WIDTH, legend_below
 from rcc.report.reports import build_report, sections_of, stress_report, validity_report
 from tests import planted
 from tests.support import text_of
@@ -134,7 +134,7 @@ def test_users_text_stays_text(report):
     assert AWKWARD not in report.html
     assert AWKWARD in [arm["name"] for arm in plotted(report)["tasks"][0]["arms"]]
     figure = Figure()
-    legend(figure, [(Line2D([], []), "_first")])
+    legend_below(figure, [(Line2D([], []), "_first")])
     assert [text.get_text() for text in figure.legends[0].get_texts()] == ["_first"]
 
 

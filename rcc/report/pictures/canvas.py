@@ -10,7 +10,6 @@ from functools import partial
 from typing import Any
 
 import matplotlib
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rcc.analysis.results import or_not_computable
@@ -66,13 +65,6 @@ def colour(place: int) -> str:
     return _TONES[place % len(_TONES)]
 
 
-def legend(owner: Axes | Figure, entries: Sequence[tuple[Any, str]], **placement: Any) -> None:
-    # Matplotlib hides a label that starts with an underscore, so the names go in afterwards.
-    box = owner.legend([handle for handle, _ in entries], ["-"] * len(entries), **placement)
-    for text, (_, label) in zip(box.get_texts(), entries, strict=True):
-        text.set_text(short(label, 48))
-
-
 def short(name: str, most: int = 28) -> str:
     """A name that cannot push the axes out of the figure."""
     line = " ".join(name.split())
@@ -81,10 +73,13 @@ def short(name: str, most: int = 28) -> str:
 
 def legend_below(figure: Figure, entries: Sequence[tuple[Any, str]]) -> None:
     """In as many columns as the labels leave room for. The figure grows to hold it."""
-    widest = max(len(short(label, 48)) for _, label in entries)
-    across = max(1, min(len(entries), 54 // (widest + 5)))
-    figure.set_figheight(figure.get_figheight() + 0.17 * -(-len(entries) // across))
-    legend(figure, entries, loc="outside lower center", ncols=across)
+    handles, labels = [handle for handle, _ in entries], [short(label, 48) for _, label in entries]
+    across = max(1, min(len(labels), 54 // (max(map(len, labels)) + 5)))
+    figure.set_figheight(figure.get_figheight() + 0.17 * -(-len(labels) // across))
+    # Matplotlib hides a label that starts with an underscore, so the names go in afterwards.
+    box = figure.legend(handles, ["-"] * len(labels), loc="outside lower center", ncols=across)
+    for text, label in zip(box.get_texts(), labels, strict=True):
+        text.set_text(label)
 
 
 def competence_label(family: str) -> str:

@@ -8,20 +8,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from rcc.report.pictures.robots import distances, frame, view_height
+from rcc.report.pictures.robots import VOXEL_NAMES, distances, frame, view_height
 from rcc.report.writing import number
 from rcc.tasks.drawing import voxel_colour
 from rcc.tasks.rollout import Rollout
-from rcc.values.body import Voxel
 
 Controller = Literal["policy", "gait"]
 Replay = Callable[[pd.Series, Controller], Rollout | None]
-VOXEL_NAMES = {
-    Voxel.RIGID: "rigid",
-    Voxel.SOFT: "soft",
-    Voxel.HORIZONTAL: "horizontal actuator",
-    Voxel.VERTICAL: "vertical actuator",
-}
 CONTROLLER_NAMES: dict[Controller, str] = {"policy": "trained policy", "gait": "best gait"}
 _FRAMES = 3
 _FRAME_PIXELS = (360, 280)

@@ -11,11 +11,17 @@ from rcc.basics.errors import InputError
 from rcc.engine.constants import VOXEL_SIZE
 from rcc.tasks.drawing import SEAM, Colour, picture, scene_colours, voxel_colour
 from rcc.tasks.rollout import Floats, Rollout
-from rcc.values.body import Body, adjacent_links
+from rcc.values.body import Body, Voxel, adjacent_links
 
 INK: Colour = (20, 20, 20)
 WHITE: Colour = (255, 255, 255)
 CUT: Colour = (214, 39, 40)
+VOXEL_NAMES = {
+    Voxel.RIGID: "rigid",
+    Voxel.SOFT: "soft",
+    Voxel.HORIZONTAL: "horizontal actuator",
+    Voxel.VERTICAL: "vertical actuator",
+}
 
 _PANEL_SIZE = (320, 200)
 _CAPTION_HEIGHT = 26

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from rcc.report.pictures.robots import CUT, INK, WHITE, body_picture
+from rcc.report.pictures.robots import CUT, INK, VOXEL_NAMES, WHITE, body_picture
 from rcc.tasks.drawing import SEAM, Colour, voxel_colour
 from rcc.tasks.rollout import Floats
 from rcc.values.body import ACTUATORS, Body, Voxel
@@ -16,12 +16,6 @@ _LINE = 26
 _VOXEL = 100
 _AXIS = 40
 """The room for the numbers of rows and columns."""
-_KINDS = {
-    Voxel.HORIZONTAL: "horizontal actuator",
-    Voxel.VERTICAL: "vertical actuator",
-    Voxel.SOFT: "soft",
-    Voxel.RIGID: "rigid",
-}
 _SHEET_COLUMNS = 4
 _SHEET_BODY = 220
 
@@ -29,7 +23,7 @@ _SHEET_BODY = 220
 def actuator_drawing(body: Body, title: str, phases: Sequence[Floats]) -> bytes:
     """A PNG with each actuator's name, the way that it stretches, and its phase in each wave."""
     picture, (rows, columns) = body_picture(body, _VOXEL), body.grid.shape
-    key = [(voxel_colour(kind), name) for kind, name in _KINDS.items() if kind in body.grid]
+    key = [(voxel_colour(kind), name) for kind, name in VOXEL_NAMES.items() if kind in body.grid]
     key += [(CUT, "not joined")] if body.cuts else []
     notes = ["Rows and columns count from 0. An arrow shows how an actuator stretches."]
     if phases:
@@ -68,9 +62,9 @@ def design_sheet(title: str, notes: Sequence[str], designs: Sequence[tuple[Body,
     top = _MARGIN + _LINE * (1 + len(notes)) + _MARGIN // 2
     width = max(columns * cell_width, _width([title], 20), _width(notes, 15))
     bottom = top + cell_height * -(-len(designs) // columns)
-    drawn = Image.new("RGB", (width, bottom + _LINE * len(_KINDS) + _MARGIN), WHITE)
+    drawn = Image.new("RGB", (width, bottom + _LINE * len(VOXEL_NAMES) + _MARGIN), WHITE)
     pen = ImageDraw.Draw(drawn)
-    _write_key(pen, bottom, [(voxel_colour(kind), name) for kind, name in _KINDS.items()], [])
+    _write_key(pen, bottom, [(voxel_colour(kind), name) for kind, name in VOXEL_NAMES.items()], [])
     for place, line in enumerate([title, *notes]):
         _write(pen, (_MARGIN, _MARGIN + place * _LINE), line, 15 if place else 20)
     for place, (picture, (_, lines)) in enumerate(zip(pictures, designs, strict=True)):

@@ -9,10 +9,11 @@ from rcc.analysis.results import Estimate
 from rcc.report.document import Exhibits, Headline, Section, Term, label
 from rcc.report.pictures.canvas import INK, legend_below, plate, short
 from rcc.report.pictures.charts import draw_estimate, named_rows
+from rcc.report.sections import SectionWriter
 from rcc.report.topic import Colours, Material, Topic
 from rcc.report.topics.best_of_search import chance_sentence, claim_of
 from rcc.report.topics.design_experiment import ARMS, on_selection
-from rcc.report.writing import SectionWriter, p_clause, with_interval
+from rcc.report.writing import p_clause, with_interval
 from rcc.table import REWARD, competence, score_name
 
 ACROSS = "Over all the tasks"
@@ -29,7 +30,7 @@ def _sections(findings: Findings) -> list[Section]:
         for arm, found in zip((each.arm, each.baseline), each.aggregates, strict=True):
             cells = {f"{name} [95%]": with_interval(estimate) for name, estimate in _named(found).items()}
             title = f"Best {score_name(each.column)} as a share, '{each.arm}' and '{each.baseline}'"
-            writer.row(title, {"arm": arm, **cells})
+            writer.row(title, arm=arm, **cells)
     writer.note(
         "A search's best counts as a share of the highest on its task, measured from zero, or from the task's lowest "
         "if that is negative. The median and the mean are of the tasks' means. The intervals allow for other seeds, "

@@ -12,21 +12,11 @@ from rcc.analysis.results import Estimate, Interval, Maybe, value_or_stop
 from rcc.report.document import Exhibits, Headline, Section, label
 from rcc.report.pictures.canvas import competence_label, plate, short
 from rcc.report.pictures.charts import dumbbells
+from rcc.report.sections import TOO_SMALL, SectionWriter, cell
 from rcc.report.topic import Colours, Material, Topic
 from rcc.report.topics.design_experiment import ARMS, on_selection
 from rcc.report.topics.progress import SO_FAR, panel_of
-from rcc.report.writing import (
-    TOO_SMALL,
-    SectionWriter,
-    arm_difference,
-    cell,
-    counted,
-    listed,
-    number,
-    p_clause,
-    p_value,
-    with_interval,
-)
+from rcc.report.writing import arm_difference, counted, listed, number, p_clause, p_value, with_interval
 from rcc.table import REWARD, competence, score_name
 
 IN_SEARCH = "Best of each search"
@@ -53,17 +43,11 @@ def _sections(findings: Findings) -> list[Section]:
     for each in findings.comparisons:
         for _, score, best in _scores(each, findings):
             if writer.has(best, f"the best {score} of '{each.arm}' against '{each.baseline}'", on=each.task):
-                writer.row(
-                    f"Best scores on {each.task}, each arm minus '{each.baseline}'",
-                    {
-                        "arm": each.arm,
-                        "score": score,
-                        "seeds": best.difference.count,
-                        "difference [95%]": arm_difference(best.difference),
-                        "p": cell(best.p, p_value),
-                        "chance to win [95%]": with_interval(best.improvement),
-                    },
-                )
+                title = f"Best scores on {each.task}, each arm minus '{each.baseline}'"
+                row = writer.row(title, arm=each.arm, score=score, seeds=best.difference.count)
+                row["difference [95%]"] = arm_difference(best.difference)
+                row["p"] = cell(best.p, p_value)
+                row["chance to win [95%]"] = with_interval(best.improvement)
     writer.note(
         "p is from a t-test of whether the difference is zero, Holm-corrected over the table. The chance to win, or "
         "probability of improvement, is that of one search of the arm against one of its rival, at any two seeds."

@@ -7,22 +7,27 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from rcc.analysis.design_experiment import DesignExperiment, HeldOut, Retraining
-from rcc.analysis.endpoints import Ceilings, Contest, Endpoint, Hit, Hitting, NonInferiority
+from rcc.analysis.endpoints import Ceilings, Endpoint, Hit, Hitting, NonInferiority
 from rcc.analysis.findings import Findings
-from rcc.analysis.results import Estimate, Interval, Maybe, NotComputable, mapped, require_count, value_or_stop
+from rcc.analysis.results import (
+    Estimate,
+    Interval,
+    Maybe,
+    NotComputable,
+    computed,
+    mapped,
+    require_count,
+    value_or_stop,
+)
 from rcc.analysis.statistics import TTest
 from rcc.report.document import Exhibits, Headline, Section, Term, label
 from rcc.report.pictures.canvas import competence_label, legend_below, plate, short
 from rcc.report.pictures.charts import dumbbells
+from rcc.report.sections import TOO_SMALL, Cell, Row, SectionWriter, cell, has_interval
 from rcc.report.topic import Colours, Material, Topic
 from rcc.report.writing import (
-    TOO_SMALL,
-    Cell,
-    SectionWriter,
-    cell,
     counted,
     exact_percent,
-    has_interval,
     listed,
     number,
     p_clause,
@@ -93,19 +98,14 @@ def _primary(writer: SectionWriter, experiment: DesignExperiment, findings: Find
             f"{exact_percent(1 - findings.thresholds.significance)} of the cuts."
         )
     for seed, contest in found.contests.items():
-        writer.row(
-            f"Best {findings.family} in the band (Table I)",
-            {
-                "seed": seed,
-                "threshold": cell(contest, lambda each: number(each.threshold)),
-                "arm": cell(contest, lambda each: cell(each.arm_best, number)),
-                "arm's band": cell(contest, lambda each: each.arm_band),
-                "reward-only": cell(contest, lambda each: number(each.reference_best)),
-                "its band": cell(contest, lambda each: each.reference_band),
-                "gain": _gain(found, seed),
-                "wins at equal band size": cell(contest, lambda each: cell(each.matched_win_share, percent)),
-            },
-        )
+        row = writer.row(f"Best {findings.family} in the band (Table I)", seed=seed)
+        row["threshold"] = cell(contest, lambda each: number(each.threshold))
+        row["arm"] = cell(contest, lambda each: cell(each.arm_best, number))
+        row["arm's band"] = cell(contest, lambda each: each.arm_band)
+        row["reward-only"] = cell(contest, lambda each: number(each.reference_best))
+        row["its band"] = cell(contest, lambda each: each.reference_band)
+        row["gain"] = _gain(found, seed)
+        row["wins at equal band size"] = cell(contest, lambda each: cell(each.matched_win_share, percent))
     writer.note(
         f"The band holds the designs within {exact_percent(findings.thresholds.band)} of the reward-only search's best "
         "reward. Brackets are 95% intervals unless they say otherwise, and are given from five pairs on. A jump is "
@@ -142,13 +142,13 @@ def _non_inferiority(writer: SectionWriter, experiment: DesignExperiment, findin
     hits = experiment.hitting.hits if isinstance(experiment.hitting, Hitting) else {}
     for seed, best in found.ceilings.items():
         ours, theirs = hits.get(seed, (None, None))
-        reached = {"arm reached (jump)": cell(ours, _when), "reward-only reached (jump)": cell(theirs, _when)}
-        writer.row("Best reward, and the generation that reached the band", _best_rewards(seed, best, "arm") | reached)
+        row = writer.row("Best reward, and the generation that reached the band", seed=seed)
+        row |= _best_rewards(best, "arm")
+        row |= {"arm reached (jump)": cell(ours, _when), "reward-only reached (jump)": cell(theirs, _when)}
 
 
-def _best_rewards(seed: int, best: Maybe[Ceilings], arm_heading: str) -> dict[str, Cell]:
+def _best_rewards(best: Maybe[Ceilings], arm_heading: str) -> Row:
     return {
-        "seed": seed,
         arm_heading: cell(best, lambda each: number(each.arm)),
         "reward-only": cell(best, lambda each: number(each.reference)),
         "change": cell(best, lambda each: cell(each.change, signed_percent)),
@@ -196,8 +196,8 @@ def _union(writer: SectionWriter, experiment: DesignExperiment, findings: Findin
     )
     names = {"arm": experiment.arm, "reference": experiment.reference, "both": "both"}
     for point in found.points:
-        scores = {"task reward": number(point.reward), found.column: number(point.score)}
-        writer.row("The non-dominated union", {"design": point.design, **scores, "from": names[point.origin]})
+        row = writer.row("The non-dominated union", design=point.design)
+        row |= {"task reward": number(point.reward), found.column: number(point.score), "from": names[point.origin]}
 
 
 def _retraining(writer: SectionWriter, experiment: DesignExperiment, findings: Findings) -> None:
@@ -210,13 +210,15 @@ def _retraining(writer: SectionWriter, experiment: DesignExperiment, findings: F
         f"{number(found.largest_ceiling_shift)}."
     )
     for seed, best in found.ceilings.items():
-        gain = {f"gain in {found.endpoint.column}": _gain(found.endpoint, seed)}
-        writer.row("The front at twice the training budget", _best_rewards(seed, best, "arm's best reward") | gain)
+        row = writer.row(
+            "The front at twice the training budget", seed=seed, **_best_rewards(best, "arm's best reward")
+        )
+        row[f"gain in {found.endpoint.column}"] = _gain(found.endpoint, seed)
 
 
 def _tally(check: Retraining | HeldOut) -> str:
-    contests = check.endpoint.contests.values()
-    undecided = sum(isinstance(contest, NotComputable) for contest in contests)
+    contests = check.endpoint.contests
+    undecided = len(contests) - len(computed(contests))
     return f"{check.endpoint.wins} of {len(contests)}" + (f" ({undecided} undecided)" if undecided else "")
 
 
@@ -227,7 +229,7 @@ def _held_out(writer: SectionWriter, experiment: DesignExperiment, findings: Fin
             continue
         endpoints[family] = found.endpoint
         text = f"Under held-out {family}, '{experiment.arm}' wins {_tally(found)}"
-        if all(isinstance(contest, NotComputable) for contest in found.endpoint.contests.values()):
+        if not computed(found.endpoint.contests):
             text = f"Under held-out {family}, too few designs of the bands are measured to compare the arms"
         if found.compared:
             text += f"; the gain keeps its sign in {found.same_sign} of {counted(found.compared, 'pair')}"
@@ -238,7 +240,7 @@ def _held_out(writer: SectionWriter, experiment: DesignExperiment, findings: Fin
         endpoints = {findings.family: experiment.endpoint, **endpoints}
         for seed in experiment.endpoint.contests:
             gains = {f"gain in {family}": _gain(found, seed) for family, found in endpoints.items()}
-            writer.row("The endpoint under held-out families", {"seed": seed, **gains})
+            writer.row("The endpoint under held-out families", seed=seed, **gains)
 
 
 def experiment_headline(findings: Findings) -> Headline | None:
@@ -297,7 +299,7 @@ def _exhibits(findings: Findings, material: Material) -> Exhibits:
 
 def _best_in_band(figure: Figure, experiment: DesignExperiment, family: str, colours: Colours) -> str:
     found = value_or_stop(experiment.endpoint)
-    contests = {seed: each for seed, each in found.contests.items() if isinstance(each, Contest)}
+    contests = computed(found.contests)
     require_count(len(contests), 1, "decided pair of searches")
     pairs = {
         f"seed {seed}" + ("\n(band empty)" if each.arm_best is None else ""): (each.arm_best, each.reference_best)

@@ -8,27 +8,17 @@ from matplotlib.figure import Figure
 
 from rcc.analysis.against_reward import Ceiling, Explained
 from rcc.analysis.declarations import Declarations
-from rcc.analysis.findings import Findings, MostCompetent
+from rcc.analysis.findings import Findings
 from rcc.analysis.prediction import body_of
-from rcc.analysis.results import NotComputable, Unsupported, require_count
+from rcc.analysis.results import NotComputable, Unsupported, computed, require_count
 from rcc.analysis.table import REWARD_ONLY, evenly_by
 from rcc.report.document import EXPLORER, Exhibits, Headline, Section, Term
 from rcc.report.pictures.canvas import GREY, legend_below, plate, short
 from rcc.report.pictures.film import CONTROLLER_NAMES, Replay, film_strips, voxel_entries
 from rcc.report.pictures.robots import body_picture
+from rcc.report.sections import MEAN_OF_RESTARTS, SectionWriter, cell
 from rcc.report.topic import Material, Topic
-from rcc.report.writing import (
-    MEAN_OF_RESTARTS,
-    Cell,
-    SectionWriter,
-    cell,
-    counted,
-    designs_and_bodies,
-    exact_percent,
-    number,
-    percent,
-    span,
-)
+from rcc.report.writing import counted, designs_and_bodies, exact_percent, number, percent, span
 from rcc.search.best import Ranking
 from rcc.search.objectives import Competence
 from rcc.table import REWARD, competence
@@ -45,19 +35,14 @@ def _sections(findings: Findings) -> list[Section]:
         crowding = "" if isinstance(ceiling, NotComputable) else _near_best(ceiling, thresholds.reward_ceiling)
         found = f"{designs_and_bodies(task.designs_with_repeats, task.designs)} from {counted(task.searches, 'search')}"
         writer.say(f"{task.task}: {found}{crowding}.")
-        cells: dict[str, Cell] = {
-            "task": task.task,
-            "searches": task.searches,
-            "designs": task.designs_with_repeats,
-            "bodies": task.designs,
-            "no reward": task.without_reward,
-            "best reward": cell(ceiling, lambda each: number(each.best_reward)),
-            "near the best": cell(ceiling, lambda each: percent(each.designs.share)),
-        }
+        row = writer.row("Designs by task", task=task.task, searches=task.searches, designs=task.designs_with_repeats)
+        row["bodies"] = task.designs
+        row["no reward"] = task.without_reward
+        row["best reward"] = cell(ceiling, lambda each: number(each.best_reward))
+        row["near the best"] = cell(ceiling, lambda each: percent(each.designs.share))
         if findings.has_competence:
             heading = f"{findings.family} under {thresholds.competence_floor:g}"
-            cells[heading] = cell(task.at_floor, lambda low: f"{low.count} of {low.total}")
-        writer.row("Designs by task", cells)
+            row[heading] = cell(task.at_floor, lambda low: f"{low.count} of {low.total}")
     if afterwards := sum(task.trained_afterwards for task in findings.tasks):
         writer.say(
             f"The statistics on reward leave out {counted(afterwards, 'design')} chosen for training after a search, "
@@ -78,7 +63,7 @@ def _near_best(ceiling: Ceiling, within: float) -> str:
 
 def _reward_headline(findings: Findings) -> Headline | None:
     """For a table with rewards alone."""
-    best = {task.task: task.ceiling for task in findings.tasks if isinstance(task.ceiling, Ceiling)}
+    best = computed({task.task: task.ceiling for task in findings.tasks})
     if findings.has_competence or not best:
         return None
     claim = f"The highest reward is {span(each.best_reward for each in best.values())}"
@@ -95,12 +80,8 @@ def _reward_headline(findings: Findings) -> Headline | None:
 
 def _headline(findings: Findings) -> Headline | None:
     """For the tasks that have no rewards to set competence against."""
-    best = {
-        task.task: task.most_competent
-        for task in findings.tasks
-        if isinstance(task.most_competent, MostCompetent) and not isinstance(task.explained, Explained)
-    }
-    if not best:
+    unexplained = [task for task in findings.tasks if not isinstance(task.explained, Explained)]
+    if not (best := computed({task.task: task.most_competent for task in unexplained})):
         return None
     claim = f"The most competent body scores {span(each.score for each in best.values())}"
     claim += f" on {next(iter(best))}." if len(best) == 1 else f", depending on which of {len(best)} tasks it does."
@@ -116,7 +97,7 @@ def _headline(findings: Findings) -> Headline | None:
         sentences.append("A best body's score is from fresh restarts, which had no part in choosing it.")
     else:
         sentences.append("A best body that was not measured again scores too high, since it was chosen on that score.")
-    has_explorer = not any(isinstance(task.explained, Explained) for task in findings.tasks)
+    has_explorer = len(unexplained) == len(findings.tasks)
     return Headline(claim, " ".join(sentences), EXPLORER if has_explorer else GALLERY, next(iter(best)))
 
 

@@ -11,8 +11,9 @@ from rcc.analysis.findings import Findings
 from rcc.report.document import Exhibits, Headline, Section, Term, label
 from rcc.report.pictures.canvas import plate, short
 from rcc.report.pictures.robots import body_picture
+from rcc.report.sections import SectionWriter
 from rcc.report.topic import Material, Topic
-from rcc.report.writing import SectionWriter, counted, listed, number, percent, span, whole_percent
+from rcc.report.writing import counted, grouped, listed, number, percent, span, whole_percent
 from rcc.table import REWARD, family_of
 from rcc.values.body import Body
 
@@ -31,23 +32,14 @@ def _sections(findings: Findings) -> list[Section]:
         "cell's elite. Coverage is the share of the cells that hold one. The QD (quality-diversity) score is the sum "
         "of the elites' scores.",
     )
-    by_arm: dict[tuple[str, str], list[SearchMap]] = {}
     for found in maps:
-        by_arm.setdefault((found.task, found.arm), []).append(found)
-        writer.row(
-            "Each search's last elite map",
-            {
-                "task": found.task,
-                "arm": found.arm,
-                "seed": found.seed,
-                "designs": found.designs,
-                "cells filled": f"{len(found.elites)} of {_cell_count(found)}",
-                "coverage": percent(found.coverage),
-                "QD score": number(found.qd_score),
-                "best elite": number(found.elites[0].quality),
-            },
-        )
-    for (task, arm), alike in by_arm.items():
+        row = writer.row("Each search's last elite map", task=found.task, arm=found.arm, seed=found.seed)
+        row["designs"] = found.designs
+        row["cells filled"] = f"{len(found.elites)} of {_cell_count(found)}"
+        row["coverage"] = percent(found.coverage)
+        row["QD score"] = number(found.qd_score)
+        row["best elite"] = number(found.elites[0].quality)
+    for (task, arm), alike in grouped(((found.task, found.arm), found) for found in maps).items():
         writer.say(f"{task}, {arm}: {_sentence(alike)}")
     if any(found.follows_designs for found in maps):
         writer.note(
@@ -59,8 +51,7 @@ def _sections(findings: Findings) -> list[Section]:
 
 
 def _sentence(alike: Sequence[SearchMap]) -> str:
-    first, filled = alike[0], sorted({len(each.elites) for each in alike})
-    how_many = f"{filled[0]} to {filled[-1]}" if filled[1:] else filled[0]
+    first, how_many = alike[0], span((len(each.elites) for each in alike), str)
     axes = " and ".join(_axis_words(axis.name) for axis in first.axes)
     return (
         f"{counted(len(alike), 'search')} filled {how_many} of {_cell_count(first)} cells over {axes}. "
@@ -137,9 +128,9 @@ def draw_map(figure: Figure, found: SearchMap) -> str:
         f"{', whose body it shows' if has_bodies else '; the cells are too small to show bodies'}. "
         f"The best of all is {best.design}, at {number(best.quality)}."
     )
-    return caption + (
-        " Empty rows and columns at the edges are left out." if qualities.size < _cell_count(found) else ""
-    )
+    if qualities.size < _cell_count(found):
+        caption += " Empty rows and columns at the edges are left out."
+    return caption
 
 
 TOPIC = Topic(

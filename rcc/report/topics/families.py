@@ -6,21 +6,13 @@ from matplotlib.figure import Figure
 
 from rcc.analysis.findings import FamilyPair, Findings, TaskFindings
 from rcc.analysis.matched_pairs import Reversals
-from rcc.analysis.results import Estimate, NotComputable, Unsupported
+from rcc.analysis.results import Estimate, Unsupported
 from rcc.report.document import Exhibits, Headline, Section
 from rcc.report.pictures.canvas import GREY, INK, plate, short
 from rcc.report.pictures.charts import dots
+from rcc.report.sections import TOO_SMALL, SectionWriter, cell, has_interval
 from rcc.report.topic import Material, Topic
-from rcc.report.writing import (
-    TOO_SMALL,
-    SectionWriter,
-    cell,
-    counted,
-    exact_percent,
-    has_interval,
-    number,
-    with_interval,
-)
+from rcc.report.writing import counted, exact_percent, number, with_interval
 from rcc.table import REWARD, competence, families_in
 
 RANKS = "Rank against rank"
@@ -33,23 +25,15 @@ def _sections(findings: Findings) -> list[Section]:
     )
     for task in findings.tasks:
         if not task.family_pairs:
-            writer.say_not_computable(
-                "agreement between families", NotComputable("fewer than two were measured"), on=task.task
-            )
+            writer.say_not_computable("agreement between families", "fewer than two were measured", on=task.task)
         for pair in task.family_pairs:
             if findings.family in (pair.first, pair.second):
                 _say_pair(writer, task.task, pair)
-            writer.row(
-                "Rank agreement and reversals",
-                {
-                    "task": task.task,
-                    "families": f"{pair.first} and {pair.second}",
-                    "bodies": cell(pair.rho, lambda rho: rho.count),
-                    "rho [95%]": cell(pair.rho, with_interval),
-                    "reward-matched pairs": cell(pair.reversals, lambda each: f"{each.matched:,}"),
-                    "reversed": cell(pair.reversals, lambda each: f"{each.reversed:,}"),
-                },
-            )
+            row = writer.row("Rank agreement and reversals", task=task.task, families=f"{pair.first} and {pair.second}")
+            row["bodies"] = cell(pair.rho, lambda rho: rho.count)
+            row["rho [95%]"] = cell(pair.rho, with_interval)
+            row["reward-matched pairs"] = cell(pair.reversals, lambda each: f"{each.matched:,}")
+            row["reversed"] = cell(pair.reversals, lambda each: f"{each.reversed:,}")
     writer.note(
         "Two designs are reward-matched when their rewards differ by "
         f"{exact_percent(findings.thresholds.matched_reward)} "

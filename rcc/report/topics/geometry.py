@@ -2,8 +2,9 @@
 
 from rcc.analysis.findings import Findings
 from rcc.report.document import Section
+from rcc.report.sections import SectionWriter
 from rcc.report.topic import Topic
-from rcc.report.writing import SectionWriter, percent, signed
+from rcc.report.writing import percent, signed
 from rcc.table import REWARD, competence
 
 
@@ -27,18 +28,11 @@ def _sections(findings: Findings) -> list[Section]:
             f"nine geometric features predict {subject} "
             f"(R² = {signed(found.ridge)} by ridge, {signed(found.forest)} by random forest)."
         )
-        writer.row(
-            "Cross-validated R²",
-            {
-                "task": task.task,
-                "bodies": found.designs,
-                "folds": found.folds,
-                "ridge": signed(found.ridge),
-                "forest": signed(found.forest),
-                "ridge with reward": signed(found.ridge_with_reward),
-                "forest with reward": signed(found.forest_with_reward),
-            },
-        )
+        row = writer.row("Cross-validated R²", task=task.task, bodies=found.designs, folds=found.folds)
+        row["ridge"] = signed(found.ridge)
+        row["forest"] = signed(found.forest)
+        row["ridge with reward"] = signed(found.ridge_with_reward)
+        row["forest with reward"] = signed(found.forest_with_reward)
     writer.note("Folds hold whole searches, and paired searches stay together. Below zero is worse than the mean.")
     return [writer.finish(findings.declarations, [REWARD, competence(findings.family)])]
 

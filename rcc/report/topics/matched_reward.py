@@ -3,27 +3,15 @@
 from matplotlib.figure import Figure
 
 from rcc.analysis.findings import Findings
-from rcc.analysis.matched_reward import Effect, PairEffect, PooledArms
-from rcc.analysis.results import Interval, Maybe
+from rcc.analysis.matched_reward import Effect, PooledArms
+from rcc.analysis.results import Maybe, computed
 from rcc.report.document import Exhibits, Headline, Section, label
 from rcc.report.pictures.canvas import GREY, plate, short
 from rcc.report.pictures.charts import draw_estimate, named_rows
+from rcc.report.sections import TOO_SMALL, Row, SectionWriter, cell, has_interval
 from rcc.report.topic import Material, Topic
 from rcc.report.topics.design_experiment import ARMS
-from rcc.report.writing import (
-    TOO_SMALL,
-    Cell,
-    SectionWriter,
-    cell,
-    counted,
-    has_interval,
-    listed,
-    number,
-    p_clause,
-    p_value,
-    signed,
-    signed_interval,
-)
+from rcc.report.writing import counted, listed, number, p_clause, p_value, signed, signed_interval
 from rcc.table import REWARD, competence
 
 POOLED = "Arms pooled over tasks"
@@ -40,13 +28,13 @@ def _sections(findings: Findings) -> list[Section]:
             if isinstance(effect, Effect):
                 writer.say(f"{subject}: {_finding(effect, family, _arms(pool), 'reward alone')}")
             title = f"Competence at matched reward, pooled: the rule '{pool.selection}' minus reward alone"
-            writer.row(title, _cells(family, effect, family == pool.selected_on))
+            writer.row(title, **_cells(family, effect, family == pool.selected_on))
     for task in findings.tasks:
         for arm in task.arms:
             ours, theirs = f"'{arm.arm}'", f"'{arm.reference}'"
             where = f"on {task.task}: {ours} minus {theirs}"
             for family, effect in arm.effects.items():
-                writer.row(f"Competence at matched reward {where}", _cells(family, effect, family in arm.selected_on))
+                writer.row(f"Competence at matched reward {where}", **_cells(family, effect, family in arm.selected_on))
                 is_told = family == findings.family or family in arm.selected_on
                 if is_told and writer.has(
                     effect, f"{family} of {ours} against {theirs} at matched reward", on=task.task
@@ -62,7 +50,7 @@ def _sections(findings: Findings) -> list[Section]:
     return [writer.finish(findings.declarations, [*families, REWARD])]
 
 
-def _cells(family: str, effect: Maybe[Effect], is_selected_on: bool) -> dict[str, Cell]:
+def _cells(family: str, effect: Maybe[Effect], is_selected_on: bool) -> Row:
     return {
         "family": family + (" (selected on)" if is_selected_on else ""),
         "pairs": cell(effect, lambda each: each.by_regression.count),
@@ -76,16 +64,14 @@ def _cells(family: str, effect: Maybe[Effect], is_selected_on: bool) -> dict[str
 
 def _pair_rows(writer: SectionWriter, table: str, family: str, effect: Effect) -> None:
     for seed, pair in effect.pairs.items():
-        writer.row(
-            table,
-            {
-                "family": family,
-                "seed": seed,
-                "bodies": cell(pair, lambda each: each.designs),
-                "by regression": cell(pair, lambda each: signed(each.by_regression)),
-                "by bins": cell(pair, lambda each: signed(each.by_bins)),
-            },
-        )
+        row = writer.row(table, family=family, seed=seed)
+        row["bodies"] = cell(pair, lambda each: each.designs)
+        row["by regression"] = cell(pair, lambda each: signed(each.by_regression))
+        row["by bins"] = cell(pair, lambda each: signed(each.by_bins))
+
+
+def _can_tell(effect: Effect) -> bool:
+    return has_interval(effect.by_regression)
 
 
 def _finding(effect: Effect, family: str, ours: str, theirs: str) -> str:
@@ -93,7 +79,7 @@ def _finding(effect: Effect, family: str, ours: str, theirs: str) -> str:
         f"at matched reward, the gain in {family} competence of {ours} over {theirs} is "
         f"{signed_interval(effect.by_regression)}, in {counted(effect.by_regression.count, 'pair')} of searches."
     )
-    if not isinstance(effect.by_regression.interval, Interval):
+    if not _can_tell(effect):
         return f"{text} The study is {TOO_SMALL} whether that holds."
     if not effect.methods_agree:
         return f"{text} The ways of matching rewards disagree on its sign, so this is no result."
@@ -111,18 +97,12 @@ def _extent(pool: PooledArms) -> str:
     return counted(len({task for task, _ in pool.searches}), "task")
 
 
-def _effects(pool: PooledArms) -> dict[str, Effect]:
-    return {family: effect for family, effect in pool.effects.items() if isinstance(effect, Effect)}
-
-
 def _headline(findings: Findings) -> Headline | None:
-    judged = [
-        each for each in findings.pooled if any(has_interval(one.by_regression) for one in _effects(each).values())
-    ]
+    judged = [pool for pool in findings.pooled if any(map(_can_tell, computed(pool.effects).values()))]
     if not judged:
         return None
     pool = max(judged, key=lambda each: len(each.searches))
-    effects = _effects(pool)
+    effects = computed(pool.effects)
     verbs = {
         family: ("raises" if effect.by_regression.value > 0 else "lowers")
         if effect.established
@@ -146,10 +126,10 @@ def _exhibits(findings: Findings, _: Material) -> Exhibits:
 
 
 def _figure(figure: Figure, pool: PooledArms) -> str:
-    effects = _effects(pool)
+    effects = computed(pool.effects)
     axes = named_rows(figure, list(effects), pitch=0.45)
     for place, effect in enumerate(effects.values()):
-        pairs = [pair.by_regression for pair in effect.pairs.values() if isinstance(pair, PairEffect)]
+        pairs = [pair.by_regression for pair in computed(effect.pairs).values()]
         axes.plot(pairs, [place - 0.2] * len(pairs), "|", color=GREY)
         draw_estimate(axes, effect.by_regression, place + 0.1)
     axes.axvline(0, color=GREY, ls="--", lw=1)

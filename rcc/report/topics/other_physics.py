@@ -4,9 +4,10 @@ from rcc.analysis.repeats import OtherPhysics
 from rcc.analysis.results import Estimate
 from rcc.analysis.validity import OTHER_PHYSICS, Validity
 from rcc.report.document import Section
+from rcc.report.sections import SectionWriter, cell
 from rcc.report.topic import Topic
 from rcc.report.topics.validity import QUESTION
-from rcc.report.writing import SectionWriter, cell, counted, number, times, with_interval
+from rcc.report.writing import counted, number, times, with_interval
 
 
 def _sections(validity: Validity) -> list[Section]:
@@ -17,17 +18,11 @@ def _sections(validity: Validity) -> list[Section]:
     for found in validity.other_physics:
         _say_largest_reordering(writer, found)
         for each in (found.control, *found.changes):
-            writer.row(
-                "Scores with the gaits searched anew",
-                {
-                    "task": found.task,
-                    "change": times(each.condition),
-                    "rho with the declared score [95%]": cell(each.rho, with_interval),
-                    "median score": number(each.median),
-                    "median as declared": number(found.median),
-                    "unstable rollouts": f"{each.unstable:,} of {each.rollouts:,}",
-                },
-            )
+            row = writer.row("Scores with the gaits searched anew", task=found.task, change=times(each.condition))
+            row["rho with the declared score [95%]"] = cell(each.rho, with_interval)
+            row["median score"] = number(each.median)
+            row["median as declared"] = number(found.median)
+            row["unstable rollouts"] = f"{each.unstable:,} of {each.rollouts:,}"
     writer.note("Every score is a mean over restarts. A rho of 1 means that the bodies keep their order exactly.")
     return [writer.finish(validity.declarations, [validity.family, OTHER_PHYSICS])]
 

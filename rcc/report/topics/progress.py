@@ -5,13 +5,14 @@ from itertools import cycle
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from rcc.analysis.arms import ArmSummary, Progress, Spread
+from rcc.analysis.arms import ArmSummary, Spread
 from rcc.analysis.findings import Findings
-from rcc.analysis.results import Interval, value_or_stop
+from rcc.analysis.results import Interval, computed, value_or_stop
 from rcc.report.document import Exhibits, Headline, Section, Term, label
 from rcc.report.pictures.canvas import legend_below, plate, short
+from rcc.report.sections import SectionWriter, cell
 from rcc.report.topic import Colours, Material, Topic
-from rcc.report.writing import SectionWriter, cell, counted, listed, number, span, with_interval
+from rcc.report.writing import counted, grouped, listed, number, span, with_interval
 from rcc.table import REWARD, competence, score_name
 
 SO_FAR = "Best reward so far"
@@ -25,21 +26,13 @@ def _sections(findings: Findings) -> list[Section]:
     for sentence in _results(findings):
         writer.say(sentence)
     for each in findings.arms:
-        for column, best in each.best.items():
-            if isinstance(best, Spread):
-                score = score_name(column) + (" at fresh restarts" if best.remeasured else "")
-                writer.row(
-                    f"The best {score} of a search",
-                    {
-                        "task": each.task,
-                        "arm": each.arm,
-                        "seeds": best.mean.count,
-                        "mean [95%]": with_interval(best.mean),
-                        "sd": cell(best.sd, number),
-                        "range": span(best.by_seed.values()),
-                        **{unit: f"{cost:,.0f}" for unit, cost in each.costs.items()},
-                    },
-                )
+        for column, best in computed(each.best).items():
+            score = score_name(column) + (" at fresh restarts" if best.remeasured else "")
+            row = writer.row(f"The best {score} of a search", task=each.task, arm=each.arm, seeds=best.mean.count)
+            row["mean [95%]"] = with_interval(best.mean)
+            row["sd"] = cell(best.sd, number)
+            row["range"] = span(best.by_seed.values())
+            row |= {unit: f"{cost:,.0f}" for unit, cost in each.costs.items()}
     writer.note("Brackets hold Student's interval over seeds. Evaluations and steps are those of the mean search.")
     return [writer.finish(findings.declarations, [REWARD, competence(findings.family)])]
 
@@ -75,8 +68,7 @@ def _evidence(arm: ArmSummary, best: Spread) -> str:
 
 def panel_of(findings: Findings, task: str) -> str | None:
     """The task's figure against the most exact of its costs, if any can be drawn."""
-    curves = [(unit, curve) for each in findings.arms if each.task == task for unit, curve in each.progress.items()]
-    units = [unit for unit, curve in curves if isinstance(curve, Progress)]
+    units = [unit for each in findings.arms if each.task == task for unit in computed(each.progress)]
     return label(task, units[-1]) if units else None
 
 
@@ -90,16 +82,14 @@ def _headline(findings: Findings) -> Headline | None:
 
 
 def _exhibits(findings: Findings, material: Material) -> Exhibits:
-    panels: dict[tuple[str, str], list[ArmSummary]] = {}
-    for each in findings.arms:
-        for unit in each.progress if isinstance(each.best[REWARD], Spread) else ():
-            panels.setdefault((each.task, unit), []).append(each)
+    trained = [each for each in findings.arms if isinstance(each.best[REWARD], Spread)]
+    panels = grouped(((each.task, unit), each) for each in trained for unit in each.progress)
     plates = {label(task, unit): plate(_figure, arms, unit, material.colours) for (task, unit), arms in panels.items()}
     return {SO_FAR: plates} if plates else {}
 
 
 def _figure(figure: Figure, arms: list[ArmSummary], unit: str, colours: Colours) -> str:
-    drawn = {each.arm: curve for each in arms if isinstance(curve := each.progress[unit], Progress)}
+    drawn = computed({each.arm: each.progress[unit] for each in arms})
     if not drawn:
         value_or_stop(arms[0].progress[unit])
     axes, entries = figure.add_subplot(), []

@@ -1,30 +1,18 @@
 """How much of competence task reward explains."""
 
-import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from rcc.analysis.against_reward import Explained, MiddleDecile
 from rcc.analysis.findings import Findings, TaskFindings
-from rcc.analysis.results import Interval, NotComputable, value_or_stop
+from rcc.analysis.results import Interval, NotComputable, computed, value_or_stop
 from rcc.analysis.table import is_trained_afterwards
 from rcc.report.document import EXPLORER, Exhibits, Headline, Section, Term
-from rcc.report.pictures.canvas import GREY, MARKERS, competence_label, legend_below, plate, short
+from rcc.report.pictures.canvas import GREY, competence_label, legend_below, plate, short
 from rcc.report.pictures.charts import dots
-from rcc.report.topic import Colours, Material, Topic
-from rcc.report.writing import (
-    TOO_SMALL,
-    SectionWriter,
-    cell,
-    counted,
-    has_interval,
-    listed,
-    number,
-    percent,
-    span,
-    whole_percent,
-    with_interval,
-)
+from rcc.report.sections import TOO_SMALL, SectionWriter, cell, has_interval
+from rcc.report.topic import Material, Topic
+from rcc.report.writing import counted, listed, number, percent, span, whole_percent, with_interval
 from rcc.table import REWARD, competence
 
 TITLE = "Reward against competence"
@@ -47,29 +35,19 @@ def _sections(findings: Findings) -> list[Section]:
                 f"{findings.family} competence over {counted(explained.pearson.count, 'body')}."
                 f"{_seed_by_seed(explained)}{spans}"
             )
-        writer.row(
-            "Variance explained by reward",
-            {
-                "task": task.task,
-                "bodies": cell(explained, lambda each: each.pearson.count),
-                "Pearson r [95%]": cell(explained, lambda each: with_interval(each.pearson)),
-                "explained": cell(explained, lambda each: percent(each.variance)),
-                "by seed": cell(explained, lambda each: _shares(each) if each.by_seed else "-"),
-                "middle decile": cell(middle, lambda each: len(each.scores)),
-                "reward span": cell(middle, lambda each: number(each.reward_span)),
-                f"{findings.family} span": cell(middle, lambda each: number(each.competence_span)),
-            },
-        )
-        writer.row(
-            "Retention ratio",
-            {
-                "task": task.task,
-                "median": cell(retention, lambda each: number(each.median)),
-                "quartiles": cell(retention, lambda each: " to ".join(map(number, each.quartiles))),
-                "defined for": cell(retention, lambda each: each.defined),
-                "undefined for": cell(retention, lambda each: each.undefined),
-            },
-        )
+        row = writer.row("Variance explained by reward", task=task.task)
+        row["bodies"] = cell(explained, lambda each: each.pearson.count)
+        row["Pearson r [95%]"] = cell(explained, lambda each: with_interval(each.pearson))
+        row["explained"] = cell(explained, lambda each: percent(each.variance))
+        row["by seed"] = cell(explained, lambda each: _shares(each) if each.by_seed else "-")
+        row["middle decile"] = cell(middle, lambda each: len(each.scores))
+        row["reward span"] = cell(middle, lambda each: number(each.reward_span))
+        row[f"{findings.family} span"] = cell(middle, lambda each: number(each.competence_span))
+        row = writer.row("Retention ratio", task=task.task)
+        row["median"] = cell(retention, lambda each: number(each.median))
+        row["quartiles"] = cell(retention, lambda each: " to ".join(map(number, each.quartiles)))
+        row["defined for"] = cell(retention, lambda each: each.defined)
+        row["undefined for"] = cell(retention, lambda each: each.undefined)
     writer.note(
         "The retention ratio is competence over task reward. Better training lowers it, so nothing is "
         f"compared on it; it is undefined where |reward| < {findings.thresholds.retention_floor:g}."
@@ -91,7 +69,7 @@ def spans_of(middle: MiddleDecile) -> str:
 
 
 def _headline(findings: Findings) -> Headline | None:
-    explained = {task.task: task.explained for task in findings.tasks if isinstance(task.explained, Explained)}
+    explained = computed({task.task: task.explained for task in findings.tasks})
     if not explained:
         return None
     shares = span((each.variance for each in explained.values()), whole_percent)
@@ -114,21 +92,14 @@ def _headline(findings: Findings) -> Headline | None:
 
 
 def _exhibits(findings: Findings, material: Material) -> Exhibits:
-    sampled = material.rows[~is_trained_afterwards(material.rows)]
-    return {
-        TITLE: {
-            task.task: plate(_scatter, sampled[sampled["task"] == task.task], task, findings.family, material.colours)
-            for task in findings.tasks
-        }
-    }
+    return {TITLE: {task.task: plate(_scatter, task, findings.family, material) for task in findings.tasks}}
 
 
-def _scatter(figure: Figure, rows: pd.DataFrame, task: TaskFindings, family: str, colours: Colours) -> str:
-    explained, column = value_or_stop(task.explained), competence(family)
-    scored = rows.dropna(subset=[REWARD, column])
+def _scatter(figure: Figure, task: TaskFindings, family: str, material: Material) -> str:
+    explained, column, rows = value_or_stop(task.explained), competence(family), material.rows_of(task.task)
+    scored = rows[~is_trained_afterwards(rows)].dropna(subset=[REWARD, column])
     labels = scored["arm"].mask(scored.groupby("design")["arm"].transform("nunique") > 1, _SHARED)
-    # Shapes differ too, for print without colour.
-    styles = {arm: (tone, MARKERS[place % len(MARKERS)]) for place, (arm, tone) in enumerate(colours.items())}
+    styles = {arm: (tone, material.marker(arm)) for arm, tone in material.colours.items()}
     styles = {label: style for label, style in (styles | {_SHARED: (GREY, ".")}).items() if (labels == label).any()}
     bodies, axes = scored.assign(label=labels).drop_duplicates("design"), figure.add_subplot()
     for label, (tone, marker) in styles.items():

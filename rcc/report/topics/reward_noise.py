@@ -4,9 +4,10 @@ from functools import partial
 
 from rcc.analysis.validity import RETRAININGS, Validity
 from rcc.report.document import Section
+from rcc.report.sections import SectionWriter, cell
 from rcc.report.topic import Topic
 from rcc.report.topics.validity import QUESTION
-from rcc.report.writing import SectionWriter, cell, counted, number, percent, with_interval
+from rcc.report.writing import counted, number, percent, with_interval
 
 _share = partial(with_interval, write=percent)
 
@@ -23,16 +24,11 @@ def _sections(validity: Validity) -> list[Section]:
                 f"{found.task}: reward explains {cell(found.observed, _share)} of the variance of competence. "
                 f"If neither were noisy, it would explain {_share(found.corrected)}."
             )
-        writer.row(
-            "The share of variance, before and after correcting for noise",
-            {
-                "task": found.task,
-                "reliability of one training [95%]": cell(found.reward_reliability, with_interval),
-                "reliability of a score [95%]": cell(found.competence_reliability, with_interval),
-                "as measured [95%]": cell(found.observed, _share),
-                "corrected [95%]": cell(found.corrected, _share),
-            },
-        )
+        row = writer.row("The share of variance, before and after correcting for noise", task=found.task)
+        row["reliability of one training [95%]"] = cell(found.reward_reliability, with_interval)
+        row["reliability of a score [95%]"] = cell(found.competence_reliability, with_interval)
+        row["as measured [95%]"] = cell(found.observed, _share)
+        row["corrected [95%]"] = cell(found.corrected, _share)
     writer.note(
         "A reliability is the share of a number's variance that lies between bodies, and not between repeats. "
         "The corrected share is the measured one divided by both reliabilities."

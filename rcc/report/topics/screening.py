@@ -1,7 +1,6 @@
 """Screening: the most competent design of a search's band, against its highest-reward design."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
 from statistics import median
 
 from matplotlib.figure import Figure
@@ -12,16 +11,11 @@ from rcc.analysis.screening import Choice, GainSummary, Noise, ScreenedSearch, S
 from rcc.report.document import Exhibits, Headline, Section, Term
 from rcc.report.pictures.canvas import GREY, INK, competence_label, plate, short
 from rcc.report.pictures.charts import dumbbells
+from rcc.report.sections import MEAN_OF_RESTARTS, TOO_SMALL, Row, SectionWriter, cell, has_interval
 from rcc.report.topic import Material, Topic
 from rcc.report.writing import (
-    MEAN_OF_RESTARTS,
-    TOO_SMALL,
-    Cell,
-    SectionWriter,
-    cell,
     counted,
     exact_percent,
-    has_interval,
     listed,
     number,
     p_value,
@@ -64,7 +58,7 @@ def _section(screening: Maybe[Screening], noun: str) -> Section:
         f"{exact_percent(screening.thresholds.band)} of the search's best reward. Gains are over the highest-reward "
         "design; cost is the reward given up."
     )
-    if any(isinstance(search.choice, Choice) for search in screening.searches):
+    if screening.choices:
         writer.note(
             "The pick was chosen on its score, so a gain in that same score proves little. 'fresh' measures the gain "
             "again, at restarts that played no part in the choice. 'noise' is the gain that restarts alone could give."
@@ -104,9 +98,8 @@ def _story(search: ScreenedSearch, screening: Screening) -> str:
     gains = [f"{signed(gain)} in {family}" for family, gain in choice.gains.items() if isinstance(gain, float)]
     if isinstance(choice.fresh_gain, float):
         gains.append(f"{signed(choice.fresh_gain)} in {screening.families[0]} at fresh restarts")
-    text += f". It gives up {three_places(choice.reward_given_up)} of reward" + (
-        f" for {listed(gains)}." if gains else "."
-    )
+    text += f". It gives up {three_places(choice.reward_given_up)} of reward"
+    text += f" for {listed(gains)}." if gains else "."
     if isinstance(choice.noise, Noise):
         which = "fresh difference" if isinstance(choice.fresh_gain, float) else f"{screening.families[0]} gain"
         side = "within" if choice.noise.within else "beyond"
@@ -130,14 +123,13 @@ def _summary(writer: SectionWriter, screening: Screening, noun: str) -> None:
     searches, family = screening.searches, screening.families[0]
     if screening.offering_choice:
         writer.say(f"{_changes_sentence(screening, noun)} {_costs_sentence(screening)}")
-        _say_gain(
-            writer, f"under {family} at fresh restarts", screening.fresh_gain, screening, lambda each: each.fresh_gain
-        )
+        changed = _changed_choices(screening)
+        anew = [each.fresh_gain for each in changed]
+        _say_gain(writer, f"under {family} at fresh restarts", screening.fresh_gain, screening, anew)
         for name in (*screening.held_out, *screening.families):
             setting = f"under held-out {name}" if name in screening.held_out else f"under {name}"
-            _say_gain(writer, setting, screening.gains[name], screening, partial(_gain_under, name))
-    noises = [s.choice.noise for s in searches if isinstance(s.choice, Choice)]
-    if judged := [noise.within for noise in noises if isinstance(noise, Noise)]:
+            _say_gain(writer, setting, screening.gains[name], screening, [each.gains[name] for each in changed])
+    if judged := [each.noise.within for each in screening.choices if isinstance(each.noise, Noise)]:
         writer.say(
             "Taken one by one, the difference is more than the luck of restarts could give for "
             f"{judged.count(False)} of {counted(len(judged), 'changed pick')}."
@@ -145,13 +137,9 @@ def _summary(writer: SectionWriter, screening: Screening, noun: str) -> None:
     text = f"The band offers a choice in {screening.offering_choice} of {counted(len(searches), noun)}"
     if alone := sum(search.band_size == 1 for search in searches):
         text += f"; in {alone} it holds one design, so there is nothing to choose"
-    if without := sum(isinstance(search.choice, NotComputable) for search in searches):
+    if without := len(searches) - len(screening.choices):
         text += f"; in {without} there is no pick"
     writer.say(text + ".")
-
-
-def _gain_under(family: str, choice: Choice) -> Maybe[float]:
-    return choice.gains[family]
 
 
 def _changes_sentence(screening: Screening, noun: str) -> str:
@@ -169,7 +157,7 @@ def _changes_sentence(screening: Screening, noun: str) -> str:
 
 
 def _changed_choices(screening: Screening) -> list[Choice]:
-    return [each.choice for each in screening.searches if isinstance(each.choice, Choice) and each.choice.changed]
+    return [choice for choice in screening.choices if choice.changed]
 
 
 def _costs_sentence(screening: Screening) -> str:
@@ -188,11 +176,7 @@ def _each_or_span(values: Sequence[float], write: Callable[[float], str]) -> str
 
 
 def _say_gain(
-    writer: SectionWriter,
-    setting: str,
-    gain: Maybe[GainSummary],
-    screening: Screening,
-    gain_of: Callable[[Choice], Maybe[float]],
+    writer: SectionWriter, setting: str, gain: Maybe[GainSummary], screening: Screening, changes: list[Maybe[float]]
 ) -> None:
     if not writer.has(gain, f"The gain {setting}"):
         return
@@ -201,18 +185,13 @@ def _say_gain(
     if gain.signs is None:
         writer.say(f"{text}; this family made the choice, so that is no test.")
     else:
-        writer.say(f"{text}{_verdict(gain)}. {_ahead(screening, gain_of)}".strip())
-    writer.row(
-        "The gain across searches",
-        {
-            "gain": setting,
-            "mean [95%]": signed_interval(gain.mean),
-            "median [95%]": signed_interval(gain.median),
-            "ahead": cell(gain.signs, lambda signs: signs.higher),
-            "behind": cell(gain.signs, lambda signs: signs.lower),
-            "sign test p": cell(gain.signs, lambda signs: cell(signs.p, p_value)),
-        },
-    )
+        writer.say(f"{text}{_verdict(gain)}. {_ahead(changes)}".strip())
+    row = writer.row("The gain across searches", gain=setting)
+    row["mean [95%]"] = signed_interval(gain.mean)
+    row["median [95%]"] = signed_interval(gain.median)
+    row["ahead"] = cell(gain.signs, lambda signs: signs.higher)
+    row["behind"] = cell(gain.signs, lambda signs: signs.lower)
+    row["sign test p"] = cell(gain.signs, lambda signs: cell(signs.p, p_value))
 
 
 def _verdict(gain: GainSummary) -> str:
@@ -221,41 +200,32 @@ def _verdict(gain: GainSummary) -> str:
     return ", which cannot be told from zero" if gain.mean.is_above(0) is None else ", which holds across searches"
 
 
-def _ahead(screening: Screening, gain_of: Callable[[Choice], Maybe[float]]) -> str:
-    gains = [gain for gain in map(gain_of, _changed_choices(screening)) if isinstance(gain, float)]
+def _ahead(changes: Iterable[Maybe[float]]) -> str:
+    """Given the gain of each pick that changed."""
+    gains = [gain for gain in changes if isinstance(gain, float)]
     ahead = sum(gain > 0 for gain in gains)
     return f"The new pick is ahead in {ahead} of {counted(len(gains), 'change')}." if gains[1:] else ""
 
 
 def _rows(writer: SectionWriter, search: ScreenedSearch, screening: Screening) -> None:
-    where: dict[str, Cell] = {"task": search.task, "arm": search.arm, "seed": search.seed, "band": search.band_size}
+    where: Row = {"task": search.task, "arm": search.arm, "seed": search.seed, "band": search.band_size}
     choice = search.choice
     counts = {"unmeasured": search.unmeasured, "untrained": search.without_reward, "rejected": len(search.rejected)}
     remarks = ["one design"] if search.band_size == 1 else []
     remarks += [f"{count} {state}" for state, count in counts.items() if count]
     if isinstance(choice, Choice) and choice.pick.unstable:
         remarks.append("unstable")
-    writer.row(
-        "The picks",
-        {
-            **where,
-            "highest reward": cell(choice, lambda each: each.highest_reward.design),
-            "pick": cell(choice, lambda each: each.pick.design),
-            "its reward": cell(choice, lambda each: number(each.pick.reward)),
-            "remark": ", ".join(remarks),
-        },
-    )
+    row = writer.row("The picks", **where)
+    row["highest reward"] = cell(choice, lambda each: each.highest_reward.design)
+    row["pick"] = cell(choice, lambda each: each.pick.design)
+    row["its reward"] = cell(choice, lambda each: number(each.pick.reward))
+    row["remark"] = ", ".join(remarks)
     if isinstance(choice, Choice) and search.band_size > 1:
-        writer.row(
-            "Gain of the pick (Table II)",
-            {
-                **where,
-                **{f"Δ{family}": cell(gain, signed) for family, gain in choice.gains.items()},
-                "cost": three_places(choice.reward_given_up),
-                f"fresh Δ{screening.families[0]}": cell(choice.fresh_gain, signed),
-                "noise": cell(choice.noise if choice.changed else None, _noise),
-            },
-        )
+        row = writer.row("Gain of the pick (Table II)", **where)
+        row |= {f"Δ{family}": cell(gain, signed) for family, gain in choice.gains.items()}
+        row["cost"] = three_places(choice.reward_given_up)
+        row[f"fresh Δ{screening.families[0]}"] = cell(choice.fresh_gain, signed)
+        row["noise"] = cell(choice.noise if choice.changed else None, _noise)
 
 
 def _noise(noise: Noise) -> str:
@@ -274,18 +244,16 @@ def _headline(screening: Maybe[Screening], noun: str) -> Headline | None:
     if changed and isinstance(summary, GainSummary) and all(isinstance(each.fresh_gain, float) for each in changed):
         subject = "the mean gain in competence" if screening.offering_choice > 1 else "the gain in competence"
         evidence += f" Measured anew, {subject} is {signed_interval(summary.mean)}{_verdict(summary)}."
-        evidence = f"{evidence} {_ahead(screening, lambda choice: choice.fresh_gain)}".strip()
+        evidence = f"{evidence} {_ahead(choice.fresh_gain for choice in changed)}".strip()
     elif seen:
         evidence += f" The gain in competence is {_each_or_span(seen, signed)}, by the scores that made the choice."
     return Headline(_changes_sentence(screening, noun), evidence, PICKS)
 
 
 def _no_choice_headline(screening: Screening) -> Headline:
-    picks = [search.choice.pick.design for search in screening.searches if isinstance(search.choice, Choice)]
     reasons = {each.choice.reason for each in screening.searches if isinstance(each.choice, NotComputable)}
-    sentences = (
-        [f"The band holds one design in {counted(len(picks), 'search')}, which is then the pick."] if picks else []
-    )
+    alone = f"The band holds one design in {counted(len(screening.choices), 'search')}, which is then the pick."
+    sentences = [alone] if screening.choices else []
     sentences += [f"A search has no pick where {reason}." for reason in sorted(reasons)]
     return Headline("No search offers a choice.", " ".join(sentences), PICKS)
 

@@ -4,15 +4,15 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
-from rcc.analysis.arms import Spread
 from rcc.analysis.findings import Findings
 from rcc.analysis.power import MOST_SEEDS, POWER, USUAL_GAIN, Pilot, SeedsNeeded, seeds_for
-from rcc.analysis.results import value_or_stop
+from rcc.analysis.results import computed, value_or_stop
 from rcc.report.document import Exhibits, Headline, Section, label
 from rcc.report.pictures.canvas import INK, plate, short
+from rcc.report.sections import SectionWriter
 from rcc.report.topic import Material, Topic
 from rcc.report.topics.design_experiment import on_selection
-from rcc.report.writing import SectionWriter, counted, exact_percent, number, span
+from rcc.report.writing import counted, exact_percent, number, span
 from rcc.table import REWARD, competence, score_name
 
 SEEDS = "Seeds needed"
@@ -21,9 +21,7 @@ _IN_BAND = "best in the band"
 
 def _pilots(findings: Findings) -> list[Pilot]:
     """Without those in a score that no search has."""
-    scored = {
-        (each.task, name) for each in findings.arms for name, best in each.best.items() if isinstance(best, Spread)
-    }
+    scored = {(each.task, column) for each in findings.arms for column in computed(each.best)}
     return [each for each in findings.pilots if (each.task, each.column) in scored or each.score == _IN_BAND]
 
 
@@ -43,18 +41,12 @@ def _sections(findings: Findings) -> list[Section]:
         if not writer.has(needed, f"the number of seeds for the {_score(pilot)} of '{pilot.arm}'", pilot.task):
             continue
         writer.say(f"{_claim(pilot, needed)} {_evidence(pilot, needed)}")
-        writer.row(
-            f"Seeds needed, for the {_score(pilot)}",
-            {
-                "task": pilot.task,
-                "arm": pilot.arm,
-                "against": pilot.baseline or "a new arm",
-                "pilot": needed.pilot,
-                "sd": number(needed.sd),
-                "gain": f"{needed.gain:g}",
-                "seeds [95%]": f"{_seed_count(needed.seeds)} [{', '.join(map(_seed_count, needed.seeds_interval))}]",
-            },
-        )
+        row = writer.row(f"Seeds needed, for the {_score(pilot)}", task=pilot.task, arm=pilot.arm)
+        row["against"] = pilot.baseline or "a new arm"
+        row["pilot"] = needed.pilot
+        row["sd"] = number(needed.sd)
+        row["gain"] = f"{needed.gain:g}"
+        row["seeds [95%]"] = f"{_seed_count(needed.seeds)} [{', '.join(map(_seed_count, needed.seeds_interval))}]"
     if any(isinstance(pilot.needed, SeedsNeeded) and not pilot.needed.gain_is_stated for pilot in findings.pilots):
         writer.say(f"Each gain is {exact_percent(USUAL_GAIN)} of the rival's score. State your own with --gain.")
     writer.note(

@@ -1,10 +1,11 @@
 """What gaits and policies keep of their return when they are disturbed."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from matplotlib.figure import Figure
 
-from rcc.analysis.results import Estimate, NotComputable, Unsupported
+from rcc.analysis.results import Estimate, NotComputable, Unsupported, computed
 from rcc.analysis.stress import (
     BUDGET,
     CONTROL,
@@ -15,19 +16,18 @@ from rcc.analysis.stress import (
     ArmComparison,
     BudgetEffect,
     Condition,
-    Difference,
     Disturbed,
     StressSummary,
 )
 from rcc.report.document import Exhibits, Headline, Section, Term
 from rcc.report.pictures.canvas import GREY, plate, short
 from rcc.report.pictures.charts import draw_estimate, named_rows
+from rcc.report.sections import SectionWriter, cell
 from rcc.report.topic import Material, Topic
 from rcc.report.writing import (
     DESIGN_LEVEL,
-    SectionWriter,
-    cell,
     counted,
+    grouped,
     listed,
     number,
     p_value,
@@ -68,14 +68,17 @@ def _is_of_gait(found: Condition) -> bool:
     return found.group in GAIT_GROUPS or (found.group, found.condition) == (CONTROL, GAIT)
 
 
+def _name(found: Condition) -> str:
+    return f"{found.group}: {times(found.condition)}"
+
+
 def _conditions(title: str, conditions: list[Condition], summary: StressSummary) -> Section:
     writer = SectionWriter(title)
-    groups: dict[tuple[str, str], list[Condition]] = {}
     has_many = any(isinstance(found.outcome, Disturbed) and found.outcome.designs > 1 for found in conditions)
     heading, write_share = ("retained [95%]", _with_count) if has_many else ("retained", _plain_share)
     has_control = any(found.group == CONTROL for found in conditions)
-    for found in sorted(conditions, key=lambda found: (found.task, found.group != CONTROL)):
-        groups.setdefault((found.task, found.group), []).append(found)
+    controls_first = sorted(conditions, key=lambda found: (found.task, found.group != CONTROL))
+    groups = grouped(((found.task, found.group), found) for found in controls_first)
     for (task, group), members in groups.items():
         outcomes = {
             found.condition: found.outcome
@@ -86,20 +89,20 @@ def _conditions(title: str, conditions: list[Condition], summary: StressSummary)
         _say_unstable(writer, task, group, outcomes)
         for found in members:
             outcome = found.outcome
-            where = {"task": task, "condition": f"{group}: {times(found.condition)}"}
+            where = {"task": task, "condition": _name(found)}
             designs = cell(outcome, lambda o: o.designs)
             median = cell(outcome, lambda o: number(o.median_value))
             if group == EFFORT:
-                writer.row("Commanded effort", {**where, "designs": designs, "median |action - 1|": median})
+                row = writer.row("Commanded effort", **where, designs=designs)
+                row["median |action - 1|"] = median
                 continue
-            shares = {heading: cell(outcome, lambda o: cell(o.share, write_share))}
+            row = writer.row(f"{title}: share of return retained", **where)
+            row |= {"designs": designs, "median": median} if has_many else {"return": median}
+            row[heading] = cell(outcome, lambda o: cell(o.share, write_share))
             if has_control:
-                shares["of the best"] = cell(outcome, lambda o: cell(o.retained, _plain_share))
-            rho = cell(outcome, lambda o: cell(o.rho, with_interval))
-            cells = {"designs": designs, "median": median, **shares, "rho [95%]": rho}
-            writer.row(
-                f"{title}: share of return retained", where | (cells if has_many else {"return": median, **shares})
-            )
+                row["of the best"] = cell(outcome, lambda o: cell(o.retained, _plain_share))
+            if has_many:
+                row["rho [95%]"] = cell(outcome, lambda o: cell(o.rho, with_interval))
     tasks = dict.fromkeys(task for task, _ in groups)
     if unfit := [task for task in tasks if not summary.thresholds.bar_fits("retention_floor", task)]:
         writer.say(
@@ -163,9 +166,7 @@ def _say_group(writer: SectionWriter, task: str, group: str, outcomes: Mapping[s
         basis = " under the control" if any(o.of_control is not None for o in outcomes.values()) else ""
         writer.say(f"{task}: {setting}, {median} {subject} keeps {shares} of its return{basis}{order}.")
     elif outcomes:
-        writer.say_not_computable(
-            f"the share retained ({group})", NotComputable("no return reaches retention_floor"), on=task
-        )
+        writer.say_not_computable(f"the share retained ({group})", "no return reaches retention_floor", on=task)
 
 
 def _budgets(summary: StressSummary) -> Section:
@@ -183,17 +184,11 @@ def _budgets(summary: StressSummary) -> Section:
         )
         _say_unstable(writer, task, BUDGET, study)
         for budget, effect in study.items():
-            writer.row(
-                "Reward and retention by training budget",
-                {
-                    "task": task,
-                    "budget": times(budget),
-                    "designs": effect.designs,
-                    "median reward": number(effect.median_reward),
-                    "median retention [95%]": cell(effect.retention, lambda ratio: _with_count(ratio, three_places)),
-                    f"its rho with {times('x1')} [95%]": cell(effect.rho, with_interval),
-                },
-            )
+            row = writer.row("Reward and retention by training budget", task=task, budget=times(budget))
+            row["designs"] = effect.designs
+            row["median reward"] = number(effect.median_reward)
+            row["median retention [95%]"] = cell(effect.retention, lambda ratio: _with_count(ratio, three_places))
+            row[f"its rho with {times('x1')} [95%]"] = cell(effect.rho, with_interval)
     return writer.finish(summary.declarations, [BUDGET])
 
 
@@ -205,21 +200,17 @@ def _arms(summary: StressSummary) -> Section:
     )
     for comparison in summary.comparisons:
         _say_comparison(writer, comparison, summary.thresholds.significance)
+        title = f"Stress on {comparison.task}: {comparison.arm} against {comparison.reference}"
         for name, found in comparison.differences.items():
-            writer.row(
-                f"Stress on {comparison.task}: {comparison.arm} against {comparison.reference}",
-                {
-                    "condition": times(name),
-                    "arm": cell(found, lambda each: number(each.arm_median)),
-                    "reward-only": cell(found, lambda each: number(each.reference_median)),
-                    "pairs": cell(found, lambda each: each.per_search.count),
-                    "difference [95%]": cell(
-                        found, lambda each: with_interval(each.per_search, lambda gap: signed(gap, 3))
-                    ),
-                    "Holm p": cell(found, lambda each: cell(each.p, p_value)),
-                    f"Holm p{DESIGN_LEVEL}": cell(found, lambda each: cell(each.design_level_p, p_value)),
-                },
+            row = writer.row(title, condition=times(name))
+            row["arm"] = cell(found, lambda each: number(each.arm_median))
+            row["reward-only"] = cell(found, lambda each: number(each.reference_median))
+            row["pairs"] = cell(found, lambda each: each.per_search.count)
+            row["difference [95%]"] = cell(
+                found, lambda each: with_interval(each.per_search, partial(signed, places=3))
             )
+            row["Holm p"] = cell(found, lambda each: cell(each.p, p_value))
+            row[f"Holm p{DESIGN_LEVEL}"] = cell(found, lambda each: cell(each.design_level_p, p_value))
     writer.note(
         "Arms are compared on the share that they retain of the best trial's or checkpoint's return, or on effort, "
         f"without the designs that both hold. Holm p{DESIGN_LEVEL} is from a Mann-Whitney test over designs."
@@ -232,12 +223,12 @@ def _arms(summary: StressSummary) -> Section:
 def _say_comparison(writer: SectionWriter, comparison: ArmComparison, significance: float) -> None:
     tested = {
         name: (found.per_search.value, found.p)
-        for name, found in comparison.differences.items()
-        if isinstance(found, Difference) and not isinstance(found.p, NotComputable)
+        for name, found in computed(comparison.differences).items()
+        if not isinstance(found.p, NotComputable)
     }
     arms = f"the arms '{comparison.arm}' and '{comparison.reference}'"
     if not tested:
-        reason = NotComputable("no condition has two pairs of searches whose differences vary")
+        reason = "no condition has two pairs of searches whose differences vary"
         writer.say_not_computable(f"a search-level test between {arms}", reason, on=comparison.task)
         return
     differing = [
@@ -251,12 +242,14 @@ def _say_comparison(writer: SectionWriter, comparison: ArmComparison, significan
     )
 
 
+def _shares(stress: StressSummary) -> list[tuple[Condition, Disturbed, Estimate]]:
+    """The conditions under which the share retained is known."""
+    outcomes = [(found, found.outcome) for found in stress.conditions if isinstance(found.outcome, Disturbed)]
+    return [(found, outcome, outcome.share) for found, outcome in outcomes if isinstance(outcome.share, Estimate)]
+
+
 def _headline(stress: StressSummary) -> Headline | None:
-    shares = [
-        (found.outcome.share.value, found, found.outcome)
-        for found in stress.conditions
-        if found.group != CONTROL and isinstance(found.outcome, Disturbed) and isinstance(found.outcome.share, Estimate)
-    ]
+    shares = [(share.value, found, outcome) for found, outcome, share in _shares(stress) if found.group != CONTROL]
     gaits = [each for each in shares if each[1].group in GAIT_GROUPS]
     if not (shares := gaits or shares):
         return None
@@ -276,11 +269,7 @@ def _exhibits(stress: StressSummary, _: Material) -> Exhibits:
 
 
 def _figure(figure: Figure, summary: StressSummary, task: str) -> str:
-    shares = {
-        f"{found.group}: {times(found.condition)}": found.outcome.share
-        for found in summary.conditions
-        if found.task == task and isinstance(found.outcome, Disturbed) and isinstance(found.outcome.share, Estimate)
-    }
+    shares = {_name(found): share for found, _, share in _shares(summary) if found.task == task}
     if not shares:
         raise Unsupported("no share retained is computable")
     axes = named_rows(figure, list(shares), pitch=0.16, most=26)

@@ -6,20 +6,17 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from rcc.analysis.against_reward import MiddleDecile
-from rcc.analysis.convergence import Convergence, SamplerComparison
-from rcc.analysis.results import NotComputable, require_count, value_or_stop
-from rcc.analysis.statistics import Reliability
-from rcc.analysis.validity import POLICY, PREREGISTERED_PAIR, Discrimination, TaskValidity, Validity
+from rcc.analysis.convergence import Convergence
+from rcc.analysis.results import NotComputable, computed, require_count, value_or_stop
+from rcc.analysis.validity import POLICY, PREREGISTERED_PAIR, TaskValidity, Validity
 from rcc.report.document import Exhibits, Headline, Section, Term
 from rcc.report.pictures.canvas import GREY, INK, colour, competence_label, legend_below, plate, short
 from rcc.report.pictures.charts import draw_estimate, named_rows
+from rcc.report.sections import SectionWriter, cell
 from rcc.report.topic import Material, Topic
 from rcc.report.topics.reward import spans_of
 from rcc.report.writing import (
     DESIGN_LEVEL,
-    SectionWriter,
-    cell,
     counted,
     exact_percent,
     listed,
@@ -49,7 +46,7 @@ def _sections(validity: Validity) -> list[Section]:
 def _invariance(validity: Validity) -> Section:
     writer = SectionWriter("Invariance", "Does a gait stay the same when the actuators are numbered in another order?")
     if all(found.family != validity.family for found in validity.invariance):
-        writer.say_not_computable(f"The invariance of {validity.family}", NotComputable("no body was relabelled"))
+        writer.say_not_computable(f"The invariance of {validity.family}", "no body was relabelled")
     for found in validity.invariance:
         effect = f"changes the commanded action of {found.family} by up to {found.largest_change:.2g}"
         if found.invariant:
@@ -59,16 +56,11 @@ def _invariance(validity: Validity) -> Section:
         if on_trial or not found.invariant:
             text = f"Relabelling the actuators ({counted(found.relabellings, 'time')} a body) {effect}."
             writer.say(text, found.invariant if on_trial else None)
-        writer.row(
-            "Change of action under relabelling",
-            {
-                "family": found.family,
-                "phased by position": "yes" if found.positional else "no",
-                "bodies": found.designs,
-                "relabellings": found.relabellings,
-                "largest change": f"{found.largest_change:.3g}",
-            },
-        )
+        row = writer.row("Change of action under relabelling", family=found.family)
+        row["phased by position"] = _ANSWERS[found.positional]
+        row["bodies"] = found.designs
+        row["relabellings"] = found.relabellings
+        row["largest change"] = f"{found.largest_change:.3g}"
     return writer.finish(validity.declarations, [found.family for found in validity.invariance])
 
 
@@ -85,16 +77,11 @@ def _reliability(validity: Validity) -> Section:
             f"{number(validity.thresholds.icc_floor)}; a single restart has {three_places(found.single.value)}.",
             verdict,
         )
-        writer.row(
-            "Agreement between restarts",
-            {
-                "task": task.task,
-                "designs": found.mean.count,
-                "restarts": found.restarts,
-                "ICC(2,1) [95%]": with_interval(found.single, three_places),
-                "ICC(2,k) [95%]": with_interval(found.mean, three_places),
-            },
+        row = writer.row(
+            "Agreement between restarts", task=task.task, designs=found.mean.count, restarts=found.restarts
         )
+        row["ICC(2,1) [95%]"] = with_interval(found.single, three_places)
+        row["ICC(2,k) [95%]"] = with_interval(found.mean, three_places)
     return writer.finish(validity.declarations, [validity.family])
 
 
@@ -118,31 +105,19 @@ def _convergence(validity: Validity) -> Section:
                 f"{with_interval(step.rho, three_places)} (bar: {number(thresholds.convergence_rho)}).{least}",
                 verdict,
             )
-            writer.row(
-                "Doubling the budget",
-                {
-                    "task": task.task,
-                    "designs": step.rho.count,
-                    f"median at {budget}": number(found.median_scores[budget - 1]),
-                    f"median at {2 * budget}": number(found.median_scores[-1]),
-                    "gain / range": percent(step.gain),
-                    "rho [95%]": with_interval(step.rho, three_places),
-                    "smallest Q": smallest if step.passed else "none",
-                },
-            )
+            row = writer.row("Doubling the budget", task=task.task, designs=step.rho.count)
+            row[f"median at {budget}"] = number(found.median_scores[budget - 1])
+            row[f"median at {2 * budget}"] = number(found.median_scores[-1])
+            row["gain / range"] = percent(step.gain)
+            row["rho [95%]"] = with_interval(step.rho, three_places)
+            row["smallest Q"] = smallest if step.passed else "none"
         for sampler, other in task.samplers.items():
-            writer.row(
-                "Other samplers at equal budget",
-                {
-                    "task": task.task,
-                    "sampler": sampler,
-                    "median": cell(other, lambda each: number(each.median_scores[-1])),
-                    f"gain over {validity.sampler}": cell(other, lambda each: signed(each.median_gain)),
-                    "higher on": cell(other, lambda each: f"{percent(each.share_higher)} of {each.designs}"),
-                    "rho [95%]": cell(other, lambda each: cell(each.rho, with_interval)),
-                    f"p{DESIGN_LEVEL}": cell(other, lambda each: cell(each.design_level_p, p_value)),
-                },
-            )
+            row = writer.row("Other samplers at equal budget", task=task.task, sampler=sampler)
+            row["median"] = cell(other, lambda each: number(each.median_scores[-1]))
+            row[f"gain over {validity.sampler}"] = cell(other, lambda each: signed(each.median_gain))
+            row["higher on"] = cell(other, lambda each: f"{percent(each.share_higher)} of {each.designs}")
+            row["rho [95%]"] = cell(other, lambda each: cell(each.rho, with_interval))
+            row[f"p{DESIGN_LEVEL}"] = cell(other, lambda each: cell(each.design_level_p, p_value))
     if any(task.samplers for task in validity.tasks):
         writer.note(f"p is from Wilcoxon's test of whether a sampler scores the same as {validity.sampler}.")
     others = [f"{validity.family} by {sampler}" for task in validity.tasks for sampler in task.samplers]
@@ -168,16 +143,11 @@ def _discrimination(validity: Validity) -> Section:
                 f"{thresholds.competence_floor:g} (bar: under {exact_percent(thresholds.floor_share)}).{spans}",
                 found.unsaturated is True,
             )
-        writer.row(
-            "Spread of the score",
-            {
-                "task": task.task,
-                f"under {thresholds.competence_floor:g}": cell(low, lambda each: f"{each.count} of {each.total}"),
-                "in the middle decile": cell(middle, lambda each: len(each.scores)),
-                "their reward span": cell(middle, lambda each: number(each.reward_span)),
-                "their competence span": cell(middle, lambda each: number(each.competence_span)),
-            },
-        )
+        row = writer.row("Spread of the score", task=task.task)
+        row[f"under {thresholds.competence_floor:g}"] = cell(low, lambda each: f"{each.count} of {each.total}")
+        row["in the middle decile"] = cell(middle, lambda each: len(each.scores))
+        row["their reward span"] = cell(middle, lambda each: number(each.reward_span))
+        row["their competence span"] = cell(middle, lambda each: number(each.competence_span))
     return writer.finish(validity.declarations, [validity.family])
 
 
@@ -194,15 +164,9 @@ def _agreement(validity: Validity) -> Section:
                     f"against a bar of {number(validity.thresholds.family_agreement)}.",
                     verdict,
                 )
-            writer.row(
-                "Rank agreement in the validity sample",
-                {
-                    "task": task.task,
-                    "families": names,
-                    "designs": cell(pair.rho, lambda rho: rho.count),
-                    "rho [95%]": cell(pair.rho, with_interval),
-                },
-            )
+            row = writer.row("Rank agreement in the validity sample", task=task.task, families=names)
+            row["designs"] = cell(pair.rho, lambda rho: rho.count)
+            row["rho [95%]"] = cell(pair.rho, with_interval)
     pairs = [pair for task in validity.tasks for pair in task.agreements]
     return writer.finish(validity.declarations, [name for pair in pairs for name in (pair.first, pair.second)])
 
@@ -212,8 +176,7 @@ def _ladder(validity: Validity) -> Section:
     for task in validity.tasks:
         medians = [
             f"{number(rung.median)} under {'the ' if name == POLICY else ''}{name}"
-            for name, rung in task.ladder.items()
-            if not isinstance(rung, NotComputable)
+            for name, rung in computed(task.ladder).items()
         ]
         unstable, total = sum(r.unstable for r in task.rollouts), sum(r.count for r in task.rollouts)
         writer.say(
@@ -222,22 +185,16 @@ def _ladder(validity: Validity) -> Section:
             + f"{unstable:,} of {counted(total, 'rollout')} went unstable; each is scored up to its end."
         )
         for name, rung in task.ladder.items():
-            writer.row(
-                "Median return on each rung",
-                {
-                    "task": task.task,
-                    "controller": name,
-                    "designs": cell(rung, lambda each: each.designs),
-                    "median": cell(rung, lambda each: number(each.median)),
-                    "gain over the rung below": cell(rung, lambda each: cell(each.median_step, signed)),
-                    f"rho with {validity.family} [95%]": cell(
-                        rung, lambda each: cell(each.rho_with_declared, with_interval)
-                    ),
-                },
+            row = writer.row("Median return on each rung", task=task.task, controller=name)
+            row["designs"] = cell(rung, lambda each: each.designs)
+            row["median"] = cell(rung, lambda each: number(each.median))
+            row["gain over the rung below"] = cell(rung, lambda each: cell(each.median_step, signed))
+            row[f"rho with {validity.family} [95%]"] = cell(
+                rung, lambda each: cell(each.rho_with_declared, with_interval)
             )
         for each in task.rollouts:
             cells = {"family": each.family, "sampler": each.sampler, "rollouts": f"{each.count:,}"}
-            writer.row("Unstable rollouts", {"task": task.task, **cells, "unstable": each.unstable})
+            writer.row("Unstable rollouts", task=task.task, **cells, unstable=each.unstable)
     return writer.finish(validity.declarations)
 
 
@@ -289,7 +246,7 @@ def _draw_invariance(figure: Figure, validity: Validity) -> str:
 
 
 def _draw_reliability(figure: Figure, validity: Validity) -> str:
-    shown = {task.task: task.reliability for task in validity.tasks if isinstance(task.reliability, Reliability)}
+    shown = computed({task.task: task.reliability for task in validity.tasks})
     require_count(len(shown), 1, "task with a reliability")
     axes = named_rows(figure, list(shown), pitch=0.4)
     for place, found in enumerate(shown.values()):
@@ -324,12 +281,8 @@ def _draw_convergence(figure: Figure, validity: Validity) -> str:
 
 
 def _draw_discrimination(figure: Figure, validity: Validity) -> str:
-    middles = {
-        task.task: task.discrimination.middle_decile
-        for task in validity.tasks
-        if isinstance(task.discrimination, Discrimination)
-        and isinstance(task.discrimination.middle_decile, MiddleDecile)
-    }
+    checked = computed({task.task: task.discrimination for task in validity.tasks})
+    middles = computed({task: found.middle_decile for task, found in checked.items()})
     require_count(len(middles), 1, "task with a middle decile of reward")
     axes = named_rows(figure, list(middles), pitch=0.45)
     for place, middle in enumerate(middles.values()):
@@ -344,9 +297,8 @@ def _draw_discrimination(figure: Figure, validity: Validity) -> str:
 
 def _draw_budget_curve(figure: Figure, task: TaskValidity, validity: Validity) -> str:
     found = value_or_stop(task.convergence)
-    curves = {validity.sampler: found.median_scores} | {
-        name: other.median_scores for name, other in task.samplers.items() if isinstance(other, SamplerComparison)
-    }
+    curves = {validity.sampler: found.median_scores}
+    curves |= {name: other.median_scores for name, other in computed(task.samplers).items()}
     axes, entries = figure.add_subplot(), []
     for place, (name, curve) in enumerate(curves.items()):
         entries.append((axes.plot(range(1, len(curve) + 1), curve, color=colour(place))[0], name))
