@@ -3,11 +3,12 @@
 import contextlib
 import re
 import shutil
+import time
 import urllib.request
 from pathlib import Path
 
-from playwright.sync_api import TimeoutError as PlaywrightTimeout
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Error as PlaywrightError
+from playwright.sync_api import expect, sync_playwright
 
 from tests.support import free_port, is_listening, running, wait_for
 
@@ -53,6 +54,22 @@ def browser():
         chromium.close()
 
 
+def eventually(check):
+    """Repeat the check until it passes, and give its result. Use it for all that reads or points at a live page.
+
+    MLflow fills its tables and charts one answer at a time. It also loads a preview afresh whenever it draws the page
+    around it, as for a late answer from the server, and the new document knows nothing of an earlier mouse move.
+    """
+    deadline = time.monotonic() + _PATIENCE_MS / 1000
+    while True:
+        try:
+            return check()
+        except (AssertionError, PlaywrightError):
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.2)
+
+
 def follow(page, link, shows):
     """Open a link into MLflow, and wait for the element that it `shows`. Fails if MLflow has no such page.
 
@@ -68,25 +85,45 @@ def follow(page, link, shows):
     assert not dead_end.count(), f"dead link: {link}"
 
 
-def chart_points(page, charts, patience_ms=_PATIENCE_MS):
-    """For each of the page's first Plotly `charts`, the colour of each of its points. Fails if one stays empty."""
-    try:
-        return page.wait_for_function(
-            """([selector, count]) => {
-                const colours = trace => Array.from(trace.y ?? []).flatMap((y, at) => {
-                    const colour = trace.marker?.color ?? trace.line?.color;
-                    return Number.isFinite(y) ? [Array.isArray(colour) ? colour[at] : colour] : [];
-                });
-                const charts = [...document.querySelectorAll(selector)].slice(0, count);
-                const drawn = charts.filter(chart => chart.querySelector('.scatterlayer .point'));
-                return drawn.length === count && drawn.map(chart => chart.data.flatMap(colours));
-            }""",
-            arg=[CHARTS, charts],
-            timeout=patience_ms,
-            polling=200,
-        ).json_value()
-    except PlaywrightTimeout:
-        raise AssertionError(f"empty chart, or fewer than {charts}, at {page.url}") from None
+def preview(page):
+    """The frame in which MLflow now shows a file."""
+    frame = page.locator(PREVIEW).element_handle().content_frame()
+    assert frame, "the preview is not loaded"
+    return frame
+
+
+def chart_points(page, charts):
+    """For each of the page's first Plotly `charts`, the colour of each of its points. Fails if one is empty."""
+    drawn = page.locator(CHARTS).evaluate_all(
+        """(all, count) => {
+            const colours = trace => Array.from(trace.y ?? []).flatMap((y, at) => {
+                const colour = trace.marker?.color ?? trace.line?.color;
+                return Number.isFinite(y) ? [Array.isArray(colour) ? colour[at] : colour] : [];
+            });
+            const drawn = all.slice(0, count).filter(chart => chart.querySelector('.scatterlayer .point'));
+            return drawn.map(chart => chart.data.flatMap(colours));
+        }""",
+        charts,
+    )
+    assert len(drawn) == charts, f"empty chart, or fewer than {charts}, at {page.url}"
+    return drawn
+
+
+def point_at(page, end):
+    """Move the mouse to the explorer's highest (`max`) or lowest (`min`) point, and give that point."""
+    points = page.locator("#explorer[data-ready=true] .point")
+    heights = points.evaluate_all("all => all.map(point => -point.getBoundingClientRect().y)")
+    assert heights, "the explorer is not drawn"
+    point = points.nth(heights.index(end(heights)))
+    point.hover(force=True)  # Plotly's own layer, which takes the mouse, covers every point
+    return point
+
+
+def require_design_at(page, end, design):
+    """Fails unless pointing at that end of the explorer puts the design on the card. Gives the point."""
+    point = point_at(page, end)
+    expect(page.locator("#explorer-card")).to_contain_text(design, timeout=2000)
+    return point
 
 
 def open_report(page, path):

@@ -7,13 +7,14 @@ import io
 import re
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from PIL import Image
 
 from rcc.tracking.schema import SEARCHES_VIEW
 from rcc.tracking.store import Store
-from tests.browser.driver import CHARTS, PREVIEW, ROWS, browser, chart_points, follow, mlflow_server
+from tests.browser.driver import CHARTS, PREVIEW, ROWS, browser, chart_points, eventually, follow, mlflow_server
 from tests.support import ROOT
 
 PICTURES = ROOT / "docs" / "pictures"
@@ -48,7 +49,7 @@ def take_all(page, address, store):
     ):
         follow(page, links[link], CHARTS)
         close_banner(page)
-        chart_points(page, charts)
+        eventually(partial(chart_points, page, charts))
         save(page, name)
 
     follow(page, links["Report"], PREVIEW)

@@ -1,10 +1,15 @@
 """What the manual's site must do in a real browser."""
 
-from tests.browser.driver import PHONE, browser, require_fits
+from tests.browser.driver import PHONE, browser, eventually, require_fits
 from tests.support import free_port, is_listening, running, wait_for
 
 _TOO_WIDE = """tables => tables.filter(table => table.scrollWidth > table.closest('article').clientWidth + 1)
     .map(table => table.querySelector('th').textContent)"""
+
+
+def _require_tables_fit(page):
+    assert page.locator("article table:not([class])").evaluate_all(_TOO_WIDE) == [], page.url
+    require_fits(page)
 
 
 def require_a_readable_site(folder):
@@ -23,5 +28,4 @@ def require_a_readable_site(folder):
             if "<table>" in path.read_text():
                 page.goto(f"http://127.0.0.1:{port}/{path.relative_to(folder)}")
                 page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
-                assert page.locator("article table:not([class])").evaluate_all(_TOO_WIDE) == [], path.name
-                require_fits(page)
+                eventually(lambda: _require_tables_fit(page))

@@ -19,10 +19,14 @@ from tests.browser.driver import (
     ROWS,
     browser,
     chart_points,
+    eventually,
     follow,
     follow_anchors,
     mlflow_server,
     open_report,
+    point_at,
+    preview,
+    require_design_at,
     require_fits,
     require_pictures,
 )
@@ -56,6 +60,7 @@ def site(new_project):
         page = context.new_page()
         follow(page, to_runs, ROWS)
         description = page.locator("div", has=page.locator("> p", has_text="For my thesis."))
+        description.wait_for()
         links = dict(description.locator("a").evaluate_all("links => links.map(link => [link.textContent, link.href])"))
         yield SimpleNamespace(
             rows=rows,
@@ -99,45 +104,56 @@ def test_the_description_leads_from_mlflows_genai_mode_to_the_searches_and_their
     page.locator("[data-component-id$='metadata_editor.expand_button']").click()
     follow(page, page.get_by_role("link", name="Searches", exact=True).evaluate("link => link.href"), ROWS)
     tasks = page.locator(".ag-row [col-id='params.`task`']")
-    tasks.nth(1).wait_for()
-    assert tasks.all_inner_texts() == ["DownStepper-v0"] * 2
-    assert tasks.first.bounding_box()["x"] < DESKTOP["width"] - 100
+
+    @eventually
+    def _():
+        assert tasks.all_inner_texts() == ["DownStepper-v0"] * 2
+        assert tasks.first.evaluate("cell => cell.getBoundingClientRect().x") < DESKTOP["width"] - 100
 
 
 def test_the_plot_of_all_designs_leads_from_a_point_to_its_body(site):
     follow(site.page, site.links[f"All {len(site.rows)} designs, with their bodies"], PREVIEW)
-    frame = site.page.locator(PREVIEW).element_handle().content_frame()
-    frame.locator("#explorer[data-ready=true]").wait_for()
-    assert Counter(chart_points(frame, 1)[0]) == Counter(site.rows["arm"].map(COLOURS))
-    points = frame.locator("#explorer-plot .point")
-    heights = points.evaluate_all("all => all.map(point => point.getBoundingClientRect().y)")
-    points.nth(heights.index(max(heights))).hover(force=True)
-    frame.locator("#explorer-card", has_text=site.rows.sort_values("competence.C2")["design"].iloc[0]).wait_for()
+
+    @eventually
+    def _():
+        frame = preview(site.page)
+        assert Counter(chart_points(frame, 1)[0]) == Counter(site.rows["arm"].map(COLOURS))
+        require_design_at(frame, min, site.rows.sort_values("competence.C2")["design"].iloc[0])
 
 
 def test_the_curves_have_a_point_for_each_generation_in_each_arms_colour(site):
     follow(site.page, site.links["Curves of the searches"], CHARTS)
-    for colours in chart_points(site.page, 2):
-        # MLflow draws each curve a second time, faintly, as the one without smoothing.
-        assert Counter(colours) == {colour + alpha: 3 for colour in COLOURS.values() for alpha in ("", "26")}
-    require_fits(site.page)
+
+    @eventually
+    def _():
+        for colours in chart_points(site.page, 2):
+            # MLflow draws each curve a second time, faintly, as the one without smoothing.
+            assert Counter(colours) == {colour + alpha: 3 for colour in COLOURS.values() for alpha in ("", "26")}
+        require_fits(site.page)
 
 
 def test_the_scatter_plot_shows_every_design_in_its_arms_colour(site):
     follow(site.page, site.links["Reward against competence, top 100"], CHARTS)
-    assert Counter(chart_points(site.page, 1)[0]) == Counter(site.rows["arm"].map(COLOURS))
-    require_fits(site.page)
+
+    @eventually
+    def _():
+        assert Counter(chart_points(site.page, 1)[0]) == Counter(site.rows["arm"].map(COLOURS))
+        require_fits(site.page)
 
 
 def test_the_designs_come_by_competence_and_each_says_what_it_is(site):
     page, column = site.page, ".ag-row [col-id='metrics.`competence.C2`']"
     follow(page, site.links["Designs by C2 competence"], column)
-    cells = page.locator(column).evaluate_all(
-        "all => all.map(cell => [cell.getBoundingClientRect().y, cell.innerText])"
-    )
-    expected = site.rows["competence.C2"].nlargest(5).tolist()
-    assert [float(text) for _, text in sorted(cells)[:5]] == pytest.approx(expected)
-    require_fits(page)
+
+    @eventually
+    def _():
+        cells = page.locator(column).evaluate_all(
+            "all => all.map(cell => [cell.getBoundingClientRect().y, parseFloat(cell.innerText)])"
+        )
+        expected = site.rows["competence.C2"].nlargest(5).tolist()
+        assert [value for _, value in sorted(cells)[:5]] == pytest.approx(expected)
+        require_fits(page)
+
     page.locator(ROWS).first.click()
     assert "a mean over restarts" in page.get_by_text("Its C2 competence is").inner_text()
 
@@ -145,24 +161,26 @@ def test_the_designs_come_by_competence_and_each_says_what_it_is(site):
 def test_the_printed_link_opens_the_report_whose_own_links_work_in_the_preview(site):
     assert site.links["Report"] == site.to_report
     follow(site.page, site.to_report, PREVIEW)
-    frame = site.page.locator(PREVIEW).element_handle().content_frame()
-    frame.locator("#explorer[data-ready=true]").wait_for()
-    assert len(chart_points(frame, 1)[0]) == len(site.rows)
-    assert frame.locator("nav#contents a").count() > 2
-    follow_anchors(frame)
-    require_fits(frame)
+
+    @eventually
+    def _():
+        frame = preview(site.page)
+        assert len(chart_points(frame, 1)[0]) == len(site.rows)
+        assert frame.locator("nav#contents a").count() > 2
+        follow_anchors(frame)
+        require_fits(frame)
 
 
 @pytest.mark.parametrize("screen", [DESKTOP, PHONE], ids=["desktop", "phone"])
 def test_the_report_fits_the_screen_with_everything_unfolded(report, screen):
     report.set_viewport_size(screen)
-    follow_anchors(report)
+    eventually(lambda: follow_anchors(report))
     report.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
     report.wait_for_function(
         f"() => document.querySelector('{CHARTS} svg').getBoundingClientRect().right <= innerWidth"
     )
     require_pictures(report)
-    require_fits(report)
+    eventually(lambda: require_fits(report))
 
 
 def test_pointing_at_a_design_names_it_and_an_arm_can_be_switched_off(site, report):
@@ -171,36 +189,36 @@ def test_pointing_at_a_design_names_it_and_an_arm_can_be_switched_off(site, repo
     report.locator("#explorer-arms label", has_text=ODD_ARM).locator("input").uncheck()
     left = site.rows.query("arm == 'reward'")
     report.locator(f"#explorer[data-points='{len(left)}']").wait_for()
-    points = report.locator("#explorer-plot .point")
-    lowest = points.evaluate_all("all => all.map(point => point.getBoundingClientRect().y)")
-    points.nth(lowest.index(max(lowest))).hover(force=True)
     design = left.loc[left["competence.C2"].idxmin()]
-    card = report.locator("#explorer-card", has_text=design["design"])
-    assert f"{design['competence.C2']:.2f}" in card.inner_text()
+    eventually(lambda: require_design_at(report, min, design["design"]))
+    assert f"{design['competence.C2']:.2f}" in report.locator("#explorer-card").inner_text()
 
 
 def test_a_design_that_is_clicked_stays_shown_until_it_is_clicked_again(site, report):
     report.set_viewport_size(DESKTOP)
     open_report(report, site.report)
-    points, card = report.locator("#explorer-plot .point"), report.locator("#explorer-card")
-    heights = points.evaluate_all("all => all.map(point => point.getBoundingClientRect().y)")
-    lowest, highest = (points.nth(heights.index(end(heights))) for end in (max, min))
-    worst, best = site.rows.sort_values("competence.C2")["design"].iloc[[0, -1]]
-    lowest.hover(force=True)
-    card.get_by_text(worst).wait_for()
+    card, ranked = report.locator("#explorer-card"), site.rows.sort_values("competence.C2")
+    worst, best = ranked["design"].iloc[[0, -1]]
+    report.locator(CHARTS).evaluate("plot => { plot.on('plotly_hover', ({points}) => window.height = points[0].y) }")
+
+    def reach(end):
+        """A design that is kept hides the move from the card, so Plotly says when it has seen it."""
+        point = point_at(report, end)
+        assert report.evaluate("window.height") == pytest.approx(end(ranked["competence.C2"]), abs=1e-4)
+        return point
+
+    lowest = eventually(lambda: require_design_at(report, min, worst))
     lowest.click(force=True)
     card.get_by_text(f"{worst} (selected)").wait_for()
-    highest.hover(force=True)
-    report.wait_for_timeout(600)  # a second click any sooner would be a double one
+    eventually(lambda: reach(max))
     assert card.get_attribute("data-design") == worst
     ring, point = report.locator("#explorer-ring").bounding_box(), lowest.bounding_box()
     for side, size in (("x", "width"), ("y", "height")):
         assert ring[side] + ring[size] / 2 == pytest.approx(point[side] + point[size] / 2, abs=3)
-    lowest.hover(force=True)
-    lowest.click(force=True)
+    report.wait_for_timeout(600)  # a second click any sooner would be a double one
+    eventually(lambda: reach(min)).click(force=True)
     report.locator("#explorer-card[data-kept=false]").wait_for()
-    highest.hover(force=True)
-    card.get_by_text(best).wait_for()
+    eventually(lambda: require_design_at(report, max, best))
 
 
 def test_each_check_can_fail(site):
@@ -212,7 +230,8 @@ def test_each_check_can_fail(site):
     )
     for check, message in (
         (follow_anchors, "dead link"),
-        (lambda page: chart_points(page, 1, patience_ms=300), "empty chart"),
+        (lambda page: chart_points(page, 1), "empty chart"),
+        (lambda page: point_at(page, min), "not drawn"),
         (require_pictures, "empty chart"),
         (require_fits, "wider than the screen"),
     ):
