@@ -128,7 +128,7 @@ def _rehearsal(folder: Path, kind: type[Dispatcher], workers: int = 1) -> Iterat
 class _ScoresOnly(Dispatcher):
     """Looks each job up, and then makes up its score. With policies and trials, 15,000 designs would fill 2 GB."""
 
-    def request(self, job: Job, on_done: OnDone, *, search: str | None = None) -> None:
+    def request(self, job: Job, on_done: OnDone, **_: Any) -> None:
         self.records(job)
         value = np.random.default_rng(derived_seed(job.body.id, job.procedure.declaration.id)).uniform(0, 10)
         details: dict[str, float | str] = {BREACHED: 0, BREACHES: 0, UNSTABLE: 0}

@@ -134,14 +134,11 @@ def demo(dispatcher: Dispatcher, options: commands.Demo) -> Demo:
 
 def _film(designs: Designs, indices: list[int]) -> list[float]:
     """Draw each design under its policy and its gait, and give the distances that the first covers."""
-    procedures = designs.procedures
-    jobs = [
-        [
-            Job(designs.body(index), procedure)
-            for procedure in (procedures.training(index), procedures.fresh_measuring(index, designs.family))
-        ]
-        for index in indices
-    ]
-    results = designs.dispatcher.gather("Controllers", [job for pair in jobs for job in pair])
-    write_atomically(_GIF, comparison_gif(*((results[policy], results[gait]) for policy, gait in jobs)))
-    return [float(distances(results[job].rollout())[-1]) for job in jobs[0]]
+    procedures, jobs = designs.procedures, {}
+    for index in indices:
+        jobs[index, "policy"] = Job(designs.body(index), procedures.training(index))
+        jobs[index, "gait"] = Job(designs.body(index), procedures.fresh_measuring(index, designs.family))
+    results = designs.dispatcher.gather("Controllers", jobs)
+    rows = [(results[index, "policy"], results[index, "gait"]) for index in indices]
+    write_atomically(_GIF, comparison_gif(*rows))
+    return [float(distances(result.rollout())[-1]) for result in rows[0]]

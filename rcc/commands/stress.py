@@ -15,7 +15,8 @@ from rcc.lab.kept_evidence import STRESS, stress_from
 from rcc.lab.publish import Published, publish, thresholds_for
 from rcc.options.commands import Stress
 from rcc.policy.arithmetic import PORTABLE, RELEASE_1
-from rcc.policy.training import Training, TrainingProcedure
+from rcc.policy.training import TrainingProcedure
+from rcc.procedure import Stressed
 from rcc.report.reports import stress_report
 from rcc.report.writing import unfinished_caveat
 from rcc.table import ARITHMETIC, SEARCH, SEARCH_STATE, competence
@@ -26,6 +27,8 @@ from rcc.workers.jobs import Failure
 _SMALLER_POLICIES = {"linear": (), "8": (8,), "32": (32,)}
 _BUDGET_FACTORS = (0.5, 1, 2)
 _GAIT, _POLICY, _RETRAINING = range(3)
+_Key = tuple[int, int, int]
+"""A row's stage, condition and design, for an order that does not depend on which job finishes first."""
 
 
 def stress(dispatcher: Dispatcher, options: Stress) -> Published[StressSummary]:
@@ -34,16 +37,12 @@ def stress(dispatcher: Dispatcher, options: Stress) -> Published[StressSummary]:
     thresholds, notes = thresholds_for(designs)
     test = _StressTest(designs)
     named = [row_of(designs, design)] if design else []
-
-    def choose(count: int) -> list[int]:
-        return named or _sample(designs, count, designs.family)
-
-    if not (sample := choose(options["designs"])):
+    if not (sample := named or _sample(designs, options["designs"])):
         raise InputError(f"no design of {designs.title} has a score to sample by; run `rcc measure`, or give --design")
     if without := test.replay(sample):
         notes.append(f"{without} of {len(sample)} designs have no stored policy, so only their gaits were stressed.")
     if retrained:
-        test.retrain([index for index in choose(retrained) if designs.procedures.own_training(index)])
+        test.retrain(list(filter(designs.procedures.own_training, named or _sample(designs, retrained))))
     notes += designs.notes
     if unfinished := unfinished_names(designs.rows.loc[sample]):
         notes.append(unfinished_caveat(unfinished))
@@ -56,16 +55,16 @@ def stress(dispatcher: Dispatcher, options: Stress) -> Published[StressSummary]:
     return publish(designs, STRESS, result, notes, report, evidence, apart=bool(design))
 
 
-def _sample(designs: Designs, count: int, family: str) -> list[int]:
-    return [index for _, rows in designs.rows.groupby(SEARCH) for index in spread_sample(rows, count, family).index]
+def _sample(designs: Designs, count: int) -> list[int]:
+    searches = designs.rows.groupby(SEARCH)
+    return [index for _, rows in searches for index in spread_sample(rows, count, designs.family).index]
 
 
 class _StressTest:
     def __init__(self, designs: Designs) -> None:
         self._dispatcher, self._designs, self._procedures = designs.dispatcher, designs, designs.procedures
         self._family = designs.procedures.only_family("stress")
-        self._rows: dict[tuple[int, int, int], dict[str, Any]] = {}
-        """By stage, condition and design, for an order that does not depend on which job finishes first."""
+        self._rows: dict[_Key, dict[str, Any]] = {}
         self._declarations: dict[str, Declaration] = {}
 
     def evidence(self) -> Evidence:
@@ -81,21 +80,20 @@ class _StressTest:
             records = dispatcher.records(training)
             if any(each.has_files or each.score.details.get(ARITHMETIC) == PORTABLE for each in records):
                 jobs[_POLICY, index] = training
-        results = dispatcher.gather("Controllers", jobs.values())
+        results = dispatcher.gather("Controllers", jobs)
         advance = dispatcher.site.bar("Replaying", len(jobs))
 
         def receive(stage: int, index: int, outcomes: Any) -> None:
-            result = results[jobs[stage, index]]
+            result = results[stage, index]
             if isinstance(outcomes, Failure):
                 raise InputError(f"replaying design {result.body.id} failed: {outcomes.error}")
-            for place, (group, condition, value, unstable) in enumerate(outcomes):
-                cells = {"group": group, "condition": condition, "value": value, "unstable": unstable}
-                nominal = None if group == "effort" else result.undisturbed
-                self._add((stage, place, index), result.declaration, cells | {"nominal": nominal})
+            for place, outcome in enumerate(outcomes):
+                nominal = None if outcome.group == "effort" else result.undisturbed
+                self._add((stage, place, index), result.declaration, outcome, nominal)
             advance()
 
         for (stage, index), job in jobs.items():
-            dispatcher.delegate(results[job].stressed, job.procedure, partial(receive, stage, index))
+            dispatcher.delegate(results[stage, index].stressed, job.procedure, partial(receive, stage, index))
         dispatcher.run()
         return 2 * len(indices) - len(jobs)
 
@@ -103,38 +101,30 @@ class _StressTest:
         designs = self._designs
         designs.measure(indices, self._family)
         variants = {index: _variants(self._procedures.training(index)) for index in indices}
-        jobs = {index: [Job(designs.body(index), each) for each in variants[index].values()] for index in indices}
-        trainings = self._train_alike(list(jobs.values()))
+        jobs = {(at, name): Job(designs.body(at), each) for at in indices for name, each in variants[at].items()}
+        trainings = self._dispatcher.gather("Retraining", jobs)
+        # Where the store gives a design some trainings of release 1 among newer ones, those are trained again.
+        old = [key for key, training in trainings.items() if training.arithmetic == RELEASE_1]
+        with_newer = {index for index, _ in trainings.keys() - old}
+        outdated = {(index, name): jobs[index, name] for index, name in old if index in with_newer}
+        trainings |= self._dispatcher.gather("Training as of today", outdated, is_of_release_1)
         for index in indices:
             # Not the row's reward, which may be from release 1's arithmetic while these are not.
-            usual = trainings[Job(designs.body(index), variants[index][BUDGET, USUAL_BUDGET])].reward
-            for place, ((group, condition), procedure) in enumerate(variants[index].items()):
-                training = trainings[Job(designs.body(index), procedure)]
+            usual = trainings[index, (BUDGET, USUAL_BUDGET)].reward
+            for place, (group, condition) in enumerate(variants[index]):
+                training = trainings[index, (group, condition)]
+                outcome = Stressed(group, condition, training.reward, training.unstable)
                 nominal = usual if group == "capacity" else designs.rows.at[index, competence(self._family)]
-                cells = {
-                    "group": group,
-                    "condition": condition,
-                    "value": training.reward,
-                    "unstable": training.unstable,
-                }
-                self._add((_RETRAINING, place, index), training.declaration, cells | {"nominal": float(nominal)})
+                self._add((_RETRAINING, place, index), training.declaration, outcome, float(nominal))
 
-    def _train_alike(self, sets: list[list[Job]]) -> dict[Job, Training]:
-        """Where the store gives a set some trainings of release 1 among newer ones, those are trained again."""
-        trainings = self._dispatcher.gather("Retraining", [job for jobs in sets for job in jobs])
-        outdated = []
-        for jobs in sets:
-            of_release_1 = [job for job in jobs if trainings[job].arithmetic == RELEASE_1]
-            outdated += of_release_1 if len(of_release_1) < len(jobs) else []
-        return trainings | self._dispatcher.gather_anew("Training as of today", outdated, is_of_release_1)
-
-    def _add(self, key: tuple[int, int, int], declaration: Declaration, cells: dict[str, Any]) -> None:
+    def _add(self, key: _Key, declaration: Declaration, outcome: Stressed, nominal: float | None) -> None:
         row = self._designs.rows.loc[key[2]]
         place = {name: row.get(name, "") for name in ("task", "arm", "selection", "design")}
         if SEARCH_STATE in row:
             place[SEARCH_STATE] = row[SEARCH_STATE]
         self._declarations[declaration.id] = declaration
-        self._rows[key] = place | {"seed": int(row["seed"]), "declaration": declaration.id} | cells
+        place |= {"seed": int(row["seed"]), "declaration": declaration.id}
+        self._rows[key] = place | outcome._asdict() | {"nominal": nominal}
 
 
 def _variants(own: TrainingProcedure) -> dict[tuple[str, str], TrainingProcedure]:

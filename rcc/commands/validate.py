@@ -67,7 +67,7 @@ def validate(dispatcher: Dispatcher, options: Validate) -> Published[validity.Va
     designs.placement.fill("Validating", columns, use)
     restarts = [row for job in places for row in measured[job]]
     evidence = Evidence(
-        {"restarts": restarts, "invariance": invariance} | repeats.gather(dispatcher),
+        {"restarts": restarts, "invariance": invariance} | repeats.gather(),
         {job.procedure.declaration.id: job.procedure.declaration for job in places} | repeats.declarations,
         {"family": family, "sampler": declared.sampler, "budget": declared.budget},
     )

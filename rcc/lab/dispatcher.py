@@ -8,10 +8,10 @@ import contextlib
 import io
 import logging
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from rcc.basics.errors import InputError
 from rcc.io.writers import npz_bytes
@@ -40,7 +40,9 @@ from rcc.workers.pool import Finished, Workers, send_by_value
 
 log = logging.getLogger("rcc")
 
+Key = TypeVar("Key")
 OnDone = Callable[[Outcome | Failure], None]
+IsStale = Callable[[Score], bool] | None
 
 
 @dataclass(frozen=True)
@@ -120,12 +122,14 @@ class Dispatcher:
             self._workers = self._stack.enter_context(Workers(self.site.workers, self.site.scheduler))
         return self._workers
 
-    def request(self, job: Job, on_done: OnDone, *, search: str | None = None) -> None:
+    def request(self, job: Job, on_done: OnDone, *, search: str | None = None, is_stale: IsStale = None) -> None:
         """Ask for an outcome; `run` delivers it. A job that is asked for twice is done once.
 
-        A `search`, given by its id, needs only the score. Anyone else gets the result too.
+        A `search`, given by its id, needs only the score. Anyone else gets the result too. A record that `is_stale`
+        stands, but is not reused.
         """
         records = self._reusable(job, find_records(self.store, job.body, job.procedure.declaration, search))
+        records = [record for record in records if not (is_stale and is_stale(record.score))]
         if job in self._pending:
             known = {record.run_id for record in self._pending[job].records}
             self._pending[job].records += [record for record in records if record.run_id not in known]
@@ -168,6 +172,7 @@ class Dispatcher:
         jobs: Iterable[Job],
         use: Callable[[Job, Any], None],
         column: Callable[[Job], str | None] = lambda _: None,
+        is_stale: IsStale = None,
     ) -> None:
         """Pass every job's outcome to `use`. The experiment keeps it, apart unless `Placement` gives a `column`."""
         distinct, failures = list(dict.fromkeys(jobs)), []
@@ -186,43 +191,20 @@ class Dispatcher:
             advance(job in reused)
 
         for job in distinct:
-            self.request(job, partial(receive, job))
+            self.request(job, partial(receive, job), is_stale=is_stale)
         reused = set(self._to_load)
         self.run()
         if failures:
             raise InputError(failures[0] + (f" (and {len(failures) - 1} more)" if failures[1:] else ""))
 
-    def gather(self, label: str, jobs: Iterable[Job]) -> dict[Job, Any]:
-        """Each job's result."""
+    def gather(self, label: str, jobs: Mapping[Key, Job], is_stale: IsStale = None) -> dict[Key, Any]:
+        """Each job's result, under the job's key."""
         outcomes: dict[Job, Outcome] = {}
-        self.each(label, jobs, outcomes.__setitem__)
-        return {job: outcome.result for job, outcome in outcomes.items()}
+        self.each(label, jobs.values(), outcomes.__setitem__, is_stale=is_stale)
+        return {key: outcomes[job].result for key, job in jobs.items()}
 
     def result(self, label: str, job: Job) -> Any:
-        return self.gather(label, [job])[job]
-
-    def gather_anew(self, label: str, jobs: Iterable[Job], is_stale: Callable[[Score], bool]) -> dict[Job, Any]:
-        """Each job's result, but never that of a stale record. The record stands, and the new result is kept apart."""
-        results: dict[Job, Any] = {}
-        if not (jobs := list(dict.fromkeys(jobs))):
-            return results
-        advance = self.site.bar(label, len(jobs))
-
-        def receive(job: Job, files: Any) -> None:
-            if isinstance(files, Failure):
-                raise InputError(f"design {job.body.id} failed: {files.error}")
-            results[job] = result = job.procedure.restore(job.body, files)
-            self.keep(job.body, Outcome(score_of(result), result))
-            advance()
-
-        for job in jobs:
-            if outcome := self._load(job, [record for record in self.records(job) if not is_stale(record.score)]):
-                results[job] = outcome.result
-                advance(True)
-            else:
-                self.delegate(partial(_files_of_result, job), job.procedure, partial(receive, job))
-        self.run()
-        return results
+        return self.gather(label, {job: job})[job]
 
     def records(self, job: Job, even_if_foul: bool = False) -> list[Record]:
         store = self.store_if_any()

@@ -39,10 +39,13 @@ def register_pick(designs: Designs, name: str, index: int, is_confirmed: bool) -
     dispatcher, procedures = designs.dispatcher, designs.procedures
     row, body = designs.rows.loc[index], designs.body(index)
     # An imported design brings no policy, so one is trained for it here.
-    jobs = [Job(body, procedures.training(index)), Job(body, procedures.measuring(index, designs.family))]
+    jobs = {
+        "policy": Job(body, procedures.training(index)),
+        "gait": Job(body, procedures.measuring(index, designs.family)),
+    }
     results = dispatcher.gather("Controllers", jobs)
-    training, measurement = (results[job] for job in jobs)
-    for what, each in (("policy", training), ("gait", measurement)):
+    training, measurement = results.values()
+    for what, each in results.items():
         if each.unstable_best or each.breached:
             foul = "blows up" if each.unstable_best else "sinks into another object"
             reason = f"design {row['design']} {foul} under its {what}, so it is no design to build"
@@ -59,7 +62,7 @@ def register_pick(designs: Designs, name: str, index: int, is_confirmed: bool) -
         summary = str(declared or "not declared")
         tags |= {column: repr(score), declaration_column(column): f"{declared.id if declared else ''}: {summary}"}
         lines.append(f"- `{column}` **{score:.3f}**, {_meaning(column)}: {plain(summary)}")
-    run_id = dispatcher.records(jobs[0])[0].run_id if designs.file else row["run_id"]
+    run_id = dispatcher.records(jobs["policy"])[0].run_id if designs.file else row["run_id"]
     if is_confirmed:
         check = "Retrained at twice the budget and a new seed, it stayed in that band."
     else:

@@ -10,7 +10,8 @@ from rcc.basics.identity import derived_seed
 from rcc.competence.custom import with_dt
 from rcc.competence.measurement import MeasuringProcedure
 from rcc.lab.designs import Designs
-from rcc.lab.dispatcher import Dispatcher, Job
+from rcc.lab.dispatcher import Job
+from rcc.procedure import Result
 from rcc.table import REWARD, competence, declaration_column
 from rcc.values.declarations import Declaration
 
@@ -35,9 +36,9 @@ class Repeats:
         jobs = [*self._trainings.values(), *self._measurements.values()]
         return {job.procedure.declaration.id: job.procedure.declaration for job in jobs}
 
-    def gather(self, dispatcher: Dispatcher) -> dict[str, Rows]:
+    def gather(self) -> dict[str, Rows]:
         """The rows of evidence, by name."""
-        rows = {"retrainings": self._retrain(dispatcher), "remeasured": self._remeasure(dispatcher)}
+        rows = {"retrainings": self._retrain(), "remeasured": self._remeasure()}
         return rows | {"designs": self._scored_designs() if self._trainings else []}
 
     def _training_jobs(self, count: int) -> dict[tuple[int, int], Job]:
@@ -64,27 +65,24 @@ class Repeats:
                 jobs[index, condition] = Job(body, procedure)
         return jobs
 
-    def _retrain(self, dispatcher: Dispatcher) -> Rows:
-        results = dispatcher.gather("Retraining", self._trainings.values())
-        return [
-            self._place(index, job) | {"seed": seed, "value": results[job].reward}
-            for (index, seed), job in self._trainings.items()
-        ]
+    def _retrain(self) -> Rows:
+        trainings = self._designs.dispatcher.gather("Retraining", self._trainings)
+        return [self._place(at, each) | {"seed": seed, "value": each.reward} for (at, seed), each in trainings.items()]
 
-    def _remeasure(self, dispatcher: Dispatcher) -> Rows:
-        results = dispatcher.gather("Other physics", self._measurements.values())
+    def _remeasure(self) -> Rows:
+        measurements = self._designs.dispatcher.gather("Other physics", self._measurements)
         lineages = distinct_designs(tidy_rows(self._designs.rows)).set_index(["task", "design"])["lineage"]
         rows = []
-        for (index, condition), job in self._measurements.items():
+        for (index, condition), measurement in measurements.items():
             if condition is not None:
-                place, restarts = self._place(index, job), results[job].restarts
+                place = self._place(index, measurement)
                 cells = {
                     "lineage": int(lineages[place["task"], place["design"]]),
                     "condition": condition,
-                    "value": results[job].score,
-                    "nominal": results[self._measurements[index, None]].score,
-                    "rollouts": sum(len(restart.trials) for restart in restarts),
-                    "unstable": sum(restart.unstable for restart in restarts),
+                    "value": measurement.score,
+                    "nominal": measurements[index, None].score,
+                    "rollouts": sum(len(restart.trials) for restart in measurement.restarts),
+                    "unstable": measurement.unstable,
                 }
                 rows.append(place | cells)
         return rows
@@ -99,9 +97,9 @@ class Repeats:
         scored = scored[scored[declaration_column(column)].isin(declared)].rename(columns={column: "score"})
         return scored[["task", "design", "lineage", REWARD, "score"]].to_dict("records")
 
-    def _place(self, index: int, job: Job) -> dict[str, Any]:
+    def _place(self, index: int, result: Result) -> dict[str, Any]:
         task, design = self._designs.rows.loc[index, ["task", "design"]]
-        return {"task": task, "design": design, "declaration": job.procedure.declaration.id}
+        return {"task": task, "design": design, "declaration": result.declaration.id}
 
 
 def _conditions(declared: MeasuringProcedure) -> dict[str, MeasuringProcedure]:
