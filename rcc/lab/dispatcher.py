@@ -152,14 +152,17 @@ class Dispatcher:
     def run(self, backlog: int = 0) -> None:
         """Deliver outcomes until no more than `backlog` are awaited. Callbacks may ask for more."""
         while len(self._pending) + len(self._delegated) > backlog:
-            if self._to_prepare:
-                job, earlier = self._to_prepare.popleft()
-                self.request(earlier, partial(self._submit_given, job))
-                continue
-            if self._to_load:
-                self.workers.dispatch()
-                self._serve_from_store(self._to_load.popleft())
-                continue
+            self.step()
+
+    def step(self) -> None:
+        """Take one awaited job further, waiting for the workers if nothing else is to be done."""
+        if self._to_prepare:
+            job, earlier = self._to_prepare.popleft()
+            self.request(earlier, partial(self._submit_given, job))
+        elif self._to_load:
+            self.workers.dispatch()
+            self._serve_from_store(self._to_load.popleft())
+        else:
             finished = self.workers.next_finished()
             if isinstance(finished.key, Job):
                 self._serve_computed(finished.key, finished)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import product
 
 from rcc.basics.errors import InputError
 from rcc.competence.measurement import MeasuringProcedure
@@ -13,13 +12,15 @@ from rcc.lab.searching.plan import Plan
 from rcc.lab.searching.summaries import SearchSummary
 from rcc.search.best import Ranking
 from rcc.search.objectives import Objective
-from rcc.table import REWARD, competence, declaration_column, families_in, main_column
+from rcc.table import REWARD, competence, declaration_column, families_in, is_main_score, main_column
 from rcc.tracking.designs import StoredRow, table_of
 from rcc.tracking.results import Outcome, fill_design
 from rcc.tracking.searches import Search
 from rcc.workers.jobs import Failure
 
 OnFound = Callable[[SearchSummary], None]
+_Round = dict[tuple[int, str], MeasuringProcedure]
+"""Measurements that can run side by side, by row and column."""
 
 
 class Ending:
@@ -44,58 +45,45 @@ class Ending:
         """The dispatcher's `run` delivers it, if the leaders must be measured again."""
         if not self._ranking().order:
             raise InputError(f"every design of {self._search} blew up or breached, so none is best; check the physics")
-        self._measure_best(partial(self._measure_leaders, leaders.stages(self._table, self._ranking), on_found))
-
-    def _measure_best(self, then: Callable[[], None]) -> None:
-        """Give the best designs the competence that the search left out."""
-        plan, table = self._plan, self._table
-        best = self._ranking().order[: plan.settings["measure_best"]]
-        awaited = dict.fromkeys(product(best, plan.measurements_of_best))
-
-        def receive(index: int, procedure: MeasuringProcedure, outcome: Outcome | Failure) -> None:
-            body = table.body(index)
-            if isinstance(outcome, Failure):
-                log.warning("%s: measuring design %s failed: %s", self._search, body.id, outcome.error)
-            else:
-                column = main_column(procedure.declaration)
-                if not fill_design(self._dispatcher.store, self._designs[body.id], column, outcome):
-                    self._dispatcher.keep(body, outcome)
-                table.put([index], column, outcome.score)
-            del awaited[index, procedure]
-            if not awaited:
-                then()
-
-        for index, procedure in awaited:
-            job = Job(table.body(index), procedure)
-            self._dispatcher.request(job, partial(receive, index, procedure), search=self._search.id)
-        if not awaited:
-            then()
+        self._measure(self._rounds(), on_found)
 
     def _ranking(self) -> Ranking:
         return Ranking.by(self._objective, self._table.rows)
 
-    def _measure_leaders(self, stages: Iterator[leaders.Wanted], on_found: OnFound) -> None:
-        """Ask for the next stage's scores, or name the best design if it has them all."""
-        table, stage = self._table, next((each for each in stages if each.declarations), None)
-        if stage is None:
+    def _rounds(self) -> Iterator[_Round]:
+        """First the competence that the search left out, for its best designs. Then its leaders, again."""
+        plan = self._plan
+        best = self._ranking().order[: plan.settings["measure_best"]]
+        yield {(index, main_column(each.declaration)): each for index in best for each in plan.measurements_of_best}
+        for stage in leaders.stages(self._table, self._ranking):
+            yield {
+                (index, stage.column): replace(plan.measurements[0], restarts=declaration.restarts)
+                for index, declaration in stage.declarations.items()
+            }
+
+    def _measure(self, rounds: Iterator[_Round], on_found: OnFound) -> None:
+        """Ask for the next round's scores, or name the best design if it has them all."""
+        dispatcher, table, awaited = self._dispatcher, self._table, next(filter(None, rounds), None)
+        if awaited is None:
             on_found(self._summary())
             return
-        awaited = set(stage.declarations)
 
-        def receive(index: int, outcome: Outcome | Failure) -> None:
+        def receive(index: int, column: str, outcome: Outcome | Failure) -> None:
             body = table.body(index)
             if isinstance(outcome, Failure):
-                log.warning("%s: measuring design %s again failed: %s", self._search, body.id, outcome.error)
+                log.warning("%s: measuring design %s failed: %s", self._search, body.id, outcome.error)
             else:
-                self._dispatcher.keep(body, outcome)
-                table.put([index], stage.column, outcome.score)
-            awaited.remove(index)
+                design = self._designs[body.id]
+                if not (is_main_score(column) and fill_design(dispatcher.store, design, column, outcome)):
+                    dispatcher.keep(body, outcome)
+                table.put([index], column, outcome.score)
+            del awaited[index, column]
             if not awaited:
-                self._measure_leaders(stages, on_found)
+                self._measure(rounds, on_found)
 
-        for index, declaration in stage.declarations.items():
-            job = Job(table.body(index), replace(self._plan.measurements[0], restarts=declaration.restarts))
-            self._dispatcher.request(job, partial(receive, index), search=self._search.id)
+        for (index, column), procedure in awaited.items():
+            job = Job(table.body(index), procedure)
+            dispatcher.request(job, partial(receive, index, column), search=self._search.id)
 
     def _summary(self) -> SearchSummary:
         plan, search, table, ranked = self._plan, self._search, self._table, self._ranking()

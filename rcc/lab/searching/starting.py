@@ -1,6 +1,7 @@
 """Runs searches side by side, on shared workers, each once the search that its reward floor comes from has ended."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from rcc.basics.errors import InputError
 from rcc.lab.dispatcher import Dispatcher, log
@@ -27,9 +28,8 @@ def run_searches(dispatcher: Dispatcher, plans: Sequence[Plan], at_once: int | N
                 dispatcher.keep_task(plan.environment)
             advance = dispatcher.site.bar("Designs", sum(plan.designs for plan in plans))
             evolutions = [Evolution(dispatcher, plan, run, advance) for plan, run in zip(plans, runs, strict=True)]
-            waiting = [None if at is None else evolutions[at] for at in sources]
-            _Starter(dict(zip(evolutions, waiting, strict=True)), at_once or len(plans)).start_more()
-            dispatcher.run()
+            awaited = [None if at is None else evolutions[at] for at in sources]
+            _run_in_turn(dispatcher, dict(zip(evolutions, awaited, strict=True)), at_once or len(plans))
     finally:
         for plan in plans:
             plan.algorithm.note_own_changes()
@@ -69,26 +69,14 @@ def floor_source(plan: Plan, plans: Sequence[Plan]) -> int | None:
     return matches[0]
 
 
-class _Starter:
-    """Starts each search once there is room for it, and the search that its reward floor comes from has ended."""
-
-    def __init__(self, floor_sources: dict[Evolution, Evolution | None], at_once: int) -> None:
-        self._waiting, self._room = floor_sources, at_once
-        self._is_starting = False
-
-    def start_more(self) -> None:
-        # A finished search ends within `start`. The loop then goes on, in place of a call ever deeper.
-        if self._is_starting:
-            return
-        self._is_starting = True
-        while self._room and (search := self._next_ready()):
-            self._room -= 1
-            search.start(self._waiting.pop(search), self._on_finished)
-        self._is_starting = False
-
-    def _next_ready(self) -> Evolution | None:
-        return next((search for search, source in self._waiting.items() if source is None or source.summary), None)
-
-    def _on_finished(self) -> None:
-        self._room += 1
-        self.start_more()
+def _run_in_turn(dispatcher: Dispatcher, waiting: dict[Evolution, Evolution | None], at_once: int) -> None:
+    """Start each search once there is room for it, and the search that its reward floor comes from has ended."""
+    under_way: set[Evolution] = set()
+    while waiting:
+        ready = (search for search, source in waiting.items() if source is None or source.summary)
+        if len(under_way) < at_once and (search := next(ready, None)):
+            under_way.add(search)
+            search.start(waiting.pop(search), partial(under_way.remove, search))
+        else:
+            dispatcher.step()
+    dispatcher.run()
