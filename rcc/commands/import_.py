@@ -16,6 +16,7 @@ from rcc.io.zips import is_experiment_archive
 from rcc.lab.dispatcher import Dispatcher
 from rcc.lab.kept_evidence import import_evidence
 from rcc.lab.searching.imported import ImportedSearch
+from rcc.lab.searching.summaries import AboutSearch
 from rcc.lab.study_record import record_beside, tasks_in
 from rcc.options import commands
 from rcc.options.derived import set_in
@@ -37,14 +38,9 @@ _IDS_SHOWN = 5
 
 
 @dataclass(frozen=True)
-class Import:
+class Import(AboutSearch):
     """One imported search."""
 
-    search: str
-    run_id: str
-    task: str
-    arm: str
-    seed: int
     designs: int
     with_reward: int
     missing_reward: list[str]
@@ -57,15 +53,11 @@ class Import:
     """By id."""
 
     @classmethod
-    def of(cls, search: Search, designs: Collection[StoredRow], left_out: Iterable[str] = ()) -> "Import":
+    def with_designs(cls, search: Search, designs: Collection[StoredRow], left_out: Iterable[str] = ()) -> "Import":
         rewards = {design.cells["design"]: design.cells.get(REWARD) for design in designs}
         known = [reward for reward in rewards.values() if reward is not None]
-        return cls(
-            search=search.id,
-            run_id=search.run_id,
-            task=search.task,
-            arm=search.arm,
-            seed=search.seed,
+        return cls.of(
+            search,
             designs=len(designs),
             with_reward=len(known),
             missing_reward=[name for name, reward in rewards.items() if reward is None],
@@ -111,7 +103,7 @@ def import_(dispatcher: Dispatcher, path: Path, task: TaskLike | None, options: 
         store = dispatcher.open_store(fallback=archive.experiment)  # by default, under the name that it had
         advance = dispatcher.site.bar("Importing", sum(run.kind != "search" for run in archive.runs))
         searches = copy_into(store, archive, path, advance)
-    return Imports([Import.of(search, designs_of(store, search).values()) for search in searches])
+    return Imports([Import.with_designs(search, designs_of(store, search).values()) for search in searches])
 
 
 def _import_designs(
@@ -158,7 +150,7 @@ def _import_designs(
         advance = dispatcher.site.bar("Importing", sum(len(search.designs) for search in searches))
         for search, run in zip(searches, runs, strict=False):
             written = search.write(store, run, record.searches.get(run.stored.id), advance)
-            imported.append(Import.of(run.stored, written, search.left_out))
+            imported.append(Import.with_designs(run.stored, written, search.left_out))
         for run in runs[len(searches) :]:
             planned = waiting[run.stored.id]
             run.plan(planned.last_generation, planned.resume, planned.total_steps)

@@ -11,6 +11,7 @@ from rcc.lab import leaders
 from rcc.lab.dispatcher import Dispatcher, Site
 from rcc.lab.fouls import examine
 from rcc.lab.resuming import ResumeCommands, command_on
+from rcc.lab.searching.summaries import AboutSearch
 from rcc.report.display import Displayed
 from rcc.report.document import Block, Grid, Line
 from rcc.search.best import ranking
@@ -41,12 +42,7 @@ class BestDesign:
 
 
 @dataclass(frozen=True)
-class SearchStatus:
-    search: str
-    run_id: str
-    task: str
-    arm: str
-    seed: int
+class SearchStatus(AboutSearch):
     state: str
     """finished, running, stopped (by you or by a crash) or failed (on an error)."""
     generations_done: int
@@ -132,12 +128,8 @@ def _search_status(store: Store, search: Search, rows: pd.DataFrame, commands: R
     if search.is_finished and len(rows):  # its last designs may have come from a table, without their curves
         done = max(done, int(rows["generation"].max()) + 1)
     failed, steps = rows[rows["status"] == "failed"], steps_in(rows)
-    return SearchStatus(
-        search=search.id,
-        run_id=search.run_id,
-        task=search.task,
-        arm=search.arm,
-        seed=search.seed,
+    return SearchStatus.of(
+        search,
         state=state_of(store, search),
         generations_done=done,
         generations_planned=None if last is None or search.total_steps else last + 1,

@@ -9,10 +9,10 @@ from rcc.basics.errors import InputError
 from rcc.lab import leaders
 from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Dispatcher
-from rcc.lab.searching.summaries import COMPETENCE_HEADING, REMEASURED, REWARD_HEADING, score_grid
+from rcc.lab.searching.summaries import best_design_blocks
 from rcc.options.commands import TrainBest
 from rcc.report.display import Displayed
-from rcc.report.document import Block, Line, declaration_lines
+from rcc.report.document import Block, Line
 from rcc.search.best import Ranking, ranking
 from rcc.table import REWARD, SEARCH, competence, declaration_column, families_in
 from rcc.tracking.designs import stored_design
@@ -40,6 +40,16 @@ class TrainedDesign:
     remeasured: bool
     """Whether the competence that it was chosen for is given at fresh restarts, and not as the table has it."""
 
+    def cells(self) -> list[object]:
+        return [
+            f"{self.task}\n{self.arm} seed {self.seed}",
+            self.rank,
+            self.design,
+            self.body.replace("/", "\n"),
+            f"{self.task_reward:.2f}\n{self.declaration}",
+            "\n".join(f"{family} {score:.2f}" for family, score in self.competence.items()),
+        ]
+
 
 @dataclass(frozen=True, repr=False)
 class TrainedBest(Displayed):
@@ -50,30 +60,13 @@ class TrainedBest(Displayed):
     """By id."""
 
     def blocks(self) -> Iterator[Block]:
-        columns = ("search", "rank", "design", "body", REWARD_HEADING, COMPETENCE_HEADING)
-        for words in dict.fromkeys(each.best_has for each in self.designs):
-            alike = [_cells(each) for each in self.designs if each.best_has == words]
-            yield score_grid(f"Best designs of each search: the {words}", columns, alike)
-        yield from declaration_lines(self.declarations)
-        if any(each.remeasured for each in self.designs):
-            yield Line(REMEASURED, "dim")
+        yield from best_design_blocks("Best designs of each search", "rank", self.designs, self.declarations)
         if apart := sum(not each.is_in_table for each in self.designs):
             yield Line(
                 f"{apart} of these designs already had a reward at other settings. That one stays in the design "
                 "table, and the new training has a run of its own.",
                 "yellow",
             )
-
-
-def _cells(design: TrainedDesign) -> list[object]:
-    return [
-        f"{design.task}\n{design.arm} seed {design.seed}",
-        design.rank,
-        design.design,
-        design.body.replace("/", "\n"),
-        f"{design.task_reward:.2f}\n{design.declaration}",
-        "\n".join(f"{family} {score:.2f}" for family, score in design.competence.items()),
-    ]
 
 
 def train_best(dispatcher: Dispatcher, top: int, options: TrainBest) -> TrainedBest:

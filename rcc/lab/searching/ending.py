@@ -86,7 +86,7 @@ class Ending:
             dispatcher.request(job, partial(receive, index, column), search=self._search.id)
 
     def _summary(self) -> SearchSummary:
-        plan, search, table, ranked = self._plan, self._search, self._table, self._ranking()
+        plan, table, ranked = self._plan, self._table, self._ranking()
         row = table.rows.loc[ranked.order[0]]
         measured = (
             each for each in plan.measurements_of_best if table.declaration(row.name, main_column(each.declaration))
@@ -96,12 +96,8 @@ class Ending:
         declarations = {column: table.declarations[row[declaration_column(each)]] for column, each in shown.items()}
         if reward := self._designs[row["design"]].score(REWARD):  # also where `train_best` added it
             declarations = {REWARD: reward.declaration} | declarations
-        return SearchSummary(
-            search=search.id,
-            run_id=search.run_id,
-            task=plan.task,
-            arm=search.arm,
-            seed=search.seed,
+        return SearchSummary.of(
+            self._search,
             designs=len(self._designs),
             failed=len(self._designs) - len(table.rows),
             algorithm=plan.algorithm.name,
