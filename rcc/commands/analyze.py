@@ -15,7 +15,6 @@ from rcc.analysis.thresholds import Thresholds
 from rcc.analysis.validity import Validity
 from rcc.basics import shell
 from rcc.basics.errors import InputError
-from rcc.io.files import write_atomically
 from rcc.lab import leaders
 from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Dispatcher, Job
@@ -24,6 +23,7 @@ from rcc.lab.kept_evidence import STRESS, VALIDATION, KeptEvidence, stress_from,
 from rcc.lab.publish import Published, publish, thresholds_for
 from rcc.lab.resuming import search_command
 from rcc.lab.screener import Screener
+from rcc.lab.written import write_files
 from rcc.options.commands import Analyze
 from rcc.options.groups import HELD_OUT_FAMILIES
 from rcc.report.formats.latex import paper_files
@@ -99,8 +99,7 @@ def analyze(dispatcher: Dispatcher, options: Analyze) -> Published[Analysis]:
     if not found.has_competence:
         notes = [*notes, "This report is on reward alone. `rcc measure` scores the bodies under simple gaits too."]
     if paper:
-        for name, content in paper_files(report.document).items():
-            write_atomically(paper / name, content)
+        write_files(paper, paper_files(report.document))
         notes = [*notes, f"The figures, tables and methods for a paper are in {paper}; preview.tex shows them all."]
     result = Analysis(found, validity, stress_summary, report.summary)
     return publish(designs, "analysis", result, notes, report)

@@ -27,10 +27,8 @@ from rcc.values.declarations import GIVEN, Declaration
 def evaluate(dispatcher: Dispatcher, given: Any, task: Any, options: Evaluate) -> DesignTable:
     """A row for each body, in order. One that the arm already has at this seed keeps its first row."""
     arm, seed, generation, selection = options["arm"], options["seed"], options["generation"], options["selection"]
-    environment, has_rewards = (
-        environment_for(options, dispatcher.tasks.resolvable(task)),
-        options["rewards"] is not None,
-    )
+    environment = environment_for(options, dispatcher.tasks.resolvable(task))
+    has_rewards = options["rewards"] is not None
     training, measurements = new_procedures(options | ({"ppo_steps": 0} if has_rewards else {}), environment)
     procedures: list[Procedure] = [training, *measurements] if training else [*measurements]
     if not (procedures or has_rewards):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from rcc.lab.resuming import command_on
 from rcc.report.display import Displayed
 from rcc.report.document import Block, Line
+from rcc.report.writing import counted
 from rcc.tracking.removal import remove_search, restore_search
 from rcc.tracking.searches import Search
 from rcc.tracking.store import Store
@@ -24,8 +25,8 @@ class Moved(Displayed):
     """The command that reverses this one."""
 
     def blocks(self) -> Iterator[Block]:
-        verb, designs = "Removed" if self.removed else "Restored", "design" if self.designs == 1 else "designs"
-        yield Line(f"{verb} the search {self.search} ({self.name}) with {self.designs:,} {designs}.")
+        verb = "Removed" if self.removed else "Restored"
+        yield Line(f"{verb} the search {self.search} ({self.name}) with {counted(self.designs, 'design')}.")
         if self.removed:
             yield Line("MLflow keeps them until you run `mlflow gc`. To bring them back:")
             yield Line(f"  {self.undo}")

@@ -6,20 +6,17 @@ from rcc.lab.dispatcher import Dispatcher, log
 from rcc.lab.own_tasks import is_task_file
 from rcc.lab.searching.estimate import Estimate, estimate
 from rcc.lab.searching.starting import run_searches
-from rcc.lab.searching.study_file import Study, read_study
+from rcc.lab.searching.study_file import read_study
 from rcc.lab.searching.summaries import Searches
 from rcc.options import commands
 from rcc.tracking.studies import register_study, registrations, thresholds_of
 
 
 def study(dispatcher: Dispatcher, file: Path, options: commands.Study) -> Searches | Estimate:
-    found = read_study(file, options["generations"], dispatcher.tasks, options["total_steps"])
+    study = read_study(file, options["generations"], dispatcher.tasks, options["total_steps"])
+    at_once = options["searches_at_once"]
     if options["dry_run"]:
-        return estimate(found.name, found.plans, dispatcher.site.workers, options["searches_at_once"])
-    return _run(dispatcher, found, options["searches_at_once"])
-
-
-def _run(dispatcher: Dispatcher, study: Study, at_once: int | None) -> Searches:
+        return estimate(study.name, study.plans, dispatcher.site.workers, at_once)
     store = dispatcher.open_store(fallback=study.name)
     files = {
         text: plan.environment.declaration.task_code

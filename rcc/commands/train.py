@@ -3,16 +3,15 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from rcc.basics.errors import InputError
-from rcc.io.files import write_atomically
-from rcc.io.writers import write_npz
+from rcc.io.writers import npz_bytes
 from rcc.lab.dispatcher import Dispatcher, Job, log
 from rcc.lab.given_bodies import fitting_bodies
 from rcc.lab.procedures import environment_for, training_for
 from rcc.lab.remarks import remarks, summarised, with_error
+from rcc.lab.written import write_files
 from rcc.options import defaults
 from rcc.options.commands import Train
 from rcc.policy.recipes import Recipe
@@ -72,8 +71,9 @@ def train(dispatcher: Dispatcher, path: Any, task: Any, options: Train) -> Train
 
     def use(job: Job, outcome: Outcome) -> None:
         assert isinstance(outcome.result, Training)
-        files = _write_policy(outcome.result, out / job.body.id) if out else []
-        found[job.body] = summarised(TrainedBody, outcome.result, files=files)
+        body, training = job.body, outcome.result
+        paths = write_files(out / body.id, {"body.npz": npz_bytes(body)} | training.exported()) if out else []
+        found[body] = summarised(TrainedBody, training, files=list(map(str, paths)))
 
     dispatcher.each("Training", [Job(body, procedure) for body in bodies], use)
     return Trainings([found[body] for body in dict.fromkeys(bodies)])
@@ -105,11 +105,3 @@ def _stored_parent(dispatcher: Dispatcher, name: Any, task: str) -> Ancestor:
     choices = ", ".join(dict.fromkeys(score.declaration.id for _, score in found))
     fix = f"the body has {choices}" if found else "train the parent first"
     raise InputError(f"the experiment has no training of {name} on {task}; {fix}")
-
-
-def _write_policy(training: Training, folder: Path) -> list[str]:
-    write_npz(training.body, folder / "body.npz")
-    files = training.exported()
-    for name, content in files.items():
-        write_atomically(folder / name, content)
-    return [str(folder / name) for name in ("body.npz", *files)]

@@ -86,7 +86,7 @@ def tune(dispatcher: Dispatcher, design: str, options: Tune) -> Tuned:
         paired_gain(before.driven, after.driven),
         Comparison("undisturbed", before.undisturbed, after.undisturbed),
         comparisons(before.stressed, after.stressed),
-        tuning.unstable,
+        after.unstable,
         tuning.declaration,
         files,
     )

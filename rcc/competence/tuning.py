@@ -84,10 +84,6 @@ class Tuning(GaitResult):
         return statistics.fmean(self.after.driven)
 
     @property
-    def unstable(self) -> int:
-        return self.after.unstable
-
-    @property
     def unstable_best(self) -> int:
         return self.after.unstable
 

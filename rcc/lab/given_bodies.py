@@ -7,15 +7,13 @@ from typing import Any
 import numpy as np
 
 from rcc.basics.errors import InputError, located
-from rcc.io.readers import bodies_to_run, read_bodies
+from rcc.io.readers import bodies_to_run
 from rcc.tasks.environment import Environment
 from rcc.values.body import Body, as_body
 
 
-def as_bodies(given: Any) -> list[Body]:
-    """The bodies in a file or folder; or one body or grid; or several, with any repeats."""
-    if isinstance(given, str | Path):
-        return read_bodies(given)
+def _as_bodies(given: Any) -> list[Body]:
+    """One body or grid, or several, with any repeats."""
     if isinstance(given, Body):
         return [given]
     if not isinstance(given, Iterable) or not (items := list(given)):
@@ -30,7 +28,7 @@ def as_bodies(given: Any) -> list[Body]:
 
 def fitting_bodies(given: Any, environment: Environment, keys: Any = None, choose: bool = True) -> list[Body]:
     is_path = isinstance(given, str | Path)
-    bodies = bodies_to_run(Path(given), environment.task, keys, choose) if is_path else as_bodies(given)
+    bodies = bodies_to_run(Path(given), environment.task, keys, choose) if is_path else _as_bodies(given)
     for number, body in enumerate(bodies, start=1):
         with located(given if is_path else f"body {number}"):
             environment.check_fits(body)

@@ -40,12 +40,16 @@ def summary_of(result: Result) -> str:
     return f"Design {result.body.id}: {result.summary} ({result.declaration.id})."
 
 
+def write_files(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
+    for name, content in files.items():
+        write_atomically(folder / name, content)
+    return [folder / name for name in files]
+
+
 def write_body_with(body: Body, files: Mapping[str, bytes], folder: Path) -> list[Path]:
     write_npz(body, folder / _BODY)
     write_world_json(body, folder / "body.json")
-    for name, content in files.items():
-        write_atomically(folder / name, content)
-    return [folder / name for name in (_BODY, "body.json", *files)]
+    return [folder / _BODY, folder / "body.json", *write_files(folder, files)]
 
 
 def written(dispatcher: Dispatcher, kind: str, title: str, paths: list[Path]) -> Written:
