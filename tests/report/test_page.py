@@ -26,6 +26,7 @@ from rcc.report.formats.latex import escaped, paper_files, table_source
 from rcc.report.missing import commands_for
 from rcc.report.pictures.canvas import DPI, WIDTH, legend_below
 from rcc.report.reports import build_report, sections_of, stress_report, validity_report
+from rcc.report.terms import glossary
 from tests import planted
 from tests.support import text_of
 
@@ -126,6 +127,13 @@ def test_a_term_is_explained_once_where_it_first_appears(report):
     assert re.search(r"<dt>C2:</dt>[^/]*<svg", report.html)
     assert report.html.count("<dt>declaration:</dt>") == 1
     assert "<dt>ICC:</dt>" in report.html.partition("Can the score be trusted?</h2>")[2].partition("<figure")[0]
+
+
+def test_a_family_is_explained_only_where_its_very_name_stands():
+    families = [term for term in glossary(Thresholds()) if term.picture]
+    text = "Under C3p and fresh.C2x, the id of the GRID is valid."
+    assert {term.name for term in families if term.is_in(text)} == {"C3p", "C2x"}
+    assert {term.name for term in families if term.is_in("ID, and ΔC2")} == {"ID", "C2"}
 
 
 def test_users_text_stays_text(report):

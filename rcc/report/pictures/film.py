@@ -1,10 +1,8 @@
 """Robots in a figure: frames of their rollouts, and the key to their voxels."""
 
-from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
@@ -14,7 +12,6 @@ from rcc.tasks.drawing import voxel_colour
 from rcc.tasks.rollout import Rollout
 
 Controller = Literal["policy", "gait"]
-Replay = Callable[[pd.Series, Controller], Rollout | None]
 CONTROLLER_NAMES: dict[Controller, str] = {"policy": "trained policy", "gait": "best gait"}
 _FRAMES = 3
 _FRAME_PIXELS = (360, 280)

@@ -7,14 +7,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from rcc.analysis.against_reward import Ceiling, Explained
-from rcc.analysis.declarations import Declarations
 from rcc.analysis.findings import Findings
 from rcc.analysis.prediction import body_of
 from rcc.analysis.results import NotComputable, Unsupported, computed, require_count
 from rcc.analysis.table import REWARD_ONLY, evenly_by
 from rcc.report.document import EXPLORER, Exhibits, Headline, Section, Term
 from rcc.report.pictures.canvas import GREY, legend_below, plate, short
-from rcc.report.pictures.film import CONTROLLER_NAMES, Replay, film_strips, voxel_entries
+from rcc.report.pictures.film import CONTROLLER_NAMES, film_strips, voxel_entries
 from rcc.report.pictures.robots import body_picture
 from rcc.report.sections import MEAN_OF_RESTARTS, SectionWriter, cell
 from rcc.report.topic import Material, Topic
@@ -104,15 +103,15 @@ def _headline(findings: Findings) -> Headline | None:
 def _exhibits(findings: Findings, material: Material) -> Exhibits:
     tasks, family = [task.task for task in findings.tasks], findings.family if findings.has_competence else None
     return {
-        GALLERY: {task: plate(_gallery, material.designs_of(task), family, material.declarations) for task in tasks},
-        IN_MOTION: {task: plate(_best_in_motion, material.rows_of(task), family, material.replay) for task in tasks},
+        GALLERY: {task: plate(_gallery, task, family, material) for task in tasks},
+        IN_MOTION: {task: plate(_best_in_motion, task, family, material) for task in tasks},
     }
 
 
-def _gallery(figure: Figure, designs: pd.DataFrame, family: str | None, declarations: Declarations) -> str:
-    """Of one task's distinct designs. Without a family, they go by reward."""
-    column = competence(family) if family else REWARD
-    declarations.require_uniform(designs, column, *([REWARD] if designs[REWARD].notna().any() else []))
+def _gallery(figure: Figure, task: str, family: str | None, material: Material) -> str:
+    """Without a family, the bodies go by reward."""
+    designs, column = material.designs_of(task), competence(family) if family else REWARD
+    material.declarations.require_uniform(designs, column, *([REWARD] if designs[REWARD].notna().any() else []))
     shown = evenly_by(designs.dropna(subset=column), column, _GALLERY_SIZE)
     require_count(len(shown), 1, "design with a score")
     down, pitch = math.ceil(len(shown) / _GALLERY_ACROSS), 1.3
@@ -128,7 +127,7 @@ def _gallery(figure: Figure, designs: pd.DataFrame, family: str | None, declarat
         axes.text(middle, foot, number(row[column]), ha="center", va="top", weight="bold")
         if family and pd.notna(row[REWARD]):
             axes.text(middle, foot - 0.16, f"({number(row[REWARD])})", ha="center", va="top", color=GREY)
-    axes.set(xlim=(0, _GALLERY_ACROSS), ylim=(-down * pitch, 0), title=short(designs["task"].iloc[0], 40))
+    axes.set(xlim=(0, _GALLERY_ACROSS), ylim=(-down * pitch, 0), title=short(task, 40))
     axes.set_axis_off()
     legend_below(figure, voxel_entries())
     if not family:
@@ -139,8 +138,8 @@ def _gallery(figure: Figure, designs: pd.DataFrame, family: str | None, declarat
     )
 
 
-def _best_in_motion(figure: Figure, rows: pd.DataFrame, family: str | None, replay: Replay) -> str:
-    """Of one task's rows."""
+def _best_in_motion(figure: Figure, task: str, family: str | None, material: Material) -> str:
+    rows = material.rows_of(task)
     column = competence(family) if family and rows[REWARD].isna().all() else REWARD
     if column not in rows or (scored := rows.dropna(subset=column)).empty:
         raise Unsupported("no design has a score")
@@ -149,8 +148,8 @@ def _best_in_motion(figure: Figure, rows: pd.DataFrame, family: str | None, repl
     if family and column != REWARD:
         row = scored.loc[Ranking.by(Competence(family, None), scored).order[0]]
     for kind in CONTROLLER_NAMES:
-        if (rollout := replay(row, kind)) is not None:
-            label = f"{short(row['task'], 20)}: {short(row['design'], 14)}, {CONTROLLER_NAMES[kind]}"
+        if (rollout := material.replay(row, kind)) is not None:
+            label = f"{short(task, 20)}: {short(row['design'], 14)}, {CONTROLLER_NAMES[kind]}"
             film_strips(figure, {label: rollout})
             legend_below(figure, voxel_entries())
             which = "design with the highest reward" if column == REWARD else "most competent design"
