@@ -20,7 +20,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they do without reference counts. Without the GIL, a worker's heartbeat goes on.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "nogil": True, "no_cfunc_wrapper": True}
-_LAST_TRIED_NUMBA = (0, 68)
 _entry_points: list[Any] = []
 
 if getattr(numba.config, "USING_SVML", False):
@@ -30,43 +29,38 @@ if getattr(numba.config, "USING_SVML", False):
     )
 
 
-@cache
-def _inner_pipeline() -> Any:
+class _UnoptimisedLibrary(codegen.JITCodeLibrary):
+    @property
+    def codegen(self) -> Any:
+        """Without machine code there is no place to note a function's Python objects, of which kernels use none."""
+        return SimpleNamespace(set_env=lambda *_: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _LinkOnly(compiler.Compiler):
     """How to compile a function that Python never calls. It saves a third of the time, and changes no number.
 
     Numba optimises each function and makes machine code of it, and then does both again inside each of its callers.
-    Only the last time counts. Leaving out the others takes private methods, so a later Numba compiles in its own way.
+    Only the last time counts.
     """
-    if numba.version_info.short > _LAST_TRIED_NUMBA:
-        return compiler.Compiler
 
-    class Library(codegen.JITCodeLibrary):
-        @property
-        def codegen(self) -> Any:
-            """Without machine code there is no place to note a function's Python objects, of which kernels use none."""
-            return SimpleNamespace(set_env=lambda *_: None)
-
-        def _optimize_final_module(self) -> None:
-            pass
-
-        def _finalize_final_module(self) -> None:
-            self._finalized = True
-
-    class LinkOnly(compiler.Compiler):
-        def compile_extra(self, function: Any) -> Any:
-            self.state.library = Library(self.state.targetctx.codegen(), function.__qualname__)
-            return super().compile_extra(function)
-
-    return LinkOnly
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _UnoptimisedLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that only other kernels call."""
-    return numba.njit(no_cpython_wrapper=True, pipeline_class=_inner_pipeline(), **_OPTIONS)(function)
+    return numba.njit(no_cpython_wrapper=True, pipeline_class=_LinkOnly, **_OPTIONS)(function)
 
 
 def inlined(function: Function) -> Function:
-    return numba.njit(no_cpython_wrapper=True, pipeline_class=_inner_pipeline(), forceinline=True, **_OPTIONS)(function)
+    return numba.njit(no_cpython_wrapper=True, pipeline_class=_LinkOnly, forceinline=True, **_OPTIONS)(function)
 
 
 def entry_point(function: Function) -> Function:

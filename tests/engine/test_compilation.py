@@ -57,20 +57,6 @@ def run_python(source):
     return subprocess.run([sys.executable, "-c", source], env=environment, capture_output=True, text=True)
 
 
-def test_a_later_numba_compiles_without_the_private_shortcut():
-    source = """
-import numba
-from numba.core import codegen
-numba.version_info = numba.version_info._replace(short=(0, 999))
-from rcc.engine.compilation import inlined, kernel
-twice = inlined(lambda number: 2 * number)
-plus_one = kernel(lambda number: twice(number) + 1)
-print(numba.njit(lambda: plus_one(20))())
-print({type(each.overloads[each.signatures[0]].library) for each in (twice, plus_one)} == {codegen.JITCodeLibrary})
-"""
-    assert run_python(source).stdout == "41\nTrue\n"
-
-
 def test_intels_vector_library_is_turned_off_or_else_refused():
     assert run_python("import rcc, numba; print(numba.config.DISABLE_INTEL_SVML)").stdout == "1\n"
     late = run_python("import numba; numba.config.USING_SVML = True; import rcc.engine.compilation")
