@@ -73,13 +73,13 @@ def episodes(task, body, controller):
     simulation, alive = batch._simulation, np.ones(LANES, bool)
     done, history, depths = np.zeros(LANES), [], np.zeros(LANES)
     for step in range(batch.horizon):
-        actions, now, more = controller(step, batch.observe(everyone)), batch._state(everyone), np.zeros(LANES)
+        actions, more = controller(step, batch.observe(everyone)), np.zeros(LANES)
         contact_work(
-            simulation._layout.world, simulation._work(LANES), now._states, now._placements, clipped(actions), more
+            simulation._layout.world, simulation._work(LANES), batch._states, batch._placements, clipped(actions), more
         )
-        _, ended, unstable, depth = batch._advance(everyone, actions)
+        _, ended, unstable, _ = batch.step(everyone, actions)
         alive &= ~unstable
-        done, depths = np.where(alive, done + more, done), np.where(alive, np.maximum(depths, depth), depths)
+        done, depths = np.where(alive, done + more, done), np.where(alive, np.maximum(depths, batch._depths), depths)
         history.append(done)
         if not (alive := alive & ~ended).any():
             break

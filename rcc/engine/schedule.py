@@ -14,16 +14,25 @@ MORE_TAPE = -1
 
 @entry_point
 def schedule(
-    world: Record, work: Record, states: Any, placements: Any, ages: Any, awake: Any, order: Any, scratch: Any
+    world: Record,
+    work: Record,
+    which: Any,
+    states: Any,
+    placements: Any,
+    ages: Any,
+    awake: Any,
+    order: Any,
+    scratch: Any,
 ) -> int:
-    """Fill `awake` and `order`, and return how many of its first rollouts go wide. The others go one at a time.
+    """Fill `awake` for `which` rollouts, and `order` with them. Returns how many of its first go wide, and not alone.
 
     Returns MORE_TAPE if a rollout is at the tape's end, and still follows it. `scratch` is (3, rollouts + 1).
     """
-    tape, count, first, islands = work.tape, len(states), world.islands[0].free.stop, world.island_count
+    tape, count, first, islands = work.tape, len(which), world.islands[0].free.stop, world.island_count
     columns, length = world.moving_points - first, tape.length
     weights, costs, ranked = scratch[0], scratch[1], scratch[2]
-    for rollout in range(count):
+    for slot in range(count):
+        rollout = which[slot]
         age, flags, weight = ages[rollout], awake[rollout], 0
         is_on_tape = 0 <= age <= length and work.placements[placements[rollout]].is_usual
         for island in range(islands):
@@ -40,7 +49,7 @@ def schedule(
             if not flags[island] and age == length:
                 return MORE_TAPE
             weight += flags[island] * (world.islands[island].limits.stop - world.islands[island].limits.start)
-        place = rollout
+        place = slot
         while place and weights[place - 1] < weight:
             weights[place], ranked[place], place = weights[place - 1], ranked[place - 1], place - 1
         weights[place], ranked[place] = weight, rollout

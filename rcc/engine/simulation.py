@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,25 @@ Flags = NDArray[np.bool_]
 _SUBSTEPS = 30
 _FIRST = np.zeros(1, np.int64)
 _ALL_AWAKE = np.zeros((0, 0), bool)
+
+
+class Rollouts(NamedTuple):
+    """What a step reads and writes. Each array is contiguous, with a row for each rollout."""
+
+    states: Floats
+    placements: Indices
+    actions: Floats
+    """They are not clipped."""
+    ages: Indices | None
+    """The steps taken so far, with which untouched objects are replayed. A wrong age costs time, and changes no bit."""
+    unstable: Flags
+    """Whether the last step was. The state then stayed as it had been."""
+    depths: Floats
+    """As `Simulation.depth`, after the last step."""
+
+    @classmethod
+    def of(cls, states: Floats, placements: Indices, actions: Floats, ages: Indices | None = None) -> "Rollouts":
+        return cls(states, placements, actions, ages, np.zeros(len(states), bool), np.zeros(len(states)))
 
 
 class Simulation:
@@ -87,18 +106,22 @@ class Simulation:
         states[:, POSITION] = states[:, PREVIOUS] = self.starts[placements, :, : self.moving_points]
         return states
 
-    def step(
-        self, states: Floats, placements: Indices, actions: Floats, ages: Indices | None = None
-    ) -> tuple[Floats, Flags, Floats]:
-        """The states one control step later, which became unstable and so stay as they were, and each one's `depth`.
-
-        `states` comes from this simulation. `actions` are not clipped. `placements` and `ages` are contiguous int64
-        arrays. A rollout's age is the number of steps that it has taken. With it, objects that the robot has not
-        touched are replayed; a wrong age costs time, and changes no number.
-        """
-        states = states.copy()
-        actions = np.ascontiguousarray(actions, np.float64).reshape(len(states), self._actuators)
-        return states, *self._run(states, placements, actions, _SUBSTEPS, ages)
+    def step(self, rollouts: Rollouts, which: Indices, substeps: int = _SUBSTEPS) -> None:
+        """Take `which` of the rollouts one control step on, in place. Their ages are the caller's to count."""
+        states, placements, actions, ages, unstable, depths = rollouts
+        which, count = np.ascontiguousarray(which, np.int64), len(which)
+        if ages is None or self._tape is None:
+            ages, awake, wide = _FIRST, _ALL_AWAKE, count if count % LANES > WIDE_COST else count - count % LANES
+        else:
+            awake, order = np.empty((len(states), self._layout.island_count), bool), np.empty(count, np.int64)
+            plan = (self._layout.world, self._work(1), which, states, placements, ages, awake, order)
+            while (wide := _scheduler()(*plan, np.empty((3, count + 1), np.int64))) == MORE_TAPE:
+                self._tape.extend(self._record)
+            which = order
+        if wide:
+            self._kernel(LANES)(which[:wide], states, placements, actions, ages, awake, substeps, unstable, depths)
+        if wide < count:
+            self._kernel(1)(which[wide:], states, placements, actions, ages, awake, substeps, unstable, depths)
 
     def step_alone(self, state: Floats, action: Floats, sliding: Floats | None = None, age: int = -1) -> bool:
         """Step one rollout's (1, 3, 2, moving points) state in place, as EvoGym's own simulator object does.
@@ -114,7 +137,7 @@ class Simulation:
             state[0, PREVIOUS], left, ages = previous, left - 1, None
             if is_unstable:
                 return True
-        is_unstable = bool(self._run(state, _FIRST, action, left, ages)[0][0])
+        is_unstable = bool(self._run_alone(state, action, left, ages).unstable[0])
         return is_unstable and any(self._substep(state, action) for _ in range(left))
 
     def _substep(self, state: Floats, action: Floats, is_resumed: bool = False) -> bool:
@@ -122,9 +145,9 @@ class Simulation:
         fields = self._work(1).fields
         try:
             fields["is_resumed"] = is_resumed
-            if is_unstable := bool(self._run(state, _FIRST, action, 1)[0][0]):
+            if is_unstable := bool(self._run_alone(state, action, 1).unstable[0]):
                 fields["ignores_tangles"] = True
-                self._run(state, _FIRST, action, 1)
+                self._run_alone(state, action, 1)
         finally:
             fields["is_resumed"] = fields["ignores_tangles"] = False
         return is_unstable
@@ -133,7 +156,7 @@ class Simulation:
         """How far any point lies inside another object, given a whole world as `all_points` has it."""
         state = self.first_states(_FIRST)
         state[0, POSITION] = points[:, self._layout.points[: self.moving_points]]
-        return float(self._run(state, _FIRST, np.ones((1, self._actuators)), 0)[1][0])
+        return float(self._run_alone(state, np.ones((1, self._actuators)), 0).depths[0])
 
     def all_points(self, state: Floats, placement: int) -> Floats:
         """(2, points): one rollout's whole world, in the order of `assembly`."""
@@ -141,22 +164,9 @@ class Simulation:
         points[:, : self.moving_points] = state[POSITION]
         return points.take(self._layout.point_numbers, axis=1)
 
-    def _run(
-        self, states: Floats, placements: Indices, actions: Floats, substeps: int, ages: Indices | None = None
-    ) -> tuple[Flags, Floats]:
-        count = len(states)
-        unstable, depths = np.empty(count, bool), np.empty(count)
-        if ages is None or self._tape is None:
-            ages, awake, shares = _FIRST, _ALL_AWAKE, _even_shares(count)
-        else:
-            awake, order = np.empty((count, self._layout.island_count), bool), np.empty(count, np.int64)
-            plan = (self._layout.world, self._work(1), states, placements, ages, awake, order)
-            while (wide := _scheduler()(*plan, np.empty((3, count + 1), np.int64))) == MORE_TAPE:
-                self._tape.extend(self._record)
-            shares = _shares(order, wide)
-        for lanes, rollouts in shares:
-            self._kernel(lanes)(rollouts, states, placements, actions, ages, awake, substeps, unstable, depths)
-        return unstable, depths
+    def _run_alone(self, state: Floats, action: Floats, substeps: int, ages: Indices | None = None) -> Rollouts:
+        self.step(rollout := Rollouts.of(state, _FIRST, action, ages), _FIRST, substeps)
+        return rollout
 
     def _record(self, taped: Floats, ages: range) -> list[tuple[Floats, bool, bool]]:
         """The tape's `Recorder`."""
@@ -189,17 +199,6 @@ class Simulation:
         return self._kernels[lanes]
 
 
-def _shares(order: Indices, wide: int) -> list[tuple[int, Indices]]:
-    """Each width that has work to do, with its rollouts."""
-    return [(lanes, rollouts) for lanes, rollouts in ((LANES, order[:wide]), (1, order[wide:])) if len(rollouts)]
-
-
-@lru_cache(maxsize=64)
-def _even_shares(count: int) -> list[tuple[int, Indices]]:
-    """For rollouts that all cost the same."""
-    return _shares(np.arange(count, dtype=np.int64), count if count % LANES > WIDE_COST else count - count % LANES)
-
-
 @lru_cache(maxsize=8)
 def _layout(objects: tuple[VoxelObject, ...], physics: Physics, shifted: tuple[int, ...]) -> Layout:
     return Layout(assemble(objects), physics, shifted)
@@ -215,4 +214,5 @@ def _compiled(lanes: int) -> Callable[..., None]:
 @cache
 def _scheduler() -> Callable[..., int]:
     memory, states = (Memory(WORLD), Memory(work_layout(1))), np.zeros((1, 3, 2, 1))
-    return without_dispatch(schedule, *memory, states, _FIRST, _FIRST, _ALL_AWAKE, _FIRST, np.zeros((3, 2), np.int64))
+    scratch = np.zeros((3, 2), np.int64)
+    return without_dispatch(schedule, *memory, _FIRST, states, _FIRST, _FIRST, _ALL_AWAKE, _FIRST, scratch)

@@ -58,7 +58,7 @@ class BatchVecEnv(VecEnv):
         for index in np.flatnonzero(done):
             infos[index]["terminal_observation"] = step.final_observations[index].copy()
             infos[index]["TimeLimit.truncated"] = not step.terminated[index]
-        return step.observations, step.rewards, done, infos
+        return step.observations, step.rewards.copy(), done, infos
 
     def get_images(self) -> list[Any]:
         return [common.render(self.batch, index, self.body) for index in range(self.num_envs)]

@@ -5,7 +5,7 @@ The contract:
 - Rollouts start reset. `which` picks some of them, each at most once, and results follow its order.
 - A rollout's results depend on its own seed and actions alone. Once ended, it must be reset before another step.
 - Seed s gives the episode of stock EvoGym's `random.seed(s); env.reset()`. No global generator is disturbed.
-- The arrays that a batch returns are the caller's to keep.
+- The arrays that a batch returns are the caller's to keep. `latest` and `earned` are its own, and change as it runs.
 - Its numbers are EvoGym's, unless it is told to `forfeit_breaches`.
 """
 
@@ -45,10 +45,6 @@ class Step(NamedTuple):
     """At this step or an earlier one of the episode, a point lay deep inside another object."""
 
 
-Advance = tuple[Floats, NDArray[np.bool_], NDArray[np.bool_], Floats]
-"""A step as EvoGym has it: the rewards, the ends and the unstable ends. Then how deep any point lies in an object."""
-
-
 class Batch(ABC):
     horizon: int
     observation_size: int
@@ -60,7 +56,11 @@ class Batch(ABC):
         """If set, each reset takes its seed from here."""
         self.breaches = 0
         """How many episodes have breached so far."""
-        self._breached, self._earned = np.zeros(len(seeds), bool), np.zeros(len(seeds))
+        self.latest = Step(np.zeros(len(seeds)), *(np.zeros(len(seeds), bool) for _ in range(3)))
+        """Each rollout's last step, by its number."""
+        self.earned = np.zeros(len(seeds))
+        """The sum of each present episode's rewards."""
+        self._depths = np.zeros(len(seeds))
         self._return_at_rest: Callable[[int], float] | None = None
 
     def forfeit_breaches(self, return_at_rest: Callable[[int], float]) -> None:
@@ -80,29 +80,44 @@ class Batch(ABC):
         if seeds is not None:
             for index, seed in zip(which, seeds, strict=True):
                 self.seeds[index] = int(seed)
-        self._breached[which], self._earned[which] = False, 0.0
+        self.latest.breached[which], self.earned[which] = False, 0.0
         self._restart(which)
 
     def step(self, which: Indices, actions: Floats) -> Step:
         """`actions` is finite and (len(which), actuators). The backend clips it."""
-        rewards, ended, unstable, depths = self._advance(which, actions)
-        if max(depths.tolist(), default=0.0) > BREACH_DEPTH:  # on so few numbers, lists are quicker than NumPy
-            breached = depths > BREACH_DEPTH
-            self.breaches += int(np.count_nonzero(breached & ~self._breached[which]))
-            self._breached[which] |= breached
+        self.move(which, actions)
+        return self.last_step(which)
+
+    def move(self, which: Indices, actions: Floats) -> bool:
+        """As `step`, for a loop that reads `latest`. Returns whether any ended, or has a point deep in an object."""
+        if not self._advance(which, actions):
+            return False
+        rewards, ended, _, breached = self.latest
+        for index in which[self._depths[which] > BREACH_DEPTH].tolist():
+            self.breaches += not breached[index]
+            breached[index] = True
             if self._return_at_rest:
-                rewards, ended = np.array(rewards, np.float64), ended | breached
-                for slot, index in zip(np.flatnonzero(breached), which[breached], strict=True):
-                    rewards[slot] = self.forfeit(index, self._earned[index]) - self._earned[index]
-        if self._return_at_rest:
-            self._earned[which] += rewards
-        return Step(rewards, ended, unstable, self._breached[which])
+                rewards[index], ended[index] = self.forfeit(index, self.earned[index]) - self.earned[index], True
+            self.earned[index] += rewards[index]
+        return True
+
+    def last_step(self, which: Indices) -> Step:
+        rewards, ended, unstable, breached = self.latest
+        return Step(rewards[which], ended[which], unstable[which], breached[which])
+
+    def first_alike(self) -> Indices:
+        """For each rollout that has just been reset, the first one whose episode is known to be the same."""
+        return np.arange(len(self.seeds), dtype=np.int64)
 
     @abstractmethod
     def _restart(self, which: Indices) -> None: ...
 
     @abstractmethod
-    def _advance(self, which: Indices, actions: Floats) -> Advance: ...
+    def _advance(self, which: Indices, actions: Floats) -> bool:
+        """Put a step as EvoGym has it in `latest`, and in `_depths` how deep any point lies. Returns as `move` does.
+
+        Add each reward to `earned`, unless the depth is past `BREACH_DEPTH`. `move` then decides what the step pays.
+        """
 
     @abstractmethod
     def observe(self, which: Indices) -> Floats: ...

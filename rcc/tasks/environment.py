@@ -165,9 +165,9 @@ class Environment:
         self.check_fits(body)
         if not self.is_compiled:
             return stock.StockBatch(lambda: stock.make_stock_env(body, self.task), self.task, self.horizon, seeds)
-        from rcc.tasks.compiled import CompiledBatch  # loads Numba
+        from rcc.tasks.compiled import open_batch  # loads Numba
 
-        return CompiledBatch(body, CheckedTask(task, self._data) if self.user_code else task, self.physics, seeds)
+        return open_batch(body, CheckedTask(task, self._data) if self.user_code else task, self.physics, seeds)
 
     def _check_backend(self) -> None:
         require_type("physics", self.physics, Physics)
@@ -208,10 +208,8 @@ def _return_at_rest(environment: Environment, body: Body, seed: int) -> float:
 
 @functools.lru_cache(maxsize=256)
 def _lying_still(environment: Environment, body: Body, seed: int) -> float:
-    batch, only, total = environment.open_episodes(body, [seed]), np.zeros(1, np.int64), 0.0
+    batch, only = environment.open_episodes(body, [seed]), np.zeros(1, np.int64)
     for _ in range(batch.horizon):
-        step = batch.step(only, np.ones((1, body.actuator_count)))
-        total += float(step.rewards[0])
-        if step.ended[0]:
+        if batch.step(only, np.ones((1, body.actuator_count))).ended[0]:
             break
-    return total
+    return float(batch.earned[0])

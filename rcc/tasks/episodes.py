@@ -98,27 +98,21 @@ def record(batch: Batch, controller: Controller, steps: int | None = None) -> Ro
     )
 
 
-def play(batch: Batch, controller: Controller, count: int) -> Returns:
-    """Run the batch's first `count` rollouts, from where they stand, to their ends."""
-    returns = Returns(np.zeros(count), np.zeros(count, bool), np.zeros(count, np.int64), np.zeros(count, bool))
-    running = np.arange(count, dtype=np.int64)
+def play(batch: Batch, controller: Controller, which: Indices) -> Returns:
+    """Run these rollouts from their starts to their ends. One that is named again is not run again."""
+    running, steps = np.unique(which), np.full(len(batch.seeds), batch.horizon, np.int64)
+    _, ended, unstable, breached = batch.latest
     for step in range(batch.horizon):
-        result = batch.step(running, controller(step, running))
-        returns.totals[running] += result.rewards
-        returns.steps[running] += 1
-        if result.ended.any():
-            returns.unstable[running], returns.breached[running] = result.unstable, result.breached
-            running = running[~result.ended]
-            if not len(running):
+        if batch.move(running, controller(step, running)):
+            steps[running[ended[running]]] = step + 1
+            if not len(running := running[~ended[running]]):
                 break
-    else:
-        returns.breached[running] = result.breached[~result.ended]
-    return returns
+    return Returns(batch.earned[which], (unstable & ended)[which], steps[which], breached[which])
 
 
 def play_scripts(batch: Batch, scripts: Floats, repeats: int = 1) -> Returns:
     """Play (scripts, horizon, actuators) actions, each in `repeats` rollouts running."""
-    return play(batch, lambda step, running: scripts[running // repeats, step], len(scripts) * repeats)
+    return play(batch, lambda step, running: scripts[running // repeats, step], np.arange(len(scripts) * repeats))
 
 
 def play_candidates(environment: Environment, body: Body, scripts: Iterable[Floats]) -> Returns:
@@ -153,12 +147,17 @@ def best_candidate(environment: Environment, totals: Sequence[float], fouls: Seq
 
 
 def play_reported(
-    environment: Environment, body: Body, control: Callable[[Batch, Indices], Controller], repeats: int = 1
+    environment: Environment,
+    body: Body,
+    control: Callable[[Batch, Indices], Controller],
+    repeats: int = 1,
+    treats_all_alike: bool = False,
 ) -> Returns:
     """Play the episodes that a reported number is the mean of.
 
     That is each held-out episode once, where the task has them, and otherwise each episode `repeats` times. `control`
-    is given each new batch with the numbers of its rollouts, counted through all batches.
+    is given each new batch with the numbers of its rollouts, counted through all batches. If it `treats_all_alike`,
+    seeds that draw the same episode share one rollout.
     """
     if environment.has_held_out:
         seeds, size = environment.episodes, environment.rollouts_at_once
@@ -168,7 +167,8 @@ def play_reported(
     played, numbers = [], itertools.count()
     for seeds in groups:
         batch = environment.open_scored(body, seeds)
-        played.append(play(batch, control(batch, np.fromiter(numbers, np.int64, len(seeds))), len(seeds)))
+        which = batch.first_alike() if treats_all_alike else np.arange(len(seeds))
+        played.append(play(batch, control(batch, np.fromiter(numbers, np.int64, len(seeds))), which))
         if environment.has_held_out:  # here no choice can pass over an episode that blew up
             for index in np.flatnonzero(played[-1].unstable):
                 played[-1].totals[index] = batch.forfeit(index, played[-1].totals[index])
@@ -180,9 +180,11 @@ def report_scripts(environment: Environment, body: Body, scripts: Sequence[Float
     if not environment.has_held_out:
         return play_candidates(environment, body, scripts)
     stacked = np.array(scripts)
-    return play_reported(
-        environment, body, lambda _, numbers: lambda step, running: stacked[numbers[running] % len(stacked), step]
-    )
+
+    def control(_: Batch, numbers: Indices) -> Controller:
+        return lambda step, running: stacked[numbers[running] % len(stacked), step]
+
+    return play_reported(environment, body, control, treats_all_alike=len(stacked) == 1)
 
 
 def standard_error(returns: Sequence[float]) -> float | None:

@@ -27,6 +27,8 @@ class Kind(IntEnum):
     HEIGHT = auto()
     FLOOR = auto()
     CEILING = auto()
+    COPY = auto()
+    """Of a reading that the same sensor has already taken."""
 
 
 class Reading(NamedTuple):

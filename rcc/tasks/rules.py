@@ -27,6 +27,7 @@ def judge_of(recall: Callable[..., None], verdict: Callable[..., Any]) -> Callab
 
     def judge(
         settings: Any,
+        which: Any,
         old_facts: Floats,
         old_memory: Floats,
         facts: Floats,
@@ -35,7 +36,8 @@ def judge_of(recall: Callable[..., None], verdict: Callable[..., Any]) -> Callab
         rewards: Floats,
         ended: Any,
     ) -> None:
-        for rollout in range(len(facts)):
+        for slot in range(len(which)):
+            rollout = which[slot]
             before, now = _moment(old_facts, old_memory, rollout), _moment(facts, memory, rollout)
             if remembers:
                 recall(settings[0], before, now)

@@ -5,7 +5,7 @@ what it senses. So this follows its rounding too.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ SIGHT_RANGE = 5.0
 
 # A step fills `width` columns from the object whose points are `first` to `stop` of a sensor's numbers.
 # One that looks at the terrain takes one object of it: the moving points from `seen`, and the others from `still`.
+# A copy is of the columns from `seen` on.
 _FIELDS = ("kind", "row", "first", "stop", "column", "width", "seen", "still", "unseen", "opens", "closes")
 _STEP = np.dtype([(name, np.int64) for name in _FIELDS])
 # The rows of the scratch. Each of the first four stands for two: x, and then y.
@@ -32,28 +33,37 @@ _WIDTHS = {Kind.MEAN: 2, Kind.MEAN_OF_VOXELS: 2, Kind.OFFSET: 2}
 
 
 class Sensor:
-    """Lays readings side by side, or at the `columns` given."""
+    """Lays readings side by side, after a `margin` of columns. The `placed` ones go to their own columns in that."""
 
-    def __init__(self, simulation: Any, readings: Sequence[Reading], columns: Sequence[int] = (), width: int = 0):
-        self._simulation, self.width = simulation, width
+    def __init__(
+        self, simulation: Any, readings: Sequence[Reading], margin: int = 0, placed: Mapping[int, Reading] = {}
+    ) -> None:
+        self._simulation, self.width = simulation, margin
         self._lists: list[Array] = []
         self._objects: dict[str, tuple[int, int]] = {}
-        steps: list[tuple[int, ...]] = []
-        for index, reading in enumerate(readings):
-            steps += self._steps_of(reading, columns[index] if columns else self.width)
+        self._taken: dict[Reading, int] = {}
+        steps = [step for reading in readings for step in self._steps_of(reading, self.width)]
+        steps += [step for column, reading in placed.items() for step in self._steps_of(reading, column)]
         self._steps, self._numbers = np.array(steps, _STEP), np.concatenate(self._lists)
         self._scratch = np.zeros((_SCRATCH_ROWS, max(stop - first for first, stop in self._objects.values())))
 
     def read(self, states: Array, placements: Array) -> Array:
         """(rollouts, width), in a new array."""
         out = np.empty((len(states), self.width))
-        _sense(states, placements, self._simulation.starts, self._steps, self._numbers, self._scratch, out)
+        self.fill(np.arange(len(states), dtype=np.int64), states, placements, out)
         return out
+
+    def fill(self, which: Array, states: Array, placements: Array, out: Array) -> None:
+        """Only the rows of `which` rollouts."""
+        _sense(which, states, placements, self._simulation.starts, self._steps, self._numbers, self._scratch, out)
 
     def _steps_of(self, reading: Reading, column: int) -> Iterator[tuple[int, ...]]:
         kind, (first, stop) = reading.kind, self._object(reading.name)
         width = 2 * (stop - first) if kind in (Kind.POINTS, Kind.SHAPE) else _WIDTHS.get(kind, 2 * reading.sight + 1)
         self.width = max(self.width, column + width)
+        if (source := self._taken.setdefault(reading, column)) != column:
+            yield Kind.COPY, reading.row, first, stop, column, width, source, 0, 0, 0, 0
+            return
         if kind == Kind.OFFSET:
             yield Kind.MEAN, reading.row, first, stop, column, width, 0, 0, 0, 0, 0
             first, stop = self._object(ROBOT)
@@ -90,9 +100,17 @@ class Sensor:
 
 @entry_point
 def _sense(
-    states: Array, placements: Array, starts: Array, steps: Array, numbers: Array, scratch: Array, out: Array
+    which: Array,
+    states: Array,
+    placements: Array,
+    starts: Array,
+    steps: Array,
+    numbers: Array,
+    scratch: Array,
+    out: Array,
 ) -> None:
-    for rollout in range(len(states)):
+    for slot in range(len(which)):
+        rollout = which[slot]
         state, start = states[rollout], starts[placements[rollout]]
         x = y = column = height = 0.0
         for index in range(len(steps)):
@@ -116,6 +134,9 @@ def _sense(
             elif kind == Kind.TURN:
                 now, then = (scratch[_RAW], scratch[_RAW + 1]), (scratch[_START], scratch[_START + 1])
                 found[0] = orientation(now[0], now[1], then[0], then[1], count, scratch[_TERMS:])
+            elif kind == Kind.COPY:
+                for offset in range(step.width):
+                    found[offset] = out[rollout, step.seen + offset]
             elif kind == Kind.AREA:
                 found[0] = _hull_area(scratch[_RESCALED], scratch[_RESCALED + 1], count)
             elif kind == Kind.WIDTH or kind == Kind.HEIGHT:
@@ -136,8 +157,10 @@ def _load(state: Array, start: Array, step: Any, numbers: Array, scratch: Array)
                 value = state[step.row, axis, number]
             elif step.row != POSITION:
                 value = 0.0
-            scratch[_RAW + axis, point], scratch[_VOXELS + axis, point] = value, value / VOXEL_SIZE
-            scratch[_RESCALED + axis, point] = value / VOXEL_SIZE * VOXEL_SIZE
+            scratch[_RAW + axis, point] = value
+        for point in range(count):  # apart, so that it divides on vectors
+            value = scratch[_RAW + axis, point] / VOXEL_SIZE
+            scratch[_VOXELS + axis, point], scratch[_RESCALED + axis, point] = value, value * VOXEL_SIZE
     x = y = column = height = 0.0
     for point in range(count):
         x, y = x + scratch[_RESCALED, point], y + scratch[_RESCALED + 1, point]

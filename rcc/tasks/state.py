@@ -1,7 +1,7 @@
 """What a task can find out about the world."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -100,18 +100,31 @@ class State:
 
     def _observation(self, task: Any) -> Floats:
         """All the senses of a `SensingTask`."""
-        return self._sensors.of_task(task)[0].read(self._states, self._placements)
+        return self._sensors.of_task(task).observer.read(self._states, self._placements)
 
     def _verdicts(self, task: Any, before: "State", remembers: bool) -> tuple[Floats, NDArray[np.bool_]]:
         """The rewards and the ends that the rules of a `SensingTask` give to the step that led here."""
-        _, watcher, judge, settings = self._sensors.of_task(task)
+        _, watcher, _, judge, settings = self._sensors.of_task(task)
         for state in (before, self):
             if watcher not in state._found:
                 state._found[watcher] = watcher.read(state._states, state._placements)
         rewards, ended = np.empty(len(self._states)), np.empty(len(self._states), bool)
         old, new = before._found[watcher], self._found[watcher]
-        judge(settings, old, before.memory, new, self.memory, remembers, rewards, ended)
+        everyone = np.arange(len(self), dtype=np.int64)
+        judge(settings, everyone, old, before.memory, new, self.memory, remembers, rewards, ended)
         return rewards, ended
+
+
+class Referee(NamedTuple):
+    """What a `SensingTask` is compiled to."""
+
+    observer: Sensor
+    watcher: Sensor
+    """Of the facts that its rules read."""
+    both: Sensor
+    """The facts and then the observation, in less time than the two take apart."""
+    judge: Any
+    settings: Any
 
 
 class Sensors(dict[Any, Any]):
@@ -119,7 +132,7 @@ class Sensors(dict[Any, Any]):
 
     def __init__(self, simulation: Simulation) -> None:
         self._simulation = simulation
-        self._of_tasks: dict[int, tuple[Any, tuple[Sensor, Sensor, Any, Any]]] = {}
+        self._of_tasks: dict[int, tuple[Any, Referee]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Sensors, (self._simulation,)
@@ -127,12 +140,12 @@ class Sensors(dict[Any, Any]):
     def __missing__(self, reading: tuple[Any, ...]) -> Sensor:
         return self.setdefault(reading, Sensor(self._simulation, [Reading(*reading)]))
 
-    def of_task(self, task: Any) -> tuple[Sensor, Sensor, Any, Any]:
-        """The sensors of its observation and of its rules' facts, and its compiled rules with their settings."""
+    def of_task(self, task: Any) -> Referee:
         if id(task) not in self._of_tasks:
-            watched = {"x": Reading(Kind.MEAN)} | task._watched()
-            watcher = Sensor(self._simulation, [*watched.values()], [*map(FACTS.index, watched)], len(FACTS))
-            rules = judge_of(task._recall, task._verdict), settings_of(task)
-            # Keeping the task keeps its id from passing to another.
-            self._of_tasks[id(task)] = task, (Sensor(self._simulation, task._readings()), watcher, *rules)
+            watched, senses = {"x": Reading(Kind.MEAN)} | task._watched(), task._readings()
+            facts = len(FACTS), {FACTS.index(name): reading for name, reading in watched.items()}
+            sensors = (Sensor(self._simulation, *given) for given in ((senses,), ((), *facts), (senses, *facts)))
+            observer, watcher, both = sensors
+            referee = Referee(observer, watcher, both, judge_of(task._recall, task._verdict), settings_of(task))
+            self._of_tasks[id(task)] = task, referee  # keeping the task keeps its id from passing to another
         return self._of_tasks[id(task)][1]

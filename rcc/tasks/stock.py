@@ -19,7 +19,7 @@ from rcc.basics import stand_in
 from rcc.basics.errors import InputError
 from rcc.engine.assembly import assemble
 from rcc.engine.objects import VoxelObject
-from rcc.tasks.batch import Advance, Batch, Indices
+from rcc.tasks.batch import BREACH_DEPTH, Batch, Indices
 from rcc.tasks.evosim import Sim, objects_of
 from rcc.tasks.rollout import Floats, Scene
 from rcc.user_code import one_line
@@ -211,15 +211,16 @@ class StockBatch(Batch):
             self._observations[index] = self._rollouts[index].reset(self.seeds[index])
 
     @generators_kept()
-    def _advance(self, which: Indices, actions: Floats) -> Advance:
-        (rewards, depths), (ended, unstable) = np.empty((2, len(which))), np.empty((2, len(which)), bool)
-        for slot, index in enumerate(which):
-            outcome = self._rollouts[index].step(actions[slot])
-            self._observations[index], rewards[slot], ended[slot], unstable[slot] = outcome
+    def _advance(self, which: Indices, actions: Floats) -> bool:
+        rewards, ended, unstable, _ = self.latest
+        for index, action in zip(which, actions, strict=True):
+            outcome = self._rollouts[index].step(action)
+            self._observations[index], rewards[index], ended[index], unstable[index] = outcome
             if index not in self._gauges:
                 self._gauges[index] = _gauge(self._rollouts[index])
-            depths[slot] = self._gauges[index].depth(self.points(index))
-        return rewards, ended, unstable, depths
+            self._depths[index] = self._gauges[index].depth(self.points(index))
+            self.earned[index] += 0.0 if self._depths[index] > BREACH_DEPTH else rewards[index]
+        return bool((ended | (self._depths > BREACH_DEPTH))[which].any())
 
     def observe(self, which: Indices) -> Floats:
         return self._observations[which]

@@ -10,6 +10,8 @@ from rcc.values.body import Body
 
 
 class Transition(NamedTuple):
+    """Its rewards and flags hold only until the next step."""
+
     observations: Floats
     """Where an episode has just finished, the first of the next."""
     rewards: Floats
@@ -17,7 +19,7 @@ class Transition(NamedTuple):
     truncated: np.ndarray
     """The horizon was reached, whether or not the task ended the episode too."""
     final_observations: Floats
-    """What the step itself led to. If no episode finished, this is the same array as `observations`."""
+    """What the step itself led to. If this is the same array as `observations`, no episode finished."""
     breached: np.ndarray
 
 
@@ -37,16 +39,17 @@ class Episodes:
         return self.batch.observe(self._everyone)
 
     def step(self, actions: Floats) -> Transition:
-        result = self.batch.step(self._everyone, actions)
+        batch = self.batch
+        is_eventful = batch.move(self._everyone, actions)
         self._steps += 1
-        observations = final = self.batch.observe(self._everyone)
-        truncated = np.zeros(len(actions), bool)
-        if self._steps == self._next_cut or True in result.ended.tolist():
-            truncated = self._cuts == self._steps
-            finished = np.flatnonzero(result.ended | truncated)
-            self.batch.reset(finished)
-            self._cuts[finished] = self._steps + self.batch.horizon
+        final = batch.observe(self._everyone)
+        if not is_eventful and self._steps < self._next_cut:
+            rewards, none, _, breached = batch.latest
+            return Transition(final, rewards, none, none, final, breached)
+        result, truncated, observations = batch.last_step(self._everyone), self._cuts == self._steps, final.copy()
+        if len(finished := np.flatnonzero(result.ended | truncated)):
+            batch.reset(finished)
+            self._cuts[finished] = self._steps + batch.horizon
             self._next_cut = int(self._cuts.min())
-            observations = final.copy()
-            observations[finished] = self.batch.observe(finished)
+            observations[finished] = batch.observe(finished)
         return Transition(observations, result.rewards, result.ended, truncated, final, result.breached)

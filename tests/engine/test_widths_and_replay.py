@@ -10,7 +10,7 @@ from rcc.engine import tape
 from rcc.engine.constants import POSITION, PREVIOUS, VELOCITY
 from rcc.engine.objects import VoxelObject
 from rcc.engine.simd.lanes import LANES
-from rcc.engine.simulation import Simulation
+from rcc.engine.simulation import Rollouts, Simulation
 from rcc.tasks.environment import Environment
 from rcc.tasks.task import built_in
 from rcc.tasks.world import drawn
@@ -44,6 +44,12 @@ def thrown(simulation, speeds):
     return states
 
 
+def stepped(simulation, states, placements, actions, ages=None):
+    rollouts = Rollouts.of(states.copy(), placements, actions.reshape(len(states), -1), ages)
+    simulation.step(rollouts, np.arange(len(states)))
+    return rollouts.states, rollouts.unstable, rollouts.depths
+
+
 def assert_same(ours, theirs):
     assert [part.tobytes() for part in ours] == [part.tobytes() for part in theirs]
 
@@ -55,8 +61,8 @@ def compare(simulation, states, actions, restarts=None, placements=None):
     for step, action in enumerate(actions):
         if again := (restarts or {}).get(step):
             states[again], ages[again] = first[again], 0
-        simulated = simulation.step(states, placements, action)
-        assert_same(simulation.step(states, placements, action, ages), simulated)
+        simulated = stepped(simulation, states, placements, action)
+        assert_same(stepped(simulation, states, placements, action, ages), simulated)
         has_slept.append(any(work.fields["is_replaying"][0] for work in simulation._works.values()))
         states, ages = simulated[0], ages + 1
     return has_slept
@@ -69,8 +75,8 @@ def test_a_batch_of_any_size_gives_what_its_rollouts_give_alone(count, physics):
     states = thrown(simulation, np.linspace(-9, 12, count))
     lowest = []
     for action in gaits(count, 50):
-        alone = [simulation.step(states[[at]], placements[:1], action[at]) for at in range(count)]
-        together = simulation.step(states, placements, action)
+        alone = [stepped(simulation, states[[at]], placements[:1], action[at]) for at in range(count)]
+        together = stepped(simulation, states, placements, action)
         assert_same(together, map(np.concatenate, zip(*alone, strict=True)))
         states = together[0]
         lowest.append(states[0, POSITION, 1].min())
@@ -86,9 +92,9 @@ def test_twins_move_in_a_lone_rollout_as_they_do_in_a_batch(physics):
     assert np.count_nonzero(~simulation._layout.world.tables["by_shape"]["is_last"]) == len(twins) - 1
     states, placements = thrown(simulation, np.linspace(10, 40, LANES)), np.zeros(LANES, np.int64)
     for step, action in enumerate(gaits(LANES, 80)):
-        at, together = step % LANES, simulation.step(states, placements, action)
+        at, together = step % LANES, stepped(simulation, states, placements, action)
         for ages in (None, np.array([step], np.int64)):
-            alone = simulation.step(states[[at]], placements[:1], action[at], ages)
+            alone = stepped(simulation, states[[at]], placements[:1], action[at], ages)
             assert_same(alone, [part[[at]] for part in together])
         states = together[0]
 
@@ -96,7 +102,7 @@ def test_twins_move_in_a_lone_rollout_as_they_do_in_a_batch(physics):
 @pytest.mark.parametrize(("count", "wide"), [(1, False), (2, False), (3, True), (LANES, True)])
 def test_few_rollouts_do_not_pay_for_all_lanes(count, wide):
     simulation = open_simulation(YARD[1:2])
-    simulation.step(thrown(simulation, [0] * count), np.zeros(count, np.int64), gaits(count, 1))
+    stepped(simulation, thrown(simulation, [0] * count), np.zeros(count, np.int64), gaits(count, 1))
     assert list(simulation._kernels) == [LANES if wide else 1]
 
 
@@ -146,8 +152,8 @@ def test_a_wrong_age_changes_nothing(error):
     simulation, placements = open_simulation(), np.zeros(1, np.int64)
     states = thrown(simulation, [0])
     for age, action in enumerate(gaits(1, 12)):
-        simulated = simulation.step(states, placements, action, np.array([age], np.int64))
-        assert_same(simulation.step(states, placements, action, np.array([age + error], np.int64)), simulated)
+        simulated = stepped(simulation, states, placements, action, np.array([age], np.int64))
+        assert_same(stepped(simulation, states, placements, action, np.array([age + error], np.int64)), simulated)
         states = simulated[0]
 
 

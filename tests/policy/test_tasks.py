@@ -40,9 +40,9 @@ def test_a_policy_earns_its_reward_again_on_every_task(task):
 
 @pytest.mark.parametrize("settings", [{}, {"use_sde": True}])
 def test_the_reward_is_a_mean_over_the_declared_episodes_and_training_sees_others(settings, monkeypatch):
-    stepped, step = [], CompiledBatch.step
+    stepped, step = [], CompiledBatch.move
     monkeypatch.setattr(
-        CompiledBatch, "step", lambda batch, *rest: stepped.append(tuple(batch.seeds)) or step(batch, *rest)
+        CompiledBatch, "move", lambda batch, *rest: stepped.append(tuple(batch.seeds)) or step(batch, *rest)
     )
     recipe = Recipe.of(BRIEF, {"checkpoints": 20, **settings})  # more than one batch holds
     training = rcc.train(BODY, Gamble, 320, recipe=recipe)

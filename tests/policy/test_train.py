@@ -99,11 +99,14 @@ def test_checkpoints_act_together_as_each_does_alone_to_the_last_bit(settings, m
     for _ in range(3):
         learner.learn(1)
         policies.append(learner.checkpoint())
-    monkeypatch.setattr(rcc.Policy, "_lengths", lambda _, output: output)  # its rounding would hide a difference
     chosen = np.array([2, 0, 1, 2])
     observations = np.random.default_rng(0).normal(0, 0.3, (4, len(policies[0].arrays["mean"])))
-    alone = [policies[index].act(observation) for index, observation in zip(chosen, observations, strict=True)]
-    assert np.array_equal(Checkpoints(policies).act_each(observations, chosen), alone)
+    observations[3] *= 1000  # past the limits of inputs and of lengths
+    for _ in range(2):
+        alone = [policies[index].act(observation) for index, observation in zip(chosen, observations, strict=True)]
+        assert np.array_equal(Checkpoints(policies).act_each(observations, chosen), alone)
+        for kind in (rcc.Policy, Checkpoints):  # the last rounding would hide a difference
+            monkeypatch.setattr(kind, "_lengths", lambda _, output: output)
     assert np.array_equal(policies[2].act(observations)[[0, 3]], [alone[0], alone[3]])
     signal = np.append(np.linspace(-12, 12, 1001), [np.inf, -np.inf, np.nan])[None]
     assert np.array_equal(Checkpoints(policies)._activated(signal), policies[0]._activated(signal), equal_nan=True)

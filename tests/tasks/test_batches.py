@@ -13,6 +13,7 @@ import pytest
 import rcc
 from rcc.tasks import stock
 from rcc.tasks.environment import CHOOSING, EPISODES, Environment, training_seeds
+from rcc.tasks.episodes import play_reported
 from rcc.tasks.task import built_in
 from tests.support import needs_evogym, needs_same_bits
 
@@ -89,6 +90,19 @@ def test_the_declared_episodes_send_a_walker_both_ways(seeds):
     batch = Environment("BidirectionalWalker-v0").open_episodes(rcc.Body(np.full((5, 5), 3)), seeds)
     ahead = batch.observe(np.arange(len(seeds)))[:, -1]
     assert ahead.min() < 0 < ahead.max()
+
+
+@pytest.mark.parametrize(("task", "distinct"), [("Catcher-v0", 39), ("BidirectionalWalker-v0", 64)])
+def test_held_out_seeds_that_draw_one_episode_share_a_rollout_and_no_number_changes(task, distinct, short_episodes):
+    counts = []
+
+    def control(batch, _):
+        return lambda step, running: counts.append(len(running)) or 1 + np.sin(9 * batch.observe(running)[:, :2])
+
+    shared = play_reported(Environment(task), BODY, control, treats_all_alike=True)
+    assert max(counts) == distinct
+    assert np.array_equal(shared, play_reported(Environment(task), BODY, control))
+    assert max(counts) == len(EPISODES)
 
 
 def test_training_sees_new_episodes_and_never_a_declared_one():

@@ -153,7 +153,11 @@ def call(builder: Any, name: str, *args: Any) -> Any:
     """One of LLVM's own functions, whose result is of its first argument's type."""
     kind = args[0].type
     if not name.startswith("x86"):
-        name += f".v{kind.count}f64" if isinstance(kind, ir.VectorType) else f".{kind.intrinsic_name}"
+        name += (
+            f".v{kind.count}{kind.element.intrinsic_name}"
+            if isinstance(kind, ir.VectorType)
+            else f".{kind.intrinsic_name}"
+        )
     signature = ir.FunctionType(kind, [each.type for each in args])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}"), args)
 

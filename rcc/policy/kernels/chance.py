@@ -38,11 +38,7 @@ class Chance:
     def orthogonal(self, rows: int, columns: int) -> Floats:
         """A uniformly drawn matrix whose rows, or columns if they are fewer, are orthonormal, by Gram-Schmidt."""
         vectors = self.normal(min(rows, columns), max(rows, columns)).astype(np.float64)
-        for index, vector in enumerate(vectors):
-            # `cumsum` adds in order. `sum` and `dot` choose an order by processor.
-            vector /= math.sqrt(np.cumsum(vector * vector)[-1])
-            later = vectors[index + 1 :]
-            later -= np.cumsum(later * vector, axis=1)[:, -1:] * vector
+        _orthonormalise(vectors)
         return vectors if rows <= columns else vectors.T
 
 
@@ -70,6 +66,26 @@ def _fill_normal(state: State, out: Singles) -> None:
             out[filled] = x * stretch
             out[filled + 1] = y * stretch
             filled += 2
+
+
+@inlined
+def _dot(first: Floats, second: Floats) -> float:
+    total = 0.0
+    for index in range(len(first)):
+        total += first[index] * second[index]
+    return total
+
+
+@entry_point
+def _orthonormalise(vectors: Floats) -> None:
+    for row in range(len(vectors)):
+        vector, length = vectors[row], math.sqrt(_dot(vectors[row], vectors[row]))
+        for index in range(len(vector)):
+            vector[index] /= length
+        for later in range(row + 1, len(vectors)):
+            share = _dot(vectors[later], vector)
+            for index in range(len(vector)):
+                vectors[later, index] -= share * vector[index]
 
 
 @entry_point

@@ -12,7 +12,7 @@ import numpy as np
 
 from rcc.engine.compilation import entry_point
 from rcc.policy.kernels.adam import Parameter
-from rcc.policy.kernels.arrays import Floats, Indices, Singles, aligned_zeros, padded
+from rcc.policy.kernels.arrays import VECTOR, Singles, aligned_zeros, padded
 from rcc.policy.kernels.chance import Chance
 from rcc.policy.kernels.elementary import tanh
 from rcc.policy.kernels.product import multiply
@@ -43,13 +43,16 @@ class Network:
         self._weights, self._biases = parameters[::2], parameters[1::2]
         self._outputs = [aligned_zeros(capacity, len(bias.value)) for bias in self._biases]
         self._slopes = [aligned_zeros(*output.shape) for output in self._outputs]
-        self._transposed = [aligned_zeros(*weight.value.T.shape) for weight in self._weights]
         self._ones = np.ones((1, capacity), np.float32)
         self._zeros = aligned_zeros(padded(max(widths)))
         self._forward_steps = [
             (weight.value, bias.value, output is not self._outputs[-1], output)
             for weight, bias, output in zip(self._weights, self._biases, self._outputs, strict=True)
         ]
+        self._transposed = [
+            aligned_zeros(outputs, len(weight.value)) for weight, outputs in zip(self._weights, widths[1:], strict=True)
+        ]
+        """Room for each weight, with a row for each output that is not padding."""
         self.output_slope = self._slopes[-1]
         """Where a loss writes its slope with respect to each output, before `backward`."""
 
@@ -77,16 +80,15 @@ class Network:
         rows = len(inputs)
         for index in reversed(range(len(self._weights))):
             signal, slope = self._outputs[index - 1] if index else inputs, self._slopes[index]
-            weight, bias = self._weights[index], self._biases[index]
-            _gradients(signal, rows, slope, self._ones, self._zeros, weight.gradient, bias.gradient)
+            weight, bias, transposed = self._weights[index], self._biases[index], self._transposed[index]
+            _gradients(signal, rows, slope, self._ones, self._zeros, transposed, weight.gradient, bias.gradient)
             if index:
-                earlier = self._slopes[index - 1]
-                _earlier_slope(signal, rows, slope, weight.value, self._transposed[index], self._zeros, earlier)
+                _earlier_slope(signal, rows, slope, weight.value, transposed, self._zeros, self._slopes[index - 1])
 
 
 @entry_point
 def _forward(signal: Singles, rows: int, weight: Singles, bias: Singles, is_hidden: bool, out: Singles) -> None:
-    multiply(signal[:rows], weight, bias, out)
+    multiply(signal, weight, bias, out[:rows])
     if is_hidden:
         flat = out.flat
         for index in range(rows * out.shape[1]):
@@ -95,9 +97,22 @@ def _forward(signal: Singles, rows: int, weight: Singles, bias: Singles, is_hidd
 
 @entry_point
 def _gradients(
-    signal: Singles, rows: int, slope: Singles, ones: Singles, zeros: Singles, of_weight: Singles, of_bias: Singles
+    signal: Singles,
+    rows: int,
+    slope: Singles,
+    ones: Singles,
+    zeros: Singles,
+    transposed: Singles,
+    of_weight: Singles,
+    of_bias: Singles,
 ) -> None:
-    multiply(signal[:rows].T, slope[:rows], zeros, of_weight)
+    if len(transposed) < VECTOR and len(of_weight) % VECTOR == 0:  # few outputs would leave vectors partly empty
+        multiply(slope.T, signal[:rows], zeros, transposed)
+        for row in range(transposed.shape[1]):
+            for column in range(transposed.shape[0]):
+                of_weight[row, column] = transposed[column, row]
+    else:
+        multiply(signal.T, slope[:rows], zeros, of_weight)
     multiply(ones, slope[:rows], zeros, of_bias.reshape(1, len(of_bias)))
 
 
@@ -106,39 +121,10 @@ def _earlier_slope(
     signal: Singles, rows: int, slope: Singles, weight: Singles, transposed: Singles, zeros: Singles, out: Singles
 ) -> None:
     """Carry the slope back through a layer, and through the tanh that gave its input `signal`."""
-    for row in range(weight.shape[0]):
-        for column in range(weight.shape[1]):
+    for row in range(transposed.shape[1]):
+        for column in range(transposed.shape[0]):
             transposed[column, row] = weight[row, column]
-    multiply(slope[:rows], transposed, zeros, out)
+    multiply(slope, transposed, zeros, out[:rows])
     flat_out, flat_signal = out.flat, signal.flat
     for index in range(rows * out.shape[1]):
         flat_out[index] *= _ONE - flat_signal[index] * flat_signal[index]
-
-
-@entry_point
-def continued_tanh(signal: Floats, limit: float, terms: int, out: Floats) -> None:
-    """Lambert's continued fraction of each entry of a vector, step for step as `Policy.act` takes it."""
-    for index in range(len(signal)):
-        out[index] = 2.0 * terms - 1
-    for odd in range(2 * terms - 3, -2, -2):
-        for index in range(len(signal)):
-            x = limit if signal[index] > limit else signal[index]
-            x = -limit if x < -limit else x
-            out[index] = odd + x * x / out[index] if odd > 0 else x / out[index]
-
-
-@entry_point
-def multiply_each(signal: Floats, weights: Singles, chosen: Indices, out: Floats) -> None:
-    """Add `signal[row] @ weights[chosen[row]]` to each row of `out`, in the order that `Policy.act` sums it."""
-    for row in range(len(signal)):
-        weight, total = weights[chosen[row]], out[row]
-        fours = len(weight) - len(weight) % 4
-        for term in range(0, fours, 4):  # so that a sum is stored a quarter as often
-            a, b, c, d = signal[row, term], signal[row, term + 1], signal[row, term + 2], signal[row, term + 3]
-            for column in range(weight.shape[1]):
-                halfway = total[column] + a * weight[term, column] + b * weight[term + 1, column]
-                total[column] = halfway + c * weight[term + 2, column] + d * weight[term + 3, column]
-        for term in range(fours, len(weight)):
-            factor = signal[row, term]
-            for column in range(weight.shape[1]):
-                total[column] += factor * weight[term, column]

@@ -12,7 +12,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from rcc.engine.compilation import kernel
-from rcc.engine.simd.lanes import FEATURES
+from rcc.engine.simd.lanes import FEATURES, call
 from rcc.policy.kernels.arrays import VECTOR, Singles
 
 _HAS_AVX512 = "+avx512f" in FEATURES
@@ -22,13 +22,16 @@ _NARROW_ROWS = 8 if _HAS_AVX512 else 4
 
 
 def _tile(rows: int, columns: int) -> Any:
-    """A compiled function that computes the `rows` by `columns` entries of a product from (`top`, `left`) on."""
-    vector = ir.VectorType(ir.FloatType(), columns)
+    """A compiled function that computes the `rows` by `columns` entries of a product from (`top`, `left`) on.
+
+    If `out` holds float64s, each term is rounded before it is added, as NumPy would have it.
+    """
     first_lane_everywhere = ir.Constant(ir.VectorType(ir.IntType(32), columns), [0] * columns)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         first, second, start, out = zip(signature.args[:4], args[:4], strict=True)
-        top, left = args[4:]
+        (top, left), is_fused = args[4:], out[0].dtype == types.float32
+        vector = ir.VectorType(context.get_value_type(out[0].dtype), columns)
 
         def structure(array: Any) -> Any:
             return context.make_array(array[0])(context, builder, array[1])
@@ -37,15 +40,20 @@ def _tile(rows: int, columns: int) -> Any:
             return cgutils.get_item_pointer(context, builder, array[0], structure(array), index)
 
         def entries(array: Any, *index: Any) -> Any:
-            return builder.bitcast(entry(array, *index), vector.as_pointer())
+            first_entry = entry(array, *index)
+            return builder.bitcast(
+                first_entry, ir.VectorType(context.get_value_type(array[0].dtype), columns).as_pointer()
+            )
 
         def spread(number: Any) -> Any:
             single = builder.insert_element(ir.Constant(vector, ir.Undefined), number, ir.IntType(32)(0))
             return builder.shuffle_vector(single, single, first_lane_everywhere)
 
-        fma = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fma.v{columns}f32"
-        )
+        def plus_term(total: Any, factor: Any, factors: Any) -> Any:
+            if is_fused:
+                return call(builder, "fma", factor, factors, total)
+            return builder.fadd(total, builder.fmul(factor, builder.fpext(factors, vector)))
+
         tile_rows = [builder.add(top, top.type(offset)) for offset in range(rows)]
         initial = builder.load(entries(start, left), align=4)
         sums = [cgutils.alloca_once_value(builder, initial) for _ in tile_rows]
@@ -53,7 +61,7 @@ def _tile(rows: int, columns: int) -> Any:
             factors = builder.load(entries(second, term.index, left), align=4)
             for row, total in zip(tile_rows, sums, strict=True):
                 factor = spread(builder.load(entry(first, row, term.index)))
-                builder.store(builder.call(fma, [factor, factors, builder.load(total)]), total)
+                builder.store(plus_term(builder.load(total), factor, factors), total)
         for row, total in zip(tile_rows, sums, strict=True):
             builder.store(builder.load(total), entries(out, row, left), align=4)
 
@@ -67,13 +75,13 @@ def _tile(rows: int, columns: int) -> Any:
 _wide_tile = _tile(_WIDE_ROWS, _WIDE_COLUMNS)
 _wide_row = _tile(1, _WIDE_COLUMNS)
 _narrow_tile = _tile(_NARROW_ROWS, VECTOR)
-_narrow_row = _tile(1, VECTOR)
+narrow_row = _tile(1, VECTOR)
 
 
 @kernel
 def multiply(first: Singles, second: Singles, start: Singles, out: Singles) -> None:
-    """`out = start + first @ second`, in as many rows as `first` has. Only `first` may be a transposed view."""
-    rows, columns = first.shape[0], second.shape[1]
+    """`out = start + first @ second`, in as many rows as `out` has. Only `first` may be a transposed view."""
+    rows, columns = out.shape
     wide_end = columns - columns % _WIDE_COLUMNS
     for left in range(0, wide_end, _WIDE_COLUMNS):
         if rows < _WIDE_ROWS:
@@ -86,4 +94,4 @@ def multiply(first: Singles, second: Singles, start: Singles, out: Singles) -> N
         for top in range(0, rows - _NARROW_ROWS + 1, _NARROW_ROWS):
             _narrow_tile(first, second, start, out, top, left)
         for top in range(rows - rows % _NARROW_ROWS, rows):
-            _narrow_row(first, second, start, out, top, left)
+            narrow_row(first, second, start, out, top, left)
