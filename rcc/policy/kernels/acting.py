@@ -51,4 +51,4 @@ def continued_tanh(signal: Floats, limit: float, terms: int, out: Floats) -> Non
 def map_to_lengths(output: Floats, scale: float, offset: float, low: float, high: float) -> None:
     """In place, in a vector."""
     for index in range(len(output)):
-        output[index] = _clipped(np.float64(np.float32(output[index])) * scale + offset, low, high)
+        output[index] = _clipped(float(np.float32(output[index])) * scale + offset, low, high)
