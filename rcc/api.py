@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import Field
 from typing_extensions import Unpack
 
-from rcc.basics.errors import InputError
 from rcc.options import commands, groups
 from rcc.options.derived import DECLARED, Function, options_in, with_options
 
@@ -114,8 +113,8 @@ class Experiment:
             with working(self._dispatcher, self._progress):
                 animate_imports(self._dispatcher)
             self.analyze(measure=False)
-        except InputError as error:
-            log.warning("There is no report yet: %s.", error)
+        except Exception as error:
+            log.warning("There is no report yet (%s); `rcc analyze` tries again.", error)
 
     @command()
     def codesign(self, task: groups.Task = DECLARED, **options: Unpack[commands.Codesign]) -> "Searches | Estimate":

@@ -83,6 +83,11 @@ class TaskFindings:
     """The rewards that searches without training got later, for their best few. No statistic pools them."""
     most_competent: Maybe[MostCompetent]
 
+    @property
+    def is_on_reward(self) -> bool:
+        """Whether most trained bodies have no competence, as after a search that measures only its best."""
+        return 2 * self.measured < self.designs - self.without_reward
+
 
 @dataclass(frozen=True)
 class Findings:

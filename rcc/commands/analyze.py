@@ -18,7 +18,7 @@ from rcc.basics.errors import InputError
 from rcc.lab import leaders
 from rcc.lab.designs import Designs
 from rcc.lab.dispatcher import Dispatcher, Job
-from rcc.lab.heading import choosing_options, heading_of, setup_of
+from rcc.lab.heading import choosing_options, heading_of
 from rcc.lab.kept_evidence import STRESS, VALIDATION, KeptEvidence, stress_from, validity_from
 from rcc.lab.publish import Published, publish, thresholds_for
 from rcc.lab.resuming import search_command
@@ -93,7 +93,7 @@ def analyze(dispatcher: Dispatcher, options: Analyze) -> Published[Analysis]:
         notes=notes,
         colours=arm_colours(designs.whole.rows["arm"], stored),
         options=choosing_options(designs),
-        setup=setup_of(designs),
+        setup=heading.setup,
     )
     notes = [caveat, *notes] if caveat else notes
     if not found.has_competence:

@@ -62,7 +62,8 @@ def _record_of(designs: Designs) -> StudyRecord:
         return record_in(designs.dispatcher.store, designs, is_whole=is_whole)
     ids = set(designs.rows.get("search", ()))
     searches = {name: each for name, each in designs.record.searches.items() if is_whole or name in ids}
-    return designs.record.model_copy(update={"searches": searches})
+    settings = {name: each for name, each in designs.record.settings.items() if name in ids}
+    return designs.record.model_copy(update={"searches": searches, "settings": settings})
 
 
 @contextlib.contextmanager

@@ -32,7 +32,7 @@ from rcc.tracking.own_tasks import add_tasks
 from rcc.tracking.search_run import SearchRequest, running
 from rcc.tracking.searches import Search, SearchIdentity, stored_searches
 from rcc.tracking.studies import add_registrations
-from rcc.values.declarations import IMPORTED, Declaration
+from rcc.values.declarations import IMPORTED, Declaration, TrainingDeclaration
 
 _IDS_SHOWN = 5
 
@@ -89,7 +89,16 @@ class Imports(Displayed):
                     yield Line(f"{len(flagged)} have {flag}: {', '.join(flagged[:_IDS_SHOWN])}{more}", "yellow")
             if found.left_out:
                 yield Line(f"Scores without a declaration were left out of {', '.join(found.left_out)}.", "yellow")
-        yield from declaration_lines({name: one for each in self.searches for name, one in each.declarations.items()})
+        declared = {name: one for each in self.searches for name, one in each.declarations.items()}
+        heirs = {name: one for name, one in declared.items() if isinstance(one, TrainingDeclaration) and one.ancestors}
+        firsts = (heirs[name].founder if name in heirs else one for name, one in declared.items())
+        yield from declaration_lines({each.id: each for each in firsts})
+        if heirs:
+            yield Line(
+                f"{counted(len(heirs), 'training')} started from an earlier one's controller. Each has a declaration "
+                "of its own, which is in the design table and on the design's run.",
+                "dim",
+            )
 
 
 def import_(dispatcher: Dispatcher, path: Path, task: TaskLike | None, options: commands.Import) -> Imports:
@@ -140,7 +149,7 @@ def _import_designs(
     for environment in environments.values():
         dispatcher.keep_task(environment)
     stored = stored_searches(store)
-    requests = [each.request(store, stored, source, may_continue=claimed[each.original_id] == 1) for each in searches]
+    requests = [each.request(store, stored, source, record, claimed[each.original_id] == 1) for each in searches]
     requests += [_without_designs(name, each, source) for name, each in waiting.items() if name not in stored]
     # First, so that after a crash no design is here without the pre-registration that it was made under.
     add_registrations(store, record.registrations, record.first_design)

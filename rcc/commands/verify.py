@@ -64,13 +64,12 @@ class Verification(Displayed):
         yield Grid("Scores, computed again", ("design", "score", "recorded", "now", "verdict"), rows)
         yield from declaration_lines(self.summaries)
         computed = self.repeated + self.differed
-        rest = f" {self.not_checked} more could not be checked." if self.not_checked else ""
+        text = f"{self.repeated} of the {computed} scores that were computed again repeat to the bit."
         if fouls := sum(each.verdict == "foul" for each in self.checks):
-            rest += f" {fouls} came from a breach or a blow-up, and so do not count."
-        yield Line(
-            f"{self.repeated} of the {computed} scores that were computed again repeat to the bit.{rest}",
-            mark="failed" if self.differed else "passed" if computed else "none",
-        )
+            text += f" {fouls} came from a breach or a blow-up, and so do not count."
+        if self.not_checked:
+            text = f"Not verified in full: {self.not_checked} of {len(self.checks)} scores could not be checked. {text}"
+        yield Line(text, mark="failed" if self.differed else "passed" if computed and not self.not_checked else "none")
 
 
 @dataclass(frozen=True)

@@ -66,6 +66,23 @@ class PlannedSearch(pydantic.BaseModel):
     total_steps: pydantic.PositiveInt | None = None
 
 
+_Stages = Annotated[str, pydantic.Field(pattern=r"^(\d{1,12}x\d{1,12}(,|$))*$")]
+
+
+class SearchSettings(pydantic.BaseModel):
+    """How a search ran, as far as its rows and their declarations do not say."""
+
+    mutation_rate: float
+    population: pydantic.PositiveInt
+    floor_percentile: float | None = None
+    founders: int | None = None
+    first_bodies: str = ""
+    child_steps: int | None = None
+    stages: _Stages = ""
+    child_stages: _Stages = ""
+    total_steps: int | None = None
+
+
 class StudyRecord(pydantic.BaseModel):
     registrations: list[Registration] = []
     """The newest first."""
@@ -73,6 +90,7 @@ class StudyRecord(pydantic.BaseModel):
     """When it was made. Thresholds that were recorded later, on whichever machine, are not pre-registered."""
     tasks: list[KeptTask] = []
     searches: dict[_SearchId, PlannedSearch] = {}
+    settings: dict[_SearchId, SearchSettings] = {}
 
 
 def record_files(record: StudyRecord, table: Path) -> dict[Path, bytes]:

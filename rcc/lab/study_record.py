@@ -1,17 +1,36 @@
-"""Takes a study's pre-registration, worlds and plans out of a store along with a table, and reads them beside one."""
+"""Takes a study's pre-registration, worlds, plans and settings out of a store with a table, and reads them back."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+
+import pydantic
 
 from rcc.basics.errors import InputError
 from rcc.io.companions import UNUSABLE, companion_of
-from rcc.io.study_record import KeptTask, PlannedSearch, StudyRecord, read_record
+from rcc.io.study_record import KeptTask, PlannedSearch, SearchSettings, StudyRecord, read_record
 from rcc.lab.resuming import ResumeCommands
 from rcc.table import DesignTable
 from rcc.tracking.own_tasks import stored_tasks
-from rcc.tracking.searches import stored_searches
+from rcc.tracking.searches import Search, stored_searches
 from rcc.tracking.store import Store
 from rcc.tracking.studies import first_design_time, registrations, thresholds_of
 from rcc.values.declarations import EnvironmentDeclaration
+
+AS_RUN = "as_run"
+"""In the identity of an import, the settings that came with its table."""
+
+
+def settings_of(searches: Iterable[Search]) -> dict[str, SearchSettings]:
+    """By id, for those that rcc ran, here or in the store that their table came from."""
+    known = {}
+    for search in searches:
+        settings = search.identity.settings
+        with suppress(pydantic.ValidationError):  # a user's own loop, or a table that came alone
+            known[search.id] = SearchSettings.model_validate(
+                settings.get(AS_RUN) or settings | {"total_steps": search.total_steps}
+            )
+    return known
 
 
 def record_beside(table: Path) -> StudyRecord:
@@ -41,6 +60,7 @@ def record_in(store: Store, table: DesignTable, *, is_whole: bool) -> StudyRecor
         if task.task_code in codes and (is_whole or task.task in set(table.rows["task"]))
     ]
     wanted = [each for each in stored_searches(store).values() if each.id in ids or (is_whole and not each.is_finished)]
+    wanted.sort(key=lambda search: search.id)
     searches = {
         search.id: PlannedSearch(
             task=search.task,
@@ -51,8 +71,10 @@ def record_in(store: Store, table: DesignTable, *, is_whole: bool) -> StudyRecor
             resume=commands.portable(search),
             total_steps=search.total_steps,
         )
-        for search in sorted(wanted, key=lambda search: search.id)
+        for search in wanted
     }
-    if not (versions or tasks) and all(search.is_finished and not search.total_steps for search in wanted):
-        return StudyRecord()
-    return StudyRecord(registrations=versions, first_design=first_design_time(store), tasks=tasks, searches=searches)
+    record = StudyRecord(settings=settings_of(each for each in wanted if each.id in ids))
+    if versions or tasks or any(search.total_steps or not search.is_finished for search in wanted):
+        record.registrations, record.first_design = versions, first_design_time(store)
+        record.tasks, record.searches = tasks, searches
+    return record

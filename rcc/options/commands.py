@@ -74,7 +74,11 @@ def _unless_preset(option: Any) -> Any:
     return Field(None, description=f"{usual.sentence} By default {usual.default}, or the preset's.")
 
 
-class Codesign(Arm, total=False):
+class Reported(TypedDict, total=False):
+    report: Annotated[bool, Field(True, description="If designs were added, put a report on the experiment in MLflow.")]
+
+
+class Codesign(Arm, Reported, total=False):
     algorithm: Annotated[AlgorithmChoice, _unless_preset(AlgorithmChoice)]  # type: ignore[misc]
     population: Annotated[Population, _unless_preset(Population)]  # type: ignore[misc]
     ppo_steps: Annotated[PpoSteps, _unless_preset(PpoSteps)]  # type: ignore[misc]
@@ -84,10 +88,6 @@ class Codesign(Arm, total=False):
         Field(None, description="The name in tables and charts. By default the selection, after any algorithm but ga."),
     ]
     dry_run: _DryRun
-
-
-class Reported(TypedDict, total=False):
-    report: Annotated[bool, Field(True, description="If designs were added, put a report on the experiment in MLflow.")]
 
 
 class Study(Reported, total=False):

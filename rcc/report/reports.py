@@ -95,7 +95,7 @@ def build_report(
         _chapters(results, material),
         missing="; ".join(missing),
         command=commands_for(missing.values(), options or {}, title),
-        explorer=explorer_data(material, findings.family if findings.has_competence else None, explored),
+        explorer=explorer_data(material, findings.family if _is_on_competence(findings) else None, explored),
         follows_protocol=findings.has_competence,
         results=[text for topic, result in topics_of(results) for text in topic.results(result)],
     )
@@ -187,6 +187,10 @@ def _headlines(results: Sequence[object]) -> list[Headline]:
     return [headline for _, headline in sorted(found, key=lambda each: each[0]) if headline][:MOST_FINDINGS]
 
 
+def _is_on_competence(findings: Findings) -> bool:
+    return findings.has_competence and not all(task.is_on_reward for task in findings.tasks)
+
+
 def _usual_question(findings: Findings) -> str:
     if experiments := on_selection(findings):
         arms, references = {each.arm for each, _ in experiments}, {each.reference for each, _ in experiments}
@@ -195,9 +199,9 @@ def _usual_question(findings: Findings) -> str:
         return f"{subject} find more competent bodies than {rival}, at no cost in reward?"
     if findings.comparisons:
         return "Which arm's searches end with the better bodies?"
-    if any(isinstance(task.explained, Explained) for task in findings.tasks):
+    if any(isinstance(task.explained, Explained) and not task.is_on_reward for task in findings.tasks):
         return "How much of a body's competence does its task reward reveal?"
-    return "Which bodies do their task best" + (" with no trained controller?" if findings.has_competence else "?")
+    return "Which bodies do their task best" + (" with no trained controller?" if _is_on_competence(findings) else "?")
 
 
 def _scope(findings: Findings, arms: list[str]) -> str:

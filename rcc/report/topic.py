@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import pandas as pd
 
 from rcc.analysis.declarations import Declarations
 from rcc.analysis.table import distinct_designs, tidy_rows
+from rcc.io.study_record import SearchSettings
 from rcc.report.document import Exhibits, Headline, Section, Term
 from rcc.report.pictures.canvas import MARKERS
 from rcc.report.pictures.film import Controller
@@ -27,8 +28,8 @@ ReplayByIndex = Callable[[int, Controller], Rollout | None]
 class Setup:
     """What Methods needs and a design table does not hold."""
 
-    settings: Mapping[tuple[str, str], Mapping[str, Any]] = field(default_factory=dict)
-    """By task and arm, under the keys of a search's identity. Absent where they are not on record."""
+    settings: Mapping[tuple[str, str, int], SearchSettings] = field(default_factory=dict)
+    """By task, arm and seed. Absent where they are not on record."""
     own_tasks: Mapping[str, Task] = field(default_factory=dict)
     """By the id of their world and code."""
 

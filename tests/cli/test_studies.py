@@ -25,7 +25,7 @@ def test_the_papers_arms_are_whole_and_give_the_published_figures(project):
     assert "'competence' ran on DownStepper-v0 and Walker-v0 at seeds 0, 1 and 2, and selected on" in said
     assert "selected on competence under the family ID." in said
     assert re.search(r"the 40th percentile of reward [^.]*: 8\.196 at seed 0 and 8\.873 at seed 1", said)
-    assert "In every arm, a mutation draws each cell again with chance 0.1." in said
+    assert "A mutation draws each cell again with chance 0.1." in said
     assert said.count("of the best return in 48 trials") == 2, "once for all families, and once for fresh restarts"
     for task, designs, bodies, searches, share, rho in (
         ("Walker", 720, 531, 12, 30.9, 0.65),

@@ -113,7 +113,7 @@ def checks_in(report):
 
 
 def test_a_table_carries_its_validation_and_stress_to_a_machine_with_no_store(checked, project, computed):
-    assert checked.files == ["designs.csv", "designs.declarations.json", "designs.evidence.json"]
+    assert checked.files == ["designs.csv", "designs.declarations.json", "designs.evidence.json", "designs.study.json"]
     assert all(checks_in(checked.report))
     path = copy_table(checked, project)
     path.write_text(json.dumps(json.loads(path.read_text()), indent=2), encoding="utf-8-sig", newline="\r\n")

@@ -106,17 +106,18 @@ def test_the_table_verifies_and_its_report_says_how_it_was_searched(whole):
     assert "the best 3 for 1,024 more steps, and then the best 1 for 2,048" in page and "bands and blocks" in page
 
 
-@pytest.mark.parametrize("first_bodies", ["regular", "random"])
-def test_a_tables_report_takes_the_stages_from_its_study_file(project, whole, first_bodies):
-    for name in ("designs.csv", "designs.declarations.json"):
-        shutil.copy(whole.folder / name, project.folder)
-    arm = {"stages": "3x1024,1x2048", "child_stages": "none", "first_bodies": first_bodies}
-    (project.folder / "study.yaml").write_text(str({"name": "halving", "arms": {table(whole)["arm"][0]: arm}}))
-    project.run("analyze", "--table", "designs.csv", "--no-measure", "--out", "report.html")
-    page = (project.folder / "report.html").read_text()
-    assert "the best 3 for 1,024 more steps, and then the best 1 for 2,048" in page
-    assert "each later generation" not in page
-    assert ("bands and blocks" in page) == (first_bodies == "regular")
+def test_a_table_carries_its_settings_into_an_import_and_out_again(project, whole):
+    def methods(*source):
+        return project.analysis(*source, "--no-measure")[1].rpartition(". Methods")[2]
+
+    printed = project.run("import", whole.folder / "designs.csv").out
+    assert printed.count("PPO, ") == 1 and "trainings started from an earlier one's controller" in printed
+    project.run("export", "--out", "again.csv")
+    said = methods("--table", "again.csv")
+    assert "the best 3 for 1,024 more steps, and then the best 1 for 2,048" in said and "bands and blocks" in said
+    assert said.count("is the best deterministic return") == 1 and "state here" not in said
+    (project.folder / "again.study.json").unlink()
+    assert "state here the population, the mutation rate, and any stages" in methods("--table", "again.csv")
 
 
 def test_a_design_that_fails_in_a_later_stage_has_paid_for_it_and_the_search_goes_on(project, monkeypatch):

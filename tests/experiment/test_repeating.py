@@ -85,3 +85,6 @@ def test_a_retraining_that_depends_on_the_processor_is_listed_once_and_not_judge
     checks = lab.verify(validation=True, sample=20).checks
     assert [each.verdict for each in checks] == ["not checked"] * 3
     assert "stable-baselines3 arithmetic" in checks[0].remark
+    partly = lab.verify(sample=1)
+    assert (partly.repeated, partly.not_checked, partly.exit_status) == (1, 1, 0)
+    assert "Not verified in full: 1 of 2 scores could not be checked." in str(partly) and "PASS" not in str(partly)

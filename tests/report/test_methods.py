@@ -22,7 +22,7 @@ def test_methods_give_an_own_terrain_and_the_settings_that_a_table_does_not_hold
     (project.folder / "bumps.yaml").write_text("{world: bumps.json, like: UpStepper-v0, horizon: 20, finish: 48}")
     project.run("codesign", "--task", "bumps.yaml", "--ppo-steps", 0, "--mutation-rate", 0.3, *SMALL)
     _, said = project.analysis("--no-measure", "--paper", "paper", "--workers", 1)
-    assert "In the arm, a mutation draws each cell again with chance 0.3." in said
+    assert "A mutation draws each cell again with chance 0.3." in said
     assert "'ground', with its bottom left corner at (0, 0) and the rows 12.2F6.3F7.4F16. 50F" in said
     assert re.search(r"by the rules of UpStepper-v0, with the settings senses [^.]*floor, finish 48", said)
     assert "Its engine reproduces the simulation of EvoGym 2.2.5 to the bit." in said
@@ -51,7 +51,7 @@ def test_methods_tell_of_inheritance_trainers_given_rewards_and_a_total_of_steps
     methods = project.analysis("--workers", 1)[1].rpartition(". Methods")[2]
     assert "rcc's evolution strategy (augmented random search on a linear policy), run for 1 step" in methods
     assert "1 design inherited: a child's training started from its parent's controller" in methods
-    assert "a search ends before it passes 1,000,000 simulator steps" in methods
+    assert "A search ends before it passes 1,000,000 simulator steps" in methods
     assert "(in 'own' on Walker-v0), was found by the authors' own program" in methods
     assert "competen" not in methods.lower()
 

@@ -104,7 +104,7 @@ def test_an_import_ends_with_an_answer_a_plot_of_every_design_and_a_gait(
     (analysis,), description = project.runs("analysis"), project.client.get_experiment("0").tags[NOTE]
     claim = json.loads(analysis.data.tags["rcc.findings"])["claims"][0]
     assert description.startswith(f"**[Report](#/experiments/0/runs/{analysis.info.run_id}/artifacts/report.html?")
-    assert description.partition("\n")[0].endswith(f" on 3 designs: {plain(claim)}")
+    assert description.partition("\n")[0].endswith(f" on 3 designs: {plain(claim)} No task has two arms to compare.")
     assert f"C2 competence {rows['competence.C2'].max():.2f} ([reward, seed 0]" in description
     linked = re.findall(r"runs/(\w+/artifacts/[\w.]+)", description)
     files = {Path(path).name: (project.folder / "mlruns" / "0" / path).read_bytes() for path in linked}
@@ -112,6 +112,25 @@ def test_an_import_ends_with_an_answer_a_plot_of_every_design_and_a_gait(
     assert all(design.encode() in files["designs.html"] for design in rows["design"])
     assert files["best.gif"].startswith(b"GIF")
     assert project.designs()["competence.C2"].sort_values().tolist() == pytest.approx(sorted(rows["competence.C2"]))
+
+
+def test_a_search_that_measures_only_its_best_ends_with_a_report_on_reward(project, closing_report, monkeypatch):
+    monkeypatch.setattr(rcc.Experiment, "_report", closing_report)
+    search = project.codesign("--population", 10, "--generations", 0, "--measure-best", 4, "--shape", "2x3")
+    (analysis,), description = project.runs("analysis"), project.client.get_experiment("0").tags[NOTE]
+    assert description.startswith(f"**[Report](#/experiments/0/runs/{analysis.info.run_id}/artifacts/report.html?")
+    assert f" on 10 designs: The highest reward is {search['task_reward']:.2f} on Walker-v0." in description
+    assert "variance" not in description
+    assert "report" not in project.runs("search")[0].data.params
+
+
+def test_an_experiment_of_single_bodies_says_so_and_lists_their_task_and_scores(project):
+    rcc.Experiment(tracking_uri=project.uri, workers=1).measure(rcc.Body.from_text("33"), budget=1, restarts=1)
+    tags = project.client.get_experiment("0").tags
+    assert tags[NOTE].startswith("**[Scores of single bodies](#/experiments/0/runs?")
+    shown = json.loads(json.loads(tags["mlflow.sharedViewState.rcc-searches"])["state"])["selectedColumns"]
+    assert shown == ["metrics.`competence.C2`", "params.`task`", "params.`body`"]
+    assert {"task", "body"} <= set(project.runs("measurement")[0].data.params)
 
 
 def test_arms_that_come_together_get_the_colours_that_a_report_on_their_table_gives(project):

@@ -7,10 +7,11 @@ from typing import Any
 
 from rcc.basics.errors import InputError, require_whole
 from rcc.io.records import DesignRecord
-from rcc.io.study_record import PlannedSearch
+from rcc.io.study_record import PlannedSearch, StudyRecord
 from rcc.lab.dispatcher import portrait
 from rcc.lab.progress import Advance
 from rcc.lab.searching.settings import checked_name
+from rcc.lab.study_record import AS_RUN
 from rcc.options import groups
 from rcc.search.objectives import OBJECTIVES
 from rcc.table import (
@@ -67,12 +68,16 @@ class ImportedSearch:
         self.original_id = ids.pop() if is_ours and not self.left_out else None
         """The id of the search, if rcc ran it and these are its scores."""
 
-    def request(self, store: Store, stored: Mapping[str, Search], source: str, may_continue: bool) -> SearchRequest:
+    def request(
+        self, store: Store, stored: Mapping[str, Search], source: str, record: StudyRecord, may_continue: bool
+    ) -> SearchRequest:
         """Rows that rcc exported keep their search's id, so that it can go on, unless they contradict the store."""
         identity = self._by_content
         held = stored.get(self.original_id or "")
         if may_continue and identity.id not in stored and (held is None or self._agrees_with(store, held)):
-            identity = replace(identity, original_id=self.original_id)
+            known = record.settings.get(self.original_id or "")
+            as_run = {AS_RUN: known.model_dump(exclude_defaults=True)} if known else {}
+            identity = SearchIdentity(identity.settings | as_run, self.original_id)
         return SearchRequest(
             identity, {"selection": self._selection, "source": source}, reward_floor=self._reward_floor
         )

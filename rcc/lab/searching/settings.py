@@ -18,7 +18,7 @@ _LONGEST_NAME = 60
 def completed(options: Options) -> dict[str, Any]:
     """Every setting of a search, with the defaults for those that are left out."""
     settings = {"task": options.get("task", defaults.TASK)} | complete(Codesign, options) | complete(Arm, options)
-    del settings["dry_run"]
+    del settings["dry_run"], settings["report"]
     return settings
 
 

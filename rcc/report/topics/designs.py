@@ -61,9 +61,8 @@ def _near_best(ceiling: Ceiling, within: float) -> str:
 
 
 def _reward_headline(findings: Findings) -> Headline | None:
-    """For a table with rewards alone."""
-    best = computed({task.task: task.ceiling for task in findings.tasks})
-    if findings.has_competence or not best:
+    """For the tasks with rewards and little else."""
+    if not (best := computed({task.task: task.ceiling for task in findings.tasks if task.is_on_reward})):
         return None
     claim = f"The highest reward is {span(each.best_reward for each in best.values())}"
     claim += f" on {next(iter(best))}." if len(best) == 1 else f", depending on which of {len(best)} tasks it is."
@@ -164,6 +163,6 @@ TOPIC = Topic(
     place=10,
     sections=_sections,
     exhibits=_exhibits,
-    headlines={40: _headline, 41: _reward_headline},
+    headlines={35: _reward_headline, 40: _headline},
     terms=[Term("ceiling", r"ceiling", "The most that a task pays. Reward cannot tell apart the bodies that earn it.")],
 )

@@ -3,22 +3,20 @@
 It is plain text. Where the record is silent, a sentence in square brackets asks the author to fill it in.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from rcc.analysis.findings import Findings
-from rcc.options.derived import checked
-from rcc.options.groups import MutationRate
+from rcc.io.study_record import SearchSettings
 from rcc.report.document import METHODS, Exhibits
 from rcc.report.pictures.canvas import INK, plate, short
 from rcc.report.topic import Material, Topic
-from rcc.report.writing import counted, designs_and_bodies, listed, number, span
+from rcc.report.writing import counted, designs_and_bodies, grouped, listed, number, span
 from rcc.search.objectives import OBJECTIVES
+from rcc.search.rules import child_count
 from rcc.table import ALGORITHM, AXES, REWARD_FLOOR, SEARCH, declaration_column
 from rcc.tasks.drawing import SKY, voxel_colour
 from rcc.tasks.task import Task, built_in_tasks
@@ -30,8 +28,9 @@ _LONGEST_DRAWING = 200
 _ALGORITHMS = {
     "": "a genetic algorithm, which in each generation keeps the better half of its population and fills it up with "
     "mutants of those",
-    "lines": "a line of descent from each of the best twelfth of generation 0; the lines breed in turn, each from its "
-    "best design and its latest generation's best, and after each round the worse half of them end",
+    "lines": "a line of descent from each of the best twelfth of generation 0; the lines take turns to breed a "
+    "generation, each from its best design and its latest generation's best, and after each round the worse half of "
+    "them end, and the rest get twice as many turns",
     "random": "random search, which draws every body anew",
     "map-elites": "MAP-Elites, which keeps the best design in each cell of a map and mutates those",
 }
@@ -43,34 +42,32 @@ _HOW_SELECTED = {
 
 
 def _paragraphs(findings: Findings, material: Material) -> list[str]:
-    rows, settings = material.rows, material.setup.settings
+    rows, known = material.rows, material.setup.settings
     designs, searches = designs_and_bodies(len(rows), findings.bodies), counted(rows.groupby(SEARCH).ngroups, "search")
     arms = {str(arm): ours for arm, ours in rows.groupby("arm")}
+    settings = {arm: [known.get(search) for search, _ in ours.groupby(SEARCH)] for arm, ours in arms.items()}  # type: ignore[arg-type]
     what = [f"We analysed {designs} from {searches} with rcc {__version__}."]
-    what += [_arm_sentence(arm, ours, settings) for arm, ours in arms.items()]
-    ways = [
-        (arm, text)
-        for arm, ours in arms.items()
-        for text in _ways_of_searching(ours, [settings.get((task, arm)) for task in sorted(set(ours["task"]))])
-    ]
-    how = [text.format(_arms(names, len(arms))) for text, names in _by_text(ways).items()]
-    how = [text[0].upper() + text[1:] for text in how]
+    what += [_arm_sentence(arm, ours, settings[arm][0]) for arm, ours in arms.items()]
+    ways = [(arm, text) for arm, ours in arms.items() for text in _ways_of_searching(ours, settings[arm])]
+    how = []
+    for subject, texts in _by_text((text, _arms(names, len(arms))) for text, names in _by_text(ways).items()).items():
+        # Sentences on the same arms stand together, so only the first must name them.
+        said = [texts[0], *(text.removeprefix("In {}, ") for text in texts[1:])]
+        how += [text[0].upper() + text[1:] for text in (each.format(subject) for each in said)]
     if any(_algorithms(ours) & set(_ALGORITHMS) for ours in arms.values()):
         how.append(
             "A cell is drawn as empty, rigid, soft, or a horizontal or vertical actuator, with weights 3:1:1:1:1, and "
             "a body must be connected, have an actuator and be new to its search."
         )
-        if len({(each.get("first_bodies"), each.get("founders")) for each in settings.values()}) < 2:
+        firsts = rows[rows["generation"] == 0].groupby(SEARCH)["body"].agg(frozenset).groupby(level=["task", "seed"])
+        if firsts.size().max() > firsts.nunique().max() == 1:
             how.append("Generation 0 depends on the seed and not on the arm.")
     return [" ".join(each) for each in (what, how, list(_world_sentences(material))) if each]
 
 
 def _by_text(named: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     """So that what several have in common is said once."""
-    names = defaultdict[str, list[str]](list)
-    for name, text in dict.fromkeys(named):
-        names[text].append(name)
-    return names
+    return grouped((text, name) for name, text in dict.fromkeys(named))
 
 
 def _arms(names: list[str], of: int) -> str:
@@ -79,7 +76,7 @@ def _arms(names: list[str], of: int) -> str:
     return f"the {'arms' if names[1:] else 'arm'} {listed(map(repr, names))}"
 
 
-def _arm_sentence(arm: str, rows: pd.DataFrame, settings: Mapping[tuple[str, str], Mapping[str, Any]]) -> str:
+def _arm_sentence(arm: str, rows: pd.DataFrame, settings: SearchSettings | None) -> str:
     seeds = ((str(task), _seeds(ours["seed"])) for task, ours in rows.groupby("task"))
     text = f"The arm '{arm}' ran {listed(f'on {listed(tasks)} at {at}' for at, tasks in _by_text(seeds).items())}"
     selection, *others = set(rows["selection"])
@@ -90,7 +87,7 @@ def _arm_sentence(arm: str, rows: pd.DataFrame, settings: Mapping[tuple[str, str
         rule = rule.replace("competence", f"competence under the family {listed(families)}")
     text += f", and selected on {rule}{_HOW_SELECTED.get(selection, '') if _algorithms(rows) else ''}."
     if floors := _floors(rows):
-        percentile = settings.get((rows["task"].iloc[0], arm), {}).get("floor_percentile")
+        percentile = settings.floor_percentile if settings else None
         origin = "" if percentile is None else f"the {_ordinal(percentile)} percentile of reward in the last half of "
         origin += origin and "the generations of the reward-only search at the same seed: "
         text += f" Its floor was {origin}{floors}."
@@ -126,7 +123,7 @@ def _algorithms(rows: pd.DataFrame) -> set[str]:
     return {name for name in rows.get(ALGORITHM, {""}) if name or is_bred}
 
 
-def _ways_of_searching(rows: pd.DataFrame, settings: list[Mapping[str, Any] | None]) -> Iterator[str]:
+def _ways_of_searching(rows: pd.DataFrame, settings: list[SearchSettings | None]) -> Iterator[str]:
     """Sentences about one arm, each with {} in place of its name."""
     algorithms = _algorithms(rows)
     for name in sorted(algorithms):
@@ -145,30 +142,37 @@ def _ways_of_searching(rows: pd.DataFrame, settings: list[Mapping[str, Any] | No
     yield f"{text}."
     if axes := sorted(set(rows.get(AXES, ())) - {""}):
         yield f"In {{}}, the map's axes, as name:range:cells, are {_escaped(listed(axes))}."
-    for total in (each.get("total_steps") for each in settings if each):
-        if total:
+    for known in settings:
+        if known:
+            yield from _settings_sentences(known, algorithms)
+        elif algorithms & set(_MUTATING):
             yield (
-                f"In {{}}, a search ends before it passes {total:,} simulator steps, counting every training and every "
-                "episode that steers it."
+                "[The table came without the file NAME.study.json that `rcc export` writes beside it. So for {}, state "
+                "here the population, the mutation rate, and any stages or total of steps.]"
             )
-    for known in filter(None, settings):
-        if known.get("first_bodies") == "regular":
-            yield "In {}, new bodies are not drawn cell by cell, but made of bands and blocks, and often mirrored."
-        for name, when in (("stages", "generation 0"), ("child_stages", "each later generation")):
-            if known.get(name):
-                stages = (map(int, stage.split("x")) for stage in known[name].split(","))
-                further = ", and then ".join(f"the best {places} for {steps:,} more steps" for places, steps in stages)
-                yield f"In {when}, {{}} trained {further}."
-    for each in settings if algorithms & set(_MUTATING) else ():
-        if each is None:
-            yield (
-                "[The table does not hold the chance that a mutation draws a cell again in {}. It is "
-                f"{checked('mutation_rate', MutationRate):g} unless you set it: state it here.]"
-            )
-        else:
-            yield f"In {{}}, a mutation draws each cell again with chance {each['mutation_rate']:g}."
     if "lines" in algorithms:
         yield "In {}, half of the mutations instead fill a block of up to 2 x 2 cells with one kind."
+
+
+def _settings_sentences(known: SearchSettings, algorithms: set[str]) -> Iterator[str]:
+    if algorithms & set(_ALGORITHMS):
+        children = counted(child_count(known.population), "new design")
+        yield f"In {{}}, the population is {known.population:,}, and each later generation has {children}."
+    if known.total_steps:
+        yield (
+            f"In {{}}, a search ends before it passes {known.total_steps:,} simulator steps, counting every training "
+            "and every episode that steers it."
+        )
+    if known.first_bodies == "regular":
+        yield "In {}, new bodies are not drawn cell by cell, but made of bands and blocks, and often mirrored."
+    if known.child_steps:
+        yield f"In {{}}, a child is trained for {counted(known.child_steps, 'step')} from its parent's controller."
+    for schedule, when in ((known.stages, "generation 0"), (known.child_stages, "each later generation")):
+        if stages := [map(int, stage.split("x")) for stage in schedule.split(",") if stage]:
+            further = ", and then ".join(f"the best {places} for {steps:,} more steps" for places, steps in stages)
+            yield f"In {when}, {{}} then trained {further}."
+    if algorithms & set(_MUTATING):
+        yield f"In {{}}, a mutation draws each cell again with chance {known.mutation_rate:g}."
 
 
 def _escaped(text: str) -> str:

@@ -77,29 +77,31 @@ def _trainers_and_heirs(rows: pd.DataFrame, material: Material) -> Iterator[str]
     for name in sorted({each.trainer for each in trainings if each.trainer_code}):
         yield f"[The trainer {name} is code of your own: describe it here.]"
     if len(heirs := rows[[each.is_inherited for each in trainings]]):
+        lengths = sorted({each.steps for each in trainings if each.is_inherited})
         yield (
             f"In {listed(map(repr, sorted(set(heirs['arm']))))}, {counted(len(heirs), 'design')} inherited: a child's "
             "training started from its parent's controller, carried over by place in the grid, or a later stage from "
-            "the body's own, and so its reward "
-            "rests on its ancestors' steps too. Every other training started from nothing."
+            f"the body's own. The last training of such a design ran for {' or '.join(map('{:,}'.format, lengths))} "
+            "steps, and its reward rests on its ancestors' steps too. Every other training started from nothing."
         )
 
 
 def _training(declaration: Declaration) -> str:
     if not isinstance(declaration, TrainingDeclaration):
         return ""
+    steps = declaration.founder.steps  # those of heirs have a sentence of their own
     if declaration.trainer:
         trainer = f"the trainer {declaration.trainer} (code {declaration.trainer_code})"
         if not declaration.trainer_code:
             trainer = "rcc's evolution strategy (augmented random search on a linear policy)"
-        return f"is the best return among the checkpoints of {trainer}, run for {counted(declaration.steps, 'step')}"
+        return f"is the best return among the checkpoints of {trainer}, run for {counted(steps, 'step')}"
     settings = dict(declaration.ppo)
     hidden, checkpoints, own = settings.pop("hidden"), settings.pop("checkpoints", None), settings.pop("own", {})
     network = f"hidden layers of {listed(hidden)} units" if hidden else "a linear policy"
     details = ", ".join(_setting(name, value) for name, value in (settings | own).items())
     among = f" among up to {checkpoints} evenly spaced checkpoints" if checkpoints else ""
     return (
-        f"is the best deterministic return{among} of PPO, trained for {declaration.steps:,} steps with rcc's "
+        f"is the best deterministic return{among} of PPO, trained for {steps:,} steps with rcc's "
         f"'{declaration.recipe}' recipe ({network}{'; ' if details else ''}{details})"
     )
 

@@ -69,7 +69,7 @@ def spans_of(middle: MiddleDecile) -> str:
 
 
 def _headline(findings: Findings) -> Headline | None:
-    explained = computed({task.task: task.explained for task in findings.tasks})
+    explained = computed({task.task: task.explained for task in findings.tasks if not task.is_on_reward})
     if not explained:
         return None
     shares = span((each.variance for each in explained.values()), whole_percent)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from datetime import datetime, timezone
 
 from rcc.options import groups
-from rcc.table import REWARD, competence, is_main_score, score_name
+from rcc.table import REWARD, competence, is_main_score, is_score, score_name
 from rcc.tracking.connection import cause_of
 from rcc.tracking.reports import EXPERIMENT, Digest
 from rcc.tracking.run import Run
@@ -20,12 +20,14 @@ from rcc.tracking.store import FINISHED, Store, StoreError
 from rcc.tracking.ui.descriptions import how_it_searches
 from rcc.tracking.ui.markdown import merged, plain
 from rcc.tracking.ui.standing import best_of, is_animated, leaders
-from rcc.tracking.ui.views import View, views_of
+from rcc.tracking.ui.views import View, bodies_view, views_of
 
+_BODY_KINDS = ("measurement", "training", "tuning")
 _DESIGNS_READ = 20
 _MOST_ARMS = 12
 _MOST_NAMES = 6
 _LONGEST_SENTENCE = 600
+_ONE_ARM = "No task has two arms to compare."
 _TERMS = (
     "A *design* is a robot's body, and an *arm* is one way of searching for bodies. *Task reward* is what a body earns "
     "under a controller trained for it. *Competence* is what it still earns under a tiny controller with no sensors, "
@@ -37,7 +39,7 @@ def describe_experiment(store: Store) -> None:
     """Write what has changed of the description and the saved views. A failure costs the command nothing else."""
     try:
         searches = all_searches(store)
-        views = _views(store, searches) if searches else []
+        views = _views(store, searches) if searches else _bodies_view(store)
         lines = _lines(store, searches, views, _latest_analysis(store))
         experiment = store.client.experiment(store.experiment_id)
         tags = dict(view.tag(experiment.created) for view in views)
@@ -66,6 +68,12 @@ def _views(store: Store, searches: list[Search]) -> list[View]:
     return views_of(scores, [column for column in scores if column in with_curve])
 
 
+def _bodies_view(store: Store) -> list[View]:
+    runs = [run for kind in _BODY_KINDS for run in store.runs(FINISHED, kind=kind, limit=_DESIGNS_READ)]
+    scores = sorted({column for run in runs for column in run.metrics if is_score(column)})
+    return [bodies_view(scores)] if runs else []
+
+
 def _latest_analysis(store: Store) -> Run | None:
     """Of the experiment's own designs, or else of a table."""
     analyses = [run for run in store.finished("analysis") if FINDINGS in run.tags]
@@ -75,7 +83,7 @@ def _latest_analysis(store: Store) -> Run | None:
 def _lines(store: Store, searches: list[Search], views: list[View], analysis: Run | None) -> list[str]:
     """The UI shows only the first line until it is unfolded, so the answer is there."""
     if not (searches or analysis):
-        return []
+        return _single_bodies(store, views)
     tasks = _listed(sorted({search.task for search in searches}))
     held = f"{_counted(len(searches), 'search', 'searches')} on {tasks}" if searches else "a table"
     answer, links, found = f"**{held}.** {_untested(searches)}", [], []
@@ -88,6 +96,7 @@ def _lines(store: Store, searches: list[Search], views: list[View], analysis: Ru
         else:
             first = next(iter(digest.claims or digest.findings), "There is too little here for a finding yet.")
             answer = f"**[Report]({report})** on {designs}: {plain(first[:_LONGEST_SENTENCE])}"
+            answer += f" {_ONE_ARM}" if searches and not _has_rivals(searches) else ""
         if DESIGNS_PAGE in store.top_names(analysis):
             links.append(f"[All {designs}, with their bodies]({store.route(analysis.id, DESIGNS_PAGE)})")
         found = _found(analysis, digest, designs, is_of_others)
@@ -96,12 +105,22 @@ def _lines(store: Store, searches: list[Search], views: list[View], analysis: Ru
     return [*opening, *found, *_highest(store, searches), *_run(searches, held), _TERMS]
 
 
+def _single_bodies(store: Store, views: list[View]) -> list[str]:
+    if not views:
+        return []
+    link = f"[Scores of single bodies]({store.route(**views[0].query)})"
+    return [f"**{link}**, and no search, so there are no arms to compare.", "", _TERMS]
+
+
+def _has_rivals(searches: list[Search]) -> bool:
+    return len({(each.task, each.arm) for each in searches}) > len({each.task for each in searches})
+
+
 def _untested(searches: list[Search]) -> str:
     """What can be said of the arms before any analysis."""
     seeds = Counter((search.task, search.arm) for search in searches)
-    rivals = Counter(task for task, _ in seeds)
-    if max(rivals.values(), default=0) < 2:
-        verdict = "No task has two arms to compare."
+    if not _has_rivals(searches):
+        verdict = _ONE_ARM
     elif max(Counter(task for (task, _), count in seeds.items() if count > 1).values(), default=0) < 2:
         verdict = "With one search of an arm, the data cannot tell which arm is better."
     else:

@@ -37,7 +37,7 @@ class View:
 def views_of(scores: list[str], curves: list[str]) -> list[View]:
     """`scores` are the designs' score columns, the one to sort by first. `curves` are those that have a curve."""
     best = [curve_name("best", column) for column in curves]
-    views = [View(SEARCHES_VIEW, "Searches", _runs("search") | _table(best, "seed"))]
+    views = [View(SEARCHES_VIEW, "Searches", _runs("search") | _table(best, "task", "arm", "seed"))]
     if curves:
         style = {"type": "LINE", "xAxisKey": "step", "scaleType": "linear", "lineSmoothness": 0, "displayPoints": True}
         lines = [style | {"metricKey": name} for name in best]
@@ -45,7 +45,7 @@ def views_of(scores: list[str], curves: list[str]) -> list[View]:
             View("rcc-curves", "Curves of the searches", _runs("search") | _charts("Best so far, by generation", lines))
         )
     if scores:
-        table = _runs("design", scores[0]) | _table(scores, "body")
+        table = _runs("design", scores[0]) | _table(scores, "task", "arm", "body")
         views.append(View("rcc-designs", f"Designs by {score_name(scores[0])}", table))
     if REWARD in scores[1:]:
         axes = {"xaxis": {"key": REWARD, "type": "METRIC"}, "yaxis": {"key": scores[0], "type": "METRIC"}}
@@ -59,14 +59,19 @@ def views_of(scores: list[str], curves: list[str]) -> list[View]:
     return views
 
 
+def bodies_view(scores: list[str]) -> View:
+    """For an experiment with no search. It has the key of the link that commands print."""
+    return View(SEARCHES_VIEW, "Bodies", {"runsHiddenMode": "SHOW_ALL"} | _table(scores, "task", "body"))
+
+
 def _runs(kind: str, highest: str | None = None) -> dict[str, Any]:
     order = {"orderByKey": f"metrics.`{highest}`", "orderByAsc": False} if highest else {}
     return {"searchFilter": f"tags.{KIND} = '{kind}'", "runsHiddenMode": "SHOW_ALL"} | order
 
 
-def _table(scores: list[str], last: str) -> dict[str, Any]:
+def _table(scores: list[str], *params: str) -> dict[str, Any]:
     """The UI puts scores first, so more than two would push the task off the screen."""
-    columns = ["params.`task`", "params.`arm`", *(f"metrics.`{name}`" for name in scores[:2]), f"params.`{last}`"]
+    columns = [*(f"metrics.`{name}`" for name in scores[:2]), *(f"params.`{name}`" for name in params)]
     return {"selectedColumns": columns, "columnWidths": dict.fromkeys(columns, 130)}
 
 
