@@ -14,7 +14,7 @@ from rcc.report.pictures.film import CONTROLLER_NAMES, Controller, film_strips
 from rcc.report.pictures.robots import body_picture, distances
 from rcc.report.topic import Material, Topic
 from rcc.report.topics import reward
-from rcc.report.writing import counted, listed, number
+from rcc.report.writing import listed, number
 from rcc.tasks.rollout import Rollout
 
 PAIR, PAIR_IN_MOTION = "Matched pair", "The matched pair in motion"
@@ -50,11 +50,14 @@ def _headline(findings: Findings) -> Headline | None:
     else:
         claim = f"Two bodies with matching rewards seem to differ by {number(first - second)} in competence."
         measured, doubt = "their competence is", _OVERSTATED_GAP
+    among = f"They are the only such pair{where}."
+    if pair.among > 1:
+        among = f"They are the most unequal of {pair.among:,} such pairs{where}, whose mean difference is "
+        among += f"{number(pair.mean_gap)}."
     return Headline(
         claim,
         f"These two earn {listed(map(number, pair.rewards))} on {task.task} when trained, and {measured} "
-        f"{number(first)} and {number(second)}. They are the most unequal of {counted(pair.among, 'such pair')}"
-        f"{where}, whose mean difference is {number(pair.mean_gap)}. {doubt}",
+        f"{number(first)} and {number(second)}. {among} {doubt}",
         PAIR,
     )
 
