@@ -237,7 +237,9 @@ def _run_of(store: Store, request: SearchRequest, by_id: dict[str, Search], arms
     if identity.settings.get("floor_percentile") is not None:
         tags |= _imported_reward_floor(store, identity)
     entry = Entry(tags=version_tags()) | entry | Entry(tags=tags)
-    return store.run(store.start("search", identity.name(arm), entry, main=True).id)
+    run = store.start("search", identity.name(arm), entry, main=True)
+    store.client.name_task(run, identity.settings["task"])
+    return store.run(run.id)
 
 
 def _asked_tags(request: SearchRequest) -> dict[str, str]:

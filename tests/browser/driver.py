@@ -85,6 +85,16 @@ def follow(page, link, shows):
     assert not dead_end.count(), f"dead link: {link}"
 
 
+def click_for(button, result):
+    """Click until the result shows. A button that is drawn anew between the press and the release takes no click."""
+
+    @eventually
+    def _():
+        if not result.is_visible():
+            button.click(timeout=10_000)
+        result.wait_for(timeout=10_000)
+
+
 def preview(page):
     """The frame in which MLflow now shows a file."""
     frame = page.locator(PREVIEW).element_handle().content_frame()

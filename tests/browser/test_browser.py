@@ -19,6 +19,7 @@ from tests.browser.driver import (
     ROWS,
     browser,
     chart_points,
+    click_for,
     eventually,
     follow,
     follow_anchors,
@@ -101,14 +102,21 @@ def test_the_description_says_what_was_run_and_found_and_keeps_users_text(site, 
 def test_the_description_leads_from_mlflows_genai_mode_to_the_searches_and_their_task(site):
     page = site.page
     follow(page, site.to_report.partition("/runs/")[0] + "/overview?workflowType=genai", "text=For my thesis.")
-    page.locator("[data-component-id$='metadata_editor.expand_button']").click()
-    follow(page, page.get_by_role("link", name="Searches", exact=True).evaluate("link => link.href"), ROWS)
+    link = page.get_by_role("link", name="Searches", exact=True)
+    click_for(page.locator("[data-component-id$='metadata_editor.expand_button']"), link)
+    follow(page, link.evaluate("link => link.href"), ROWS)
     tasks = page.locator(".ag-row [col-id='params.`task`']")
 
     @eventually
     def _():
         assert tasks.all_inner_texts() == ["DownStepper-v0"] * 2
         assert tasks.first.evaluate("cell => cell.getBoundingClientRect().x") < DESKTOP["width"] - 100
+
+
+def test_the_plain_list_of_runs_names_each_searchs_task(site):
+    follow(site.page, site.to_report.partition("/runs/")[0] + "/runs?workflowType=machine_learning", ROWS)
+    tasks = site.page.locator(".ag-row").get_by_text("DownStepper-v0 (task)")
+    click_for(tasks.nth(1), site.page.get_by_role("dialog").get_by_text("DownStepper-v0 (task)").first)
 
 
 def test_the_plot_of_all_designs_leads_from_a_point_to_its_body(site):
@@ -154,8 +162,8 @@ def test_the_designs_come_by_competence_and_each_says_what_it_is(site):
         assert [value for _, value in sorted(cells)[:5]] == pytest.approx(expected)
         require_fits(page)
 
-    page.locator(ROWS).first.click()
-    assert "a mean over restarts" in page.get_by_text("Its C2 competence is").inner_text()
+    click_for(page.locator(ROWS).first, sentence := page.get_by_text("Its C2 competence is"))
+    assert "a mean over restarts" in sentence.inner_text()
 
 
 def test_the_printed_link_opens_the_report_whose_own_links_work_in_the_preview(site):

@@ -2,6 +2,7 @@
 
 import gzip
 import math
+import re
 import sqlite3
 import subprocess
 import sys
@@ -35,6 +36,8 @@ def write(client):
         client.set_status(run, "KILLED")
         client.set_status(run, status)
     client.log(ids[0], Entry({"long": "x" * 6001}, {"mlflow.runName": "renamed"}, [("a/b", 1, 0)]), 7)
+    for run in (*ids[:2], ids[0]):
+        client.name_task(client.run(run), "it's-v0")
     client.mlflow.delete_run(ids[3])
     return ids
 
@@ -49,7 +52,7 @@ def every_row(database, ids):
             texts = [repr(row | {name: bool(row.get(name)) for name in (*TIMES, "deleted_time")}) for row in rows]
             for number, run_id in enumerate(ids):
                 texts = [text.replace(run_id, str(number)) for text in texts]
-            found[table] = sorted(text.replace(str(database.parent), "") for text in texts)
+            found[table] = sorted(re.sub("[0-9a-f]{32}", "", text.replace(str(database.parent), "")) for text in texts)
     return found
 
 
@@ -70,6 +73,7 @@ def test_every_row_is_as_in_a_store_that_mlflow_built_and_wrote(written, tmp_pat
     ours, theirs = every_row(connection.database, ids), every_row(tmp_path / "mlflow.db", their_ids)
     assert len(ours["metrics"]) == 4 * 8 + 1
     assert ours == theirs
+    assert [each.dataset.name for each in connection.client.mlflow.get_run(ids[1]).inputs.dataset_inputs] == ["it's-v0"]
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ from rcc.tracking.access.calls import Persistent
 from rcc.tracking.run import Entry, Run
 
 _PAGE = 2000
+TASK_AS_DATASET = ("task", "rcc", "{}")
+"""The digest, which the UI shows after the name, the type of source and the source."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,12 @@ class Client:
         if entry.metrics or entry.params:
             metrics = [Metric(name, float(value), timestamp, step) for name, value, step in entry.metrics]
             self.mlflow.log_batch(run_id, metrics, [Param(key, str(value)) for key, value in entry.params.items()])
+
+    def name_task(self, run: Run, task: str) -> None:
+        """As the run's dataset, since that is the one column that a store can fill in the UI's plain list of runs."""
+        from mlflow.entities import Dataset, DatasetInput
+
+        self.mlflow.log_inputs(run.id, [DatasetInput(Dataset(task, *TASK_AS_DATASET))])
 
     def set_status(self, run_id: str, status: str) -> None:
         """Any status but RUNNING ends the run now."""

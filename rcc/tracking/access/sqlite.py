@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from rcc.tracking.access.calls import StoreError
-from rcc.tracking.access.client import Client, Experiment
+from rcc.tracking.access.client import TASK_AS_DATASET, Client, Experiment
 from rcc.tracking.access.files import is_local
 from rcc.tracking.long_tags import LONGEST_TAG, joined_tags
 from rcc.tracking.run import Entry, Run
@@ -42,6 +42,9 @@ _COLUMNS = {
     "tags": "key value run_uuid",
     "metrics": "key value timestamp run_uuid step is_nan",
     "latest_metrics": "key value timestamp step is_nan run_uuid",
+    "datasets": "dataset_uuid experiment_id name digest dataset_source_type dataset_source dataset_schema "
+    "dataset_profile",
+    "inputs": "input_uuid source_type source_id destination_type destination_id step",
 }
 _TABLES = {"params": "params", "tags": "tags", "metrics": "latest_metrics"}
 _CONDITION = re.compile(r"(params|tags|metrics|attributes)\.`?([\w.]+)`? (=|>=|LIKE) '?([^']*)'?")
@@ -156,6 +159,21 @@ class SqliteClient(Client):
                     _add_points(sql, run_id, entry.metrics, timestamp)
                     return
         super().log(run_id, entry, timestamp)
+
+    def name_task(self, run: Run, task: str) -> None:
+        dataset = run.experiment_id, task, *TASK_AS_DATASET
+        with self._transaction(writes=True) as sql:
+            sql.execute(
+                "INSERT OR IGNORE INTO datasets (dataset_uuid, experiment_id, name, digest, dataset_source_type, "
+                "dataset_source) VALUES (?, ?, ?, ?, ?, ?)",
+                (uuid.uuid4().hex, *dataset),
+            )
+            sql.execute(
+                "INSERT OR IGNORE INTO inputs (input_uuid, source_type, source_id, destination_type, destination_id) "
+                "SELECT ?, 'DATASET', dataset_uuid, 'RUN', ? FROM datasets "
+                "WHERE experiment_id = ? AND name = ? AND digest = ?",
+                (uuid.uuid4().hex, run.id, *dataset[:3]),
+            )
 
     def set_status(self, run_id: str, status: str) -> None:
         with self._transaction(writes=True) as sql:
