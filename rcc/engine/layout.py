@@ -12,6 +12,7 @@ from rcc.engine import records
 from rcc.engine.assembly import Assembly
 from rcc.engine.mesh import BOTTOM, LEFT, RIGHT, TOP
 from rcc.engine.numbering import FREE, HELD, RIM, Numbering
+from rcc.engine.simd.lanes import LANES
 from rcc.engine.simd.memory import Memory
 from rcc.values.body import ACTUATORS, Voxel
 from rcc.values.physics import Physics
@@ -19,7 +20,7 @@ from rcc.values.physics import Physics
 _STRAIN_LIMIT = 0.25
 _RIGID_STRAIN_LIMIT = 0.03
 _FLOOR_FRICTION = 2.0
-_PULLS_AHEAD = 3
+_PULLS_AHEAD = {4: 2, 8: 3}[LANES]
 """A point is finished this many pulls after its own last one, so that it need not wait for their roots."""
 
 

@@ -45,10 +45,6 @@ class Rollouts(NamedTuple):
     depths: Floats
     """As `Simulation.depth`, after the last step."""
 
-    @classmethod
-    def of(cls, states: Floats, placements: Indices, actions: Floats, ages: Indices | None = None) -> "Rollouts":
-        return cls(states, placements, actions, ages, np.zeros(len(states), bool), np.zeros(len(states)))
-
 
 class Simulation:
     """Steps any number of rollouts of the same objects. Robots, which are those with actuators, come first.
@@ -80,6 +76,7 @@ class Simulation:
                 voxels = layout.moving_voxels - int(layout.world.fields["robot_voxels"][0])
                 slot.append(Tape(self.first_states(_FIRST)[0, ..., self._robot_points :], voxels, layout.island_count))
             self._tape = slot[0]
+        self._unstable, self._depth = np.zeros(1, bool), np.zeros(1)  # of a lone rollout
         self._works: dict[int, Memory] = {}
         self._kernels: dict[int, Callable[..., None]] = {}
 
@@ -137,7 +134,7 @@ class Simulation:
             state[0, PREVIOUS], left, ages = previous, left - 1, None
             if is_unstable:
                 return True
-        is_unstable = bool(self._run_alone(state, action, left, ages).unstable[0])
+        is_unstable = self._run_alone(state, action, left, ages)
         return is_unstable and any(self._substep(state, action) for _ in range(left))
 
     def _substep(self, state: Floats, action: Floats, is_resumed: bool = False) -> bool:
@@ -145,7 +142,7 @@ class Simulation:
         fields = self._work(1).fields
         try:
             fields["is_resumed"] = is_resumed
-            if is_unstable := bool(self._run_alone(state, action, 1).unstable[0]):
+            if is_unstable := self._run_alone(state, action, 1):
                 fields["ignores_tangles"] = True
                 self._run_alone(state, action, 1)
         finally:
@@ -156,7 +153,8 @@ class Simulation:
         """How far any point lies inside another object, given a whole world as `all_points` has it."""
         state = self.first_states(_FIRST)
         state[0, POSITION] = points[:, self._layout.points[: self.moving_points]]
-        return float(self._run_alone(state, np.ones((1, self._actuators)), 0).depths[0])
+        self._run_alone(state, np.ones((1, self._actuators)), 0)
+        return self._depth.item()
 
     def all_points(self, state: Floats, placement: int) -> Floats:
         """(2, points): one rollout's whole world, in the order of `assembly`."""
@@ -164,9 +162,13 @@ class Simulation:
         points[:, : self.moving_points] = state[POSITION]
         return points.take(self._layout.point_numbers, axis=1)
 
-    def _run_alone(self, state: Floats, action: Floats, substeps: int, ages: Indices | None = None) -> Rollouts:
-        self.step(rollout := Rollouts.of(state, _FIRST, action, ages), _FIRST, substeps)
-        return rollout
+    def _run_alone(self, state: Floats, action: Floats, substeps: int, ages: Indices | None = None) -> bool:
+        """Returns whether it became unstable."""
+        if ages is None:
+            self._kernel(1)(_FIRST, state, _FIRST, action, _FIRST, _ALL_AWAKE, substeps, self._unstable, self._depth)
+        else:
+            self.step(Rollouts(state, _FIRST, action, ages, self._unstable, self._depth), _FIRST, substeps)
+        return self._unstable.item()
 
     def _record(self, taped: Floats, ages: range) -> list[tuple[Floats, bool, bool]]:
         """The tape's `Recorder`."""

@@ -67,7 +67,8 @@ class CompiledBatch(Batch):
         self._note_change(which)
         now = self._state(which)
         self.latest.rewards[which], self.latest.ended[which] = self._task._judge(before, now, actions)
-        self._memory[which] = now.memory
+        if now.memory.size:
+            self._memory[which] = now.memory
 
     def _step_twins_once(self, which: Indices) -> None:
         """Where chance sets only goals, a gait moves alike in all of its episodes, which lie side by side."""
@@ -119,8 +120,8 @@ class CompiledBatch(Batch):
 
     def _state(self, which: Indices) -> State:
         if self._asked is None or which.tolist() != self._asked[0]:
-            state = State(self._sensors, self._states[which], self._placements[which], self._memory[which])
-            self._asked = which.tolist(), state
+            states, memory = self._states.take(which, 0), self._memory.take(which, 0)  # quicker than an index
+            self._asked = which.tolist(), State(self._sensors, states, self._placements[which], memory)
         return self._asked[1]
 
     def _note_change(self, which: Indices) -> None:

@@ -6,6 +6,7 @@ what it senses. So this follows its rounding too.
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,11 @@ _RAW, _VOXELS, _RESCALED, _START, _TERMS, _SCRATCH_ROWS = 0, 2, 4, 6, 8, 11
 _WIDTHS = {Kind.MEAN: 2, Kind.MEAN_OF_VOXELS: 2, Kind.OFFSET: 2}
 
 
+@lru_cache(maxsize=64)
+def all_of(count: int) -> Array:
+    return np.arange(count, dtype=np.int64)
+
+
 class Sensor:
     """Lays readings side by side, after a `margin` of columns. The `placed` ones go to their own columns in that."""
 
@@ -50,7 +56,7 @@ class Sensor:
     def read(self, states: Array, placements: Array) -> Array:
         """(rollouts, width), in a new array."""
         out = np.empty((len(states), self.width))
-        self.fill(np.arange(len(states), dtype=np.int64), states, placements, out)
+        self.fill(all_of(len(out)), states, placements, out)
         return out
 
     def fill(self, which: Array, states: Array, placements: Array, out: Array) -> None:

@@ -14,7 +14,7 @@ from rcc.tasks.batch import Indices
 from rcc.tasks.readings import Kind, Reading
 from rcc.tasks.rollout import Floats
 from rcc.tasks.rules import FACTS, judge_of, settings_of
-from rcc.tasks.sensors import Sensor
+from rcc.tasks.sensors import Sensor, all_of
 
 
 class State:
@@ -110,7 +110,7 @@ class State:
                 state._found[watcher] = watcher.read(state._states, state._placements)
         rewards, ended = np.empty(len(self._states)), np.empty(len(self._states), bool)
         old, new = before._found[watcher], self._found[watcher]
-        everyone = np.arange(len(self), dtype=np.int64)
+        everyone = all_of(len(rewards))
         judge(settings, everyone, old, before.memory, new, self.memory, remembers, rewards, ended)
         return rewards, ended
 

@@ -8,7 +8,7 @@ from rcc.engine.objects import VoxelObject
 from rcc.engine.simd.lanes import LANES
 from rcc.engine.simd.memory import Memory, record, table, zeros
 from rcc.engine.simd.quotients import over_root, sixth, sqrt_with_hint
-from rcc.engine.simulation import Rollouts, Simulation
+from rcc.engine.simulation import Simulation
 from rcc.values.physics import Physics
 from tests.support import ROOT
 
@@ -66,7 +66,7 @@ def test_what_is_stepped_does_not_grow_with_fixed_terrain():
         simulation = Simulation([robot, VoxelObject.from_grid("ground", np.full((1, length), 5), (0, 0))], Physics())
         placements = np.zeros(1, np.int64)
         states.append(simulation.first_states(placements))
-        simulation.step(Rollouts.of(states[-1], placements, np.ones((1, 2))), placements)
+        simulation.step_alone(states[-1], np.ones((1, 2)))
     assert states[0].shape == (1, 3, 2, 6)
     np.testing.assert_array_equal(*states)
 

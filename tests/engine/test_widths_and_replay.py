@@ -45,7 +45,8 @@ def thrown(simulation, speeds):
 
 
 def stepped(simulation, states, placements, actions, ages=None):
-    rollouts = Rollouts.of(states.copy(), placements, actions.reshape(len(states), -1), ages)
+    outcomes = np.zeros(len(states), bool), np.zeros(len(states))
+    rollouts = Rollouts(states.copy(), placements, actions.reshape(len(states), -1), ages, *outcomes)
     simulation.step(rollouts, np.arange(len(states)))
     return rollouts.states, rollouts.unstable, rollouts.depths
 
