@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from rcc.policy.exploration import ImpatientEpisodes, Noise
 from rcc.policy.kernels import objective
 from rcc.policy.kernels.adam import Adam
 from rcc.policy.kernels.arrays import Floats, Indices, Singles, aligned_zeros
@@ -40,8 +41,9 @@ class PortablePPO:
     """A `Learner` for every recipe that `is_portable`."""
 
     def __init__(self, body: Body, environment: Environment, recipe: Recipe, seed: int) -> None:
-        self._recipe, self.chance = recipe, Chance(seed)
-        self._episodes = Episodes(body, environment, recipe.n_envs, seed)
+        self._recipe, self.chance, self._noise = recipe, Chance(seed), Noise(recipe.noise_memory)
+        setting = (body, environment, recipe.n_envs, seed)
+        self._episodes = ImpatientEpisodes(*setting, recipe.patience) if recipe.patience else Episodes(*setting)
         first = self._episodes.reset()
         inputs, actuators = first.shape[1], body.actuator_count
         self._capacity = max(min(recipe.batch_size, recipe.rollout_size), recipe.n_envs)
@@ -84,7 +86,7 @@ class PortablePPO:
         """Fill `experience`, going on from the last rollout's end."""
         recipe, seen = self._recipe, self.experience
         seen.observations[0] = seen.observations[-1]
-        seen.actions[:] = self.chance.normal(*seen.actions.shape)
+        self._noise.draw(self.chance, seen.actions)
         objective.scale_noise(_rows(seen.actions), self._log_std.value, seen.log_probs.ravel())
         rewards, later_returns = self._play()
         if recipe.norm_reward:

@@ -52,7 +52,7 @@ class Recipe:
             `ent_coef`, `vf_coef`, `max_grad_norm`, `target_kl`, `net_arch`, `log_std_init`, `norm_obs`,
             `norm_reward`, `clip_obs` and `clip_reward`. With `activation_fn`, `ortho_init`, `use_sde` or
             `sde_sample_freq`, training runs on Stable-Baselines3's own loops, which are slower and whose result
-            depends on the processor. `centred` and `checkpoints` are rcc's own.
+            depends on the processor. `centred`, `checkpoints`, `noise_memory` and `patience` are rcc's own.
 
     Raises:
         InputError: The name or a setting is unknown, or a value is out of its range.
@@ -91,6 +91,10 @@ class Recipe:
     """The network's -1 to 1 maps onto the simulator's range, so an untrained policy starts mid-range."""
     checkpoints: Annotated[Whole, Field(ge=1, le=64)] = 16
     """How many evenly spaced policies are kept. The reward is that of the best."""
+    noise_memory: Annotated[Real, Field(ge=0.0, le=0.99)] = 0.0
+    """The correlation between the exploration noise of one step and that of the next."""
+    patience: Annotated[Whole, Field(ge=0, le=10**6)] = 0
+    """A training episode is cut short after this many steps with no new high or low of its return. 0 cuts none."""
     activation_fn: Activation = "tanh"
     ortho_init: bool = True
     use_sde: bool = False
@@ -106,6 +110,11 @@ class Recipe:
             raise InputError(f"n_envs times n_steps is {self.rollout_size:,}; the limit is {MAX_ROLLOUT_SIZE:,}")
         if self.sde_sample_freq != Recipe.sde_sample_freq and not self.use_sde:
             raise InputError("sde_sample_freq does nothing without use_sde; set use_sde=true, or leave it out")
+        if (theirs := self._needing_stable_baselines()) and (self.noise_memory or self.patience):
+            raise InputError(
+                f"{theirs} needs Stable-Baselines3's own loops, which have no noise_memory or patience; "
+                "set those two to 0, or leave it out"
+            )
 
     @classmethod
     def of(cls, recipe: "str | Recipe", ppo: str | Mapping[str, Any] | None = None) -> "Recipe":
@@ -191,11 +200,10 @@ class Recipe:
     @property
     def caveat(self) -> str:
         """What to tell the user of a recipe that is not portable. Empty for any other."""
-        lacking = [setting for setting in self._changed() if setting in _ONLY_IN_STABLE_BASELINES]
-        if not lacking:
+        if not (lacking := self._needing_stable_baselines()):
             return ""
         return (
-            f"With {' and '.join(lacking)}, training runs on Stable-Baselines3's own loops. "
+            f"With {lacking}, training runs on Stable-Baselines3's own loops. "
             "They are slower, and not portable: the reward depends on the processor."
         )
 
@@ -219,6 +227,9 @@ class Recipe:
         if own:
             declared["own"] = own
         return declared
+
+    def _needing_stable_baselines(self) -> str:
+        return " and ".join(name for name in _ONLY_IN_STABLE_BASELINES if getattr(self, name) != getattr(Recipe, name))
 
     def _changed(self) -> list[str]:
         named = RECIPES[self.name]

@@ -65,7 +65,9 @@ def test_a_setting_at_its_recipes_value_enters_no_id():
 def test_every_setting_enters_the_id_and_comes_back_from_each_form():
     recipes = [Recipe("tuned", **{name: value}) for name, value in CHANGES.items()]
     recipes += [Recipe("tuned"), Recipe("tuned", net_arch=[]), Recipe("tuned", sde_sample_freq=4, **CHANGES)]
-    assert set(recipes[-1].own_settings) == {field.name for field in fields(Recipe)} - {"name"}
+    recipes += [Recipe("tuned", noise_memory=0.5), Recipe("tuned", patience=96)]
+    changed = {name for recipe in recipes[-3:] for name in recipe.own_settings}
+    assert changed == {field.name for field in fields(Recipe)} - {"name"}
     assert len({declared(recipe).id for recipe in recipes}) == len(set(recipes)) == len(recipes)
     for recipe in recipes:
         assert Recipe.from_declaration(read_declaration(declared(recipe).to_dict())) == recipe
@@ -98,6 +100,7 @@ def test_text_and_mappings_give_the_same_recipe(ppo):
         ("name=baseline", "unknown PPO setting"),
         ({3: 4}, "unknown PPO setting 3"),
         ("ent_coef", "has no value"),
+        ("patience=50,use_sde=true", "use_sde needs Stable-Baselines3's own loops, which have no noise_memory or pat"),
         ("ent_coef=", "ent_coef is ''"),
         ("gamma=nan", "gamma is .*nan.*; give a finite number"),
         ("gamma=1.5", "gamma is 1.5; the limit is 1$"),
