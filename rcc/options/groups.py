@@ -52,7 +52,7 @@ Founders = Annotated[
 FirstBodies = Annotated[
     str,
     one_of("kind of first bodies", ("random", "regular")),
-    Field(None, description="How new bodies are drawn: random, cell by cell (the default), or regular, in blocks."),
+    Field(None, description="How new bodies are drawn: random, cell by cell (the default), or regular, from bars."),
 ]
 AlgorithmChoice = Annotated[
     Any, Field("ga", description=f"How bodies are proposed: {', '.join(ALGORITHMS)}, an rcc.Searcher, or module:Name.")

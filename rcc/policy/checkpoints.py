@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from rcc.policy.inheritance import with_renewed_noise
 from rcc.policy.learner import Learned, Learner
 from rcc.policy.network import Policy
 from rcc.policy.ppo import PortablePPO
@@ -29,10 +30,10 @@ def start_learner(body: Body, environment: Environment, recipe: Recipe, seed: in
 
 def learn_checkpoints(learner: Learner, recipe: Recipe, steps: int, start: Policy | None) -> Learned:
     """Evenly spaced policies, the first of which is any `start`. `steps` is rounded up to whole rollouts."""
-    rollouts, count = math.ceil(steps / recipe.rollout_size), recipe.checkpoints
+    rollouts, count = math.ceil(steps / recipe.rollout_size), recipe.checkpoints_in(steps, bool(start))
     checkpoints, learned = [], 0
     if start:
-        learner.start_from(start)
+        learner.start_from(with_renewed_noise(start, recipe))
     if start and count > 1:
         checkpoints, count = [(0, learner.checkpoint())], count - 1
     for mark in sorted({math.ceil(rollouts * (k + 1) / count) for k in range(count)}):

@@ -10,6 +10,7 @@ from rcc.policy.recipes import Recipe
 from rcc.values.declarations import TrainingDeclaration
 
 _OF_THE_NETWORK = ("net_arch", "activation_fn", "norm_obs", "centred", "use_sde")
+_RENEWED = np.float32(0.2)
 
 
 def require_inheritable(parent: TrainingDeclaration, child: TrainingDeclaration) -> None:
@@ -28,6 +29,12 @@ def require_inheritable(parent: TrainingDeclaration, child: TrainingDeclaration)
                 f"the parent's network does not fit, since {old!r} and {new!r} differ in {' and '.join(differing)}; "
                 "keep the parent's, or train from nothing"
             )
+
+
+def with_renewed_noise(policy: Policy, recipe: Recipe) -> Policy:
+    """Its exploration goes part of the way back to the recipe's, or over a long line it would die out or run away."""
+    log_std = policy.arrays["log_std"]
+    return Policy(policy.arrays | {"log_std": log_std + _RENEWED * (np.float32(recipe.log_std_init) - log_std)})
 
 
 def inherited(policy: Policy, kinship: Kinship) -> Policy:

@@ -22,6 +22,8 @@ from rcc.policy.recipes import Recipe
 NORMALISER_EPSILON = 1e-8
 INHERITED_COUNT = 100_000.0
 """How many observations an inherited mean and variance count for, against those that the child goes on to see."""
+INHERITED_RETURNS = 10_000.0
+"""Likewise for the variance of the returns, which sets the units of the critic."""
 
 
 class Learner(Protocol):
@@ -64,7 +66,7 @@ def make_policy(
     mean: Floats,
     variance: Floats,
     layers: Mapping[str, Sequence[tuple[Singles, Singles]]],
-    log_std: Singles | None = None,
+    **to_train_on: Any,
 ) -> Policy:
     """A copy of a learner's state. `layers` has the weights and biases of the `actor` and of the `critic`."""
     mapping = ActionMapping.of(recipe)
@@ -80,8 +82,7 @@ def make_policy(
         "action_offset": mapping.offset,
         "action_range": ACTION_RANGE,
     }
-    if log_std is not None:
-        arrays["log_std"] = log_std
+    arrays |= to_train_on
     for network, pairs in layers.items():
         for index, (weight, bias) in enumerate(pairs):
             arrays[f"{network}.{index}.weight"] = np.ascontiguousarray(weight)

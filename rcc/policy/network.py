@@ -23,8 +23,8 @@ class Policy:
     Args:
         arrays: `mean`, `variance`, `epsilon` and `clip` of the normaliser; `actor.N.weight` and `actor.N.bias` of
             each layer; `action_scale`, `action_offset` and `action_range`; and, to train on from, `critic.*` and
-            `log_std`. Optional are `norm_obs`, `activation` and `fixed_order`. With `fixed_order`, each sum runs
-            in one order on every processor. Policies of the first release lack it, and act as they did then.
+            `log_std`. Optional are `return_variance`, `norm_obs`, `activation` and `fixed_order`. With `fixed_order`,
+            each sum runs in one order on every processor. A policy without it acts as it did when it was stored.
 
     Raises:
         InputError: An array is missing.

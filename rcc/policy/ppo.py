@@ -12,7 +12,14 @@ from rcc.policy.kernels.chance import Chance
 from rcc.policy.kernels.elementary import EXP_LIMIT
 from rcc.policy.kernels.layers import Network, input_width, parameter_shapes
 from rcc.policy.kernels.normalisers import ObservationNormaliser, RewardNormaliser
-from rcc.policy.learner import INHERITED_COUNT, NORMALISER_EPSILON, ActionMapping, diverged, make_policy
+from rcc.policy.learner import (
+    INHERITED_COUNT,
+    INHERITED_RETURNS,
+    NORMALISER_EPSILON,
+    ActionMapping,
+    diverged,
+    make_policy,
+)
 from rcc.policy.network import Policy
 from rcc.policy.recipes import Recipe
 from rcc.tasks.environment import Environment
@@ -64,6 +71,8 @@ class PortablePPO:
                 ours[0][:], ours[1][:] = theirs
         self._log_std.value[:] = policy.arrays["log_std"]
         self._observations.start_from(policy.arrays["mean"], policy.arrays["variance"], INHERITED_COUNT)
+        if "return_variance" in policy.arrays:
+            self._rewards.start_from(np.zeros(1), policy.arrays["return_variance"], INHERITED_RETURNS)
         self._write_inputs(self._episodes.reset(), self.experience.observations[-1])
 
     def learn(self, rollouts: int) -> None:
@@ -80,7 +89,8 @@ class PortablePPO:
     def checkpoint(self) -> Policy:
         moments = self._observations
         layers = {"actor": self._actor.layers(), "critic": self._critic.layers()}
-        return make_policy(self._recipe, moments.mean, moments.variance, layers, self._log_std.value)
+        to_train_on = {"log_std": self._log_std.value, "return_variance": self._rewards.variance[0]}
+        return make_policy(self._recipe, moments.mean, moments.variance, layers, **to_train_on)
 
     def collect(self) -> None:
         """Fill `experience`, going on from the last rollout's end."""

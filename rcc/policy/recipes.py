@@ -1,5 +1,6 @@
 """PPO's settings: the named recipes, and a user's changes to them."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Annotated, Any
@@ -52,7 +53,8 @@ class Recipe:
             `ent_coef`, `vf_coef`, `max_grad_norm`, `target_kl`, `net_arch`, `log_std_init`, `norm_obs`,
             `norm_reward`, `clip_obs` and `clip_reward`. With `activation_fn`, `ortho_init`, `use_sde` or
             `sde_sample_freq`, training runs on Stable-Baselines3's own loops, which are slower and whose result
-            depends on the processor. `centred`, `checkpoints`, `noise_memory` and `patience` are rcc's own.
+            depends on the processor. `centred`, `checkpoints`, `checkpoint_gap`, `noise_memory` and `patience` are
+            rcc's own.
 
     Raises:
         InputError: The name or a setting is unknown, or a value is out of its range.
@@ -91,6 +93,8 @@ class Recipe:
     """The network's -1 to 1 maps onto the simulator's range, so an untrained policy starts mid-range."""
     checkpoints: Annotated[Whole, Field(ge=1, le=64)] = 16
     """How many evenly spaced policies are kept. The reward is that of the best."""
+    checkpoint_gap: Annotated[Whole, Field(ge=0, le=10**9)] = 0
+    """A training keeps one for each so many steps, if those are fewer. Scoring them would outweigh a short one."""
     noise_memory: Annotated[Real, Field(ge=0.0, le=0.99)] = 0.0
     """The correlation between the exploration noise of one step and that of the next."""
     patience: Annotated[Whole, Field(ge=0, le=10**6)] = 0
@@ -172,6 +176,10 @@ class Recipe:
     def rollout_size(self) -> int:
         """The steps that are collected between two updates."""
         return self.n_envs * self.n_steps
+
+    def checkpoints_in(self, steps: int, is_inherited: bool) -> int:
+        """How many policies a training of so many steps keeps, of which an inherited one is the first."""
+        return min(self.checkpoints, math.ceil(steps / max(self.rollout_size, self.checkpoint_gap)) + is_inherited)
 
     @property
     def policy_layers(self) -> tuple[int, ...]:

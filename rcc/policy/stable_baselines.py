@@ -14,7 +14,7 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
 from rcc.envs.stable_baselines import BatchVecEnv
-from rcc.policy.learner import INHERITED_COUNT, NORMALISER_EPSILON, diverged, make_policy
+from rcc.policy.learner import INHERITED_COUNT, INHERITED_RETURNS, NORMALISER_EPSILON, diverged, make_policy
 from rcc.policy.network import Policy
 from rcc.policy.recipes import Recipe
 from rcc.tasks.environment import Environment
@@ -59,6 +59,9 @@ class StableBaselinesPPO:
         copy_weights(policy, self.model)
         moments = self._normaliser.obs_rms
         moments.mean, moments.var, moments.count = policy.arrays["mean"], policy.arrays["variance"], INHERITED_COUNT
+        if "return_variance" in policy.arrays:
+            returns = self._normaliser.ret_rms
+            returns.var, returns.count = policy.arrays["return_variance"], INHERITED_RETURNS
 
     def learn(self, rollouts: int) -> None:
         steps = rollouts * self._recipe.rollout_size
@@ -80,7 +83,8 @@ class StableBaselinesPPO:
             network: [(layer.weight.detach().numpy(), layer.bias.detach().numpy()) for layer in linear]
             for network, linear in linear_layers(policy).items()
         }
-        return make_policy(self._recipe, moments.mean, moments.var, layers, policy.log_std.detach().numpy())
+        to_train_on = {"log_std": policy.log_std.detach().numpy(), "return_variance": self._normaliser.ret_rms.var}
+        return make_policy(self._recipe, moments.mean, moments.var, layers, **to_train_on)
 
 
 def build_model(env: VecEnv, recipe: Recipe, seed: int | None = None) -> PPO:

@@ -152,8 +152,8 @@ class TrainingProcedure(Procedure):
     def most_steps(self) -> int:
         """The most that a run's `steps_taken` can be. It is less where episodes end early."""
         environment, recipe = self.environment, self.recipe
-        rollouts = math.ceil(self.steps / recipe.rollout_size)
-        learning, checkpoints = rollouts * recipe.rollout_size, min(recipe.checkpoints, rollouts + bool(self.parent))
+        learning = math.ceil(self.steps / recipe.rollout_size) * recipe.rollout_size
+        checkpoints = recipe.checkpoints_in(self.steps, bool(self.parent))
         if self.trainer:
             learning, checkpoints = self.trainer.most_steps(self.steps, environment.horizon), self.trainer.checkpoints
         episodes = checkpoints * len(environment.choosing) + environment.has_held_out * len(environment.episodes)

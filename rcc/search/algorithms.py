@@ -116,10 +116,12 @@ class Lines(Breeder):
     """Keeps a line of descent from each of the best founders, and gives each generation to one line.
 
     So a child competes only with its siblings, and a line that starts slowly is not bred out at once. When all have had
-    their turns, the worse half ends, and the rest get twice as many. Half of the mutants change a block.
+    their turns, the worse half ends, and the rest get one turn more. Most mutants change one cell or one block.
     """
 
     _FOUNDERS_A_LINE = 12
+    _PATCH_SIDES = (1, 1, 2, 0)
+    """One is drawn for each mutant. 0 stands for the usual mutation."""
 
     def __init__(self) -> None:
         self._history: pd.DataFrame | None = None
@@ -127,7 +129,7 @@ class Lines(Breeder):
         """Of each, the row of its best design and that of the best in its last generation. Both breed, so that training
         goes on where no child beats a lucky parent."""
         self._turns: list[int] = []
-        self._turns_each = 1
+        self._turns_each = 2
 
     def tell(self, designs: pd.DataFrame) -> None:
         self._history = pd.concat([self._history, self.objective.scored(designs)[self.objective.columns]])
@@ -140,14 +142,15 @@ class Lines(Breeder):
         else:
             count = min(len(ranked), math.ceil(len(designs) / self._FOUNDERS_A_LINE))
             self._lines = [[ranked.iloc[[at]]] for at in range(count)]
-            self._turns = list(range(count))
+            self._turns = list(range(count)) * self._turns_each
         if not self._turns:
             self._lines = [self._lines[at] for at in self._heads().index[: math.ceil(len(self._lines) / 2)]]
-            self._turns_each *= 2
+            self._turns_each += 1
             self._turns = list(range(len(self._lines))) * self._turns_each
 
     def mutant_of(self, body: Body | ArrayLike) -> Body:
-        return patched(self.rng, as_body(body).grid) if self.rng.random() < 0.5 else super().mutant_of(body)
+        side = self.rng.choice(self._PATCH_SIDES)
+        return patched(self.rng, as_body(body).grid, side) if side else super().mutant_of(body)
 
     def survivors(self) -> list[str]:
         return self._heads()["design"].tolist() if self._lines else []

@@ -103,7 +103,7 @@ def test_the_table_verifies_and_its_report_says_how_it_was_searched(whole):
     assert (checked.repeated, checked.differed) == (7 + 2, 0)
     lab.analyze(out=whole.folder / "report.html")
     page = (whole.folder / "report.html").read_text()
-    assert "the best 3 for 1,024 more steps, and then the best 1 for 2,048" in page and "bands and blocks" in page
+    assert "the best 3 for 1,024 more steps, and then the best 1 for 2,048" in page and "a few bars" in page
 
 
 def test_a_table_carries_its_settings_into_an_import_and_out_again(project, whole):
@@ -114,7 +114,7 @@ def test_a_table_carries_its_settings_into_an_import_and_out_again(project, whol
     assert printed.count("PPO, ") == 1 and "trainings started from an earlier one's controller" in printed
     project.run("export", "--out", "again.csv")
     said = methods("--table", "again.csv")
-    assert "the best 3 for 1,024 more steps, and then the best 1 for 2,048" in said and "bands and blocks" in said
+    assert "the best 3 for 1,024 more steps, and then the best 1 for 2,048" in said and "a few bars" in said
     assert said.count("is the best deterministic return") == 1 and "state here" not in said
     (project.folder / "again.study.json").unlink()
     assert "state here the population, the mutation rate, and any stages" in methods("--table", "again.csv")
@@ -169,9 +169,10 @@ def test_the_preset_is_only_its_parts_and_yields_to_any_that_is_given():
     parts = {name: int(text) if text.isdigit() else text for name, text in parts.items()}
     assert "preset" not in parts and Plan(parts | {"inherit": True}).identity() == plan.identity()
     assert Plan(strong | {"family": "none"}).identity() == plan.identity()
-    other = Plan(strong | {"algorithm": "ga", "population": 12, "ppo": "ent_coef=0.01", "stages": "none"})
+    other = Plan(strong | {"algorithm": "ga", "population": 12, "ppo": "ent_coef=0.02", "stages": "none"})
     assert (other.algorithm.name, other.settings["population"], other.stages(0)) == ("ga", 12, [])
-    assert (other.training.recipe.ent_coef, other.training.recipe.gamma) == (0.01, plan.training.recipe.gamma)
+    assert (other.training.recipe.ent_coef, other.training.recipe.patience) == (0.02, 96)
+    assert not Plan(strong | {"ppo": "activation_fn=relu"}).training.recipe.is_portable
     assert Plan(strong | {"algorithm": "random"}).child_training is None
 
 

@@ -148,3 +148,13 @@ def test_what_cannot_be_inherited_is_refused_by_name(line):
         rcc.train(CHILD, Short, 1, start=line[0].policy)
     with pytest.raises(rcc.InputError, match="cannot be matched by point"):
         Kinship.of(PARENT, CHILD, Environment(Radii))
+
+
+@pytest.mark.parametrize("settings", [{}, {"activation_fn": "relu"}])
+def test_an_heir_keeps_the_scale_of_its_rewards_and_renews_a_fifth_of_its_noise(settings):
+    body, brief = rcc.Body.from_text("343/303"), {"n_envs": 2, "n_steps": 8, "checkpoints": 1, "learning_rate": 1e-9}
+    parent = rcc.train(body, "Walker-v0", 16, recipe=rcc.Recipe(log_std_init=-2, **brief, **settings))
+    parent.policy.arrays["return_variance"] = np.array(50.0)
+    heir = rcc.train(body, "Walker-v0", 16, recipe=rcc.Recipe(log_std_init=0, **brief, **settings), start=parent)
+    assert heir.policy.arrays["return_variance"] == pytest.approx(50, rel=0.01)
+    assert heir.policy.arrays["log_std"] == pytest.approx(-1.6)

@@ -36,6 +36,7 @@ CHANGES = {
     "clip_reward": 5,
     "centred": False,
     "checkpoints": 3,
+    "checkpoint_gap": 5000,
     "activation_fn": "relu",
     "ortho_init": False,
     "use_sde": True,

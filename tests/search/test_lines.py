@@ -26,7 +26,7 @@ def test_any_shape_has_regular_bodies_and_a_patch_changes_one_kind(shape):
     rng = np.random.default_rng(0)
     for _ in range(20):
         body = regular_body(rng, shape)
-        child = patched(rng, body.grid)
+        child = patched(rng, body.grid, 2)
         changed = child.grid[child.grid != body.grid]
         assert body.grid.shape == shape and len(changed) <= 8 and len(set(changed)) <= 1
 
@@ -36,14 +36,14 @@ def test_lines_take_turns_and_the_worse_half_ends_after_each_round():
     founders = searcher.ask()
     searcher.tell(rows(founders, [(-place, 0) for place in range(48)]))
     line_of, turns = {body.id: place for place, body in enumerate(founders)}, []
-    for generation in range(11):
+    for generation in range(17):
         children = searcher.ask()
         (line,) = {line_of[searcher.parent_of(child)] for child in children}
         line_of |= {child.id: line for child in children}
         turns.append(line)
         # The last line learns fastest.
         searcher.tell(rows(children, [(line * (generation + 1), 0)] * 2))
-    assert turns == [0, 1, 2, 3, 3, 2, 3, 2, 3, 3, 3]
+    assert turns == [0, 1, 2, 3] * 2 + [3, 2] * 3 + [3] * 3
 
 
 def test_a_line_breeds_from_its_latest_best_too_when_no_child_beats_the_parent():

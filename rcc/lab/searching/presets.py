@@ -4,6 +4,7 @@ A search is identified by those values and not by the preset's name, so retuning
 """
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from rcc.basics.errors import InputError
@@ -16,18 +17,33 @@ from rcc.search.chosen import Algorithm
 from rcc.tasks.environment import Environment
 
 _ALGORITHM = "lines"
-_PPO = {"gamma": 0.98, "checkpoints": 6}
+_PPO = {
+    # Many small updates learn more from the same steps.
+    "n_steps": 32,
+    "batch_size": 128,
+    "n_epochs": 6,
+    "learning_rate": 7e-4,
+    "gae_lambda": 0.9,
+    "clip_obs": 5,
+    # A fall's whole penalty would teach a robot to stop before each obstacle.
+    "clip_reward": 2,
+    "ent_coef": 0.005,
+    "noise_memory": 0.5,
+    "patience": 96,
+}
+_LEARNING_A_SCORE = 8
+"""For each step that scores a checkpoint, so many go to learning."""
 _USUAL_TOTAL = 20_000_000
 """The steps below are for this total. They grow with its cube root, and the number of designs grows with the rest."""
-_FOUNDER_STEPS = (48_000, 120_000, 240_000)
-_FOUNDER_SHARES = (1, 1 / 4, 1 / 10)
+_FOUNDER_STEPS = (32_000, 64_000, 160_000)
+_FOUNDER_SHARES = (1, 0.3, 0.11)
 """Of the founders, those that get each stage."""
-_FOUNDING = 0.4
+_FOUNDING = 0.45
 """The share of the total that generation 0 takes."""
-_CHILD_STEPS = (12_000, 24_000, 48_000)
-_CHILD_SHARES = (1, 1 / 2, 1 / 4)
-_CHILDREN = 8
-_FEWEST_GENERATIONS = 5
+_CHILD_STEPS = (6_000, 20_000, 48_000)
+_CHILD_SHARES = (1, 1 / 3, 1 / 6)
+_CHILDREN = 6
+_FEWEST_GENERATIONS = 12
 _MEASURED = 5
 
 
@@ -40,7 +56,10 @@ def with_preset(options: Options, environment: Environment) -> dict[str, Any]:
         raise InputError("a preset trains its designs, so it needs more than 0 PPO steps; leave one of the two out")
     recipe = given.get("recipe", defaults.RECIPE)
     if recipe == defaults.RECIPE and given.get("trainer", "ppo") == "ppo":
-        given["ppo"] = Recipe.of(Recipe(recipe, **_PPO), given.get("ppo")).own_text or None
+        ours = _PPO | {"checkpoint_gap": _LEARNING_A_SCORE * environment.horizon * len(environment.choosing)}
+        if not Recipe.of(recipe, given.get("ppo")).is_portable:
+            ours |= {"noise_memory": 0, "patience": 0}
+        given["ppo"] = Recipe.of(Recipe(recipe, **ours), given.get("ppo")).own_text or None
     training = TrainingProcedure.of(environment, Recipe.of(recipe, given.get("ppo")), None, 0, given.get("trainer"))
     values = _sizes(total, training, given) | {"algorithm": _ALGORITHM, "first_bodies": "regular", "inherit": True}
     algorithm = Algorithm(given.get("algorithm", _ALGORITHM), None, FAMILY, given["shape"])
@@ -54,17 +73,16 @@ def with_preset(options: Options, environment: Environment) -> dict[str, Any]:
 
 
 def _sizes(total: int, training: TrainingProcedure, given: Options) -> dict[str, Any]:
-    rollout = training.recipe.rollout_size
-    scoring = training.most_steps - math.ceil(training.steps / rollout) * rollout
+    rollout, environment = training.recipe.rollout_size, training.environment
+    held_out = environment.has_held_out * len(environment.episodes) * environment.horizon
 
     def lengths(usual: tuple[int, ...]) -> list[int]:
-        """No training is shorter than its own scoring, which is long on a task with chance."""
-        return [
-            rollout * math.ceil(max(each * (total / _USUAL_TOTAL) ** (1 / 3), scoring, 1) / rollout) for each in usual
-        ]
+        """On a task with chance, no training is shorter than half of its held-out episodes."""
+        scaled = (max(each * (total / _USUAL_TOTAL) ** (1 / 3), held_out / 2) for each in usual)
+        return [rollout * math.ceil(each / rollout) for each in scaled]
 
     def each_costs(steps: list[int], shares: tuple[float, ...]) -> float:
-        return sum(share * (length + scoring) for length, share in zip(steps, shares, strict=True))
+        return sum(share * replace(training, steps=each).most_steps for each, share in zip(steps, shares, strict=True))
 
     def stages(count: int, steps: list[int], shares: tuple[float, ...]) -> str:
         places = (round(share * count) for share in shares[1:])

@@ -18,11 +18,11 @@ class _Normaliser:
         self._count, self._epsilon, self._clip = _PRIOR_COUNT, epsilon, clip
         self._scratch = np.zeros((2, columns))
 
-
-class ObservationNormaliser(_Normaliser):
     def start_from(self, mean: Floats, variance: Floats, count: float) -> None:
         self.mean[:], self.variance[:], self._count = mean, variance, count
 
+
+class ObservationNormaliser(_Normaliser):
     def absorb(self, observations: Floats) -> None:
         self._count = _absorb(self.mean, self.variance, self._count, observations, self._scratch)
 

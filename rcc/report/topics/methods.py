@@ -28,9 +28,9 @@ _LONGEST_DRAWING = 200
 _ALGORITHMS = {
     "": "a genetic algorithm, which in each generation keeps the better half of its population and fills it up with "
     "mutants of those",
-    "lines": "a line of descent from each of the best twelfth of generation 0; the lines take turns to breed a "
-    "generation, each from its best design and its latest generation's best, and after each round the worse half of "
-    "them end, and the rest get twice as many turns",
+    "lines": "a line of descent from each of the best twelfth of generation 0; the lines take two turns each to "
+    "breed a generation, from their best design and their latest generation's best, and after each round the worse "
+    "half of them end, and the rest get one turn more",
     "random": "random search, which draws every body anew",
     "map-elites": "MAP-Elites, which keeps the best design in each cell of a map and mutates those",
 }
@@ -151,7 +151,8 @@ def _ways_of_searching(rows: pd.DataFrame, settings: list[SearchSettings | None]
                 "here the population, the mutation rate, and any stages or total of steps.]"
             )
     if "lines" in algorithms:
-        yield "In {}, half of the mutations instead fill a block of up to 2 x 2 cells with one kind."
+        yield "In {}, half of the mutations instead change one cell, and a quarter fill a block of up to 2 x 2 cells."
+        yield "In a symmetric body, half of those change the mirror image too."
 
 
 def _settings_sentences(known: SearchSettings, algorithms: set[str]) -> Iterator[str]:
@@ -164,7 +165,7 @@ def _settings_sentences(known: SearchSettings, algorithms: set[str]) -> Iterator
             "and every episode that steers it."
         )
     if known.first_bodies == "regular":
-        yield "In {}, new bodies are not drawn cell by cell, but made of bands and blocks, and often mirrored."
+        yield "In {}, new bodies are not drawn cell by cell, but made of a few bars, and often mirrored."
     if known.child_steps:
         yield f"In {{}}, a child is trained for {counted(known.child_steps, 'step')} from its parent's controller."
     for schedule, when in ((known.stages, "generation 0"), (known.child_stages, "each later generation")):
