@@ -22,7 +22,7 @@ PAIR = "pair"
 
 
 def matched_pair(designs: Designs, family: str, thresholds: Thresholds) -> list[int]:
-    """The report's pair of equal reward and unequal competence, the more competent first."""
+    """The pair of equal reward and most unequal competence among these designs, the more competent first."""
     designs.require_one_task("a pair")
     rows, column = designs.rows, competence(family)
     if column not in rows:

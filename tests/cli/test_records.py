@@ -1,0 +1,46 @@
+"""The published winners of `studies/records`, each replayed from its policy's file."""
+
+import random
+from statistics import fmean
+
+import pandas as pd
+import pytest
+
+import rcc
+from rcc.io.tables import read_table
+from rcc.lab.searching.study_file import read_study
+from rcc.policy.evaluation import held_out_returns
+from rcc.tasks.environment import Environment
+from tests.support import ROOT, needs_evogym, needs_same_bits, stock_return
+
+RECORDS = ROOT / "studies" / "records"
+WINNERS = pd.read_csv(RECORDS / "winners.csv", dtype={"body": str}, float_precision="round_trip").set_index("task")
+
+
+@needs_evogym
+@needs_same_bits
+@pytest.mark.parametrize("task", WINNERS.index)
+def test_a_winner_earns_its_reward_on_stock_evogym_and_with_breaches_unpaid(task):
+    body, reward = rcc.Body.from_text(WINNERS.at[task, "body"]), WINNERS.at[task, "task_reward"]
+    policy, environment = rcc.Policy.from_bytes((RECORDS / "policies" / f"{task}.npz").read_bytes()), Environment(task)
+    actions, seed = [], environment.episodes[0]
+
+    def act(_, observation):
+        actions.append(policy.act(observation))
+        return actions[-1]
+
+    random.seed(seed)
+    on_stock = stock_return(body, task, act)
+    assert not rcc.simulate(body, task, actions, seed=seed).breached
+    # On a task with chance, stock would take minutes over all the episodes, so it plays the first.
+    returns = held_out_returns(body, environment, policy)[0] or [reward]
+    assert (on_stock, fmean(returns)) == (returns[0], reward)
+
+
+def test_the_study_file_covers_every_task_and_gave_each_winners_line_its_start():
+    plans = {plan.task: plan for plan in read_study(RECORDS / "study.yaml").plans}
+    assert sorted(plans) == rcc.list_tasks()
+    table = read_table(RECORDS / "winners.csv")
+    for index, task in table.rows["task"].items():
+        assert table.declaration(index, "task_reward").founder == plans[task].training.declaration
+    assert len(WINNERS) and WINNERS["search_steps"].between(0.9 * 2e7, 2e7).all()
