@@ -44,12 +44,11 @@ class ImpatientEpisodes(Episodes):
     def __init__(self, body: Body, environment: Environment, size: int, seed: int, patience: int) -> None:
         super().__init__(body, environment, size, seed)
         self._patience = patience
-        self._progress = np.zeros((4, size))
-        self._returns, self._highs, self._lows, self._waited = self._progress
+        self._progress = np.zeros((3, size))
+        self._highs, self._lows, self._waited = self._progress
 
     def step(self, actions: Floats) -> Transition:
         transition = super().step(actions)
-        self._returns += transition.rewards
         if transition.final_observations is not transition.observations:
             self._progress[:, transition.terminated | transition.truncated] = 0
         if self._steps % _REVIEW_EVERY == 0:
@@ -57,9 +56,9 @@ class ImpatientEpisodes(Episodes):
         return transition
 
     def _review(self) -> None:
-        margins = _NOTABLE * (self._highs - self._lows)
-        rose, fell = self._returns > self._highs + margins, self._returns < self._lows - margins
-        self._highs[rose], self._lows[fell] = self._returns[rose], self._returns[fell]
+        returns, margins = self.batch.earned, _NOTABLE * (self._highs - self._lows)
+        rose, fell = returns > self._highs + margins, returns < self._lows - margins
+        self._highs[rose], self._lows[fell] = returns[rose], returns[fell]
         self._waited[:] = np.where(rose | fell, 0, self._waited + _REVIEW_EVERY)
         if (stalled := self._waited >= self._patience).any():
             self._cuts[stalled] = self._next_cut = self._steps + 1

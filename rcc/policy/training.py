@@ -156,8 +156,13 @@ class TrainingProcedure(Procedure):
         checkpoints = recipe.checkpoints_in(self.steps, bool(self.parent))
         if self.trainer:
             learning, checkpoints = self.trainer.most_steps(self.steps, environment.horizon), self.trainer.checkpoints
-        episodes = checkpoints * len(environment.choosing) + environment.has_held_out * len(environment.episodes)
-        return learning + episodes * environment.horizon
+        return learning + checkpoints * len(environment.choosing) * environment.horizon + self.held_out_steps
+
+    @property
+    def held_out_steps(self) -> int:
+        """The most that it takes to score the chosen checkpoint anew. 0 on a task without chance."""
+        environment = self.environment
+        return environment.has_held_out * len(environment.episodes) * environment.horizon
 
     @property
     def arithmetic(self) -> str:

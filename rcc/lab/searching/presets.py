@@ -73,8 +73,7 @@ def with_preset(options: Options, environment: Environment) -> dict[str, Any]:
 
 
 def _sizes(total: int, training: TrainingProcedure, given: Options) -> dict[str, Any]:
-    rollout, environment = training.recipe.rollout_size, training.environment
-    held_out = environment.has_held_out * len(environment.episodes) * environment.horizon
+    rollout, held_out = training.recipe.rollout_size, training.held_out_steps
 
     def lengths(usual: tuple[int, ...]) -> list[int]:
         """On a task with chance, no training is shorter than half of its held-out episodes."""
