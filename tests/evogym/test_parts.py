@@ -1,12 +1,15 @@
 """What stock cannot be asked about. Under its own name, the package leaves `import evogym` and the ids alone."""
 
 import copy
+import importlib
 import json
+import pkgutil
 import tracemalloc
 
 import numpy as np
 import pytest
 
+import rcc.evogym.package
 from rcc.envs.single import TaskEnv
 from rcc.evogym.package import EvoSim, EvoViewer, EvoWorld, envs
 from rcc.tasks import drawing
@@ -82,9 +85,15 @@ def test_a_copy_of_an_environment_goes_on_alike_and_apart():
     assert env.get_time() == twin.get_time() == 2
 
 
+def test_no_module_of_the_package_trips_a_tool_that_probes_it_for_a_name():
+    names = [each.name for each in pkgutil.walk_packages(rcc.evogym.package.__path__, "rcc.evogym.package.")]
+    assert "rcc.evogym.package.simulator_cpp" in names
+    assert not any(hasattr(importlib.import_module(name), "py_func") for name in names)
+
+
 def test_what_is_not_covered_is_refused_by_name():
-    with pytest.raises(ImportError, match=r"no C\+\+ class VisualProcessor"):
-        from rcc.evogym.package.simulator_cpp import VisualProcessor  # noqa: F401
+    with pytest.raises(ImportError, match=r"no C\+\+ class Viewer"):
+        from rcc.evogym.package.simulator_cpp import Viewer  # noqa: F401
     with pytest.raises(AttributeError, match=r"no `sim`; drop rcc/ from the id"):
         _ = TaskEnv("Walker-v0", BODY).sim
     with pytest.raises(ValueError, match="not one connected piece"):
