@@ -11,16 +11,15 @@ from rcc.analysis.endpoints import (
     Ceilings,
     Contest,
     Endpoint,
-    Hitting,
     NonInferiority,
     Searches,
     bands,
     best_rewards,
     ceilings,
     endpoint,
-    hitting,
     non_inferiority,
 )
+from rcc.analysis.hitting import Hitting, hitting
 from rcc.analysis.results import Estimate, Maybe, NotComputable, Unsupported, or_not_computable, value_or_stop
 from rcc.analysis.statistics import correlation
 from rcc.analysis.table import Pairing, column_or_nan, tidy_rows, trained_pairings

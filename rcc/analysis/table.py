@@ -1,4 +1,4 @@
-"""The design table in the form that the analyses rely on: its searches, designs, lineages, pairs and samples."""
+"""The design table in the form that the analyses rely on: its searches, designs, lineages and pairs."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from rcc.basics.errors import InputError, require_at_least
+from rcc.basics.errors import InputError
 from rcc.options.groups import FAMILIES
 from rcc.search.objectives import OBJECTIVES
 from rcc.table import (
@@ -163,27 +163,6 @@ def pairings(rows: pd.DataFrame) -> Iterator[Pairing]:
 def unshared(ours: pd.DataFrame, theirs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each side without the designs that both hold, which neither selection rule can take credit for."""
     return ours[~ours["design"].isin(theirs["design"])], theirs[~theirs["design"].isin(ours["design"])]
-
-
-def spread_sample(table: pd.DataFrame, count: int, family: str | None = None) -> pd.DataFrame:
-    """Up to `count` rows a task, of distinct designs, evenly spaced in reward rank from the best down.
-
-    Given a family, the rank is that of its competence on a task where most designs have no reward.
-    """
-    require_at_least("count", count, 1)
-    positions: list[int] = []
-    for _, rows in tidy_rows(table).groupby("task"):
-        column = REWARD
-        if family and column_or_nan(rows, competence(family)).count() > 2 * rows[REWARD].count():
-            column = competence(family)
-        positions += list(evenly_by(rows.dropna(subset=column).drop_duplicates("design"), column, count).index)
-    return table.iloc[positions]
-
-
-def evenly_by(rows: pd.DataFrame, column: str, count: int) -> pd.DataFrame:
-    """Up to `count` rows, evenly spaced in the rank of `column`, the highest first."""
-    ranked = rows.sort_values([column, "design"], ascending=[False, True])
-    return ranked.iloc[np.linspace(0, len(ranked) - 1, min(count, len(ranked))).round().astype(int)]
 
 
 def _is_any_in_search(rows: pd.DataFrame, flags: pd.Series) -> pd.Series:

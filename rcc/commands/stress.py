@@ -4,8 +4,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from rcc.analysis.sampling import spread_sample
 from rcc.analysis.stress import BUDGET, USUAL_BUDGET, StressSummary
-from rcc.analysis.table import spread_sample, unfinished_names
+from rcc.analysis.table import unfinished_names
 from rcc.basics.errors import InputError
 from rcc.io.evidence import Evidence
 from rcc.lab.choosing import row_of

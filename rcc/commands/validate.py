@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from rcc.analysis import validity
-from rcc.analysis.table import spread_sample
+from rcc.analysis.sampling import spread_sample
 from rcc.basics.errors import InputError
 from rcc.competence.custom import resolve_family
 from rcc.competence.drive import relabelling_change

@@ -4,7 +4,8 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from rcc.analysis.repeats import CONTROL
-from rcc.analysis.table import distinct_designs, spread_sample, tidy_rows
+from rcc.analysis.sampling import spread_sample
+from rcc.analysis.table import distinct_designs, tidy_rows
 from rcc.basics.errors import InputError
 from rcc.basics.identity import derived_seed
 from rcc.competence.custom import with_dt

@@ -23,8 +23,9 @@ from rcc.basics.identity import content_id
 from rcc.io.files import write_atomically
 from rcc.tracking import upgrade
 from rcc.tracking.access.calls import in_mlflow
+from rcc.tracking.access.client import now
 from rcc.tracking.access.files import local_path
-from rcc.tracking.access.sqlite import INDEXES, now, opened
+from rcc.tracking.access.sqlite import INDEXES, opened
 
 SQLITE = "sqlite:///"
 SERVER_FILES = "mlflow-artifacts:"

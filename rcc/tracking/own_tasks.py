@@ -7,7 +7,7 @@ from functools import partial
 
 from rcc.io.study_record import KeptTask
 from rcc.tasks.environment import Environment
-from rcc.tracking.access.sqlite import now
+from rcc.tracking.access.client import now
 from rcc.tracking.run import Entry, Files, Run
 from rcc.tracking.schema import COPY_OF, ENVIRONMENT, LAST_USED, TASK_CODE
 from rcc.tracking.store import FINISHED, Store

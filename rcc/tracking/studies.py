@@ -11,8 +11,8 @@ from pathlib import Path
 from rcc.analysis.thresholds import SETTABLE, Thresholds
 from rcc.io.study_record import Registration
 from rcc.tracking import upgrade
+from rcc.tracking.access.client import now
 from rcc.tracking.access.files import is_local, local_path
-from rcc.tracking.access.sqlite import now
 from rcc.tracking.own_tasks import stored_tasks
 from rcc.tracking.run import Entry, Run
 from rcc.tracking.schema import AFTER_DATA, FILE_HASH, FIRST_DESIGN, SEARCH_ID, SEARCHES, TASK_FILES, THRESHOLDS

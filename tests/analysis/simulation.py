@@ -20,7 +20,8 @@ from rcc.analysis.across_tasks import aggregates, as_shares
 from rcc.analysis.arms import mean_of
 from rcc.analysis.convergence import compare_samplers
 from rcc.analysis.declarations import Declarations
-from rcc.analysis.endpoints import endpoint, hitting, non_inferiority
+from rcc.analysis.endpoints import endpoint, non_inferiority
+from rcc.analysis.hitting import hitting
 from rcc.analysis.matched_reward import at_matched_reward, pair_effect
 from rcc.analysis.results import Estimate, Interval
 from rcc.analysis.statistics import (

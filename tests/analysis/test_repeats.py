@@ -6,8 +6,8 @@ import pytest
 
 from rcc.analysis.repeats import CONTROL, corrected_share, other_physics, reward_noise
 from rcc.analysis.results import Estimate, Interval, NotComputable
+from rcc.analysis.sampling import spread_sample
 from rcc.analysis.statistics import reliability
-from rcc.analysis.table import spread_sample
 
 
 def noisy_task(rng, true_share, designs, retrained, measured):

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from rcc.analysis.results import NotComputable
-from rcc.analysis.table import spread_sample
+from rcc.analysis.sampling import spread_sample
 from rcc.analysis.thresholds import Thresholds
 from rcc.analysis.validity import POLICY, validate
 from tests import planted

@@ -7,8 +7,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from rcc.analysis.design_experiment import DesignExperiment, HeldOut, Retraining
-from rcc.analysis.endpoints import Ceilings, Endpoint, Hit, Hitting, NonInferiority
+from rcc.analysis.endpoints import Ceilings, Endpoint, NonInferiority
 from rcc.analysis.findings import Findings
+from rcc.analysis.hitting import Hit, Hitting
 from rcc.analysis.results import (
     Estimate,
     Interval,

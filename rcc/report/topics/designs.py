@@ -10,7 +10,8 @@ from rcc.analysis.against_reward import Ceiling, Explained
 from rcc.analysis.findings import Findings
 from rcc.analysis.prediction import body_of
 from rcc.analysis.results import NotComputable, Unsupported, computed, require_count
-from rcc.analysis.table import REWARD_ONLY, evenly_by
+from rcc.analysis.sampling import evenly_by
+from rcc.analysis.table import REWARD_ONLY
 from rcc.report.document import EXPLORER, Exhibits, Headline, Section, Term
 from rcc.report.pictures.canvas import GREY, legend_below, plate, short
 from rcc.report.pictures.film import CONTROLLER_NAMES, film_strips, voxel_entries

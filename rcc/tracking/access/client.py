@@ -1,5 +1,6 @@
 """What rcc asks of any MLflow store, in its own types."""
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +12,11 @@ from rcc.tracking.run import Entry, Run
 _PAGE = 2000
 TASK_AS_DATASET = ("task", "rcc", "{}")
 """The digest, which the UI shows after the name, the type of source and the source."""
+
+
+def now() -> int:
+    """As a store tells the time: in milliseconds since 1970."""
+    return time.time_ns() // 10**6
 
 
 @dataclass(frozen=True)

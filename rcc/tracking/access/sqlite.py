@@ -11,7 +11,6 @@ import re
 import sqlite3
 import sys
 import threading
-import time
 import uuid
 import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -19,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from rcc.tracking.access.calls import StoreError
-from rcc.tracking.access.client import TASK_AS_DATASET, Client, Experiment
+from rcc.tracking.access.client import TASK_AS_DATASET, Client, Experiment, now
 from rcc.tracking.access.files import is_local
 from rcc.tracking.long_tags import LONGEST_TAG, joined_tags
 from rcc.tracking.run import Entry, Run
@@ -222,11 +221,6 @@ class SqliteClient(Client):
                 yield self._sql
         except (sqlite3.Error, OverflowError, UnicodeError) as error:
             raise StoreError(str(error)) from error
-
-
-def now() -> int:
-    """In milliseconds since 1970."""
-    return time.time_ns() // 10**6
 
 
 def _clauses(conditions: Iterable[str]) -> tuple[str, list[str]]:
