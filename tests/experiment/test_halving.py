@@ -199,5 +199,6 @@ def test_a_study_extends_the_preset_as_it_was_sized(tmp_path):
 
 
 def test_each_arm_of_the_committed_study_is_a_search_of_its_own():
-    plans = [plan for plan in read_study(ROOT / "studies" / "strong" / "study.yaml").plans if plan.task == "Carrier-v0"]
-    assert len({str(plan.identity().settings | {"arm": ""}) for plan in plans}) == len(plans) == 5
+    plans = read_study(ROOT / "studies" / "strong" / "study.yaml").plans
+    plans = [plan for plan in plans if (plan.task, plan.settings["seed"]) == ("ditches", 1)]
+    assert len({str(plan.identity().settings | {"arm": ""}) for plan in plans}) == len(plans) == 7

@@ -1,0 +1,4 @@
+world: ditches.json
+like: ObstacleTraverser-v1
+start: [1, 3]
+horizon: 600

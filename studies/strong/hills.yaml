@@ -1,0 +1,2 @@
+world: hills.json
+like: Carrier-v0
