@@ -1,14 +1,13 @@
-"""How near does each search for a gait come to a long one? Run as `python samplers.py atlas/designs.csv`."""
+"""How near does each search for a gait come to a long one?"""
 
-import sys
+from pathlib import Path
 
 import pandas as pd
 
 import rcc
 
-TASKS = ("Walker-v0", "Carrier-v0", "DownStepper-v0", "UpStepper-v0")
-BODIES = 6
-"""Of each task, evenly spaced in rank over its more competent half."""
+BODIES = Path(__file__).with_suffix(".csv")
+"""Six a task, evenly spaced in rank over the more competent half of a search of 60 that selected on competence."""
 LONG = 576
 
 
@@ -24,17 +23,14 @@ def scores(body: rcc.Body, task: str, seed: int) -> dict[str, float]:
     }
 
 
-def main(table: str) -> None:
-    designs, found = pd.read_csv(table, dtype={"body": str}), []
-    for task in TASKS:
-        ranked = designs[designs["task"] == task].sort_values("competence.C2", ascending=False)
-        for text in ranked["body"].iloc[: len(ranked) // 2 : len(ranked) // (2 * BODIES)]:
-            # Each body has its own draws, and none has those of seed 0, on which the table's search selected it.
-            found.append({"task": task, **scores(rcc.Body.from_text(text), task, seed=1 + len(found))})
+def main() -> None:
+    # Each body has its own draws, and none has those of seed 0, on which its search selected it.
+    bodies = enumerate(pd.read_csv(BODIES, dtype=str).itertuples(index=False), start=1)
+    found = [{"task": task, **scores(rcc.Body.from_text(text), task, seed)} for seed, (task, text) in bodies]
     rows = pd.DataFrame(found).set_index("task")
     totals = pd.concat([rows.groupby("task").sum(), rows.sum().to_frame("all").T])
     print(rows.round(2).to_string(), totals.div(totals["long"], axis="index").round(2).to_string(), sep="\n\n")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()

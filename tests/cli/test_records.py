@@ -1,6 +1,7 @@
 """The published winners of `studies/records`, each replayed from its policy's file."""
 
 import random
+import runpy
 from statistics import fmean
 
 import pandas as pd
@@ -44,3 +45,22 @@ def test_the_study_file_covers_every_task_and_gave_each_winners_line_its_start()
     for index, task in table.rows["task"].items():
         assert table.declaration(index, "task_reward").founder == plans[task].training.declaration
     assert len(WINNERS) and WINNERS["search_steps"].between(0.9 * 2e7, 2e7).all()
+
+
+@pytest.fixture(scope="module")
+def atlas():
+    return runpy.run_path(str(RECORDS / "atlas.py"))
+
+
+def test_the_atlas_and_the_readme_give_the_committed_figures(atlas):
+    rows, page = atlas["figures"](), (ROOT / "docs" / "atlas.md").read_text()
+    assert rows["design"].to_dict() == WINNERS["design"].to_dict()
+    assert f"--- |\n{atlas['table'](rows)}\n" in page
+    for text in (page, (ROOT / "README.md").read_text()):
+        assert atlas["headline"](rows) in " ".join(text.split())
+
+
+@needs_same_bits
+def test_a_row_of_the_atlas_repeats(atlas):
+    stored = atlas["read"]("atlas.csv").loc["Thrower-v0"].to_dict()
+    assert atlas["measure"]("Thrower-v0", WINNERS.loc["Thrower-v0"]) == stored

@@ -1,11 +1,7 @@
 """The committed studies, as a fresh clone reads them."""
 
 import re
-import runpy
 
-import pandas as pd
-
-import rcc
 from tests.support import ROOT
 
 
@@ -42,17 +38,6 @@ def test_the_papers_arms_are_whole_and_give_the_published_figures(project):
     assert "Seed by seed on Walker-v0, it explains 52%, 37% and 1%." in printed
     assert "Screening changes which body to build in 4 of 8 reward-only searches." in printed
     assert "Walker-v0: undecided. Doubling the budget from 48 raises the median design by 6.5% [4.7%, 8.1%]" in said
-
-
-def test_the_atlas_page_gives_the_returns_of_each_tasks_most_competent_design():
-    designs = pd.read_csv(ROOT / "studies" / "atlas" / "designs.csv", dtype={"body": str})
-    winners = designs.loc[designs.groupby("task")["competence.C2"].idxmax()].set_index("task", drop=False)
-    rows = re.findall(r"^\| (\w+-v\d) \| (.*) \|$", (ROOT / "docs" / "atlas.md").read_text(), re.MULTILINE)
-    page = {task: [float(cell) for cell in cells.split("|")] for task, cells in rows}
-    assert sorted(task for task, _ in rows) == rcc.list_tasks()
-    assert {task: cells[-1] for task, cells in page.items()} == winners["task_reward"].round(2).to_dict()
-    returns = runpy.run_path(str(ROOT / "studies" / "atlas_winners.py"))["returns_of"](winners.loc["Thrower-v0"])
-    assert [round(returns[name], 2) for name in ("at rest", "pose", "gait", "trained")] == page["Thrower-v0"]
 
 
 def test_a_design_of_a_table_says_how_to_get_its_policy(project):

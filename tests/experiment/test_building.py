@@ -1,6 +1,7 @@
 """From a design in the store to the files of a robot: tune, export, render and stress, on designs with no reward."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -179,8 +180,12 @@ def test_a_sheet_of_several_tasks_shows_the_best_of_each(project, monkeypatch):
 def test_a_sheet_names_an_arm_and_seed_that_all_its_designs_share_once(project, monkeypatch):
     drawn = []
     monkeypatch.setattr(render, "design_sheet", lambda *parts: drawn.extend(parts) or b"")
-    project.run("render", "--table", ROOT / "studies" / "atlas" / "designs.csv", "--top", 1)
+    study = ROOT / "studies" / "paper-arms"
+    rows = pd.read_csv(study / "designs.csv", dtype=str).query("arm == 'competence' and seed == '0'")
+    rows.to_csv(project.folder / "designs.csv", index=False)
+    shutil.copy(study / "designs.declarations.json", project.folder)
+    project.run("render", "--table", "designs.csv", "--top", 1)
     _, notes, cells = drawn
-    assert notes[0].endswith("(arm competence, seed 0). Best means the highest C2 competence.")
+    assert notes[0].endswith("(arm competence, seed 0). Best means the highest ID competence.")
     assert notes[-1].endswith("therefore too high.")
     assert all(lines[-1].startswith("generation ") for _, lines in cells)
