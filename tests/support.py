@@ -30,7 +30,8 @@ def stock_return(body, task, act):
     import gymnasium
 
     stock.stock_tasks()
-    env = gymnasium.make(task, body=body.grid.copy(), connections=body.connections, disable_env_checker=True)
+    with stock._lone_voxels_guarded():  # or stock may crash on Traverser-v0, depending on what memory holds
+        env = gymnasium.make(task, body=body.grid.copy(), connections=body.connections, disable_env_checker=True)
     observation, total = env.reset()[0], 0.0
     for step in range(10_000):
         observation, reward, ended, truncated, _ = env.step(np.array(act(step, observation), dtype=float))
