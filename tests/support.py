@@ -4,6 +4,7 @@ import contextlib
 import html
 import os
 import platform
+import random
 import re
 import signal
 import socket
@@ -25,13 +26,15 @@ needs_evogym = pytest.mark.skipif(not stock.is_installed(), reason="evogym suppo
 needs_same_bits = pytest.mark.skipif(not IS_REFERENCE_PLATFORM, reason="EvoGym's own bits differ by platform")
 
 
-def stock_return(body, task, act):
+def stock_return(body, task, act, seed=None):
     """An episode as EvoGym's users write it. `act` takes the step and the observation."""
     import gymnasium
 
     stock.stock_tasks()
     with stock._lone_voxels_guarded():  # or stock may crash on Traverser-v0, depending on what memory holds
         env = gymnasium.make(task, body=body.grid.copy(), connections=body.connections, disable_env_checker=True)
+    if seed is not None:
+        random.seed(seed)  # only now, since a constructor draws too
     observation, total = env.reset()[0], 0.0
     for step in range(10_000):
         observation, reward, ended, truncated, _ = env.step(np.array(act(step, observation), dtype=float))

@@ -1,6 +1,5 @@
 """The published winners of `studies/records`, each replayed from its policy's file."""
 
-import random
 import runpy
 from statistics import fmean
 
@@ -30,8 +29,7 @@ def test_a_winner_earns_its_reward_on_stock_evogym_and_with_breaches_unpaid(task
         actions.append(policy.act(observation))
         return actions[-1]
 
-    random.seed(seed)
-    on_stock = stock_return(body, task, act)
+    on_stock = stock_return(body, task, act, seed)
     assert not rcc.simulate(body, task, actions, seed=seed).breached
     # On a task with chance, stock would take minutes over all the episodes, so it plays the first.
     returns = held_out_returns(body, environment, policy)[0] or [reward]
