@@ -12,6 +12,7 @@ import pandas as pd
 
 import rcc
 from rcc.policy.evaluation import held_out_returns
+from rcc.report.writing import number
 from rcc.tasks.environment import Environment
 
 FOLDER = Path(__file__).parent
@@ -69,8 +70,8 @@ def figures() -> pd.DataFrame:
 def table(rows: pd.DataFrame) -> str:
     def line(task: str, row: pd.Series) -> str:
         rewards = f"{row['reward']:.2f} | {row['ga_mean']:g} | {row['share']:.0%} | {row['best_released']:.2f}"
-        gaits = " | ".join(f"{round(row[name], 2) + 0:.2f}" for name in ("rest", *GAITS))  # + 0 unsigns a zero
-        return f"| {task} | {rewards} | {gaits} | {round(100 * row['kept'])}% |\n"
+        gaits = " | ".join(number(row[name]) for name in ("rest", *GAITS))
+        return f"| {task} | {rewards} | {gaits} | {number(100 * row['kept'], 0)}% |\n"
 
     return "".join(line(task, row) for task, row in rows.iterrows())
 
@@ -86,7 +87,8 @@ def main() -> None:
         if known.get(task, {}).get("design") != winner["design"]:
             known[task] = measure(task, winner)
             pd.DataFrame.from_dict(known, "index").sort_index().to_csv(MEASURED, index_label="task")
-    print(table(figures()), headline(figures()), sep="\n")
+    rows = figures()
+    print(table(rows), headline(rows), sep="\n")
 
 
 if __name__ == "__main__":
