@@ -21,6 +21,12 @@ from rcc.tasks import stock
 ROOT = Path(__file__).parents[1]
 TINY = ("--population", "4", "--generations", "1", "--ppo-steps", "1024", "--budget", "2", "--restarts", "2")
 IS_REFERENCE_PLATFORM = (platform.system(), platform.machine()) == ("Linux", "x86_64")
+DIRTY_MEMORY = """
+import numpy as np
+empty = np.empty
+np.empty = lambda shape, *rest, **more: np.array([[1e8], [1e8 + 1]]) if shape == (2, 1) else empty(shape, *rest, **more)
+"""
+"""The start of a script in which stock, unguarded, crashes on an object of one voxel."""
 
 needs_evogym = pytest.mark.skipif(not stock.is_installed(), reason="evogym supports only Python 3.10")
 needs_same_bits = pytest.mark.skipif(not IS_REFERENCE_PLATFORM, reason="EvoGym's own bits differ by platform")
@@ -31,7 +37,7 @@ def stock_return(body, task, act, seed=None):
     import gymnasium
 
     stock.stock_tasks()
-    with stock._lone_voxels_guarded():  # or stock may crash on Traverser-v0, depending on what memory holds
+    with stock.lone_voxels_guarded():  # or stock may crash on Traverser-v0, depending on what memory holds
         env = gymnasium.make(task, body=body.grid.copy(), connections=body.connections, disable_env_checker=True)
     if seed is not None:
         random.seed(seed)  # only now, since a constructor draws too

@@ -25,6 +25,11 @@ TUNED = "tuned-"
 """Starts the names of a tuned gait's files."""
 NAMES = ("gait.csv", "actuators.csv", "actuators.png", "gait.md")
 ALL_NAMES = (*NAMES, *(TUNED + name for name in NAMES))
+_LONE_VOXEL_GUARD = (
+    "# EvoGym connects an object of one voxel by whatever np.empty holds, which can crash it.",
+    "from types import SimpleNamespace",
+    'evogym.sim.np = SimpleNamespace(**vars(np) | {"empty": np.zeros})',
+)
 
 
 def gait_files(result: Measurement | Tuning) -> dict[str, bytes]:
@@ -87,7 +92,7 @@ def _description(result: Measurement | Tuning, formula: Formula | None, title: s
         "## Replay it",
         f"`{prefix}gait.csv` has a row for each step. Read it without losing digits (in pandas, with "
         '`float_precision="round_trip"`): the simulation is chaotic, so a rounded gait earns another return.',
-        _code(_replay(result.declaration.environment, prefix)),
+        _code(_replay(result.declaration.environment, gait, prefix)),
     ]
     return "\n\n".join(paragraphs) + "\n"
 
@@ -145,7 +150,7 @@ def _source_of(family: Family) -> list[str]:
         return []
 
 
-def _replay(environment: EnvironmentDeclaration, prefix: str) -> list[str]:
+def _replay(environment: EnvironmentDeclaration, gait: Gait, prefix: str) -> list[str]:
     """On stock EvoGym, if that has the task and the physics."""
     loading = [
         'body = np.load("body.npz")',
@@ -163,9 +168,11 @@ def _replay(environment: EnvironmentDeclaration, prefix: str) -> list[str]:
             "returns = [rcc.simulate(robot, task, gait, seed=seed, physics=physics).total_reward for seed in seeds]",
             "print(sum(returns) / len(seeds))",
         ]
+    grids = [gait.body.grid, *(part.grid for part in gait.environment.definition.world.objects)]
     return [
         "import random",
         "import evogym.envs, gymnasium, numpy as np",
+        *(_LONE_VOXEL_GUARD if any(np.count_nonzero(grid) == 1 for grid in grids) else ()),
         *loading,
         "returns = []",
         "for seed in seeds:",

@@ -76,7 +76,7 @@ def make_stock_env(body: Body, task: str) -> Any:
     from gymnasium.envs.registration import load_env_creator
 
     spec = stock_tasks()[task]
-    with _silenced_stdout(), _lone_voxels_guarded():
+    with _silenced_stdout(), lone_voxels_guarded():
         return load_env_creator(spec.entry_point)(**body_keywords(body))
 
 
@@ -138,7 +138,7 @@ class StockRollout:
             return Sim(world)
 
         with (
-            _lone_voxels_guarded(),
+            lone_voxels_guarded(),
             mock.patch.object(EvoSim, "__init__", build_and_note),
             mock.patch.object(base, "EvoSim", compile_and_note if self._is_compiled else EvoSim),
         ):
@@ -239,7 +239,7 @@ class StockBatch(Batch):
         return Scene(points, assembly.corners, assembly.kinds, robot_points=int(assembly.point_counts[0]))
 
 
-def _lone_voxels_guarded() -> contextlib.AbstractContextManager[Any]:
+def lone_voxels_guarded() -> contextlib.AbstractContextManager[Any]:
     """For an object of one voxel, stock gives its C++ `np.empty` as the connections, and some contents crash that."""
     return mock.patch("evogym.sim.np", SimpleNamespace(**vars(np) | {"empty": np.zeros}))
 

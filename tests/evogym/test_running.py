@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.support import needs_evogym, needs_same_bits
+from tests.support import DIRTY_MEMORY, needs_evogym, needs_same_bits
 
 WHOSE = "import evogym\ndef whose(_=0):\n    return 'rcc' if 'package' in evogym.__path__[0][-8:] else 'other'\n"
 FAMILY = """
@@ -79,11 +79,11 @@ def test_without_it_evogym_is_stock_and_it_then_comes_too_late(python):
 
 @needs_evogym
 def test_stock_is_not_crashed_by_what_memory_holds_when_rcc_gives_it_a_lone_voxel(python):
-    script = """
-import numpy as np, rcc
+    script = f"""
+import rcc
 from rcc.tasks import stock
-kind, empty = stock.make_stock_env(rcc.Body([[3, 3]]), "Walker-v0").__class__, np.empty
-np.empty = lambda shape, *rest, **more: np.array([[1e8], [1e8 + 1]]) if shape == (2, 1) else empty(shape, *rest, **more)
+kind = stock.make_stock_env(rcc.Body([[3, 3]]), "Walker-v0").__class__
+{DIRTY_MEMORY}
 envs = stock.make_stock_env(rcc.Body([[3]]), "Walker-v0"), stock.StockRollout(lambda: kind(np.array([[3]]))).env
 print([env.step(np.ones(1))[0].shape for env in envs])
 """

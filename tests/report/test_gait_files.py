@@ -1,6 +1,8 @@
 import io
 import math
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -14,7 +16,7 @@ from rcc.io.writers import write_npz
 from rcc.report.gait_files import gait_files
 from rcc.report.pictures.sheets import actuator_drawing
 from rcc.tasks import stock
-from tests.support import needs_evogym, needs_same_bits
+from tests.support import DIRTY_MEMORY, needs_evogym, needs_same_bits
 
 BODY = rcc.Body.from_text("000/341/403")
 
@@ -85,6 +87,18 @@ def test_stock_evogym_earns_the_stated_return_from_the_csv(tmp_path, monkeypatch
     assert "rcc" not in code_blocks(files)[-1]
     returns = stated_and_replayed(measurement, files, tmp_path, monkeypatch, capsys)
     assert returns == (measurement.best_restart.score,) * 2 != (measurement.score,) * 2
+
+
+@needs_evogym
+@needs_same_bits
+@pytest.mark.parametrize(("body", "task"), [("3", "Walker-v0"), ("34", "Traverser-v0")])
+def test_the_replay_survives_whatever_memory_holds_when_stock_builds_a_lone_voxel(body, task, tmp_path):
+    measurement, files = exported(body=rcc.Body.from_text(body), task=task)
+    write_npz(measurement.body, tmp_path / "body.npz")
+    (tmp_path / "gait.csv").write_bytes(b"".join(files["gait.csv"].splitlines(keepends=True)[:6]))
+    script = f"{DIRTY_MEMORY}\n{code_blocks(files)[-1]}"
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert float(done.stdout.split()[-1]) == rcc.simulate(measurement.body, task, measurement.gait()[:5]).total_reward
 
 
 @needs_evogym
