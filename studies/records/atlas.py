@@ -22,6 +22,8 @@ NEW_EPISODES = tuple(range(1000, 1256))
 """On a task with chance, the search chose its winner on the usual episodes, and so partly for luck in them."""
 GAITS = ["competence.C0", "competence.C2", "long"]
 NEAR = 0.95
+LEAST_GAIN = 0.1
+"""Of the published gain over rest. A winner with less has nothing to keep."""
 
 
 class Rest(rcc.Family):
@@ -63,7 +65,9 @@ def figures() -> pd.DataFrame:
     rows = read(MEASURED.name).join(read("winners.csv")[["competence.C0", "competence.C2"]]).join(read("published.csv"))
     # A plain ratio where the published reward is positive, which it is not on Catcher-v0.
     rows["share"] = 1 + (rows["reward"] - rows["ga_mean"]) / rows["ga_mean"].abs()
-    rows["kept"] = (rows[GAITS].max(axis="columns") - rows["rest"]) / (rows["reward"] - rows["rest"])
+    gain = rows["reward"] - rows["rest"]
+    kept = (rows[GAITS].max(axis="columns") - rows["rest"]) / gain
+    rows["kept"] = kept.where(gain >= LEAST_GAIN * (rows["ga_mean"] - rows["rest"]))
     return rows.sort_values("kept", ascending=False)
 
 
@@ -71,7 +75,8 @@ def table(rows: pd.DataFrame) -> str:
     def line(task: str, row: pd.Series) -> str:
         rewards = f"{row['reward']:.2f} | {row['ga_mean']:g} | {row['share']:.0%} | {row['best_released']:.2f}"
         gaits = " | ".join(number(row[name]) for name in ("rest", *GAITS))
-        return f"| {task} | {rewards} | {gaits} | {number(100 * row['kept'], 0)}% |\n"
+        kept = "" if pd.isna(row["kept"]) else f"{number(100 * row['kept'], 0)}%"
+        return f"| {task} | {rewards} | {gaits} | {kept} |\n"
 
     return "".join(line(task, row) for task, row in rows.iterrows())
 

@@ -38,11 +38,11 @@ def test_a_winner_earns_its_reward_on_stock_evogym_and_with_breaches_unpaid(task
 
 def test_the_study_file_covers_every_task_and_gave_each_winners_line_its_start():
     plans = {plan.task: plan for plan in read_study(RECORDS / "study.yaml").plans}
-    assert sorted(plans) == rcc.list_tasks()
+    assert sorted(plans) == list(WINNERS.index) == rcc.list_tasks()
     table = read_table(RECORDS / "winners.csv")
     for index, task in table.rows["task"].items():
         assert table.declaration(index, "task_reward").founder == plans[task].training.declaration
-    assert len(WINNERS) and WINNERS["search_steps"].between(0.9 * 2e7, 2e7).all()
+    assert WINNERS["search_steps"].between(0.9 * 2e7, 2e7).all()
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +56,10 @@ def test_the_atlas_and_the_readme_give_the_committed_figures(atlas):
     assert f"--- |\n{atlas['table'](rows)}\n" in page
     for text in (page, (ROOT / "README.md").read_text()):
         assert atlas["headline"](rows) in " ".join(text.split())
+    sound = rows.drop("Pusher-v0")
+    assert f"{(sound['reward'] > sound['best_released']).sum()} pass the best reward" in page
+    assert f"The median winner keeps {rows['kept'].median():.0%} of its reward" in page
+    assert rows.index[rows["kept"].isna()].tolist() == ["Lifter-v0"]
 
 
 @needs_same_bits
