@@ -33,13 +33,14 @@ def winners_of(table: DesignTable) -> pd.DataFrame:
 def main() -> None:
     stored = load_table(Store(EXPERIMENT, None, create=False))
     published = read_table(WINNERS) if WINNERS.exists() else DesignTable(pd.DataFrame(columns=["task"]))
-    new = winners_of(stored).query("task not in @published.rows.task")
+    new = winners_of(stored)
+    others = published.rows[~published.rows["task"].isin(new["task"])]
     POLICIES.mkdir(exist_ok=True)
     with rcc.Experiment(EXPERIMENT, workers=1) as lab, tempfile.TemporaryDirectory() as scratch:
         for task, design in zip(new["task"], new["design"], strict=True):
             lab.export(out=Path(scratch, task), design=design, task=task)
             shutil.copy(Path(scratch, task, "policy.npz"), POLICIES / f"{task}.npz")
-    rows = pd.concat([new, published.rows]).sort_values("task", ignore_index=True)
+    rows = pd.concat([new, others]).sort_values("task", ignore_index=True)
     named = set(rows.filter(like="declaration.").stack())
     declarations = {
         name: each for name, each in (stored.declarations | published.declarations).items() if name in named

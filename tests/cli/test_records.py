@@ -36,12 +36,13 @@ def test_a_winner_earns_its_reward_on_stock_evogym_and_with_breaches_unpaid(task
     assert (on_stock, fmean(returns)) == (returns[0], reward)
 
 
-def test_the_study_file_covers_every_task_and_gave_each_winners_line_its_start():
+def test_the_study_file_covers_every_task_with_the_search_that_found_its_winner():
     plans = {plan.task: plan for plan in read_study(RECORDS / "study.yaml").plans}
     assert sorted(plans) == list(WINNERS.index) == rcc.list_tasks()
     table = read_table(RECORDS / "winners.csv")
     for index, task in table.rows["task"].items():
         assert table.declaration(index, "task_reward").founder == plans[task].training.declaration
+        assert plans[task].identity().id == WINNERS.at[task, "search"]
     assert WINNERS["search_steps"].between(0.9 * 2e7, 2e7).all()
 
 

@@ -154,8 +154,9 @@ def test_bad_settings_name_their_cause(options, cause):
 
 @pytest.mark.parametrize("task", ["Walker-v0", "Hurdler-v0", "BidirectionalWalker-v0"])
 @pytest.mark.parametrize("total", [2_000_000, 20_000_000, 200_000_000])
-def test_the_preset_spends_most_of_any_total_over_several_generations(task, total):
-    plan = Plan({"task": task, "preset": "strong", "total_steps": total})
+@pytest.mark.parametrize("given", [{}, {"inherit": False}, {"algorithm": "random"}], ids=str)
+def test_the_preset_spends_most_of_any_total_over_several_generations(task, total, given):
+    plan = Plan({"task": task, "preset": "strong", "total_steps": total} | given)
     course = plan.usual_course()
     spent = sum(plan.generation_cost(number, list(each.elements())) for number, each in enumerate(course))
     assert 0.85 * total < spent <= total and len(course) >= 5

@@ -51,3 +51,9 @@ def test_a_line_breeds_from_its_latest_best_too_when_no_child_beats_the_parent()
     (founders, _), (children, _), (later, survivors) = run(start(Lines, population=4), 2, lambda body: next(scores))
     assert survivors == [founders[0][0].id]
     assert {parent for _, parent in later} == {founders[0][0].id, children[0][0].id}
+
+
+def test_a_seed_breeds_the_bodies_that_stored_searches_hold():
+    searcher = start(Lines, population=4, founders=8, first_bodies="regular")
+    latest, _ = run(searcher, 6, lambda body: (body.actuator_count, 0))[-1]
+    assert [body.text for body, _ in latest] == ["34343/34343/34043/44344/44344", "34443/34343/34040/34343/34343"]

@@ -61,18 +61,17 @@ def with_preset(options: Options, environment: Environment) -> dict[str, Any]:
             ours |= {"noise_memory": 0, "patience": 0}
         given["ppo"] = Recipe.of(Recipe(recipe, **ours), given.get("ppo")).own_text or None
     training = TrainingProcedure.of(environment, Recipe.of(recipe, given.get("ppo")), None, 0, given.get("trainer"))
-    values = _sizes(total, training, given) | {"algorithm": _ALGORITHM, "first_bodies": "regular", "inherit": True}
     algorithm = Algorithm(given.get("algorithm", _ALGORITHM), None, FAMILY, given["shape"])
+    inherits = algorithm.has_parents and given.get("inherit", True)
+    values = _sizes(total, training, given, inherits) | {"algorithm": _ALGORITHM, "first_bodies": "regular"}
     if not algorithm.is_breeder:
         del values["founders"]
-    if not (algorithm.has_parents and given.get("inherit", True)):
-        del values["inherit"], values["child_steps"], values["child_stages"]
     if given.get("selection", "reward") == "reward" and not given.get("axes"):
         values["measure_best"] = _MEASURED
     return values | {"arm": given["preset"]} | given
 
 
-def _sizes(total: int, training: TrainingProcedure, given: Options) -> dict[str, Any]:
+def _sizes(total: int, training: TrainingProcedure, given: Options, inherits: bool) -> dict[str, Any]:
     rollout, held_out = training.recipe.rollout_size, training.held_out_steps
 
     def lengths(usual: tuple[int, ...]) -> list[int]:
@@ -87,15 +86,17 @@ def _sizes(total: int, training: TrainingProcedure, given: Options) -> dict[str,
         places = (round(share * count) for share in shares[1:])
         return ",".join(f"{each}x{length}" for each, length in zip(places, steps[1:], strict=True) if each) or "none"
 
-    first, later = lengths(_FOUNDER_STEPS), lengths(_CHILD_STEPS)
+    first = lengths(_FOUNDER_STEPS)
+    # A child that starts from nothing needs a founder's training.
+    later, shares = (lengths(_CHILD_STEPS), _CHILD_SHARES) if inherits else (first, _FOUNDER_SHARES)
     founders = given.get("founders") or max(2, int(_FOUNDING * total / each_costs(first, _FOUNDER_SHARES)))
-    affordable = int((1 - _FOUNDING) * total / _FEWEST_GENERATIONS / each_costs(later, _CHILD_SHARES))
+    affordable = int((1 - _FOUNDING) * total / _FEWEST_GENERATIONS / each_costs(later, shares))
     population = given.get("population") or 2 * max(1, min(_CHILDREN, affordable))
-    return {
+    sizes = {
         "founders": founders,
         "ppo_steps": first[0],
         "stages": stages(founders, first, _FOUNDER_SHARES),
         "population": population,
-        "child_steps": later[0],
-        "child_stages": stages(population // 2, later, _CHILD_SHARES),
+        "child_stages": stages(population // 2, later, shares),
     }
+    return sizes | ({"inherit": True, "child_steps": later[0]} if inherits else {})
