@@ -11,6 +11,7 @@ from rcc.io.tables import read_table
 from rcc.lab.searching.study_file import read_study
 from rcc.policy.evaluation import held_out_returns
 from rcc.tasks.environment import Environment
+from tests.cli.test_docs import run_python_of
 from tests.support import ROOT, needs_evogym, needs_same_bits, stock_return
 
 RECORDS = ROOT / "studies" / "records"
@@ -58,9 +59,19 @@ def test_the_atlas_and_the_readme_give_the_committed_figures(atlas):
     for text in (page, (ROOT / "README.md").read_text()):
         assert atlas["headline"](rows) in " ".join(text.split())
     sound = rows.drop("Pusher-v0")
-    assert f"{(sound['reward'] > sound['best_released']).sum()} pass the best reward" in page
-    assert f"The median winner keeps {rows['kept'].median():.0%} of its reward" in page
+    assert f"{(sound['reward'] > sound['best_released']).sum()} match or pass the best reward" in page
+    best = rows[["competence.C0", "competence.C2"]].max(axis="columns")
+    usual = (best - rows["rest"]) / (rows["reward"] - rows["rest"])
+    kept = usual[rows["kept"].notna()].median(), rows["kept"].median()
+    assert "keeps {:.0%} of its reward under a wave or a fixed pose, and {:.0%}\n".format(*kept) in page
     assert rows.index[rows["kept"].isna()].tolist() == ["Lifter-v0"]
+
+
+@needs_same_bits
+def test_the_atlas_shows_how_to_replay_a_winner(monkeypatch, capsys):
+    monkeypatch.chdir(ROOT)
+    run_python_of(ROOT / "docs" / "atlas.md")
+    assert float(capsys.readouterr().out) == WINNERS.at["Walker-v0", "task_reward"]
 
 
 @needs_same_bits
