@@ -1,4 +1,5 @@
 # The preset against the paper's search at equal steps, and against itself with one part taken out.
+# About two core-hours. `python studies/strong/summarise.py` then writes best.csv.
 # `rcc study --total-steps` would only extend these searches, so change total_steps here to size the preset anew.
 name: strong
 question: At equal simulator steps, how much more reward does the preset strong reach than the paper's search, and through which parts?

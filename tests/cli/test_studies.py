@@ -1,7 +1,10 @@
 """The committed studies, as a fresh clone reads them."""
 
 import re
+import runpy
 
+from rcc.io.tables import read_table
+from rcc.lab.searching.study_file import read_study
 from tests.support import ROOT
 
 
@@ -52,3 +55,13 @@ def test_the_committed_evidence_gives_the_findings_on_noise_physics_and_stress(p
     assert "If neither were noisy, it would explain 70.1% [52.5%, 100.0%]" in said
     assert "stiffness \N{MULTIPLICATION SIGN} 1.2 reorders the 40 designs most, to rho = 0.93" in said
     assert "the median gait keeps 57.6% (clock error)" in said
+
+
+def test_the_presets_gains_come_from_the_committed_searches_at_equal_steps():
+    folder = ROOT / "studies" / "strong"
+    best, summary = read_table(folder / "best.csv").rows, runpy.run_path(str(folder / "summarise.py"))
+    assert sorted(best["search"]) == sorted(plan.identity().id for plan in read_study(folder / "study.yaml").plans)
+    assert best["search_steps"].between(0.97 * 2e6, 2e6).all()
+    assert summary["rewards"]().eval("strong > paper").all()
+    page = (ROOT / "docs" / "studies.md").read_text()
+    assert sorted(re.findall(r"\+\d+% \[.*?\]", page)) == sorted(summary["gains"]().values())
