@@ -11,7 +11,7 @@ from scipy import stats
 
 from rcc.io.companions import write_together
 from rcc.io.tables import read_table, table_files
-from rcc.table import REWARD, STEPS, DesignTable
+from rcc.table import REWARD, STEPS, DesignTable, declaration_column
 from rcc.tracking.designs import load_table
 from rcc.tracking.store import Store
 
@@ -22,7 +22,7 @@ def best_of(table: DesignTable) -> DesignTable:
     rows = table.without_fouls().rows.drop(columns="run_id")
     searches = rows.groupby(["arm", "task", "seed"])
     best = rows.assign(search_steps=searches[STEPS].transform("sum")).loc[searches[REWARD].idxmax()]
-    return DesignTable(best, {name: table.declarations[name] for name in best[f"declaration.{REWARD}"]})
+    return DesignTable(best, {name: table.declarations[name] for name in best[declaration_column(REWARD)]})
 
 
 def rewards() -> pd.DataFrame:
