@@ -41,7 +41,7 @@ def export(dispatcher: Dispatcher, out: Path | None, options: Export) -> Written
     if not is_zip(out := out or Path("designs.csv")):
         return _export_table(Designs.chosen(dispatcher, options, as_recorded=True), out)
     if set_in(Choosing, options):
-        raise InputError("a .zip holds a whole experiment; leave out --table, --task, --arm and --search")
+        raise InputError("a .zip holds a whole experiment; leave out --table, --task, --arm, --seeds and --search")
     return _export_experiment(dispatcher, out)
 
 

@@ -85,7 +85,7 @@ def measure(dispatcher: Dispatcher, path: Any, task: Any, options: Measure) -> M
         jobs = [Job(designs.body(at), designs.procedures.measuring(at, name)) for at, name in wanted]
         return _measured(designs.placement, jobs)
     if set_in(FromTable, options):
-        raise InputError("--table, --arm and --search choose designs, and so does PATH; give one or the other")
+        raise InputError("--table, --arm, --seeds and --search choose designs, as PATH does; give one or the other")
     environment = environment_for(options, dispatcher.tasks.resolvable(task or defaults.TASK))
     measurements = [measuring_for(options, environment, each) for each in options["family"] or [FAMILY]]
     bodies = fitting_bodies(path, environment, options["keys"], choose=task is not None)

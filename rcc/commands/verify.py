@@ -154,7 +154,7 @@ def _validation_scores(designs: Designs, sample: int, seed: int) -> list[_Record
     if not scores:
         raise InputError(
             f"no task of {designs.title} has --retrained or --remeasured results in its latest validation. Leave out "
-            "any --arm or --search that drops some of the validated designs, or leave out --validation"
+            "any --arm, --seeds or --search that drops some of the validated designs, or leave out --validation"
         )
     return scores
 

@@ -19,6 +19,7 @@ from rcc.lab.fouls import examine, foul_notes
 from rcc.lab.placement import Placement
 from rcc.lab.procedures import Options, Procedures
 from rcc.lab.study_record import record_beside, tasks_in
+from rcc.options.seeds import SeedList
 from rcc.procedure import Procedure
 from rcc.table import RETRAINED, SEARCH, DesignTable, competence, declaration_column, fresh
 from rcc.tasks.own import TaskLike
@@ -91,7 +92,15 @@ class Designs(DesignTable):
     @property
     def notes(self) -> list[str]:
         """What a report on these rows must say about their scores."""
-        return self._replaced + foul_notes(self)
+        return self._seeds_left_out() + self._replaced + foul_notes(self)
+
+    def _seeds_left_out(self) -> list[str]:
+        """A reader must be told, since any result can be had by dropping seeds."""
+        if not (seeds := self.options.get("seeds")):
+            return []
+        alike = self.whole.rows.merge(self.rows[["task", "arm"]].drop_duplicates())
+        others = SeedList(sorted(set(alike["seed"]) - set(seeds)))
+        return [f"Only some seeds were chosen: {seeds.text}. This leaves out {others.text}."] if others else []
 
     @property
     def is_at_other_settings(self) -> bool:
@@ -146,14 +155,15 @@ class Designs(DesignTable):
 
 
 def _narrowed(dispatcher: Dispatcher, rows: pd.DataFrame, title: str, options: Options) -> pd.DataFrame:
-    wanted = {"task": _task_name(dispatcher, options.get("task"), rows)}
-    for column, value in (wanted | {name: options.get(name) for name in ("arm", "search")}).items():
-        if value is not None:
+    task, seeds = _task_name(dispatcher, options.get("task"), rows), options.get("seeds") or [None]
+    wanted = {"task": [task], "arm": [options.get("arm")], "seed": seeds, "search": [options.get("search")]}
+    for column, values in wanted.items():
+        if None not in values:
             found = sorted(set(rows.get(column, ())))
-            if value not in found:
-                listed = ", ".join(found[:_NAMES_SHOWN]) or "none"
-                raise InputError(f"{title} has no {column} {value!r}; it has {listed}")
-            rows = rows[rows[column] == value]
+            if absent := [value for value in values if value not in found]:
+                listed = ", ".join(map(str, found[:_NAMES_SHOWN])) + ", ..." * (len(found) > _NAMES_SHOWN)
+                raise InputError(f"{title} has no {column} {absent[0]!r}; it has {listed or 'none'}")
+            rows = rows[rows[column].isin(values)]
     return rows.reset_index(drop=True)
 
 

@@ -12,7 +12,7 @@ from rcc.lab.resuming import parsed_study
 from rcc.lab.searching.settings import parse_floor
 from rcc.lab.searching.study_file import MAX_FILE_BYTES
 from rcc.lab.study_record import settings_of
-from rcc.options.derived import complete, set_in
+from rcc.options.derived import as_text, complete, set_in
 from rcc.options.groups import FAMILY, Breeding, Choosing
 from rcc.report.topic import Setup
 from rcc.table import SEARCH
@@ -99,5 +99,5 @@ def choosing_options(designs: Designs) -> dict[str, str]:
     options |= {"task": designs.rows["task"].iloc[0]} if "task" in options else {}
     options["experiment"] = designs.dispatcher.site.experiment if designs.file else designs.title
     options["family"] = None if designs.family == FAMILY else designs.family
-    order = ("table", "experiment", "task", "arm", "search", "family")
-    return {name: str(options[name]) for name in order if options.get(name) is not None}
+    order = ("table", "experiment", "task", "arm", "seeds", "search", "family")
+    return {name: as_text(options[name]) for name in order if options.get(name) is not None}

@@ -92,6 +92,7 @@ def _retraining_command(designs: Designs, name: str) -> str:
         chosen = set(designs.rows.get(column, ()))
         if len(chosen) == 1 < designs.whole.rows[column].nunique():
             options[column] = chosen.pop()
+    options["seeds"] = designs.options.get("seeds")
     given = set_in(Remeasuring, designs.options) | set_in(groups.Training, designs.options)
     given["family"] = tuple(each if isinstance(each, str) else _import_path(each) for each in designs.options["family"])
     if given.keys() & {"recipe", "ppo", "trainer"}:

@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 
 from rcc.basics.validation import Number, Whole
 from rcc.options.kinds import Changes, File, OneBody, PhysicsChanges, Several, Shape, Stages, Text, Typed, one_of
+from rcc.options.seeds import Seeds
 
 ALGORITHMS = ("ga", "lines", "map-elites", "random")
 BACKENDS = ("auto", "compiled", "evogym")
@@ -216,6 +217,7 @@ class Arm(Breeding, NewDesigns, total=False):
 
 class Narrowing(TypedDict, total=False):
     arm: Annotated[str, Field(None, description="Only this arm's designs.")]
+    seeds: Annotated[Seeds, Field(None, description="Only the designs of the searches at these seeds, like 0-4.")]
     search: Annotated[str, Typed("ID"), Field(None, description="Only the designs of the search with this id.")]
 
 

@@ -1,6 +1,5 @@
 """A study file: tasks x arms x seeds, and the thresholds that its results will be held to."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,7 +11,6 @@ from rcc.basics.assignments import parse_assignments
 from rcc.basics.errors import InputError, located
 from rcc.basics.text_files import read_text
 from rcc.basics.validation import input_error
-from rcc.basics.whole_numbers import as_whole
 from rcc.io.study_record import parse_study
 from rcc.lab.own_tasks import TaskFinder
 from rcc.lab.searching.plan import Plan
@@ -20,6 +18,7 @@ from rcc.lab.searching.starting import floor_source
 from rcc.options import defaults
 from rcc.options.derived import command_line, options_in
 from rcc.options.groups import ALGORITHMS, Arm
+from rcc.options.seeds import written_out
 from rcc.search.objectives import OBJECTIVES
 
 MAX_FILE_BYTES = 100_000
@@ -37,23 +36,6 @@ _SELECTING_ON_REWARD = {
 """An arm that sets one of these needs no selection."""
 
 
-def _seeds(value: Any) -> Any:
-    """Numbers and ranges like 0-4, in a list or between commas."""
-    seeds: list[Any] = []
-    for item in value if isinstance(value, list) else [value]:
-        for part in item.split(",") if isinstance(item, str) else [item]:
-            if not (ends := re.fullmatch(r"\s*([0-9]{1,19})\s*(?:[-\N{EN DASH}]|\.\.)\s*([0-9]{1,19})\s*", str(part))):
-                seeds.append(as_whole(part))
-                continue
-            first, last = map(int, ends.groups())
-            if last < first:
-                raise InputError(f"the range {part.strip()} runs backwards; write it like 0-4")
-            if len(seeds) + last - first >= MAX_SEARCHES:
-                raise InputError(f"the study has too many searches; the limit is {MAX_SEARCHES}")
-            seeds += range(first, last + 1)
-    return seeds
-
-
 def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | int) else value
 
@@ -62,7 +44,7 @@ class _Crossed(pydantic.BaseModel, extra="forbid", coerce_numbers_to_str=True):
     """The study's values hold for every arm that does not give its own."""
 
     tasks: Annotated[list[str], pydantic.BeforeValidator(_as_list)] = pydantic.Field([defaults.TASK], min_length=1)
-    seeds: Annotated[list[int], pydantic.BeforeValidator(_seeds)] = pydantic.Field([0], min_length=1)
+    seeds: Annotated[list[int], pydantic.BeforeValidator(written_out)] = pydantic.Field([0], min_length=1)
 
 
 _SETTINGS: dict[str, Any] = {name: (option.annotation | None, None) for name, option in options_in(Arm).items()}
