@@ -1,6 +1,7 @@
 """How commands report progress, and how long the rest should take."""
 
 import contextlib
+import itertools
 from collections.abc import Callable, Iterator
 from typing import Protocol
 
@@ -24,6 +25,14 @@ Bar = Callable[[str, int], Advance]
 
 def no_bar(label: str, total: int) -> Advance:
     return lambda reused=False: None
+
+
+def counted_ahead(advance: Advance, stored: int) -> Advance:
+    """Counts so many stored items now, and passes over them when their turn comes."""
+    for _ in range(stored):
+        advance(reused=True)
+    reached = itertools.count()
+    return lambda reused=False: None if next(reached) < stored else advance(reused)
 
 
 class Pace:

@@ -48,6 +48,9 @@ class SearchRun:
     def __init__(self, store: Store, search: Search) -> None:
         self._store, self.stored = store, search
 
+    def count_designs(self) -> int:
+        return sum(run.is_whole for run in design_runs_of(self._store, self.stored.run_id))
+
     def resume(self) -> dict[str, StoredRow]:
         """Its designs by id, without what a crash left half written and the failures that nothing has built on yet."""
         children = design_runs_of(self._store, self.stored.run_id)

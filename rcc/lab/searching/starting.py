@@ -6,6 +6,7 @@ from functools import partial
 from rcc.basics.errors import InputError
 from rcc.lab.dispatcher import Dispatcher, log
 from rcc.lab.fouls import is_outdated
+from rcc.lab.progress import counted_ahead
 from rcc.lab.searching.evolving import Evolution
 from rcc.lab.searching.plan import Plan
 from rcc.lab.searching.summaries import Searches
@@ -15,7 +16,7 @@ from rcc.tracking.searches import stored_searches
 
 def run_searches(dispatcher: Dispatcher, plans: Sequence[Plan], at_once: int | None = None) -> Searches:
     """`at_once` limits how many searches advance side by side. They start in the order given."""
-    sources = [floor_source(plan, plans) for plan in plans]
+    sources, at_once = [floor_source(plan, plans) for plan in plans], at_once or len(plans)
     for caveat in filter(None, dict.fromkeys(plan.training.caveat for plan in plans if plan.training)):
         log.warning("%s", caveat)
     stored = stored_searches(dispatcher.store)
@@ -27,9 +28,13 @@ def run_searches(dispatcher: Dispatcher, plans: Sequence[Plan], at_once: int | N
             for plan in plans:
                 dispatcher.keep_task(plan.environment)
             advance = dispatcher.site.bar("Designs", sum(plan.designs for plan in plans))
-            evolutions = [Evolution(dispatcher, plan, run, advance) for plan, run in zip(plans, runs, strict=True)]
+            evolutions = []
+            for place, (plan, run, source) in enumerate(zip(plans, runs, sources, strict=True)):
+                # Until its turn, a search that waits would seem to have lost its designs.
+                held = min(run.count_designs(), plan.designs) if place >= at_once or source is not None else 0
+                evolutions.append(Evolution(dispatcher, plan, run, counted_ahead(advance, held)))
             awaited = [None if at is None else evolutions[at] for at in sources]
-            _run_in_turn(dispatcher, dict(zip(evolutions, awaited, strict=True)), at_once or len(plans))
+            _run_in_turn(dispatcher, dict(zip(evolutions, awaited, strict=True)), at_once)
     finally:
         for plan in plans:
             plan.algorithm.note_own_changes()
