@@ -65,3 +65,8 @@ def test_the_presets_gains_come_from_the_committed_searches_at_equal_steps():
     assert summary["rewards"]().eval("strong > paper").all()
     page = (ROOT / "docs" / "studies.md").read_text()
     assert sorted(re.findall(r"\+\d+% \[.*?\]", page)) == sorted(summary["gains"]().values())
+
+
+def test_the_headline_is_of_the_best_arm_and_not_of_the_first_by_name(project):
+    printed = project.run("analyze", "--table", ROOT / "studies" / "strong" / "best.csv", "--no-measure").out
+    assert "Across 4 tasks, the arm 'strong' ends with a higher task reward than 'paper'." in printed

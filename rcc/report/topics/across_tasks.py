@@ -75,8 +75,13 @@ def _headline(findings: Findings) -> Headline | None:
     covered = {each.arm for each, _ in on_selection(findings)}
     if not (others := [each for each in findings.across_tasks if each.arm not in covered]):
         return None
-    found = max(others, key=lambda each: (each.established, each.improvement.count))
+    found = max(others, key=_prominence)
     return Headline(_claim(found), _evidence(found), ACROSS, _panel(found))
+
+
+def _prominence(found: AcrossTasks) -> tuple[bool, int, bool, float]:
+    """Of arms with as much evidence, the one that did best. Several may beat the baseline in every pair."""
+    return found.established, found.improvement.count, found.column == REWARD, found.aggregates[0].iqm.value
 
 
 def _exhibits(findings: Findings, material: Material) -> Exhibits:
