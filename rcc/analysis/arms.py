@@ -61,7 +61,7 @@ class ArmSummary:
     task: str
     arm: str
     costs: dict[str, float]
-    """Of the mean search: in evaluations, and in steps where those are known."""
+    """Of the mean search: in evaluations, and in steps where those are known. Empty if the table holds only a part."""
     best: dict[str, Maybe[Spread]]
     """By column of the table: task reward, and competence."""
     progress: dict[str, Maybe[Progress]]
@@ -111,9 +111,9 @@ class ArmAgainstBaseline:
     """By column of the table: task reward, and competence."""
     same_training: bool
     """Whether the rewards of the two come from trainings that differ in their seed alone."""
-    unit: str
-    """What `costs` count: steps where those are known, or else evaluations."""
-    costs: tuple[float, float]
+    unit: str | None
+    """What `costs` count: steps where those are known, or else evaluations. None if the table holds only a part."""
+    costs: tuple[float, float] | None
     """Of the mean search of the arm, and of the baseline."""
     within: dict[float, Maybe[BestScores]]
     """Where the costs differ: the best rewards again, by the cost at which the cheaper arm's searches had all ended."""
@@ -150,7 +150,8 @@ def against_baseline(
 
 
 def _comparisons(rows: pd.DataFrame, family: str, declarations: Declarations) -> Iterator[ArmAgainstBaseline]:
-    rows, (*_, unit) = _with_costs(rows, declarations)
+    rows, units = _with_costs(rows, declarations)
+    unit = units[-1] if units else None
     arms = {str(arm): arm_rows for arm, arm_rows in rows.groupby("arm")}
     if len(arms) < 2:
         return
@@ -164,8 +165,8 @@ def _comparisons(rows: pd.DataFrame, family: str, declarations: Declarations) ->
         if paired:
             ours, theirs = (each[each["seed"].isin(seeds)] for each in (ours, theirs))
         best = {name: _best_scores(ours, theirs, name, paired, declarations) for name in (REWARD, competence(family))}
-        costs, within = (_cost(ours, unit), _cost(theirs, unit)), {}
-        if isinstance(best[REWARD], BestScores) and max(costs) > _LIKE_COST * min(costs):
+        costs, within = (_cost(ours, unit), _cost(theirs, unit)) if unit else None, {}
+        if unit and costs and isinstance(best[REWARD], BestScores) and max(costs) > _LIKE_COST * min(costs):
             limit = float((ours if costs[0] < costs[1] else theirs).groupby("seed")[unit].sum().max())
             within[limit] = _best_within(limit, unit, ours, theirs, paired, declarations)
         yield ArmAgainstBaseline(
@@ -191,8 +192,11 @@ def _distance_from_plain(arm: pd.DataFrame, declarations: Declarations) -> tuple
 def _with_costs(rows: pd.DataFrame, declarations: Declarations) -> tuple[pd.DataFrame, list[str]]:
     """One task's rows with a column for each way to count what a design cost, and their names, the most exact last.
 
-    Steps are counted only where they are known of every design that has a reward.
+    Steps are counted only where they are known of every design that has a reward. Nothing is counted where a search
+    lacks its start, as in a table of winners: its rows are only a part of what it cost.
     """
+    if (rows.groupby(["arm", "seed"])["generation"].min() > 1).any():  # some programs count from 1
+        return rows, []
     costs = {"evaluations": pd.Series(1.0, index=rows.index)}
     for unit, steps in (("simulator steps", steps_in(rows)), ("training steps", declarations.training_steps(rows))):
         if steps.count() and steps[rows[REWARD].notna()].notna().all():

@@ -11,7 +11,7 @@ from scipy import stats
 
 from rcc.io.companions import write_together
 from rcc.io.tables import read_table, table_files
-from rcc.table import REWARD, STEPS, DesignTable, declaration_column
+from rcc.table import REWARD, SEARCH, STEPS, DesignTable, declaration_column
 from rcc.tracking.designs import load_table
 from rcc.tracking.store import Store
 
@@ -20,7 +20,7 @@ BEST = Path(__file__).with_name("best.csv")
 
 def best_of(table: DesignTable) -> DesignTable:
     rows = table.without_fouls().rows.drop(columns="run_id")
-    searches = rows.groupby(["arm", "task", "seed"])
+    searches = rows.groupby(SEARCH)
     best = rows.assign(search_steps=searches[STEPS].transform("sum")).loc[searches[REWARD].idxmax()]
     return DesignTable(best, {name: table.declarations[name] for name in best[declaration_column(REWARD)]})
 

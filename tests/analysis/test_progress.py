@@ -75,6 +75,16 @@ def test_arms_of_unlike_cost_are_compared_at_equal_cost_too_and_both_tests_are_c
     assert not findings_of(searches().assign(**{STEPS: 5})).comparisons[0].within
 
 
+def test_a_table_of_winners_gives_no_cost_and_no_verdict_at_equal_cost():
+    whole = searches().eval("generation = generation + 1")
+    assert findings_of(whole).comparisons[0].costs == (600, 1800)
+    found = findings_of(whole.loc[whole.groupby(["arm", "seed"])["task_reward"].idxmax()])
+    (comparison,) = found.comparisons
+    assert [(arm.costs, arm.progress) for arm in found.arms] == [({}, {})] * 2
+    assert (comparison.costs, comparison.within) == (None, {})
+    assert comparison.best["task_reward"].difference.value == pytest.approx(1.6)
+
+
 def test_arms_may_differ_in_their_training_but_not_in_their_physics():
     rows = planted.declared(searches().replace({"arm": {"new": "another"}}))
     rows.loc[rows["arm"] == "another", "declaration.task_reward"] = "own"

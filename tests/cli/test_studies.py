@@ -3,6 +3,8 @@
 import re
 import runpy
 
+import pytest
+
 from rcc.io.tables import read_table
 from rcc.lab.searching.study_file import read_study
 from tests.support import ROOT
@@ -70,3 +72,11 @@ def test_the_presets_gains_come_from_the_committed_searches_at_equal_steps():
 def test_the_headline_is_of_the_best_arm_and_not_of_the_first_by_name(project):
     printed = project.run("analyze", "--table", ROOT / "studies" / "strong" / "best.csv", "--no-measure").out
     assert "Across 4 tasks, the arm 'strong' ends with a higher task reward than 'paper'." in printed
+
+
+@pytest.mark.parametrize("chosen", [(), ("--arm", "strong")], ids=["arms", "one arm"])
+def test_the_cost_of_a_winner_is_not_told_as_that_of_its_search(project, chosen):
+    table = ROOT / "studies" / "strong" / "best.csv"
+    printed, said = project.analysis("--table", table, "--task", "Climber-v1", *chosen, "--no-measure")
+    assert "On Climber-v1, some searches lack their first generations here, so no cost is given." in said
+    assert "simulator steps" not in printed + said

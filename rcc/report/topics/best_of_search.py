@@ -107,7 +107,7 @@ def _evidence(comparison: ArmAgainstBaseline, best: BestScores, test: str = "") 
     text += f", a difference of {arm_difference(best.difference)}{test}."
     if best.difference.count > 1:
         text += f" {chance_sentence(comparison.arm, comparison.baseline, best.improvement)}."
-    if comparison.within and not any(best is early for early in comparison.within.values()):
+    if comparison.costs and comparison.within and not any(best is early for early in comparison.within.values()):
         text += f" A search costs {comparison.costs[0]:,.0f} {comparison.unit} against {comparison.costs[1]:,.0f}."
     return text
 

@@ -33,6 +33,8 @@ def _sections(findings: Findings) -> list[Section]:
             row["sd"] = cell(best.sd, number)
             row["range"] = span(best.by_seed.values())
             row |= {unit: f"{cost:,.0f}" for unit, cost in each.costs.items()}
+    if partial := sorted({each.task for each in findings.arms if not each.costs}):
+        writer.say(f"On {listed(partial)}, some searches lack their first generations here, so no cost is given.")
     writer.note("Brackets hold Student's interval over seeds. Evaluations and steps are those of the mean search.")
     return [writer.finish(findings.declarations, [REWARD, competence(findings.family)])]
 
@@ -57,7 +59,8 @@ def _claim(arm: ArmSummary, best: Spread) -> str:
 
 
 def _evidence(arm: ArmSummary, best: Spread) -> str:
-    text = f"A search takes {listed(f'{cost:,.0f} {unit}' for unit, cost in arm.costs.items())}."
+    costs = [f"{cost:,.0f} {unit}" for unit, cost in arm.costs.items()]
+    text = f"A search takes {listed(costs)}." if costs else "The table holds only a part of a search's designs."
     if best.sd is None:
         return f"{text} One seed cannot tell what another would find."
     text += f" The seeds reach {span(best.by_seed.values())}, with a standard deviation of {number(best.sd)}"
