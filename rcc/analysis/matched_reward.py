@@ -163,6 +163,9 @@ def _over_pairs(pairs: dict[int, Maybe[PairEffect]]) -> Effect:
 def pair_effect(ours: pd.DataFrame, theirs: pd.DataFrame, column: str) -> PairEffect:
     arm, reference = (rows[[REWARD, column]].dropna().to_numpy() for rows in (ours, theirs))
     require_count(min(len(arm), len(reference)), LEAST_DESIGNS, "measured designs of its own in each search")
+    # Such as the band alone, which would stand for the whole arm and raise the other families' corrected p.
+    if 2 * len(arm) <= ours[REWARD].count() or 2 * len(reference) <= theirs[REWARD].count():
+        raise Unsupported(f"half or more of a search's trained designs lack {column}")
     reward, score = np.concatenate([arm, reference]).T
     in_arm = np.arange(len(reward)) < len(arm)
     if is_constant(score):

@@ -15,7 +15,7 @@ from rcc.report.topics.design_experiment import experiment_headline
 from rcc.table import ALGORITHM
 from tests import planted
 
-C2 = "competence.C2"
+C2, C3 = "competence.C2", "competence.C3"
 
 
 def by_algorithm(seeds):
@@ -43,6 +43,17 @@ def test_without_an_interval_over_searches_nothing_is_established():
     for result in (found.best[C2], at_matched_reward(pairing, Declarations({}), Thresholds()).effects["C2"]):
         assert result.p < 0.05
         assert not result.established
+
+
+def test_a_family_that_only_the_best_designs_have_is_not_compared_and_changes_no_other_verdict():
+    table = planted.designs(seeds=5, size=30, lift=0.3).drop(columns="competence.ID")
+    is_top = table.groupby(["arm", "seed"])["task_reward"].rank(pct=True) > 0.6
+    without, with_top = (
+        at_matched_reward(next(pairings(tidy_rows(rows))), Declarations({}), Thresholds()).effects
+        for rows in (table.drop(columns=C3), table.assign(**{C3: table[C3].where(is_top)}))
+    )
+    assert "half or more of a search's trained designs lack competence.C3" in with_top["C3"].reason
+    assert with_top["C2"] == without["C2"]
 
 
 def test_arms_of_one_rule_are_pooled_over_tasks_with_one_value_for_each_task_and_seed():
