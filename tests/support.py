@@ -19,6 +19,8 @@ import pytest
 from rcc.tasks import stock
 
 ROOT = Path(__file__).parents[1]
+RELEASE_1_STUDY = ROOT / "tests" / "data" / "release-1-study"
+"""Five small pairs of searches, `reward` and `nsga2`, whose rewards have the arithmetic of release 1."""
 TINY = ("--population", "4", "--generations", "1", "--ppo-steps", "1024", "--budget", "2", "--restarts", "2")
 IS_REFERENCE_PLATFORM = (platform.system(), platform.machine()) == ("Linux", "x86_64")
 DIRTY_MEMORY = """

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from collections import Counter
 from types import SimpleNamespace
 
@@ -31,14 +32,13 @@ from tests.browser.driver import (
     require_fits,
     require_pictures,
 )
-from tests.support import ROOT
+from tests.support import RELEASE_1_STUDY
 
 pytestmark = [
     pytest.mark.xdist_group("browser"),
     pytest.mark.skipif(not (CHROMIUM or os.environ.get("CI")), reason="there is no `chromium` on PATH"),
 ]
 
-STUDY = ROOT / "studies" / "paired-downstepper"
 ODD_ARM = "*a* [b](#c) <i> :smile:"
 COLOURS = arm_colours(["reward", ODD_ARM])
 
@@ -48,10 +48,10 @@ def site(new_project):
     """Two arms of a real study, imported and analysed, and a page that has followed the link that `status` prints."""
     assert CHROMIUM, "CI must install Chromium, and there is no `chromium` on PATH"
     project = new_project()
-    rows = pd.read_csv(STUDY / "designs.csv").query("seed == 0 and generation < 3").replace({"arm": {"nsga2": ODD_ARM}})
-    rows = rows.groupby(["arm", "generation"]).head(3)
+    rows = pd.read_csv(RELEASE_1_STUDY / "designs.csv").query("seed == 0 and generation < 3")
+    rows = rows.replace({"arm": {"nsga2": ODD_ARM}}).groupby(["arm", "generation"]).head(3)
     rows.to_csv(project.folder / "part.csv", index=False)
-    (project.folder / "part.declarations.json").write_bytes((STUDY / "designs.declarations.json").read_bytes())
+    shutil.copy(RELEASE_1_STUDY / "designs.declarations.json", project.folder / "part.declarations.json")
     project.run("import", "part.csv")
     project.client.set_experiment_tag("0", NOTE, f"For my thesis.\n\n{project.client.get_experiment('0').tags[NOTE]}")
     with mlflow_server(project.uri, project.folder) as address, browser() as context:

@@ -7,12 +7,11 @@ import pytest
 
 from rcc.io.tables import read_table
 from rcc.lab.searching.study_file import read_study
-from tests.support import ROOT
+from tests.support import RELEASE_1_STUDY, ROOT
 
 
-def test_the_paired_study_gives_the_published_verdict_and_no_stray_footnote(project):
-    table = ROOT / "studies" / "paired-downstepper" / "designs.csv"
-    printed, said = project.analysis("--table", table, "--no-measure")
+def test_a_study_of_release_1_gives_its_verdict_and_no_stray_footnote(project):
+    printed, said = project.analysis("--table", RELEASE_1_STUDY / "designs.csv", "--no-measure")
     assert "more competent design in the band in 2 of 5 pairs" in said
     assert "retrained at twice the budget, 'nsga2' wins 2 of 5" in said
     assert "†" not in printed

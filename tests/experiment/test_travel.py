@@ -9,7 +9,7 @@ import pytest
 from rcc.io.tables import read_table
 from rcc.lab.dispatcher import Job
 from rcc.table import unfinished_in
-from tests.support import ROOT, needs_same_bits
+from tests.support import RELEASE_1_STUDY, needs_same_bits
 
 pytestmark = pytest.mark.xdist_group("travel")
 
@@ -178,7 +178,7 @@ def test_searches_can_finish_one_after_another(project, whole):
 
 @needs_same_bits
 def test_a_published_table_is_verified_without_a_store(project):
-    published = ROOT / "studies" / "paired-downstepper" / "designs.csv"
+    published = RELEASE_1_STUDY / "designs.csv"
     found = project.json("verify", "--table", published, "--sample", 1, "--workers", 1)
     verdicts = {each["column"]: each["verdict"] for each in found["checks"]}
     assert verdicts.pop("task_reward") == "not checked"

@@ -10,9 +10,9 @@ from rcc.analysis.findings import analyze
 from rcc.analysis.thresholds import Thresholds
 from rcc.io.finished_searches import read_finished_searches
 from rcc.io.tables import read_table
-from tests.support import ROOT
+from tests.support import RELEASE_1_STUDY
 
-STUDY = ROOT / "studies" / "paired-downstepper" / "designs.csv"
+STUDY = RELEASE_1_STUDY / "designs.csv"
 HEADER = "design,task,arm,seed,generation,body,task_reward,parent,cuts\n"
 
 

@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -13,7 +14,7 @@ from rcc.tracking.schema import COLOUR, NOTE
 from rcc.tracking.ui.markdown import merged, plain
 from rcc.tracking.ui.views import views_of
 from rcc.values.colours import arm_colours
-from tests.support import ROOT
+from tests.support import RELEASE_1_STUDY
 
 ODD_ARM = "*a* [b](c) <i> www.d.org"
 
@@ -53,11 +54,10 @@ def test_a_view_is_offered_only_where_it_has_something_to_show():
 
 
 def test_an_import_is_described_coloured_and_drawn_only_where_it_was_measured_throughout(project, new_project):
-    study = ROOT / "studies" / "paired-downstepper"
-    rows = pd.read_csv(study / "designs.csv").query("seed == 0")
+    rows = pd.read_csv(RELEASE_1_STUDY / "designs.csv").query("seed == 0")
     rows = rows.groupby(["arm", rows["competence.C3"].notna()]).head(2).replace({"arm": {"nsga2": ODD_ARM}})
     rows.to_csv(project.folder / "part.csv", index=False)
-    (project.folder / "part.declarations.json").write_bytes((study / "designs.declarations.json").read_bytes())
+    shutil.copy(RELEASE_1_STUDY / "designs.declarations.json", project.folder / "part.declarations.json")
     project.run("import", "part.csv", "--arm", ODD_ARM)
     project.client.set_experiment_tag("0", NOTE, project.client.get_experiment("0").tags[NOTE] + "\nFor the thesis.")
     project.run("import", "part.csv")
@@ -88,10 +88,9 @@ def test_an_import_is_described_coloured_and_drawn_only_where_it_was_measured_th
 def test_an_import_ends_with_an_answer_a_plot_of_every_design_and_a_gait(
     project, closing_report, monkeypatch, computed
 ):
-    study = ROOT / "studies" / "paired-downstepper"
-    rows = pd.read_csv(study / "designs.csv").query("seed == 0 and arm == 'reward'").head(3)
+    rows = pd.read_csv(RELEASE_1_STUDY / "designs.csv").query("seed == 0 and arm == 'reward'").head(3)
     rows.to_csv(project.folder / "part.csv", index=False)
-    (project.folder / "part.declarations.json").write_bytes((study / "designs.declarations.json").read_bytes())
+    shutil.copy(RELEASE_1_STUDY / "designs.declarations.json", project.folder / "part.declarations.json")
     monkeypatch.setattr(rcc.Experiment, "_report", closing_report)
     project.run("import", "part.csv", "--no-report", "--experiment", "bare")
     assert (project.runs("analysis", "bare"), computed) == ([], [])
