@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from rcc.analysis.results import LEVEL, Estimate, Interval, Maybe, NotComputable
@@ -11,27 +12,38 @@ T = TypeVar("T")
 
 DESIGN_LEVEL = "†"
 _SEARCHES_NAMED = 4
+_MOST_EXTRA_PLACES = 2
 
 
-def number(value: float, places: int = 2, sign: str = "") -> str:
-    """What rounds to zero gets no sign, which would claim a direction."""
-    return f"{value:{sign}.{places}f}" if round(value, places) else f"{0:.{places}f}"
+@dataclass(frozen=True)
+class Notation:
+    """One way to write a number."""
+
+    places: int = 2
+    sign: str = ""
+    in_percent: bool = False
+
+    def __call__(self, value: float, places: int | None = None) -> str:
+        """What rounds to zero gets no sign, which would claim a direction."""
+        places = self.places if places is None else places
+        value, unit = (100 * value, "%") if self.in_percent else (value, "")
+        return (f"{value:{self.sign}.{places}f}" if round(value, places) else f"{0:.{places}f}") + unit
+
+    def fine_enough_for(self, interval: Maybe[Interval]) -> "Notation":
+        """With more places where rounding would make the ends one number, or make an end zero."""
+        if not isinstance(interval, Interval):
+            return self
+        marks = {interval.low, interval.high, 0.0}
+        finer = (replace(self, places=self.places + more) for more in range(_MOST_EXTRA_PLACES + 1))
+        return next((write for write in finer if len(set(map(write, marks))) == len(marks)), self)
 
 
-def three_places(value: float) -> str:
-    return number(value, 3)
-
-
-def signed(value: float, places: int = 2) -> str:
-    return number(value, places, "+")
-
-
-def percent(share: float) -> str:
-    return f"{number(100 * share, 1)}%"
-
-
-def signed_percent(share: float, places: int = 1) -> str:
-    return f"{signed(100 * share, places)}%"
+number = Notation()
+three_places = Notation(3)
+signed = Notation(sign="+")
+percent = Notation(1, in_percent=True)
+signed_percent = Notation(1, "+", in_percent=True)
+whole_percent = Notation(0, in_percent=True)
 
 
 def exact_percent(share: float) -> str:
@@ -51,8 +63,9 @@ def p_clause(p: Maybe[float]) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p_value(p)}"
 
 
-def with_interval(estimate: Estimate, write: Callable[[float], str] = number) -> str:
+def with_interval(estimate: Estimate, write: Notation = number) -> str:
     """Like '0.63 [0.55, 0.70]'; the value alone where there are too few searches for an interval."""
+    write = write.fine_enough_for(estimate.interval)
     return write(estimate.value) + _brackets(estimate.interval, write)
 
 
@@ -62,10 +75,11 @@ def signed_interval(estimate: Estimate) -> str:
 
 def arm_difference(estimate: Estimate) -> str:
     """Like '+2.01 [1.70, 2.32]'."""
-    return signed(estimate.value) + _brackets(estimate.interval, number)
+    write = number.fine_enough_for(estimate.interval)
+    return signed(estimate.value, write.places) + _brackets(estimate.interval, write)
 
 
-def _brackets(interval: Maybe[Interval], write: Callable[[float], str]) -> str:
+def _brackets(interval: Maybe[Interval], write: Notation) -> str:
     if not isinstance(interval, Interval):
         return ""
     mark = DESIGN_LEVEL if interval.unit == "design" else ""
@@ -107,10 +121,6 @@ def span(values: Iterable[float], write: Callable[[float], str] = number) -> str
     """Like '0.38 to 0.41', or one value where the ends read the same."""
     ordered = sorted(values)
     return " to ".join(dict.fromkeys([write(ordered[0]), write(ordered[-1])]))
-
-
-def whole_percent(share: float) -> str:
-    return f"{number(100 * share, 0)}%"
 
 
 def times(condition: str) -> str:

@@ -1,5 +1,8 @@
 """Each arm against the reward-only arm, among bodies that earn the same reward."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
 from matplotlib.figure import Figure
 
 from rcc.analysis.findings import Findings
@@ -14,7 +17,7 @@ from rcc.report.topics.design_experiment import ARMS
 from rcc.report.writing import counted, listed, number, p_clause, p_value, signed, signed_interval
 from rcc.table import REWARD, competence
 
-POOLED = "Arms pooled over tasks"
+GAIN = "Gain at matched reward"
 
 
 def _sections(findings: Findings) -> list[Section]:
@@ -26,7 +29,7 @@ def _sections(findings: Findings) -> list[Section]:
         subject = f"Pooled over {_extent(pool)}, which was not pre-registered"
         for family, effect in pool.effects.items():
             if isinstance(effect, Effect):
-                writer.say(f"{subject}: {_finding(effect, family, _arms(pool), 'reward alone')}")
+                writer.say(f"{subject}: {_finding(effect, family, _arms(pool.arms), 'reward alone')}")
             title = f"Competence at matched reward, pooled: the rule '{pool.selection}' minus reward alone"
             writer.row(title, **_cells(family, effect, family == pool.selected_on))
     for task in findings.tasks:
@@ -89,54 +92,96 @@ def _finding(effect: Effect, family: str, ours: str, theirs: str) -> str:
     )
 
 
-def _arms(pool: PooledArms) -> str:
-    return f"the arm{'s' if pool.arms[1:] else ''} " + listed(f"'{arm}'" for arm in pool.arms)
+def _arms(names: Sequence[str]) -> str:
+    return f"the arm{'s' if names[1:] else ''} " + listed(f"'{arm}'" for arm in names)
 
 
 def _extent(pool: PooledArms) -> str:
     return counted(len({task for task, _ in pool.searches}), "task")
 
 
+@dataclass(frozen=True)
+class _Contrast:
+    """Selection on one family against reward alone: arms pooled over tasks, or one arm on its task."""
+
+    panel: str
+    where: str
+    arms: tuple[str, ...]
+    selected_on: str
+    effects: dict[str, Effect]
+    caution: str
+
+    @property
+    def pairs(self) -> int:
+        return max(effect.by_regression.count for effect in self.effects.values())
+
+
+def _contrasts(findings: Findings) -> Iterator[_Contrast]:
+    """Those with pairs enough for a verdict."""
+    pooled = [
+        _Contrast(
+            label(pool.selection, pool.selected_on),
+            f"Pooled over {_extent(pool)}",
+            pool.arms,
+            pool.selected_on,
+            computed(pool.effects),
+            "This pooling was not pre-registered.",
+        )
+        for pool in findings.pooled
+    ]
+    alone = [
+        _Contrast(
+            label(task.task, arm.arm),
+            f"On {task.task}",
+            (arm.arm,),
+            family,
+            computed({each: arm.effects[each] for each in (family, findings.family) if each in arm.effects}),
+            f"The {family} scores are those that the arm selected on, which favours it.",
+        )
+        for task in findings.tasks
+        for arm in task.arms
+        if len(arm.selected_on) == 1
+        for family in arm.selected_on
+    ]
+    return (each for each in pooled + alone if any(map(_can_tell, each.effects.values())))
+
+
 def _headline(findings: Findings) -> Headline | None:
-    judged = [pool for pool in findings.pooled if any(map(_can_tell, computed(pool.effects).values()))]
-    if not judged:
+    if not (contrast := max(_contrasts(findings), key=lambda each: each.pairs, default=None)):
         return None
-    pool = max(judged, key=lambda each: len(each.searches))
-    effects = computed(pool.effects)
     verbs = {
         family: ("raises" if effect.by_regression.value > 0 else "lowers")
         if effect.established
         else "is not shown to raise"
-        for family, effect in effects.items()
+        for family, effect in contrast.effects.items()
     }
-    outcomes = ", and ".join(f"{verb} {family} competence" for family, verb in verbs.items())
-    gains = listed(f"{signed_interval(effect.by_regression)} in {family}" for family, effect in effects.items())
+    outcomes = ", and ".join(f"{verb} mean {family} competence" for family, verb in verbs.items())
+    gains = listed(f"{signed_interval(each.by_regression)} in {family}" for family, each in contrast.effects.items())
     return Headline(
-        f"Pooled over {_extent(pool)}, selecting on the family {pool.selected_on} {outcomes}.",
-        f"At equal reward, the bodies of {_arms(pool)} gain {gains} over those from reward alone, in "
-        f"{counted(len(pool.searches), 'pair')} of searches. This pooling was not pre-registered.",
-        POOLED,
-        label(pool.selection, pool.selected_on),
+        f"{contrast.where}, selecting on the family {contrast.selected_on} {outcomes}.",
+        f"At equal reward, the bodies of {_arms(contrast.arms)} gain {gains} over those from reward alone, in "
+        f"{counted(contrast.pairs, 'pair')} of searches. {contrast.caution}",
+        GAIN,
+        contrast.panel,
     )
 
 
 def _exhibits(findings: Findings, _: Material) -> Exhibits:
-    plates = {label(pool.selection, pool.selected_on): plate(_figure, pool) for pool in findings.pooled}
-    return {POOLED: plates} if plates else {}
+    plates = {contrast.panel: plate(_figure, contrast) for contrast in _contrasts(findings)}
+    return {GAIN: plates} if plates else {}
 
 
-def _figure(figure: Figure, pool: PooledArms) -> str:
-    effects = computed(pool.effects)
-    axes = named_rows(figure, list(effects), pitch=0.45)
-    for place, effect in enumerate(effects.values()):
+def _figure(figure: Figure, contrast: _Contrast) -> str:
+    axes = named_rows(figure, list(contrast.effects), pitch=0.45)
+    for place, effect in enumerate(contrast.effects.values()):
         pairs = [pair.by_regression for pair in computed(effect.pairs).values()]
         axes.plot(pairs, [place - 0.2] * len(pairs), "|", color=GREY)
         draw_estimate(axes, effect.by_regression, place + 0.1)
     axes.axvline(0, color=GREY, ls="--", lw=1)
-    axes.set(title=f"selecting on {short(pool.selected_on)}", xlabel="gain in competence at matched reward")
+    axes.set(title=f"selecting on {short(contrast.selected_on)}", xlabel="gain in competence at matched reward")
     return (
-        f"The gain of {_arms(pool)} over reward alone, under each family. A stroke is one pair of searches, and the "
-        "dot is their mean, with its 95% interval. This pooling was not pre-registered."
+        f"{contrast.where}, the gain of {_arms(contrast.arms)} over reward alone. A stroke is one pair of searches, "
+        f"and the dot is their mean, with its 95% interval. {contrast.caution}"
     )
 
 

@@ -1,7 +1,6 @@
 """What gaits and policies keep of their return when they are disturbed."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Mapping
 
 from matplotlib.figure import Figure
 
@@ -26,13 +25,13 @@ from rcc.report.sections import SectionWriter, cell
 from rcc.report.topic import Material, Topic
 from rcc.report.writing import (
     DESIGN_LEVEL,
+    Notation,
     counted,
     grouped,
     listed,
     number,
     p_value,
     percent,
-    signed,
     span,
     three_places,
     times,
@@ -140,7 +139,7 @@ def _plain_share(retained: Estimate) -> str:
     return whole_percent(retained.value)
 
 
-def _with_count(ratio: Estimate, write: Callable[[float], str] = whole_percent) -> str:
+def _with_count(ratio: Estimate, write: Notation = whole_percent) -> str:
     """A ratio leaves out the designs under `retention_floor`, so its count may be less than its row's."""
     return f"{with_interval(ratio, write)} n={ratio.count}"
 
@@ -206,9 +205,7 @@ def _arms(summary: StressSummary) -> Section:
             row["arm"] = cell(found, lambda each: number(each.arm_median))
             row["reward-only"] = cell(found, lambda each: number(each.reference_median))
             row["pairs"] = cell(found, lambda each: each.per_search.count)
-            row["difference [95%]"] = cell(
-                found, lambda each: with_interval(each.per_search, partial(signed, places=3))
-            )
+            row["difference [95%]"] = cell(found, lambda each: with_interval(each.per_search, Notation(3, "+")))
             row["Holm p"] = cell(found, lambda each: cell(each.p, p_value))
             row[f"Holm p{DESIGN_LEVEL}"] = cell(found, lambda each: cell(each.design_level_p, p_value))
     writer.note(
