@@ -10,6 +10,7 @@ from rcc.analysis.matched_reward import at_matched_reward
 from rcc.analysis.results import NotComputable
 from rcc.analysis.table import pairings, tidy_rows, trained_pairings
 from rcc.analysis.thresholds import Thresholds
+from rcc.report.reports import build_report
 from rcc.report.topics.best_of_search import baseline_headline
 from rcc.report.topics.design_experiment import experiment_headline
 from rcc.table import ALGORITHM
@@ -68,6 +69,21 @@ def test_arms_of_one_rule_are_pooled_over_tasks_with_one_value_for_each_task_and
     assert (pool.arms, pooled.by_regression.count) == (("one", "other"), 6)
     assert pooled.by_regression.value == pytest.approx(np.mean([each.by_regression.value for each in alone]))
     assert [each.established for each in (*alone, pooled, pool.effects["ID"])] == [False] * 4 + [True, False]
+
+
+def test_the_opening_findings_count_the_other_gains_at_matched_reward_and_answer_a_stated_gain_first():
+    table = planted.designs(seeds=5, size=18, arms=("reward", "plain", "nsga2"), lift=1)
+    is_plain = table["arm"] != "nsga2"
+    table = table.assign(selection=np.where(is_plain, "reward", "nsga2"), selected_on=np.where(is_plain, "", "C2"))
+    table = planted.table(table)
+    findings = analyze(table, family="C2", thresholds=Thresholds(), gain=0.5)
+    document = build_report(table, findings, title="Planted", replay=lambda *_: None).document
+    seeds, _, matched, *_ = document.headlines
+    assert "would show a gain of 0.5 on" in seeds.claim
+    assert "selecting on the family C2" in matched.claim
+    assert "over those from 'plain', in 5 pairs" in matched.evidence
+    assert matched.evidence.endswith("The report has 1 more such comparison.")
+    assert matched.panel.endswith("nsga2, plain")
 
 
 def test_rewards_of_designs_chosen_after_a_search_are_not_pooled():

@@ -22,9 +22,9 @@ def test_the_design_experiment_gives_the_published_figures(project):
     printed, said = project.analysis("--table", table, "--seeds", "0-4", "--no-measure")
     assert "Thresholds were recorded before the study had any design" in printed
     assert "in 3 of 5 pairs, and so misses the bar of 4 wins. Its median gain is +0.58 [-1.02, +1.53]" in printed
-    assert "differs by -0.15% [-0.25%, -0.04%], so it loses less than the 5% allowed" in printed
+    assert "differs by -0.15% [-0.25%, -0.04%]. A one-sided test puts the typical loss under 5%." in printed
     assert "On DownStepper-v0, selecting on the family C2 raises mean C2 competence." in printed
-    assert "gain +0.47 [+0.12, +0.82] in C2 over those from reward alone, in 5 pairs" in printed
+    assert "gain +0.47 [+0.12, +0.82] in C2 over those from 'reward', in 5 pairs" in printed
     assert "not pre-registered" not in printed
     assert "Screening changes which body to build in 5 of 5 reward-only searches. Those changes cost 0.015 to" in said
     assert "The mean gain under C2 at fresh restarts is +1.73 [-0.25, +3.24] over 5 searches" in said

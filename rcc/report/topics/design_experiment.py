@@ -250,7 +250,7 @@ def experiment_headline(findings: Findings) -> Headline | None:
         return None
     experiment, found = max(experiments, key=lambda each: each[0].pairs)
     arm, reference, gain = experiment.arm, experiment.reference, found.median_gain
-    subject = f"the arm '{arm}' ends with a more competent body than '{reference}' on {experiment.task}"
+    subject = f"the arm '{arm}' has a more competent top-reward body than '{reference}' on {experiment.task}"
     if not (isinstance(gain, Estimate) and isinstance(gain.interval, Interval)):
         claim = f"The study is {TOO_SMALL} whether {subject}."
     elif gain.interval.low > 0 and found.passed is True:
@@ -270,9 +270,9 @@ def experiment_headline(findings: Findings) -> Headline | None:
         evidence += f", leaving out {counted(found.empty_bands, 'empty band')}." if found.empty_bands else "."
     kept = experiment.non_inferiority
     if isinstance(kept, NonInferiority) and isinstance(change := kept.typical_change, Estimate):
-        evidence += f" Its best reward typically differs by {with_interval(change, signed_percent)}"
+        evidence += f" Its best reward typically differs by {with_interval(change, signed_percent)}."
         margin = exact_percent(findings.thresholds.noninferiority_margin)
-        evidence += f", so it loses less than the {margin} allowed." if kept.passed is True else "."
+        evidence += f" A one-sided test puts the typical loss under {margin}." if kept.passed is True else ""
     if others := [endpoint for each, endpoint in experiments if each is not experiment]:
         evidence += f" The report has {counted(len(others), 'more such comparison')}"
         met = sum(each.passed is True for each in others)

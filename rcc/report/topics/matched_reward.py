@@ -107,6 +107,7 @@ class _Contrast:
     panel: str
     where: str
     arms: tuple[str, ...]
+    rival: str
     selected_on: str
     effects: dict[str, Effect]
     caution: str
@@ -123,6 +124,7 @@ def _contrasts(findings: Findings) -> Iterator[_Contrast]:
             label(pool.selection, pool.selected_on),
             f"Pooled over {_extent(pool)}",
             pool.arms,
+            "reward alone",
             pool.selected_on,
             computed(pool.effects),
             "This pooling was not pre-registered.",
@@ -131,9 +133,10 @@ def _contrasts(findings: Findings) -> Iterator[_Contrast]:
     ]
     alone = [
         _Contrast(
-            label(task.task, arm.arm),
+            label(task.task, arm.arm, arm.reference),
             f"On {task.task}",
             (arm.arm,),
+            f"'{arm.reference}'",
             family,
             computed({each: arm.effects[each] for each in (family, findings.family) if each in arm.effects}),
             f"The {family} scores are those that the arm selected on, which favours it.",
@@ -147,20 +150,23 @@ def _contrasts(findings: Findings) -> Iterator[_Contrast]:
 
 
 def _headline(findings: Findings) -> Headline | None:
-    if not (contrast := max(_contrasts(findings), key=lambda each: each.pairs, default=None)):
+    if not (contrasts := sorted(_contrasts(findings), key=lambda each: -each.pairs)):
         return None
+    contrast, *others = contrasts
+    effects = {family: effect for family, effect in contrast.effects.items() if _can_tell(effect)}
     verbs = {
         family: ("raises" if effect.by_regression.value > 0 else "lowers")
         if effect.established
         else "is not shown to raise"
-        for family, effect in contrast.effects.items()
+        for family, effect in effects.items()
     }
     outcomes = ", and ".join(f"{verb} mean {family} competence" for family, verb in verbs.items())
-    gains = listed(f"{signed_interval(each.by_regression)} in {family}" for family, each in contrast.effects.items())
+    gains = listed(f"{signed_interval(each.by_regression)} in {family}" for family, each in effects.items())
+    more = f" The report has {counted(len(others), 'more such comparison')}." if others else ""
     return Headline(
         f"{contrast.where}, selecting on the family {contrast.selected_on} {outcomes}.",
-        f"At equal reward, the bodies of {_arms(contrast.arms)} gain {gains} over those from reward alone, in "
-        f"{counted(contrast.pairs, 'pair')} of searches. {contrast.caution}",
+        f"At equal reward, the bodies of {_arms(contrast.arms)} gain {gains} over those from {contrast.rival}, in "
+        f"{counted(contrast.pairs, 'pair')} of searches. {contrast.caution}{more}",
         GAIN,
         contrast.panel,
     )
@@ -180,8 +186,8 @@ def _figure(figure: Figure, contrast: _Contrast) -> str:
     axes.axvline(0, color=GREY, ls="--", lw=1)
     axes.set(title=f"selecting on {short(contrast.selected_on)}", xlabel="gain in competence at matched reward")
     return (
-        f"{contrast.where}, the gain of {_arms(contrast.arms)} over reward alone. A stroke is one pair of searches, "
-        f"and the dot is their mean, with its 95% interval. {contrast.caution}"
+        f"{contrast.where}, the gain of {_arms(contrast.arms)} over {contrast.rival}. A stroke is one pair of "
+        f"searches, and the dot is their mean, with its 95% interval. {contrast.caution}"
     )
 
 

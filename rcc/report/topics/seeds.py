@@ -1,5 +1,7 @@
 """How many seeds a later study needs, with this one as its pilot."""
 
+from functools import partial
+
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
@@ -78,7 +80,7 @@ def _seed_count(seeds: float) -> str:
     return f"{seeds:,}" + (" or more" if seeds >= MOST_SEEDS else "")
 
 
-def _headline(findings: Findings) -> Headline | None:
+def _headline(findings: Findings, is_stated: bool) -> Headline | None:
     """For the study's own question: the design experiment if it has one, or else the reward of arm against arm."""
     known = [(pilot, pilot.needed) for pilot in _pilots(findings) if isinstance(pilot.needed, SeedsNeeded)]
     if not known:
@@ -90,7 +92,9 @@ def _headline(findings: Findings) -> Headline | None:
         return has_experiment and pilot.score == _IN_BAND, is_asked, needed.pilot, needed.seeds
 
     pilot, needed = max(known, key=lambda each: weight(*each))
-    advice = "" if needed.gain_is_stated else " State a gain of your own with --gain."
+    if needed.gain_is_stated != is_stated:
+        return None
+    advice = "" if is_stated else " State a gain of your own with --gain."
     return Headline(_claim(pilot, needed), _evidence(pilot, needed) + advice, SEEDS, _panel(pilot))
 
 
@@ -131,5 +135,6 @@ TOPIC = Topic(
     place=60,
     sections=_sections,
     exhibits=_exhibits,
-    headlines={100: _headline},
+    # Whoever states a gain came for this answer, so no other finding crowds it out.
+    headlines={5: partial(_headline, is_stated=True), 100: partial(_headline, is_stated=False)},
 )
