@@ -1,7 +1,7 @@
 """Numbers, lists and counts as they stand in a sentence."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Sized
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -93,6 +93,11 @@ def counted(count: int, noun: str) -> str:
     if noun.endswith(("body", "family")):
         plural = noun.removesuffix("y") + "ies"
     return f"{count:,} {noun if count == 1 else plural}"
+
+
+def more_comparisons(others: Sized, remark: str = "") -> str:
+    """Ends an opening finding that tells of one comparison among several."""
+    return f" The report has {counted(len(others), 'more such comparison')}{remark}." if len(others) else ""
 
 
 def listed(items: Iterable[object]) -> str:

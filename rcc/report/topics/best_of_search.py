@@ -16,7 +16,16 @@ from rcc.report.sections import TOO_SMALL, SectionWriter, cell
 from rcc.report.topic import Colours, Material, Topic
 from rcc.report.topics.design_experiment import ARMS, on_selection
 from rcc.report.topics.progress import SO_FAR, panel_of
-from rcc.report.writing import arm_difference, counted, listed, number, p_clause, p_value, with_interval
+from rcc.report.writing import (
+    arm_difference,
+    counted,
+    listed,
+    more_comparisons,
+    number,
+    p_clause,
+    p_value,
+    with_interval,
+)
 from rcc.table import REWARD, competence, score_name
 
 IN_SEARCH = "Best of each search"
@@ -125,9 +134,7 @@ def baseline_headline(findings: Findings, at_equal_cost: bool = False) -> Headli
     if not scored:
         return None
     comparison, column, score, best = max(scored, key=lambda each: (each[3].established, each[3].difference.count))
-    evidence = _evidence(comparison, best)
-    if scored[1:]:
-        evidence += f" The report has {counted(len(scored) - 1, 'more such comparison')}."
+    evidence = _evidence(comparison, best) + more_comparisons(scored[1:])
     figure = IN_SEARCH, label(comparison.task, comparison.arm, column)
     if (
         column == REWARD

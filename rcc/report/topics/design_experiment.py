@@ -30,6 +30,7 @@ from rcc.report.writing import (
     counted,
     exact_percent,
     listed,
+    more_comparisons,
     number,
     p_clause,
     percent,
@@ -273,10 +274,9 @@ def experiment_headline(findings: Findings) -> Headline | None:
         evidence += f" Its best reward typically differs by {with_interval(change, signed_percent)}."
         margin = exact_percent(findings.thresholds.noninferiority_margin)
         evidence += f" A one-sided test puts the typical loss under {margin}." if kept.passed is True else ""
-    if others := [endpoint for each, endpoint in experiments if each is not experiment]:
-        evidence += f" The report has {counted(len(others), 'more such comparison')}"
-        met = sum(each.passed is True for each in others)
-        evidence += f"; the bar is met in {met}." if met else "."
+    others = [endpoint for each, endpoint in experiments if each is not experiment]
+    met = sum(each.passed is True for each in others)
+    evidence += more_comparisons(others, f"; the bar is met in {met}" if met else "")
     return Headline(claim, evidence, IN_BAND, label(experiment.task, arm, reference))
 
 

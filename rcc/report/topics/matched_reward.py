@@ -14,7 +14,7 @@ from rcc.report.pictures.charts import draw_estimate, named_rows
 from rcc.report.sections import TOO_SMALL, Row, SectionWriter, cell, has_interval
 from rcc.report.topic import Material, Topic
 from rcc.report.topics.design_experiment import ARMS
-from rcc.report.writing import counted, listed, number, p_clause, p_value, signed, signed_interval
+from rcc.report.writing import counted, listed, more_comparisons, number, p_clause, p_value, signed, signed_interval
 from rcc.table import REWARD, competence
 
 GAIN = "Gain at matched reward"
@@ -162,11 +162,10 @@ def _headline(findings: Findings) -> Headline | None:
     }
     outcomes = ", and ".join(f"{verb} mean {family} competence" for family, verb in verbs.items())
     gains = listed(f"{signed_interval(each.by_regression)} in {family}" for family, each in effects.items())
-    more = f" The report has {counted(len(others), 'more such comparison')}." if others else ""
     return Headline(
         f"{contrast.where}, selecting on the family {contrast.selected_on} {outcomes}.",
         f"At equal reward, the bodies of {_arms(contrast.arms)} gain {gains} over those from {contrast.rival}, in "
-        f"{counted(contrast.pairs, 'pair')} of searches. {contrast.caution}{more}",
+        f"{counted(contrast.pairs, 'pair')} of searches. {contrast.caution}{more_comparisons(others)}",
         GAIN,
         contrast.panel,
     )
