@@ -76,19 +76,20 @@ def _headline(findings: Findings) -> Headline | None:
     where = f"on {next(iter(explained))}" if len(explained) == 1 else f"on each of {len(explained)} tasks"
     claim = f"Task reward explains {shares} of the variance of competence {where}."
     task = max((task for task in findings.tasks if task.task in explained), key=lambda task: task.designs)
-    pearson, evidence = explained[task.task].pearson, ""
+    pearson = explained[task.task].pearson
     there = f" on {task.task}" if len(explained) > 1 else ""
-    if isinstance(middle := task.middle_decile, MiddleDecile):
-        evidence = (
-            f"The {counted(len(middle.scores), 'body')}{there} with middling rewards, of {span(middle.rewards)}, "
-            f"range from {span(middle.scores)} in competence. "
-        )
+    evidence = _seed_by_seed(explained[task.task], there)
     if isinstance(bounds := pearson.interval, Interval) and has_interval(pearson):
         ends = [bounds.low**2, bounds.high**2, *([0.0] if bounds.low < 0 < bounds.high else [])]
-        evidence += f"The share{there} has an interval over searches of {span(ends, whole_percent)}."
+        evidence += f" The share{there} has an interval over searches of {span(ends, whole_percent)}."
     else:
-        evidence += f"The study is {TOO_SMALL} whether other searches would give the same share."
-    return Headline(claim, f"{_seed_by_seed(explained[task.task], there)} {evidence}".strip(), EXPLORER, task.task)
+        evidence += f" The study is {TOO_SMALL} whether other searches would give the same share."
+    if isinstance(middle := task.middle_decile, MiddleDecile):
+        evidence += (
+            f" The {counted(len(middle.scores), 'body')}{there} with middling rewards, of {span(middle.rewards)}, "
+            f"range from {span(middle.scores)} in competence."
+        )
+    return Headline(claim, evidence.strip(), EXPLORER, task.task)
 
 
 def _exhibits(findings: Findings, material: Material) -> Exhibits:
