@@ -9,6 +9,8 @@ from rcc.io.tables import read_table
 from rcc.lab.searching.study_file import read_study
 from tests.support import RELEASE_1_STUDY, ROOT
 
+DESIGN_EXPERIMENT = ROOT / "studies" / "design-experiment" / "designs.csv"
+
 
 def test_a_study_of_release_1_gives_its_verdict_and_no_stray_footnote(project):
     printed, said = project.analysis("--table", RELEASE_1_STUDY / "designs.csv", "--no-measure")
@@ -17,9 +19,27 @@ def test_a_study_of_release_1_gives_its_verdict_and_no_stray_footnote(project):
     assert "†" not in printed
 
 
-def test_the_design_experiment_gives_the_published_figures(project):
-    table = ROOT / "studies" / "design-experiment" / "designs.csv"
-    printed, said = project.analysis("--table", table, "--seeds", "0-4", "--no-measure")
+def test_the_design_experiment_is_whole_and_gives_the_published_figures(project):
+    printed, said = project.analysis("--table", DESIGN_EXPERIMENT, "--no-measure")
+    assert "3,360 designs (3,090 distinct bodies) from 20 searches" in printed
+    assert "Thresholds were recorded before the study had any design" in printed
+    assert "provisional" not in printed + said
+    assert "not re-measured" not in said
+    assert "in 6 of 10 pairs, and so misses the bar of 8 wins. Its median gain is +0.03 [-1.08, +1.21]" in printed
+    assert "differs by -0.11% [-0.20%, -0.02%]. A one-sided test puts the typical loss under 5%." in printed
+    assert "gain +0.30 [+0.08, +0.51] in C2 over those from 'reward', in 10 pairs" in printed
+    assert "it explains 6% to 47%. The share has an interval over searches of 10% to 30%." in printed
+    assert "in 10 of 10 reward-only searches. Those changes cost 0.005 to 0.054" in said
+    for setting, gain in (
+        ("C2 at fresh restarts", "+1.44 [+0.73, +2.19]"),
+        ("held-out C3", "+1.11 [+0.46, +1.96]"),
+        ("held-out C3p", "+1.29 [+0.52, +2.13]"),
+    ):
+        assert f"The mean gain under {setting} is {gain} over 10 searches, which holds across searches." in said
+
+
+def test_the_first_five_pairs_give_the_published_figures(project):
+    printed, said = project.analysis("--table", DESIGN_EXPERIMENT, "--seeds", "0-4", "--no-measure")
     assert "Thresholds were recorded before the study had any design" in printed
     assert "in 3 of 5 pairs, and so misses the bar of 4 wins. Its median gain is +0.58 [-1.02, +1.53]" in printed
     assert "differs by -0.15% [-0.25%, -0.04%]. A one-sided test puts the typical loss under 5%." in printed
