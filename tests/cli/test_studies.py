@@ -38,6 +38,14 @@ def test_the_design_experiment_is_whole_and_gives_the_published_figures(project)
         assert f"The mean gain under {setting} is {gain} over 10 searches, which holds across searches." in said
 
 
+def test_a_papers_results_hold_both_endpoints_of_the_design_experiment(project):
+    project.run("analyze", "--table", RELEASE_1_STUDY / "designs.csv", "--no-measure", "--paper", "paper")
+    paragraphs = (project.folder / "paper" / "results.txt").read_text().split("\n\n")
+    [endpoints] = (each for each in paragraphs if "in the band in 2 of 5 pairs of searches" in each)
+    assert endpoints.startswith("On DownStepper-v0, 'nsga2' is compared with 'reward' in the band")
+    assert "to lose less than 5% of the best reward (non-inferiority)" in endpoints
+
+
 def test_the_first_five_pairs_give_the_published_figures(project):
     printed, said = project.analysis("--table", DESIGN_EXPERIMENT, "--seeds", "0-4", "--no-measure")
     assert "Thresholds were recorded before the study had any design" in printed

@@ -245,6 +245,22 @@ def _held_out(writer: SectionWriter, experiment: DesignExperiment, findings: Fin
             writer.row("The endpoint under held-out families", seed=seed, **gains)
 
 
+def _results(findings: Findings) -> list[str]:
+    """A paragraph on the two endpoints of each design experiment."""
+    paragraphs = []
+    for experiment, _ in on_selection(findings):
+        writer = SectionWriter("", "")
+        writer.say(
+            f"On {experiment.task}, '{experiment.arm}' is compared with '{experiment.reference}' in the band, which "
+            f"holds the designs within {exact_percent(findings.thresholds.band)} of the latter's best reward."
+            f"{_selected_on(experiment, findings)}"
+        )
+        _primary(writer, experiment, findings)
+        _non_inferiority(writer, experiment, findings)
+        paragraphs.append(" ".join(line.text for line in writer.finish({}).verdicts))
+    return paragraphs
+
+
 def experiment_headline(findings: Findings) -> Headline | None:
     """Tells of the design experiment with the most pairs, and counts the others."""
     if not (experiments := on_selection(findings)):
@@ -339,6 +355,7 @@ TOPIC = Topic(
     sections=lambda findings: [_section(experiment, findings) for experiment in findings.experiments],
     exhibits=_exhibits,
     headlines={10: experiment_headline},
+    results=_results,
     terms=[
         Term("non-inferiority", r"non-inferiority", "Evidence that an arm loses no more reward than a set margin."),
         Term("non-dominated", r"non-dominated", "Not beaten by any other design on both reward and competence."),
